@@ -1,0 +1,32 @@
+"""Who moves with whom, where someone will be, and whom they will meet."""
+
+from importlib import import_module
+from typing import Any
+
+# Imported on first use, so that a page or script pays only for the analyses it runs.
+_PUBLIC = {
+    "Dataset": "mobviz.dataset",
+    "EncounterPredictor": "mobviz.encounters",
+    "InputError": "mobviz.errors",
+    "InsufficientData": "mobviz.errors",
+    "VisitRules": "mobviz.mobility.visits",
+    "backtest": "mobviz.forecasting",
+    "false_neighbors": "mobviz.dynamics",
+    "find_encounters": "mobviz.encounters",
+    "find_stays": "mobviz.mobility.stays",
+    "load": "mobviz.readers",
+    "load_sample": "mobviz.samples",
+    "rank_pairs": "mobviz.pairs",
+    "surrogate_test": "mobviz.dynamics",
+}
+__all__ = list(_PUBLIC)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _PUBLIC:
+        raise AttributeError(f"module 'mobviz' has no attribute {name!r}")
+    return getattr(import_module(_PUBLIC[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""Positions, times, stays and places: what every analysis stands on."""

@@ -1,0 +1,76 @@
+"""The column contract of a Dataset's tables, and conversions of their ids and times.
+
+Ids are ordered categoricals of text. Times are zone-aware, in microseconds.
+"""
+
+from collections.abc import Iterable
+from datetime import tzinfo
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Bools = NDArray[np.bool_]
+
+MICROS_PER_SECOND = 1_000_000
+
+_ID = pd.CategoricalDtype(pd.Index([], dtype="str"), ordered=True)
+_TIME = "datetime64[us, UTC]"
+
+# Optional columns: fixes may add alt and accuracy (m); events duration and other; places name.
+COLUMNS: dict[str, dict[str, object]] = {
+    "fixes": {"user": _ID, "time": _TIME, "lat": float, "lon": float},
+    "visits": {"user": _ID, "place": _ID, "start": _TIME, "end": _TIME},
+    "events": {"user": _ID, "place": _ID, "time": _TIME},
+    "encounters": {"user_a": _ID, "user_b": _ID, "place": _ID, "start": _TIME, "end": _TIME},
+    "ties": {"user_a": _ID, "user_b": _ID, "count": float},
+    "places": {"place": _ID, "lat": float, "lon": float},
+}
+
+
+def empty_table(kind: str) -> pd.DataFrame:
+    return pd.DataFrame({name: pd.Series(dtype=dtype) for name, dtype in COLUMNS[kind].items()})
+
+
+def id_type(ids: Iterable[str]) -> pd.CategoricalDtype:
+    """The column type for these ids. Columns of one type compare and share their codes."""
+    return pd.CategoricalDtype(pd.Index(sorted(set(ids)), dtype="str"), ordered=True)
+
+
+def as_ids(column: pd.Series) -> pd.Series:
+    """A column of text as an id column holding just the ids that occur."""
+    ids = column.astype("category").cat.remove_unused_categories()
+    return ids.cat.set_categories(id_type(ids.cat.categories).categories, ordered=True)
+
+
+def codes(ids: pd.Series) -> NDArray[np.signedinteger]:
+    """Each row's position among the column's categories."""
+    return ids.array.codes
+
+
+def row_bounds(sorted_ids: pd.Series) -> Ints:
+    """Rows bounds[i]:bounds[i + 1] of a sorted id column hold its i-th category."""
+    row_codes = codes(sorted_ids)
+    each = np.arange(len(sorted_ids.cat.categories) + 1, dtype=row_codes.dtype)
+    return np.searchsorted(row_codes, each).astype(np.int64)
+
+
+def to_micros(times: pd.Series | pd.DatetimeIndex) -> Ints:
+    """Microseconds since 1970 UTC, whatever the unit of the input."""
+    return pd.DatetimeIndex(times, copy=False).as_unit("us").asi8
+
+
+def from_micros(micros: ArrayLike, zone: str | tzinfo) -> pd.DatetimeIndex:
+    stamps = np.asarray(micros, dtype=np.int64).view("datetime64[us]")
+    return pd.DatetimeIndex(stamps, copy=False).tz_localize("UTC").tz_convert(zone)
+
+
+def to_seconds(times: pd.Series | pd.DatetimeIndex) -> Floats:
+    """Seconds since 1970 UTC."""
+    return to_micros(times) / MICROS_PER_SECOND
+
+
+def from_seconds(seconds: ArrayLike, zone: str | tzinfo) -> pd.DatetimeIndex:
+    return from_micros(np.rint(np.asarray(seconds, dtype=float) * MICROS_PER_SECOND), zone)
