@@ -1,0 +1,159 @@
+"""Find the visits that overlap at one place, and count them without listing them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+
+from mobviz.parallel import core_count, thread_map
+from mobviz.tables import Ints
+
+Columns = tuple[np.ndarray, np.ndarray, np.ndarray, Ints, Ints]
+"""user_a, user_b, place (codes), start, end (microseconds)."""
+
+_ROWS_PER_TASK = 200_000
+
+
+@dataclass(frozen=True, eq=False)
+class Overlaps:
+    """Visits of positive length, sorted by place and start.
+
+    Each encounter begins when the later of its two visits does, so it is found once from the
+    `arriving` side and once from the `present` side.
+    """
+
+    user: np.ndarray
+    place: np.ndarray
+    start: Ints
+    end: Ints
+    present: Ints  # how many earlier visits still run when this one starts
+    arriving: Ints  # how many of the next visits start during this one
+    outlasted_by: Ints  # the nearest earlier visit that ends later
+    in_time_order: Ints
+
+    @classmethod
+    def of(cls, user: np.ndarray, place: np.ndarray, start: Ints, end: Ints) -> "Overlaps":
+        """One user's visits to one place must not overlap each other."""
+        by_time = np.argsort(start)
+        bounds = np.concatenate([[0], np.cumsum(np.bincount(place))])
+        in_time_order = _deal(place[by_time].astype(np.int64), bounds[:-1].copy())
+        order = np.empty_like(by_time)
+        order[in_time_order] = by_time
+        user, place, start, end = thread_map(lambda a: a[order], (user, place, start, end))
+        present, arriving, outlasted_by = np.zeros((3, len(order)), dtype=np.int64)
+
+        def link(places: Ints) -> None:
+            _link(start, end, bounds, places, present, arriving, outlasted_by)
+
+        thread_map(link, np.array_split(np.arange(len(bounds) - 1), 4 * core_count()))
+        return cls(user, place, start, end, present, arriving, outlasted_by, in_time_order)
+
+    def all_pairs(self) -> Columns:
+        """Every encounter, in order of start."""
+        return self._met_on_arrival(self.in_time_order)
+
+    def pairs_of(self, visits: Ints) -> tuple[Columns, Ints]:
+        """The encounters of these visits, and the visit that each belongs to."""
+        counts = self.arriving[visits]
+        host = np.repeat(visits, counts)
+        guest = host + 1 + np.arange(len(host)) - np.repeat(np.cumsum(counts) - counts, counts)
+        joined_later = (
+            np.minimum(self.user[host], self.user[guest]),
+            np.maximum(self.user[host], self.user[guest]),
+            self.place[host],
+            self.start[guest],
+            np.minimum(self.end[host], self.end[guest]),
+        )
+        halves = zip(self._met_on_arrival(visits), joined_later, strict=True)
+        a, b, place, start, end = map(np.concatenate, halves)
+        owner = np.concatenate([np.repeat(visits, self.present[visits]), host])
+        return (a, b, place, start, end), owner
+
+    def _met_on_arrival(self, visits: Ints) -> Columns:
+        counts = self.present[visits]
+        offsets = np.concatenate([[0], np.cumsum(counts)])
+        # Users are written as int32 whatever their number, so the kernel is compiled once.
+        a, b = (np.empty(offsets[-1], dtype=np.int32) for _ in range(2))
+        start, end = (np.empty(offsets[-1], dtype=np.int64) for _ in range(2))
+        source = self.user, self.start, self.end, self.outlasted_by
+
+        def fill(first: int) -> None:
+            part = slice(first, first + _ROWS_PER_TASK + 1)
+            _fill(source, visits[part], offsets[part], (a, b, start, end))
+
+        if len(visits) <= _ROWS_PER_TASK:
+            fill(0)
+        else:
+            thread_map(fill, range(0, len(visits), _ROWS_PER_TASK))
+        return a, b, np.repeat(self.place[visits], counts), start, end
+
+
+@njit(nogil=True, cache=True)
+def _deal(place: Ints, next_row: Ints) -> Ints:
+    """The row that each visit takes in a stable sort by place."""
+    rows = np.empty(len(place), dtype=np.int64)
+    for visit in range(len(place)):
+        rows[visit] = next_row[place[visit]]
+        next_row[place[visit]] += 1
+    return rows
+
+
+@njit(nogil=True, cache=True)
+def _link(
+    start: Ints,
+    end: Ints,
+    bounds: Ints,
+    places: Ints,
+    present: Ints,
+    arriving: Ints,
+    outlasted_by: Ints,
+) -> None:
+    for place in places:
+        first, stop = bounds[place], bounds[place + 1]
+        running = 0
+        for visit in range(first, stop):
+            # Gallop, then bisect, to the first visit that starts once this one is over.
+            low, reach = visit + 1, 8
+            while low + reach < stop and start[low + reach] < end[visit]:
+                low, reach = low + reach, 2 * reach
+            high = min(low + reach, stop)
+            while low < high:
+                middle = (low + high) // 2
+                if start[middle] < end[visit]:
+                    low = middle + 1
+                else:
+                    high = middle
+            arriving[visit] = low - visit - 1
+
+            # Until its turn comes, an entry of `present` holds the departures just before it.
+            running -= present[visit]
+            present[visit] = running
+            running += 1
+            if low < stop:
+                present[low] += 1
+
+            earlier = visit - 1
+            while earlier >= first and end[earlier] <= end[visit]:
+                earlier = outlasted_by[earlier]
+            outlasted_by[visit] = earlier
+
+
+@njit(nogil=True, cache=True)
+def _fill(
+    source: tuple[np.ndarray, Ints, Ints, Ints],
+    visits: Ints,
+    offsets: Ints,
+    out: tuple[np.ndarray, np.ndarray, Ints, Ints],
+) -> None:
+    user, start, end, outlasted_by = source
+    user_a, user_b, met_from, met_until = out
+    for k in range(len(offsets) - 1):
+        visit = visits[k]
+        who, arrival, departure = user[visit], start[visit], end[visit]
+        earlier = visit - 1
+        for row in range(offsets[k], offsets[k + 1]):
+            while end[earlier] <= arrival:
+                earlier = outlasted_by[earlier]
+            user_a[row], user_b[row] = min(who, user[earlier]), max(who, user[earlier])
+            met_from[row], met_until[row] = arrival, min(departure, end[earlier])
+            earlier -= 1
