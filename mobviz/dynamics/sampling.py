@@ -1,0 +1,102 @@
+"""From a person's fixes to an evenly spaced series of real positions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+
+import numpy as np
+
+from mobviz.dynamics.series import spread_out
+from mobviz.errors import InputError, InsufficientData
+from mobviz.mobility.geodesy import LocalPlane
+from mobviz.mobility.grid import choose_step
+from mobviz.mobility.trace import Trace
+from mobviz.tables import Floats, Ints
+
+FEWEST_FIXES = 100
+DEFAULT_COMPONENTS = ("north", "east")
+
+_STILL_M = 0.01
+_JITTER = 0.3  # of a step; a fix further from its due time opens a new stretch
+
+
+@dataclass(frozen=True, eq=False)
+class Movement:
+    """Fixes about one `step` apart, in metres. A jump in `ticks` is a gap."""
+
+    components: tuple[str, ...]
+    values: Floats  # (n, components)
+    ticks: Ints
+    seconds: Floats
+    step: timedelta
+    zone: str
+
+    def series(self, longest_lag: int) -> Floats:
+        """With NaN in the gaps, which are kept only as long as this lag needs."""
+        return spread_out(self.ticks, self.values, longest_lag)[0]
+
+    @property
+    def stretches(self) -> int:
+        return int((np.diff(self.ticks) > 1).sum()) + 1
+
+
+def components_of(trace: Trace) -> tuple[str, ...]:
+    return DEFAULT_COMPONENTS if trace.alt is None else (*DEFAULT_COMPONENTS, "altitude")
+
+
+def movement_of(
+    trace: Trace,
+    components: Sequence[str] = DEFAULT_COMPONENTS,
+    *,
+    step: timedelta | None = None,
+    all_fixes: bool = False,
+) -> Movement:
+    """Real fixes a step apart, never held or interpolated ones: those would fake nonlinearity.
+
+    The step is rounded to a whole number of sampling intervals. `all_fixes` takes every fix in
+    order instead and ignores the time between them, as De Domenico et al. do. A component that
+    never changes is left out.
+    """
+    offered = components_of(trace)
+    if not components or not set(components) <= set(offered):
+        raise InputError(f"Choose one or more components of {', '.join(offered)}.")
+    if "altitude" in components and trace.alt is not None:
+        trace = trace.take(np.isfinite(trace.alt))
+    if len(trace) < FEWEST_FIXES or trace.interval is None:
+        raise InsufficientData(
+            f"This analysis needs {FEWEST_FIXES} fixes or more, and {trace.user} has {len(trace)}."
+        )
+    interval, ticks = trace.interval, np.arange(len(trace))
+    if all_fixes:
+        step = interval
+    else:
+        wanted = step or choose_step(interval, interval * len(trace))
+        finest = interval * max(round(wanted / interval), 1)
+        # A device that changes its rate gives the longest stretches at its slower one.
+        steps = [finest] if step else [finest, 2 * finest, 3 * finest]
+        walks = {each: _a_step_apart(trace.seconds, each.total_seconds()) for each in steps}
+        step = max(walks, key=lambda each: (np.diff(walks[each][1]) == 1).sum())
+        rows, ticks = walks[step]
+        trace = trace.take(rows)
+
+    east, north = LocalPlane.around(trace.lat, trace.lon).to_metres(trace.lat, trace.lon).T
+    columns = {"north": north, "east": east, "altitude": trace.alt}
+    moving = {name: columns[name] for name in components if np.ptp(columns[name]) > _STILL_M}
+    if not moving:
+        raise InsufficientData(f"{trace.user} never moves, so there are no dynamics to study.")
+    values = np.column_stack(list(moving.values()))
+    return Movement(tuple(moving), values, ticks, trace.seconds, step, trace.zone)
+
+
+def _a_step_apart(seconds: Floats, step_s: float) -> tuple[Ints, Ints]:
+    """Rows and ticks, hopping from the first fix to the one nearest a step later, and so on."""
+    due = seconds + step_s
+    after = np.searchsorted(seconds, due)
+    early, late = due - seconds[after - 1], np.append(seconds, np.inf)[after] - due
+    following = (after - (early <= np.minimum(late, _JITTER * step_s))).tolist()
+    rows = [0]
+    while (row := following[rows[-1]]) < len(following):
+        rows.append(row)
+    hops = np.diff(seconds[rows]) / step_s
+    advance = np.where(hops <= 1 + _JITTER, 1, np.maximum(np.rint(hops), 2)).astype(np.int64)
+    return np.array(rows), np.concatenate([[0], np.cumsum(advance)])
