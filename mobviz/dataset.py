@@ -28,6 +28,13 @@ from mobviz.tables import codes, empty_table, row_bounds, to_seconds
 
 _STEP_WITHOUT_FIXES = timedelta(minutes=30)
 _TIMED_TABLES = ("fixes", "sessions", "events", "encounters")
+_USER_COLUMNS = (
+    ("fixes", "user"),
+    ("sessions", "user"),
+    ("events", "user"),
+    ("encounters", "user_a"),
+    ("encounters", "user_b"),
+)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -51,6 +58,7 @@ class Dataset:
     report: ReadReport = field(default_factory=ReadReport)
     name: str = "Dataset"
     synthetic: bool = False
+    roster: tuple[str, ...] = ()  # everyone before `select`, so that people keep their colours
     memo: Memo = field(default_factory=Memo, init=False)
 
     def __repr__(self) -> str:
@@ -61,20 +69,20 @@ class Dataset:
     @cached_property
     def users(self) -> tuple[str, ...]:
         """Everyone with a timed record, sorted."""
-        ids = {*self.tracked_users}
-        for column in (
-            self.sessions["user"],
-            self.events["user"],
-            self.encounters["user_a"],
-            self.encounters["user_b"],
-        ):
-            ids.update(column.unique())
-        return tuple(sorted(ids))
+        return tuple(sorted(self.record_counts.index))
 
     @property
     def tracked_users(self) -> tuple[str, ...]:
         """Everyone with a fix, sorted."""
         return tuple(self._fix_rows)
+
+    @cached_property
+    def record_counts(self) -> pd.Series:
+        """How many timed records each user has, largest first."""
+        columns = [getattr(self, table)[column] for table, column in _USER_COLUMNS]
+        counts = pd.concat([column.value_counts().rename(str) for column in columns])
+        totals = counts[counts > 0].groupby(level=0).sum()
+        return totals.sort_values(ascending=False, kind="stable")
 
     def zone_of(self, user: str) -> str:
         """The zone of this person's hours and weekdays."""
@@ -163,7 +171,8 @@ class Dataset:
             for copy, original in self.copies.items()
             if users is None or original in users
         }
-        return replace(self, **tables, ties=_of_users(self.ties, users), copies=copies)  # type: ignore[arg-type]
+        ties, roster = _of_users(self.ties, users), self.roster or self.users
+        return replace(self, **tables, ties=ties, copies=copies, roster=roster)
 
     @cached_property
     def _fix_rows(self) -> dict[str, slice]:

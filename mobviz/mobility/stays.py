@@ -5,6 +5,7 @@ from datetime import timedelta
 import numpy as np
 import pandas as pd
 from numba import njit
+from numba.extending import register_jitable
 
 from mobviz.errors import InputError
 from mobviz.mobility.geodesy import METRES_PER_DEGREE, distance_m, longitude_near
@@ -12,11 +13,17 @@ from mobviz.parallel import core_count, thread_map
 from mobviz.tables import MICROS_PER_SECOND, Floats, Ints, row_bounds, to_micros
 
 DEFAULT_MIN_STAY = timedelta(minutes=5)
-SHORTEST_MAX_GAP = timedelta(minutes=15)
-MAX_GAP_INTERVALS = 3.5  # two fixes in a row may be lost, with room for jitter
-LONGEST_MAX_GAP = timedelta(days=1)
 
+_GAP_INTERVALS = 3.5  # two fixes in a row may be lost, with room for jitter
+_SHORTEST_GAP_S = 900.0
+_LONGEST_GAP_S = 86_400.0
 _INTERVAL_SAMPLE = 255
+
+
+@register_jitable
+def gap_limit_s(interval_s: float) -> float:
+    """The silence that counts as a gap in a trace with this median interval."""
+    return min(max(_GAP_INTERVALS * interval_s, _SHORTEST_GAP_S), _LONGEST_GAP_S)
 
 
 def find_stays(
@@ -64,10 +71,6 @@ def _micros(duration: timedelta) -> int:
     return round(duration.total_seconds() * MICROS_PER_SECOND)
 
 
-_SHORTEST_GAP_MICROS = _micros(SHORTEST_MAX_GAP)
-_LONGEST_GAP_MICROS = _micros(LONGEST_MAX_GAP)
-
-
 @njit(nogil=True, cache=True)
 def _usual_max_gap(micros: Ints) -> int:
     """A few of this person's median intervals, judged from an even sample of them."""
@@ -80,8 +83,8 @@ def _usual_max_gap(micros: Ints) -> int:
             sample[at] = sample[at - 1]
             at -= 1
         sample[at] = gap
-    usual = int(MAX_GAP_INTERVALS * sample[(len(sample) - 1) // 2])
-    return min(max(usual, _SHORTEST_GAP_MICROS), _LONGEST_GAP_MICROS)
+    median_s = sample[(len(sample) - 1) // 2] / MICROS_PER_SECOND
+    return int(gap_limit_s(median_s) * MICROS_PER_SECOND)
 
 
 @njit(nogil=True, cache=True)

@@ -1,0 +1,112 @@
+"""When each person was recorded, and how densely."""
+
+from dataclasses import dataclass
+from datetime import date
+
+import numpy as np
+import pandas as pd
+
+from mobviz.dataset import Dataset
+from mobviz.mobility.clock import DAY_S, day_number, wall_seconds
+from mobviz.mobility.stays import gap_limit_s
+from mobviz.tables import Floats, Ints, row_bounds, to_seconds
+
+_MOST_COLUMNS = 366
+_LONG_SILENCE_DAYS = 365
+INTERVAL_EDGES_S = np.logspace(-0.05, 6.05, 62)
+
+
+@dataclass(frozen=True, eq=False)
+class Coverage:
+    """`counts[i, j]`: records of `people.user[i]` in the `days_per_column` days from `days[j]`.
+
+    Silences of over a year have no columns. `people` has user, records, first, last, days (with a
+    record), interval (the median), gaps and longest_gap. `intervals` counts the times between
+    records in the bins of INTERVAL_EDGES_S.
+    """
+
+    people: pd.DataFrame
+    days: pd.DatetimeIndex
+    days_per_column: int
+    counts: Ints
+    intervals: Ints
+
+
+def record_times(data: Dataset) -> dict[str, Floats]:
+    """Each person's sorted record times, from the first table that they appear in."""
+    met = data.encounters.melt("start", ["user_a", "user_b"], value_name="user")
+    met = met.astype({"user": "category"}).sort_values(["user", "start"])
+    times: dict[str, Floats] = {}
+    tables = ((data.fixes, "time"), (data.events, "time"), (data.sessions, "start"), (met, "start"))
+    for table, column in tables:
+        each = np.split(to_seconds(table[column]), row_bounds(table["user"])[1:-1])
+        for user, seconds in zip(table["user"].cat.categories, each, strict=False):
+            if len(seconds):
+                times.setdefault(user, seconds)
+    return dict(sorted(times.items()))
+
+
+def calendar_span(data: Dataset) -> tuple[date, date]:
+    """The first and last local day with a record."""
+    columns = [data.fixes["time"], data.events["time"]]
+    columns += [
+        table[end] for table in (data.sessions, data.encounters) for end in ("start", "end")
+    ]
+    held = [column for column in columns if len(column)]
+    return min(each.min() for each in held).date(), max(each.max() for each in held).date()
+
+
+def measure_coverage(data: Dataset) -> Coverage:
+    times = record_times(data)
+    days = [
+        day_number(wall_seconds(seconds, data.zone_of(user))) for user, seconds in times.items()
+    ]
+    active = [pd.unique(each) for each in days]
+    columns, days_per_column = _day_columns(np.unique(np.concatenate(active)))
+    counts = [
+        np.bincount(np.searchsorted(columns, each, side="right") - 1, minlength=len(columns))
+        for each in days
+    ]
+    intervals = [np.diff(seconds) for seconds in times.values()]
+    usual, gaps, longest = np.array([_sampling(each) for each in intervals]).T
+    first, last = (pd.to_datetime([each[end] for each in days], unit="D").date for end in (0, -1))
+    people = pd.DataFrame(
+        {
+            "user": list(times),
+            "records": [len(each) for each in days],
+            "first": first,
+            "last": last,
+            "days": [len(each) for each in active],
+            "interval": pd.to_timedelta(usual, "s"),
+            "gaps": gaps.astype(int),
+            "longest_gap": pd.to_timedelta(longest, "s"),
+        }
+    )
+    clipped = np.clip(np.concatenate(intervals), 1, INTERVAL_EDGES_S[-2])
+    return Coverage(
+        people,
+        pd.to_datetime(columns * DAY_S, unit="s"),
+        days_per_column,
+        np.array(counts),
+        np.histogram(clipped, INTERVAL_EDGES_S)[0],
+    )
+
+
+def _sampling(intervals_s: Floats) -> tuple[float, int, float]:
+    """The median interval, the number of gaps and the longest interval."""
+    if not len(intervals_s):
+        return np.nan, 0, np.nan
+    usual = np.median(intervals_s)
+    gaps = np.count_nonzero(intervals_s > gap_limit_s(usual))
+    return usual, int(gaps), intervals_s.max()
+
+
+def split_into_eras(active_days: Ints) -> list[Ints]:
+    """Sorted day numbers, cut at silences so long that they are likely a mistyped year."""
+    return np.split(active_days, np.flatnonzero(np.diff(active_days) > _LONG_SILENCE_DAYS) + 1)
+
+
+def _day_columns(active_days: Ints) -> tuple[Ints, int]:
+    eras = split_into_eras(active_days)
+    width = -(-sum(era[-1] - era[0] + 1 for era in eras) // _MOST_COLUMNS)
+    return np.concatenate([np.arange(era[0], era[-1] + 1, width) for era in eras]), int(width)

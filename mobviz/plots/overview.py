@@ -1,0 +1,162 @@
+"""The whole dataset at a glance: where it is, and when."""
+
+from datetime import timedelta
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from mobviz import phrases
+from mobviz.coverage import INTERVAL_EDGES_S, Coverage
+from mobviz.dataset import Dataset
+from mobviz.mobility.grid import MAX_AGE_STEPS
+from mobviz.plots import theme
+from mobviz.plots.maps import Map
+from mobviz.tables import MICROS_PER_SECOND, Ints, codes, to_micros
+
+MOST_COVERAGE_ROWS = 600
+
+_HEIGHT_PX = 470
+_MOST_FIXES = 45_000
+_FEW_FIXES = 6_000
+_STRETCH_FIXES = 40
+_MOST_PLACES = 10_000
+_CELLS_ACROSS = 150
+
+
+def overview_map(data: Dataset) -> Map | None:
+    """Paths where there are fixes, else places by use. None if nothing has coordinates."""
+    if len(data.fixes):
+        return _paths_map(data)
+    places = place_use(data).merge(data.listed_places.astype({"place": str})).head(_MOST_PLACES)
+    if places.empty:
+        return None
+    view = Map(places["lat"], places["lon"], coverage=_coverage(places), height_px=_HEIGHT_PX)
+    largest_px = np.clip(200 / np.sqrt(len(places)), 7, 20)
+    view.points(
+        places["lat"],
+        places["lon"],
+        color=theme.BLUE,
+        radius=1.5 + largest_px * np.sqrt(places["records"] / places["records"].max()),
+        opacity=0.5,
+        tips=[
+            f"{place}\n{phrases.count(records, 'record')}"
+            for place, records in zip(places["place"], places["records"], strict=True)
+        ],
+    )
+    return view
+
+
+def place_use(data: Dataset) -> pd.DataFrame:
+    """place, records: the busiest first."""
+    tables = (data.sessions, data.events, data.encounters)
+    counts = pd.concat([table["place"].value_counts().rename(str) for table in tables])
+    totals = counts[counts > 0].groupby(level=0).sum().sort_values(ascending=False, kind="stable")
+    return totals.rename_axis("place").reset_index(name="records")
+
+
+def _coverage(rows: pd.DataFrame) -> float:
+    return 0.97 if len(rows) > 200 else 1.0
+
+
+def _paths_map(data: Dataset) -> Map:
+    fixes = data.fixes
+    framing = fixes.iloc[:: len(fixes) // _MOST_FIXES + 1]
+    view = Map(framing["lat"], framing["lon"], coverage=_coverage(framing), height_px=_HEIGHT_PX)
+    user, lat, lon = codes(fixes["user"]), fixes["lat"].to_numpy(), fixes["lon"].to_numpy()
+    longest_micros = 1.25 * MAX_AGE_STEPS * data.step.total_seconds() * MICROS_PER_SECOND
+    opens = np.diff(user, prepend=-1) != 0
+    opens[1:] |= np.diff(to_micros(fixes["time"])) > longest_micros
+
+    rows = np.arange(len(fixes))
+    if len(rows) > _FEW_FIXES:
+        cell = max(np.ptp(np.quantile(framing["lat"], [0.05, 0.95])) / _CELLS_ACROSS, 1e-5)
+        moved = (np.abs(np.diff(lat, prepend=0)) + np.abs(np.diff(lon, prepend=0))) > cell
+        crept = np.diff(lat // (3 * cell), prepend=0) != 0  # slow drift must show too
+        rows = np.flatnonzero(opens | moved | crept | (np.diff(lon // (3 * cell), prepend=0) != 0))
+    shown = _even_stretches(len(rows))
+    lifted = opens[rows[shown]] | (np.diff(shown, prepend=-2) > 1)
+    rows = rows[shown]
+    alone = lifted & np.append(lifted[1:], True)
+
+    colors = np.array([theme.person_color(data, each) for each in fixes["user"].cat.categories])
+    is_sparse = len(fixes) <= _FEW_FIXES
+    for color in np.unique(colors):
+        mine = colors[user[rows]] == color
+        line, dots = rows[mine], rows[mine & (alone | is_sparse)]
+        view.path(
+            lat[line],
+            lon[line],
+            color=color,
+            breaks=np.flatnonzero(lifted[mine]),
+            width_px=2 if is_sparse else 1.3,
+            opacity=0.7 if is_sparse else 0.3,
+        )
+        view.points(lat[dots], lon[dots], color=color, radius=3 if is_sparse else 1.5, opacity=0.6)
+    return view
+
+
+def _even_stretches(count: int) -> Ints:
+    """Positions in evenly spread runs: thinning fix by fix would cut every corner."""
+    stretches = -(-count // _STRETCH_FIXES)
+    picked = np.linspace(0, stretches - 1, min(stretches, _MOST_FIXES // _STRETCH_FIXES)).round()
+    positions = (picked[:, None] * _STRETCH_FIXES + np.arange(_STRETCH_FIXES)).ravel()
+    return positions[positions < count].astype(int)
+
+
+def busiest_places_figure(data: Dataset) -> go.Figure:
+    places = place_use(data).head(20)
+    figure = go.Figure(
+        go.Bar(
+            x=places["records"],
+            y=theme.labels(places["place"]),
+            orientation="h",
+            marker_color=theme.BLUE,
+            hovertemplate="%{y}: %{x:,} records<extra></extra>",
+        )
+    )
+    figure.update_yaxes(type="category", autorange="reversed")
+    return theme.styled(figure, x="Records", height=_HEIGHT_PX)
+
+
+def coverage_figure(coverage: Coverage) -> go.Figure:
+    rows = np.sort(coverage.people["records"].nlargest(MOST_COVERAGE_ROWS).index)
+    counts = coverage.counts[rows].astype(np.float32)
+    counts[counts == 0] = np.nan
+    span = "day" if coverage.days_per_column == 1 else f"{coverage.days_per_column} days"
+    figure = go.Figure(
+        go.Heatmap(
+            z=counts,
+            x=coverage.days.strftime("%d %b %Y"),
+            y=theme.labels(coverage.people["user"][rows]),
+            zmin=0,
+            zmax=np.nanquantile(counts, 0.98),
+            colorscale=[(0, theme.faded(theme.BLUE, 0.15)), (1, theme.BLUE)],
+            colorbar={"title": {"text": f"Records per {span}", "side": "right"}, "thickness": 10},
+            xgap=int(counts.shape[1] <= 90),
+            ygap=int(len(rows) <= 60),
+            hoverongaps=False,
+            hovertemplate="%{y}, %{x}: %{z:,} records<extra></extra>",
+        )
+    )
+    figure.update_xaxes(type="category", nticks=8, tickangle=0, showgrid=False)
+    figure.update_yaxes(type="category", autorange="reversed", showgrid=False)
+    return theme.styled(figure, height=int(np.clip(90 + 14 * len(rows), 170, 440)))
+
+
+def intervals_figure(coverage: Coverage) -> go.Figure:
+    edges = np.log10(INTERVAL_EDGES_S)
+    spoken = [phrases.duration(timedelta(seconds=edge)) for edge in INTERVAL_EDGES_S]
+    figure = go.Figure(
+        go.Bar(
+            x=(edges[:-1] + edges[1:]) / 2,
+            y=coverage.intervals / max(coverage.intervals.sum(), 1),
+            marker_color=theme.BLUE,
+            customdata=[f"{low} to {high}" for low, high in zip(spoken, spoken[1:], strict=False)],
+            hovertemplate="%{customdata}: %{y:.1%}<extra></extra>",
+        )
+    )
+    ticks = {"1 s": 1, "1 min": 60, "10 min": 600, "1 h": 3_600, "1 day": 86_400, "1 week": 604_800}
+    figure.update_xaxes(tickvals=np.log10(list(ticks.values())), ticktext=list(ticks))
+    figure.update_yaxes(tickformat=".0%")
+    return theme.styled(figure, x="Time between records", y="Share of intervals", height=300)

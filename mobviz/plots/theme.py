@@ -1,0 +1,89 @@
+"""One look for every figure. Colours are Paul Tol's colour-blind safe ones, and suit both themes."""
+
+import html
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from mobviz.dataset import Dataset
+
+BLUE, ORANGE, TEAL, RED = "#0077BB", "#EE7733", "#009988", "#CC3311"
+CYAN, MAGENTA, YELLOW, PURPLE, OLIVE = "#33BBEE", "#EE3377", "#DDAA33", "#AA4499", "#999933"
+GREY = "#8794A1"
+PALETTE = (BLUE, ORANGE, TEAL, MAGENTA, CYAN, YELLOW, PURPLE, RED, OLIVE)
+
+MODEL_COLORS = {
+    "auto": TEAL,
+    "stay": GREY,
+    "linear": YELLOW,
+    "nonlinear": PURPLE,
+    "combined": MAGENTA,
+    "control": CYAN,
+    "frequent": GREY,
+    "naive": YELLOW,
+    "weighted": PURPLE,
+    "gaussian": CYAN,
+    "kernel": MAGENTA,
+}
+
+
+def person_color(data: Dataset, user: str) -> str:
+    return PALETTE[bisect_left(data.roster or data.users, user) % len(PALETTE)]
+
+
+def distinct_colors(data: Dataset, users: Sequence[str]) -> list[str]:
+    """Each person's own colour, unless someone earlier in the list already has it."""
+    colors: list[str] = []
+    for user in users:
+        own = person_color(data, user)
+        colors.append(next((color for color in (own, *PALETTE) if color not in colors), own))
+    return colors
+
+
+def rgb(color: str) -> list[int]:
+    return list(bytes.fromhex(color.removeprefix("#")))
+
+
+def faded(color: str, opacity: float) -> str:
+    return "rgba({}, {}, {}, {})".format(*rgb(color), opacity)
+
+
+def heat_scale(color: str = BLUE) -> list[tuple[float, str]]:
+    """From almost transparent to the colour, so that it reads on either background."""
+    return [(0.0, faded(color, 0.05)), (1.0, faded(color, 1.0))]
+
+
+def label(text: object) -> str:
+    """Users' text for a title, tick, legend or hover, where plotly would read HTML or templates."""
+    return html.escape(str(text), quote=False).replace("%{", "%&#123;").replace("$", "&#36;")
+
+
+def labels(texts: Iterable[object]) -> list[str]:
+    return [label(text) for text in texts]
+
+
+def clock_times(times: pd.Series | pd.DatetimeIndex) -> np.ndarray:
+    """Local clock readings for an axis of type "date", as numbers, which travel compactly."""
+    wall = pd.DatetimeIndex(times).tz_localize(None)
+    return (wall - pd.Timestamp(0)).total_seconds().to_numpy() * 1_000
+
+
+def styled(
+    figure: go.Figure, *, x: str | None = None, y: str | None = None, height: int = 320
+) -> go.Figure:
+    """Apply the common layout. `x` and `y` are axis titles, with their units."""
+    figure.update_layout(
+        height=height,
+        margin={"l": 8, "r": 8, "t": 28, "b": 8},
+        legend={"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "title": None},
+        colorway=PALETTE,
+        barcornerradius=3,
+    )
+    if x:
+        figure.update_layout(xaxis_title=x)
+    if y:
+        figure.update_layout(yaxis_title=y)
+    return figure

@@ -1,0 +1,91 @@
+"""The city: commuters are seen at a tower only when they call or text."""
+
+import numpy as np
+import pandas as pd
+
+from mobviz.dataset import Dataset
+from mobviz.mobility.clock import HOUR_S
+from mobviz.mobility.geodesy import LocalPlane
+from mobviz.synthetic.world import (
+    Seed,
+    Synthetic,
+    day_starts,
+    ids_at,
+    numbered,
+    require_at_least,
+    tie_table,
+    visit_table,
+)
+from mobviz.tables import Ints, from_seconds
+
+_CENTRE = LocalPlane(45.464, 9.19)  # Milan
+_ZONE = "Europe/Rome"
+_PARTS_OF_DAY_H = np.array([0.0, 8.5, 18.0, 22.5, 24.0])  # night, day, evening, night
+_CALLS_IN_PART = np.array([0.1, 0.55, 0.3, 0.05])
+
+
+def city_calls(*, people: int = 200, places: int = 50, weeks: int = 9, rng: Seed = 0) -> Synthetic:
+    """Call records with towers. Half the people have a friend with whom they go out."""
+    require_at_least(people=(people, 4), places=(places, 4), weeks=(weeks, 1))
+    rng = np.random.default_rng(rng)
+    users, towers = numbered("C", people), numbered("Tower ", places)
+    person = np.arange(people)
+    friend = np.where(person < people // 4 * 2, person ^ 1, person)
+    tower = _whereabouts(np.minimum(person, friend), places, 7 * weeks, rng)
+    edges = day_starts(7 * weeks, _ZONE)[:, None] + _PARTS_OF_DAY_H * HOUR_S
+
+    calls_a_day = rng.lognormal(1.5, 0.5, (people, 1, 1))
+    counts = rng.poisson(calls_a_day * _CALLS_IN_PART, tower.shape)
+    caller, day, part = (
+        np.repeat(index.ravel(), counts.ravel()) for index in np.indices(tower.shape)
+    )
+    seconds = np.floor(rng.uniform(edges[day, part], edges[day, part + 1]))
+    is_voice = rng.random(len(caller)) < 0.6
+    to_friend = (rng.random(len(caller)) < 0.25) & (friend[caller] != caller)
+    events = pd.DataFrame(
+        {
+            "user": ids_at(users, caller),
+            "place": ids_at(towers, tower[caller, day, part]),
+            "time": from_seconds(seconds, _ZONE),
+            "duration": pd.to_timedelta(is_voice * rng.lognormal(4.3, 1, len(day)).round(), "s"),
+            "other": ids_at(users, np.where(to_friend, friend[caller], -1)),
+        }
+    ).drop_duplicates(["user", "time"])
+
+    ties = tie_table(users, ((a, b, "friends") for a, b in enumerate(friend) if a < b))
+    calls = np.bincount(caller[to_friend] // 2, minlength=len(ties))
+    data = Dataset(
+        events=events.sort_values(["user", "time"], ignore_index=True),
+        ties=ties.assign(count=calls.astype(float)),
+        listed_places=_tower_table(towers),
+        timezone=_ZONE,
+        name="City calls",
+        synthetic=True,
+    )
+    who, day, part = np.indices(tower.shape).reshape(3, -1)
+    spans = np.column_stack([who, tower.ravel(), edges[day, part], edges[day, part + 1]])
+    return Synthetic(data, ties, visit_table(users, towers, spans, _ZONE))
+
+
+def _whereabouts(circle: Ints, places: int, days: int, rng: np.random.Generator) -> Ints:
+    """Each person's tower by day and part of day. People of one circle go out together."""
+    people = len(circle)
+    home = rng.integers(places, size=(people, 1))
+    work = (places * rng.random((people, 1)) ** 2).astype(int)  # low numbers are central
+    haunts = (places * rng.random((people, 4)) ** 1.5).astype(int)
+    haunt = np.take_along_axis(haunts, rng.integers(4, size=(people, days)), axis=1)[circle]
+    goes_out = (rng.random((people, days)) < 0.45)[circle]
+    works = (np.arange(days) % 7 < 5) & (rng.random((people, days)) < 0.9)
+    evening = np.where(goes_out, haunt, home)
+    daytime = np.where(works, work, np.where(np.arange(days) % 7 >= 5, evening, home))
+    return np.stack(np.broadcast_arrays(home, daytime, evening, home), axis=-1)
+
+
+def _tower_table(towers: list[str]) -> pd.DataFrame:
+    """Towers on a sunflower spiral that thins out towards the suburbs."""
+    rank = np.arange(len(towers))
+    angle, radius_m = rank * np.pi * (3 - np.sqrt(5)), 330 * rank**0.72
+    lat, lon = _CENTRE.to_degrees(
+        radius_m[:, None] * np.column_stack([np.cos(angle), np.sin(angle)])
+    )
+    return pd.DataFrame({"place": ids_at(towers, rank), "lat": lat.round(5), "lon": lon.round(5)})

@@ -1,0 +1,1 @@
+"""Navigation, selection state, caching and shared widgets."""

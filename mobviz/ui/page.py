@@ -1,0 +1,81 @@
+"""Navigation, and the frame around every page."""
+
+from contextvars import ContextVar
+from pathlib import Path
+
+import streamlit as st
+
+from mobviz.dataset import Dataset
+from mobviz.errors import InputError, InsufficientData
+from mobviz.locations import APP_ROOT
+from mobviz.samples import SAMPLES, SampleKey
+from mobviz.ui import session, show
+from mobviz.ui.sidebar import sidebar
+
+# Each page: its icon, its question, and a sample that can answer it.
+_PAGES: dict[str, tuple[str, str, SampleKey]] = {
+    "Data": ("database", "What did I load, where and when is it, and how good is it?", "town"),
+    "Trajectories": ("route", "Where do they go, when, with whom, and how regularly?", "town"),
+    "Dynamics": ("cyclone", "Is this movement nonlinear, with what delay and dimension?", "town"),
+    "Pairs": ("join", "Who moves with whom, beyond chance?", "town"),
+    "Forecast": ("near_me", "Where will they be, and does a partner help?", "town"),
+    "Encounters": ("hub", "Who met whom, where and when?", "campus"),
+    "Predictor": ("event", "At this weekday and hour: where, how long, with whom, why?", "campus"),
+}
+_ASSETS = Path(__file__).parent / "assets"
+_framed = ContextVar("framed", default=False)
+
+
+def run_app() -> None:
+    st.set_page_config(page_icon=str(_ASSETS / "icon.svg"), layout="wide")
+    page = st.navigation([_page(title) for title in _PAGES])
+    st.set_page_config(page_title=f"{page.title} · mobviz")
+    st.logo(str(_ASSETS / "logo.svg"), size="large", icon_image=str(_ASSETS / "icon.svg"))
+    st.html(_ASSETS / "style.css")
+    _, question, sample = _PAGES[page.title]
+    with st.container(horizontal=True, vertical_alignment="bottom", key="page_title"):
+        st.title(page.title, anchor=False, width="content")
+        st.caption(question, width="content")
+
+    token = _framed.set(True)
+    try:
+        try:
+            session.open_session()
+        except InputError as error:
+            show.problem(f"The files named at launch could not be read. {error}")
+        sidebar()
+        page.run()
+    except InsufficientData as lack:
+        _explain(lack, sample)
+    except InputError as error:
+        show.problem(str(error))
+    finally:
+        _framed.reset(token)
+
+
+def open_page() -> Dataset:
+    """Every page starts with this. An InputError raised on the page becomes a message."""
+    if not _framed.get():
+        # On a fresh server, Streamlit answers a deep link by running the page without app.py.
+        run_app()
+        st.stop()
+    data = session.current()
+    if not data.users:
+        raise InsufficientData("No records are left. Widen the filter in the sidebar.")
+    return data
+
+
+def go_to(title: str) -> None:
+    st.switch_page(_page(title))
+
+
+def _page(title: str) -> st.Page:
+    script = APP_ROOT / "pages" / f"{title.lower()}.py"
+    return st.Page(script, title=title, icon=f":material/{_PAGES[title][0]}:")
+
+
+def _explain(lack: InsufficientData, sample: SampleKey) -> None:
+    show.missing(str(lack))
+    if session.choice() != sample:
+        label = f"Try it on the {SAMPLES[sample].name} sample"
+        st.button(label, type="primary", on_click=session.choose, args=(sample,))

@@ -1,0 +1,53 @@
+"""The person and partner, which carry from page to page."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import streamlit as st
+
+from mobviz.dataset import Dataset
+from mobviz.errors import InsufficientData
+from mobviz.ui import session
+
+
+def pick_person(data: Dataset, among: Sequence[str], label: str = "Individual") -> str:
+    """A picker that opens on the last choice, else on whoever has the most records."""
+    if not len(among):
+        raise InsufficientData("Nobody in this dataset has the records that this page needs.")
+    counts = data.record_counts
+    chosen = _pick("person", label, among, counts[counts.index.isin(among)].index[0])
+    work = session.workspace()
+    work.person = work.person or chosen
+    return chosen
+
+
+def pick_partner(among: Sequence[str], label: str = "Partner") -> str:
+    """A picker that opens on the last choice, else on the first of `among`."""
+    return _pick("partner", label, among, among[0])
+
+
+def person() -> str | None:
+    return session.workspace().person
+
+
+def partner() -> str | None:
+    return session.workspace().partner
+
+
+def set_pair(person: str, partner: str | None) -> None:
+    work = session.workspace()
+    work.person, work.partner = person, partner
+
+
+def _pick(
+    role: Literal["person", "partner"], label: str, among: Sequence[str], default: str
+) -> str:
+    work, key = session.workspace(), session.key(role)
+    remembered = getattr(work, role)
+    st.session_state[key] = remembered if remembered in among else default
+
+    def remember() -> None:
+        work.partner = None  # a new person starts from their own best partner
+        setattr(work, role, st.session_state[key])
+
+    return st.selectbox(label, among, key=key, on_change=remember, width=240)

@@ -1,0 +1,77 @@
+"""The thresholds that turn records into visits. They hold for all pages."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import timedelta
+from typing import Any
+
+import streamlit as st
+
+from mobviz.dataset import Dataset
+from mobviz.mobility.stays import DEFAULT_MIN_STAY
+from mobviz.ui import session
+
+SOURCE_NAMES = {
+    "sessions": "Visits as read",
+    "events": "Calls or check-ins",
+    "sightings": "Repeated sightings",
+    "stays": "GPS stays",
+}
+_MINUTE = timedelta(minutes=1)
+
+
+def visit_rule_inputs(data: Dataset) -> None:
+    """Inputs for the thresholds that apply to this dataset; none for visits as read."""
+    rules = data.rules
+    with st.container(horizontal=True):
+        if len(data.visit_sources) > 1:
+            key = _bind("source", data.visit_source)
+            st.selectbox(
+                "Visits come from",
+                data.visit_sources,
+                format_func=SOURCE_NAMES.__getitem__,
+                key=key,
+                on_change=_apply,
+                args=("source", key, str),
+            )
+        if data.visit_source == "events":
+            _minutes("event_window", "Present around an event (min)", rules.event_window)
+        elif data.visit_source == "sightings":
+            _minutes("sighting_silence", "Silence ends a visit (min)", rules.sighting_silence)
+        elif data.visit_source == "stays":
+            min_stay = DEFAULT_MIN_STAY if rules.min_stay is None else rules.min_stay
+            _metres("stay_radius_m", "Stay radius (m)", rules.stay_radius_m)
+            _minutes("min_stay", "Shortest stay (min)", min_stay)
+            _minutes("max_gap", "Gap ends a stay (min)", rules.max_gap)
+            _metres("place_radius_m", "Place radius (m)", rules.place_radius_m)
+
+
+def _metres(rule: str, label: str, value: float) -> None:
+    key = _bind(rule, round(value))
+    st.number_input(label, 5, 50_000, step=25, key=key, on_change=_apply, args=(rule, key, float))
+
+
+def _minutes(rule: str, label: str, value: timedelta | None) -> None:
+    key = _bind(rule, None if value is None else round(value / _MINUTE))
+    st.number_input(
+        label,
+        1,
+        10_080,
+        value=None if rule == "max_gap" else "min",
+        step=5,
+        placeholder="From the sampling",
+        key=key,
+        on_change=_apply,
+        args=(rule, key, lambda minutes: minutes and minutes * _MINUTE),
+    )
+
+
+def _bind(rule: str, value: object) -> str:
+    key = session.key(f"rule_{rule}")
+    st.session_state[key] = value
+    return key
+
+
+def _apply(rule: str, key: str, convert: Callable[[Any], Any]) -> None:
+    rules = session.workspace().scope.rules
+    session.change_scope(rules=replace(rules, **{rule: convert(st.session_state[key])}))

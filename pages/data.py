@@ -1,0 +1,19 @@
+import streamlit as st
+
+from mobviz.coverage import measure_coverage
+from mobviz.ui import overview
+from mobviz.ui.compute import compute
+from mobviz.ui.page import open_page
+
+data = open_page()
+coverage = compute(measure_coverage, data, label="Measuring coverage")
+
+overview.lead(data, coverage)
+picture, samples = st.columns([7, 2], gap="medium")
+with picture:
+    overview.where_section(data)
+with samples:
+    overview.samples_section()
+
+overview.coverage_section(data, coverage)
+overview.sampling_section(data, coverage)
