@@ -4,6 +4,7 @@ from numbers import Integral
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import ndtri
 
 from mobviz.errors import InputError, InsufficientData
 from mobviz.tables import Bools, Floats
@@ -41,6 +42,16 @@ def as_series(series: ArrayLike) -> Floats:
 
 def observed(series: Floats) -> Bools:
     return ~np.isnan(series[:, 0])
+
+
+def to_normal_scores(series: Floats) -> Floats:
+    """Each value replaced by the standard normal quantile of its rank. Equal values stay equal."""
+    seen = observed(series)
+    scores = np.full_like(series, np.nan)
+    for column, values in enumerate(series[seen].T):
+        _, level, counts = np.unique(values, return_inverse=True, return_counts=True)
+        scores[seen, column] = ndtri((np.cumsum(counts) - counts / 2) / len(values))[level]
+    return scores
 
 
 def spread_out(ticks: np.ndarray, values: Floats, longest_gap: int) -> tuple[Floats, np.ndarray]:
