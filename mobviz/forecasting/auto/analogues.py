@@ -1,0 +1,186 @@
+"""Find past moments like the present one, and say what each suggests and how alike it is."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from mobviz.forecasting.auto.moments import History, Moments
+from mobviz.forecasting.auto.weights import Candidates
+from mobviz.forecasting.neighbours import NEVER, PastIndex
+from mobviz.forecasting.task import Task
+from mobviz.forecasting.track import Points, as_columns
+from mobviz.mobility.clock import DAY_S
+from mobviz.tables import Floats, Ints
+
+ANALOGUES = 40
+
+_SMALLEST_SCALE_M = 10.0
+_FAR_REACHES = 10
+
+
+@dataclass(frozen=True)
+class Scales:
+    """The person's own units, which let one set of defaults serve taxis and buffalo."""
+
+    reach_m: float  # usual displacement over the horizon
+    pace_m: float  # half the usual displacement over a step
+    step_days: float
+    horizon: int
+    split: int
+
+    @classmethod
+    def of(cls, task: Task, own: History) -> "Scales":
+        rows = task.track.rows_of(task.examples)
+        moments = own.moments[rows]
+        return cls(
+            _usual(np.abs(own.after(rows, task.horizon) - moments.point)),
+            _usual(np.abs(moments.recent_velocity)) / 2,
+            task.step.total_seconds() / DAY_S,
+            task.horizon,
+            task.split,
+        )
+
+    def apart(self, offset: np.ndarray) -> np.ndarray:
+        """A distance on a log scale that starts at a tenth of the reach."""
+        return np.log1p(np.abs(offset) * (10 / self.reach_m))
+
+
+def _usual(distances: Floats) -> float:
+    """The mean, with rare long journeys capped."""
+    return max(float(np.minimum(distances, np.quantile(distances, 0.95)).mean()), _SMALLEST_SCALE_M)
+
+
+def squash(vector: Points, unit: float) -> Points:
+    """The same direction, with length log(1 + length / unit)."""
+    length = np.abs(vector) + 1e-6
+    return vector * (np.log1p(length / unit) / length)
+
+
+def place_and_hour(m: Moments, s: Scales) -> Floats:
+    velocity = squash(m.latest_velocity, s.pace_m)
+    weekend = m.weekday > 5
+    return as_columns(
+        m.point * 3 / s.reach_m, velocity / 2, m.clock * 1.5, m.dwell / 5, weekend / 2
+    )
+
+
+def time_of_week(m: Moments, s: Scales) -> Floats:
+    day = np.exp(2j * np.pi * m.weekday / 7)
+    months = (m.tick - s.split) * s.step_days / 30
+    return as_columns(squash(m.point, s.reach_m) * 0.3, m.clock * 5, m.weekday > 5, day / 2, months)
+
+
+def place_and_course(m: Moments, s: Scales) -> Floats:
+    latest, recent = squash(m.latest_velocity, s.pace_m), squash(m.recent_velocity, s.pace_m)
+    return as_columns(m.point * 5 / s.reach_m, latest * 0.7, recent * 0.4, m.clock / 2)
+
+
+def manner_of_moving(m: Moments, s: Scales) -> Floats:
+    turn = np.abs(m.heading) / m.heading
+    speed = np.abs(squash(m.latest_velocity, s.pace_m))
+    recent, trend = (squash(v, s.pace_m) * turn for v in (m.recent_velocity, m.trend_velocity))
+    return as_columns(speed * 2, recent, trend * 0.7, m.clock, m.dwell * 0.3)
+
+
+class Search:
+    """One way of being alike, over one history.
+
+    `turned` analogues lend only their movement, turned to the present heading; the others lend
+    their destination.
+    """
+
+    def __init__(
+        self,
+        history: History,
+        scales: Scales,
+        describe: Callable[[Moments, Scales], Floats],
+        *,
+        turned: bool = False,
+        most: int | None = None,
+    ) -> None:
+        self.history, self.scales, self.describe, self.turned = history, scales, describe, turned
+        stride = -(-len(history.moments) // most) if most else 1
+        self._rows = np.arange(0, len(history.moments), stride)
+        moments = history.moments[::stride]
+        has_outcome = np.isfinite(history.after(self._rows, scales.horizon))
+        self._known_at = np.where(has_outcome, moments.tick + scales.horizon, NEVER)
+        self._index = PastIndex(describe(moments, scales))
+
+    def candidates(self, now: Moments, leads: Ints) -> Candidates:
+        # Other people are known only up to the split, like the person's own training data.
+        until = now.tick if self.history.is_own else np.minimum(now.tick, self.scales.split - 1)
+        found = self._index.nearest(
+            self.describe(now, self.scales), until, self._known_at, ANALOGUES
+        )
+        rows = self._rows[found]
+        then, now = self.history.moments[rows], now[:, None]
+        outcome = self.history.after(rows, leads[:, None]).astype(np.complex64)
+        usable = (
+            (found >= 0) & np.isfinite(outcome) & (then.tick + leads[:, None] <= until[:, None])
+        )
+        movement = np.where(usable, outcome - then.point, 0)
+        turn = 1.0
+        if self.turned:
+            turn = now.heading / then.heading
+            turn /= np.abs(turn)
+            pace_m = self.scales.pace_m
+            faster = (np.abs(now.heading) + pace_m) / (np.abs(then.heading) + pace_m)
+            moves = movement * turn * np.clip(faster, 0.5, 2)
+        else:
+            moves = self._towards_destination(then.point - now.point, movement)
+        clues = {**self._likeness(now, then, turn), **plausibility(now, moves, self.scales)}
+        return Candidates.of(moves, usable, clues, self.history.users, then)
+
+    def _towards_destination(self, offset: Points, movement: Points) -> Points:
+        """A long move ends where the analogue's did; a short one is repeated from here."""
+        reach_m, length = self.scales.reach_m, np.abs(movement)
+        pull = 1.0 if self.describe is time_of_week else length**2 / (length**2 + reach_m**2)
+        # From somewhere quite else, the analogue's destination is out of reach.
+        return movement + offset * pull * (np.abs(offset) <= _FAR_REACHES * reach_m + length / 2)
+
+    def _likeness(self, now: Moments, then: Moments, turn: Points | float) -> dict:
+        s = self.scales
+
+        def velocity_gap(name: str) -> np.ndarray:
+            mine, theirs = (squash(getattr(m, name), s.pace_m) for m in (now, then))
+            return np.abs(mine - theirs * turn)
+
+        days_apart = np.abs(now.weekday - then.weekday)
+        weekdays = (now.weekday <= 5) & (then.weekday <= 5)
+        days_ago = (now.tick - then.tick).astype(np.float32) * s.step_days
+        return {
+            "place": (s.apart(now.point - then.point), 0 if self.turned else -1),
+            "latest velocity": (velocity_gap("latest_velocity"), -0.5),
+            "recent velocity": (velocity_gap("recent_velocity"), -0.2),
+            "trend": (velocity_gap("trend_velocity"), -0.1),
+            "hour": (np.log1p(8 * np.abs(now.clock - then.clock)), -0.5),
+            "same weekday": (days_apart == 0, 0.2),
+            "alternate weekday": (weekdays & (days_apart % 2 == 0), 0),  # as timetables run
+            "weekend": ((now.weekday > 5) != (then.weekday > 5), -0.2),
+            "dwell": (np.abs(now.dwell - then.dwell), -0.2),
+            "fix age": (np.abs(now.fix_age - then.fix_age), 0),
+            "long ago": (np.log1p(np.abs(days_ago)), -0.2 if self.history.is_own else 0),
+        }
+
+
+def plausibility(now: Moments, moves: Points, s: Scales) -> dict:
+    """Clues from the suggested move itself. Learned ones are capped, so they cannot run away."""
+    cap_m = 5 * s.reach_m
+    length = np.abs(moves)
+    size = s.apart(np.minimum(length, cap_m))
+    velocity = squash(now.latest_velocity, s.pace_m)
+    speed = np.minimum(np.abs(velocity), 2)
+    unexplained = np.maximum(length - s.horizon * np.abs(now.latest_velocity), 0)
+    before, after = (np.minimum(np.abs(p), cap_m) for p in (now.point, now.point + moves))
+    return {
+        "base": (1, 0),
+        "speed": (speed, 0),
+        "settled": (now.dwell / 2, 0),
+        "size": (size, 0),
+        "size when fast": (size * speed / 2, 0),
+        "size when settled": (size * now.dwell * 0.3, 0),
+        "onward": ((moves * velocity.conj()).real / (s.reach_m + length), 0.3),
+        "outward": (np.log((s.reach_m + after) / (s.reach_m + before)), 0),
+        "leap": (np.log1p(unexplained / cap_m), -1),
+    }

@@ -1,0 +1,125 @@
+"""What is known about a person at each tick, for comparing one moment with another."""
+
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from mobviz.forecasting.task import Task
+from mobviz.forecasting.track import NOWHERE, Points, Track
+from mobviz.mobility.clock import weekday
+from mobviz.mobility.geodesy import distance_m
+from mobviz.parallel import thread_map
+from mobviz.tables import Ints, row_bounds, to_seconds
+
+POOL_MOMENTS = 150_000
+POOL_PEOPLE = 100
+
+_STAY_RADIUS_M = 100.0
+_TICKS_PER_PERSON = 2**42  # more than any track spans, so people's keys never meet
+
+
+@dataclass(frozen=True, eq=False)
+class Moments:
+    """Arrays of one shape. Velocities are in metres per grid step."""
+
+    person: Ints
+    tick: Ints
+    point: Points
+    latest_velocity: Points  # between the last two raw fixes
+    recent_velocity: Points  # over a step or two
+    trend_velocity: Points  # over several steps
+    clock: Points
+    weekday: np.ndarray
+    dwell: np.ndarray  # log(1 + steps spent at this place)
+    fix_age: np.ndarray  # in steps
+
+    def __len__(self) -> int:
+        return len(self.tick)
+
+    def __getitem__(self, rows: object) -> "Moments":
+        return Moments(*(getattr(self, each.name)[rows] for each in fields(self)))
+
+    @property
+    def heading(self) -> Points:
+        """A velocity that favours the latest fixes, and is never quite zero."""
+        return self.latest_velocity + self.recent_velocity / 2 + 1e-3
+
+
+@dataclass(frozen=True, eq=False)
+class History:
+    """Moments of one or more people, sorted by person and tick."""
+
+    users: tuple[str, ...]
+    moments: Moments
+    keys: Ints
+    is_own: bool  # the forecast person's, which grows with each origin
+
+    @classmethod
+    def of(cls, tracks: list[Track], *, is_own: bool = False) -> "History":
+        each = [_moments_of(track, person) for person, track in enumerate(tracks)]
+        columns = [np.concatenate([getattr(m, f.name) for m in each]) for f in fields(Moments)]
+        moments = Moments(*columns)
+        keys = moments.person * _TICKS_PER_PERSON + moments.tick
+        return cls(tuple(track.trace.user for track in tracks), moments, keys, is_own)
+
+    def after(self, rows: Ints, leads: Ints | int) -> Points:
+        """Where the people of these rows were `leads` ticks later; NaN if that is unknown."""
+        wanted = self.keys[rows] + leads
+        found = np.minimum(rows + leads, len(self.keys) - 1)
+        gapped = self.keys[found] != wanted
+        found[gapped] = np.searchsorted(self.keys[:-1], wanted[gapped])
+        return np.where(self.keys[found] == wanted, self.moments.point[found], NOWHERE)
+
+
+def pooled_history(task: Task) -> History | None:
+    """The training period of the people who started nearest, up to a fixed amount."""
+    key = "forecast pool", task.user, task.step, task.split
+    return task.data.memo.get(key, lambda: _pool(task))
+
+
+def _pool(task: Task) -> History | None:
+    data, step_s = task.data, task.step.total_seconds()
+    cut_s = (task.split - 1) * step_s
+    bounds = row_bounds(data.fixes["user"])
+    first = data.fixes.iloc[bounds[:-1][np.diff(bounds) > 0]]
+    first = first[to_seconds(first["time"]) <= cut_s]
+    away_m = distance_m(first["lat"].array, first["lon"].array, task.plane.lat, task.plane.lon)
+    traces, ticks = [], 0
+    for user in first["user"].iloc[np.argsort(away_m, kind="stable")]:
+        if user in (task.user, data.copies.get(task.user)) or user in data.copies:
+            continue
+        trace = data.trace(user)
+        traces.append(trace.take(slice(np.searchsorted(trace.seconds, cut_s, side="right"))))
+        ticks += 1 + np.count_nonzero(np.diff(traces[-1].seconds // step_s))
+        if ticks >= POOL_MOMENTS or len(traces) == POOL_PEOPLE:
+            break
+    tracks = thread_map(lambda trace: Track.of(trace, task.step, task.plane), traces)
+    return History.of(tracks) if tracks else None
+
+
+def _moments_of(track: Track, person: int) -> Moments:
+    seconds, rows, points = track.trace.seconds, track.grid.rows, track.points
+    step_s = track.grid.step.total_seconds()
+
+    def earlier(fixes: Ints, steps: float) -> Ints:
+        return np.maximum(np.searchsorted(seconds, seconds[fixes] - steps * step_s, "right") - 1, 0)
+
+    def velocity(since: Ints) -> Points:
+        steps = np.maximum(seconds[rows] - seconds[since], 1e-3) / step_s
+        return ((points - track.fix_points[since]) / steps).astype(np.complex64)
+
+    moved = np.abs(np.diff(points, prepend=np.inf)) > _STAY_RADIUS_M
+    arrival = np.maximum.accumulate(np.where(moved, track.ticks, track.ticks[0]))
+    previous = earlier(rows, 0.1)
+    return Moments(
+        person=np.full(len(rows), person),
+        tick=track.ticks,
+        point=points.astype(np.complex64),
+        latest_velocity=velocity(previous),
+        recent_velocity=velocity(earlier(previous, 0.7)),
+        trend_velocity=velocity(earlier(rows, 4.5)),
+        clock=track.clock.astype(np.complex64),
+        weekday=weekday(track.wall).astype(np.int8),
+        dwell=np.log1p(track.ticks - arrival).astype(np.float32),
+        fix_age=((track.grid.seconds - seconds[rows]) / step_s).astype(np.float32),
+    )

@@ -1,0 +1,102 @@
+"""`auto` without a partner."""
+
+import numpy as np
+
+from mobviz.forecasting.auto import analogues
+from mobviz.forecasting.auto.analogues import Scales, Search
+from mobviz.forecasting.auto.cloud import Calibration, Cloud
+from mobviz.forecasting.auto.moments import History, Moments, pooled_history
+from mobviz.forecasting.auto.weights import Candidates, cloud_of, learn
+from mobviz.forecasting.model import Evidence, Model, Prediction
+from mobviz.forecasting.neighbours import PastIndex
+from mobviz.forecasting.task import Task, rehearsals
+from mobviz.forecasting.track import Points, as_columns
+from mobviz.parallel import thread_map
+from mobviz.tables import Floats, Ints
+
+_MANNER_MOMENTS = 40_000
+_ORIGINS_AT_ONCE = 2_000  # bounds memory
+
+
+class CloudModel(Model):
+    """A model that answers with a cloud of suggested moves."""
+
+    calibration: Calibration
+
+    def suggest(self, origins: Ints, leads: Ints) -> tuple[Cloud, list[Candidates]]:
+        """The cloud, and the candidates that its columns come from."""
+        raise NotImplementedError
+
+    def predict(self, origins: Ints, leads: Ints) -> Prediction:
+        points, radius_m = self.task.track.at(origins), np.empty(len(origins))
+        for first in range(0, len(origins), _ORIGINS_AT_ONCE):
+            part = slice(first, first + _ORIGINS_AT_ONCE)
+            cloud, _ = self.suggest(origins[part], leads[part])
+            moves, radius_m[part] = self.calibration.read(cloud)
+            points[part] += moves
+        return Prediction(points, self._altitude(origins, points), radius_m)
+
+    def evidence(self, origin: int) -> Evidence:
+        origins = np.array([origin])
+        cloud, sources = self.suggest(origins, np.array([self.task.horizon]))
+        used = cloud.weights[0] > 0
+        users = [np.array(each.users, dtype=object)[each.moments.person[0]] for each in sources]
+        return Evidence(
+            np.concatenate(users)[used],
+            np.concatenate([each.moments.tick[0] for each in sources])[used],
+            np.concatenate([each.moments.point[0] for each in sources])[used],
+            (self.task.track.at(origins) + cloud.moves[0])[used],
+            cloud.weights[0, used].astype(float),
+        )
+
+    def true_moves(self, origins: Ints) -> Points:
+        return self.task.track.at(origins + self.task.horizon) - self.task.track.at(origins)
+
+    def _altitude(self, origins: Ints, points: Points) -> Floats:
+        """The median altitude of the person's nearest past positions."""
+        track = self.task.track
+        if not self.task.has_altitude:
+            return np.full(len(origins), np.nan)
+        altitude = track.altitude_at(track.ticks)
+        index = PastIndex(as_columns(track.points + 0 * altitude))
+        rows = index.nearest(as_columns(points), origins, track.ticks, 3)
+        return np.where(rows[:, -1] >= 0, np.median(altitude[rows], axis=1), np.nan)
+
+
+class Solo(CloudModel):
+    def __init__(self, task: Task) -> None:
+        super().__init__(task)
+        self.own = History.of([task.track], is_own=True)
+        self.scales = scales = Scales.of(task, self.own)
+        plans = [
+            (self.own, analogues.place_and_hour, {}),
+            (self.own, analogues.time_of_week, {}),
+            (self.own, analogues.manner_of_moving, {"turned": True}),
+        ]
+        if pool := pooled_history(task):
+            plans += [
+                (pool, analogues.place_and_course, {}),
+                (pool, analogues.manner_of_moving, {"turned": True, "most": _MANNER_MOMENTS}),
+            ]
+        self._searches = thread_map(lambda p: Search(p[0], scales, p[1], **p[2]), plans)
+
+        origins = rehearsals(task.examples)
+        sources = self._candidates(origins, np.full(len(origins), task.horizon))
+        true_moves = self.true_moves(origins)
+        self._coefficients = learn(sources, true_moves, scales.reach_m)
+        cloud = cloud_of(sources, self._coefficients)
+        self.calibration = Calibration.of(cloud, true_moves)
+        self.summary = "Weighted median of similar past moments" + (
+            f", the person's own and those of {len(pool.users)} others." if pool else "."
+        )
+
+    def moments_at(self, origins: Ints) -> Moments:
+        return self.own.moments[self.task.track.rows_of(origins)]
+
+    def suggest(self, origins: Ints, leads: Ints) -> tuple[Cloud, list[Candidates]]:
+        sources = self._candidates(origins, leads)
+        return cloud_of(sources, self._coefficients), sources
+
+    def _candidates(self, origins: Ints, leads: Ints) -> list[Candidates]:
+        now = self.moments_at(origins)
+        return thread_map(lambda search: search.candidates(now, leads), self._searches)

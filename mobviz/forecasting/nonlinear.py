@@ -1,0 +1,140 @@
+"""The paper's predictor (Eq. 4): the mean of what followed the nearest past delay vectors."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from numbers import Integral, Real
+
+import numpy as np
+
+from mobviz.errors import InputError
+from mobviz.forecasting.model import Evidence, Model, Prediction
+from mobviz.forecasting.neighbours import NEVER, PastIndex
+from mobviz.forecasting.task import Task
+from mobviz.forecasting.track import NOWHERE, as_columns
+from mobviz.tables import Floats, Ints
+
+COMPONENTS = ("hour", "north", "east", "altitude")
+MAX_DIMENSION = 50
+MAX_DELAY = 100_000
+MAX_NEIGHBORS = 500
+
+PerComponent = int | Mapping[str, int]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Embedding:
+    """The delay vector of Eq. 2.
+
+    `delay` (in grid steps) and `dimension` are one number, or a number for each of "hour",
+    "north", "east" and "altitude". A component not named gets 1; dimension 0 leaves it out.
+    Positions are in units of sigma_data, and the hour is a circle of radius `hour_weight`.
+    """
+
+    delay: PerComponent = 1
+    dimension: PerComponent = 2
+    hour_weight: float = 0.25
+    neighbors: int = 10
+
+    def __post_init__(self) -> None:
+        _check("delay", self.delay, 1, MAX_DELAY)
+        _check("dimension", self.dimension, 0, MAX_DIMENSION)
+        _check("number of neighbours", self.neighbors, 1, MAX_NEIGHBORS)
+        if not (isinstance(self.hour_weight, Real) and 0 <= self.hour_weight < np.inf):
+            raise InputError(f"The hour's weight must be 0 or more, not {self.hour_weight!r}.")
+        if not any(len(self.lags(component)) for component in COMPONENTS[:3]):
+            raise InputError("The embedding needs a dimension for the hour, north or east.")
+
+    def __hash__(self) -> int:
+        return hash(repr(self))
+
+    def lags(self, component: str) -> Ints:
+        delay, dimension = (
+            each.get(component, 1) if isinstance(each, Mapping) else each
+            for each in (self.delay, self.dimension)
+        )
+        return delay * np.arange(dimension)
+
+
+def _check(name: str, value: PerComponent, least: int, most: int) -> None:
+    if isinstance(value, Mapping) and (unknown := set(value) - set(COMPONENTS)):
+        raise InputError(f"{unknown.pop()!r} is no component; they are {', '.join(COMPONENTS)}.")
+    for each in value.values() if isinstance(value, Mapping) else [value]:
+        if not (isinstance(each, Integral) and least <= each <= most):
+            raise InputError(
+                f"The {name} must be a whole number from {least} to {most:,}, not {each!r}."
+            )
+
+
+class NearestVectors(Model):
+    """Every vector whose outcome was seen by the origin can be a neighbour."""
+
+    def __init__(self, task: Task, embedding: Embedding) -> None:
+        super().__init__(task)
+        self.embedding = embedding
+        self.vectors = delay_vectors(task, embedding)
+        self._index = PastIndex(self.vectors)
+        self.summary = _describe(task, embedding)
+
+    def neighbours(self, origins: Ints, lead: int) -> Ints:
+        """Rows of the track, shaped (origins, neighbours); -1 where too few are usable."""
+        track = self.task.track
+        due = track.ticks + lead
+        known_at = np.where(track.has(due), due, NEVER)
+        queries = self.vectors[track.rows_of(origins)]
+        return self._index.nearest(queries, origins, known_at, self.embedding.neighbors)
+
+    def predict(self, origins: Ints, leads: Ints) -> Prediction:
+        track = self.task.track
+        points, altitude = np.full(len(origins), NOWHERE), np.full(len(origins), np.nan)
+        for lead in np.unique(leads):
+            asked = np.flatnonzero(leads == lead)
+            rows = self.neighbours(origins[asked], lead)
+            enough = rows[:, -1] >= 0
+            outcomes = track.ticks[rows[enough]] + lead
+            points[asked[enough]] = track.at(outcomes).mean(axis=1)
+            altitude[asked[enough]] = track.altitude_at(outcomes).mean(axis=1)
+        return Prediction(points, altitude)
+
+    def evidence(self, origin: int) -> Evidence:
+        track, horizon = self.task.track, self.task.horizon
+        rows = self.neighbours(np.array([origin]), horizon)[0]
+        if rows[-1] < 0:
+            return Evidence()
+        return Evidence(
+            np.full(len(rows), self.task.user, dtype=object),
+            track.ticks[rows],
+            track.points[rows],
+            track.at(track.ticks[rows] + horizon),
+            np.full(len(rows), 1 / len(rows)),
+        )
+
+
+def delay_vectors(task: Task, embedding: Embedding) -> Floats:
+    """One row per tick of the track, with NaN where a gap or a silent partner leaves a hole."""
+    track = task.track
+    day_turns = embedding.lags("hour") * task.step.total_seconds() / 86_400
+    parts = [embedding.hour_weight * track.clock * np.exp(-2j * np.pi * turn) for turn in day_turns]
+    sigma_m = max(task.sigma_m, 1.0)
+    for person in (track, *task.partners):
+        ticks = track.ticks + (0 if person is track else task.partner_lead)
+        parts += [person.at(ticks - lag).imag / sigma_m for lag in embedding.lags("north")]
+        parts += [person.at(ticks - lag).real / sigma_m for lag in embedding.lags("east")]
+    if task.has_altitude:
+        spread = np.nanstd(track.altitude_at(task.training_ticks))
+        lags = embedding.lags("altitude")
+        parts += [track.altitude_at(track.ticks - lag) / spread for lag in lags]
+    return as_columns(*parts)
+
+
+def _describe(task: Task, embedding: Embedding) -> str:
+    parts = []
+    for component in COMPONENTS[: 3 + task.has_altitude]:
+        lags = embedding.lags(component)
+        if len(lags) > 1:
+            parts.append(f"{component} × {len(lags)} (delay {lags[1]})")
+        elif len(lags):
+            parts.append(component)
+    return (
+        f"Mean of {embedding.neighbors} neighbours in {', '.join(parts)}; "
+        f"hour weight {embedding.hour_weight:g}."
+    )

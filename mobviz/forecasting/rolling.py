@@ -1,0 +1,127 @@
+"""The rolling backtest: a forecast from every origin of the test period."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import timedelta
+
+import numpy as np
+import pandas as pd
+
+from mobviz.dataset import Dataset
+from mobviz.errors import InsufficientData
+from mobviz.forecasting.fitting import EmbeddingChoice, fit
+from mobviz.forecasting.model import Model, Prediction
+from mobviz.forecasting.task import Task, make_task
+from mobviz.forecasting.track import to_degrees
+from mobviz.mobility.clock import Moment
+from mobviz.mobility.geodesy import distance_m
+from mobviz.parallel import Progress
+from mobviz.tables import Ints
+
+_ORIGINS_PER_REPORT = 4_000
+
+
+@dataclass(frozen=True, eq=False)
+class Backtest:
+    """`forecasts` has one row per origin.
+
+    origin, time: when the forecast is made, and for when.
+    lat, lon, radius_m[, alt]: the forecast and its 80% region; NaN where the model has none.
+    true_lat, true_lon[, true_alt]: NaN where the person was not seen at `time`.
+    error_m, stay_error_m: geodesic errors. A missing forecast is scored as stay-put.
+    """
+
+    forecasts: pd.DataFrame
+    test_from: pd.Timestamp
+    step: timedelta
+    summary: str  # what the model chose in training
+
+    @property
+    def ratio(self) -> float:
+        """Mean error as a ratio to stay-put's. Below 1 is better."""
+        return error_ratio(self.forecasts)
+
+    @property
+    def coverage(self) -> float:
+        """The share of outcomes that fell within their region."""
+        return coverage(self.forecasts)
+
+
+def backtest(
+    data: Dataset,
+    user: str,
+    horizon: timedelta,
+    *,
+    test_from: Moment | None = None,
+    model: str = "auto",
+    partners: str | Iterable[str] = (),
+    partners_live: bool = False,
+    step: timedelta | None = None,
+    embedding: EmbeddingChoice = "validation",
+    progress: Progress | None = None,
+) -> Backtest:
+    """Forecast `horizon` ahead from every grid time at which the person has a position.
+
+    The model ("auto", "nonlinear", "linear" or "stay") is fitted before `test_from`, by default
+    the start of the trace's last fifth, and each forecast sees nothing after its origin. With
+    `partners_live`, it also sees the partners up to the target time: that is gap filling.
+    """
+    task = make_task(data, user, horizon, test_from, step)
+    task = task.with_partners(partners, live=partners_live)
+    if not len(task.origins):
+        raise InsufficientData(f"{user} has no position from {test_from} on.")
+    fitted = fit(task, model, embedding)
+    start = task.times(np.array([task.split]))[0]
+    return Backtest(forecasts_of(fitted, task.origins, progress), start, task.step, fitted.summary)
+
+
+def forecasts_of(model: Model, origins: Ints, progress: Progress | None = None) -> pd.DataFrame:
+    tables = []
+    batches = np.array_split(origins, -(-len(origins) // _ORIGINS_PER_REPORT))
+    for batch in batches:
+        leads = np.full(len(batch), model.task.horizon)
+        prediction = model.predict(batch, leads)
+        table = tabulate(model.task, batch, leads, prediction)
+        if prediction.radius_m is None:
+            table["radius_m"] = np.where(table["lat"].notna(), model.usual_radius_m, np.nan)
+        tables.append(table)
+        if progress:
+            progress(len(tables) / len(batches))
+    return pd.concat(tables, ignore_index=True)
+
+
+def tabulate(task: Task, origins: Ints, leads: Ints, prediction: Prediction) -> pd.DataFrame:
+    """Predictions in degrees beside the truth, with the columns of `Backtest.forecasts`."""
+    track, targets = task.track, origins + leads
+    start, truth = track.degrees_at(origins), track.degrees_at(targets)
+    stays = prediction.points == track.at(origins)  # kept exact, not projected there and back
+    lat, lon = np.where(stays, start, to_degrees(task.plane, prediction.points))
+    missing = np.isnan(lat)
+    radius_m = np.nan if prediction.radius_m is None else prediction.radius_m
+    stay_error_m = distance_m(*start, *truth)
+    table = pd.DataFrame(
+        {
+            "origin": task.times(origins),
+            "time": task.times(targets),
+            "lat": lat,
+            "lon": lon,
+            "radius_m": np.where(missing, np.nan, radius_m),
+            "true_lat": truth[0],
+            "true_lon": truth[1],
+            "error_m": np.where(missing, stay_error_m, distance_m(lat, lon, *truth)),
+            "stay_error_m": stay_error_m,
+        }
+    )
+    if task.has_altitude:
+        table = table.assign(alt=prediction.altitude, true_alt=track.altitude_at(targets))
+    return table
+
+
+def error_ratio(forecasts: pd.DataFrame) -> float:
+    stay_m = forecasts["stay_error_m"].sum()
+    return float(forecasts["error_m"].sum() / stay_m) if stay_m > 0 else np.nan
+
+
+def coverage(forecasts: pd.DataFrame) -> float:
+    scored = forecasts.dropna(subset=["error_m", "radius_m"])
+    return float((scored["error_m"] <= scored["radius_m"]).mean())
