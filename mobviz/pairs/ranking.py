@@ -9,7 +9,8 @@ import pandas as pd
 from mobviz.dataset import Dataset
 from mobviz.errors import InputError
 from mobviz.mobility.clock import Moment, in_zone
-from mobviz.pairs.information import MIN_OVERLAP, information
+from mobviz.pairs.counting import MIN_OVERLAP
+from mobviz.pairs.information import information
 from mobviz.pairs.whereabouts import Source, Whereabouts, whereabouts
 from mobviz.parallel import Progress
 from mobviz.tables import Floats, Ints

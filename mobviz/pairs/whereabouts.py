@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.special import entr
 
 from mobviz.dataset import Dataset
 from mobviz.errors import InputError, InsufficientData
@@ -24,8 +25,8 @@ CELL_SIZES_M = tuple(m * 10**power for power in range(1, 6) for m in (1, 2, 5))
 _SMALLEST_USUAL_CELL_M = 50  # below this, cells record GPS noise
 _SPREAD_SAMPLE = 1_000
 _PEOPLE_SAMPLE = 200
-_LONGEST_VISIT_STEPS = 2_000  # a visit with a mistyped year must not fill decades of ticks
-_VISIT_STEP = timedelta(minutes=30)
+_LONGEST_VISIT_STEPS = 4_000  # a visit with a mistyped year must not fill decades of ticks
+_VISIT_STEP = timedelta(minutes=15)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +45,7 @@ class Whereabouts:
     ticks: Ints
     symbols: NDArray[np.uint32]
     by_symbol: NDArray[np.uint32]
+    nats_per_move: Floats  # per person: the entropy of their symbols over the changes of symbol
 
     @classmethod
     def of(
@@ -62,12 +64,18 @@ class Whereabouts:
             np.concatenate([np.empty(0, np.int64), *ticks]),
             np.concatenate([none, *symbols]),
             np.concatenate([none, *by_symbol]),
+            np.array([_nats_per_move(each) for each in symbols]),
         )
 
     def index(self, user: str) -> int:
         if user not in self.users:
             raise InsufficientData(f"{user} has no positions or places to compare.")
         return self.users.index(user)
+
+
+def _nats_per_move(symbols: NDArray[np.uint32]) -> float:
+    moves = np.count_nonzero(np.diff(symbols))
+    return float(entr(np.bincount(symbols) / len(symbols)).sum() / moves) if moves else 0.0
 
 
 def sources(data: Dataset) -> tuple[Source, ...]:
