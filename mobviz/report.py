@@ -31,10 +31,15 @@ class ReadReport:
     files: tuple[FileReading, ...] = ()
     set_aside: pd.DataFrame = field(default_factory=_no_rows)
     rows_kept: int = 0
-    timezone_source: str = "given"
+    timezone_source: str = "given"  # or "coordinates", "offsets" (in the file), "default"
     has_bare_times: bool = False  # clock times without a zone, whose reading was a choice
     notes: tuple[str, ...] = ()
 
     @property
     def rows_read(self) -> int:
         return sum(file.rows for file in self.files)
+
+    @property
+    def reasons(self) -> dict[str, int]:
+        """How many rows were set aside for each reason, the commonest first."""
+        return self.set_aside["reason"].value_counts().to_dict()

@@ -1,0 +1,60 @@
+"""List the rows that were set aside, with their file, row number and values as text."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mobviz.readers.rows import ROWS_PER_TABLE, TIME_COLUMNS, Rows
+from mobviz.readers.values.dates import BARE
+from mobviz.readers.vocabulary import ROLES
+from mobviz.report import ReadReport
+
+
+def count_records(rows: Rows) -> int:
+    """The rows of the files that these stand for: a visit from a log may be two."""
+    return len(rows) + (
+        np.count_nonzero(rows["start_origin"] >= 0) if "start_origin" in rows else 0
+    )
+
+
+def set_aside_table(
+    ledger: Sequence[tuple[str, Rows]], files: Mapping[int, str], zone: str
+) -> pd.DataFrame:
+    if not ledger:
+        return ReadReport().set_aside
+    entries = list(ledger)
+    for reason, rows in ledger:
+        if "start_origin" in rows:
+            starts = rows.take(rows["start_origin"] >= 0)
+            entries.append((reason, starts.assign(origin=starts["start_origin"])))
+    tables = [_as_text(reason, rows, zone) for reason, rows in entries]
+    table = pa.concat_tables(tables, promote_options="default").sort_by("origin").to_pandas()
+    number, row = np.divmod(table["origin"].to_numpy(), ROWS_PER_TABLE)
+    table = table.assign(file=pd.Series(number).map(files).astype("str"), row=row)
+    return table[["reason", "file", "row", *(role for role in ROLES if role in table)]]
+
+
+def _as_text(reason: str, rows: Rows, zone: str) -> pa.Table:
+    columns = {"reason": pa.repeat(reason, len(rows)), "origin": pa.array(rows["origin"])}
+    for name, values in rows.columns.items():
+        if name in rows.labels:
+            text = rows.labels[name].take(pa.array(values, mask=values < 0))
+        elif name in TIME_COLUMNS:
+            text = _times(values, rows.columns.get(f"{name}_offset", np.zeros(len(rows))), zone)
+        elif name == "status":
+            text = pa.array(np.where(values > 0, "Start", "Stop"))
+        else:
+            text = pa.array(values, from_pandas=True)
+        if name in ROLES or name == "moment":
+            columns["time" if name == "moment" else name] = text.cast(pa.string())
+    return pa.table(columns)
+
+
+def _times(micros: np.ndarray, offsets: np.ndarray, zone: str) -> pa.Array:
+    clock = pa.array(micros, pa.timestamp("us"))
+    local = clock.cast(pa.timestamp("us", zone if zone == "UTC" else zone.removeprefix("UTC")))
+    text = pc.if_else(offsets == BARE, clock.cast(pa.string()), local.cast(pa.string()))
+    return pc.replace_substring(text, ".000000", "")

@@ -1,0 +1,99 @@
+"""Open archives in memory. Member names are only labels and never touch the disk."""
+
+import bz2
+import gzip
+import lzma
+import re
+import tarfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from io import BytesIO
+from typing import Any
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
+
+from mobviz.errors import InputError
+from mobviz.readers.limits import Budget
+
+Member = tuple[str, Callable[[], bytes]]
+
+SUFFIX = re.compile(r"\.(zip|tar|tgz|gz|bz2|xz)$", re.IGNORECASE)
+_DECOMPRESSORS: dict[bytes, Callable[[BytesIO], Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh9": bz2.open,
+    b"\xfd7zXZ": lzma.open,
+}
+_DAMAGE = (BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError, OSError)
+_CHUNK_BYTES = 2**20
+_MOST_HELD_UNMEASURED = 2**27
+
+
+def is_zip(content: bytes) -> bool:
+    return content.startswith((b"PK\x03\x04", b"PK\x05\x06"))
+
+
+def is_tar(content: bytes) -> bool:
+    return content[257:262] == b"ustar"
+
+
+def is_compressed(content: bytes) -> bool:
+    return content.startswith(tuple(_DECOMPRESSORS))
+
+
+def decompress(name: str, content: bytes, budget: Budget) -> bytes:
+    """A stream does not state its size, so a large one is measured before it is held."""
+    opener = next(each for magic, each in _DECOMPRESSORS.items() if content.startswith(magic))
+    chunks, size = [], 0
+    with _refusing_damage(name), opener(BytesIO(content)) as stream:
+        while chunk := stream.read(_CHUNK_BYTES):
+            size += len(chunk)
+            budget.check(name, size=size)
+            if size <= _MOST_HELD_UNMEASURED:
+                chunks.append(chunk)
+        budget.spend(name, size=size)
+        if size <= _MOST_HELD_UNMEASURED:
+            return b"".join(chunks)
+        chunks.clear()
+        stream.seek(0)
+        return stream.read(size)
+
+
+def zip_members(name: str, content: bytes, budget: Budget) -> list[Member]:
+    # Counting directory entries is far quicker than listing them.
+    budget.check(name, files=content.count(b"PK\x01\x02"))
+    with _refusing_damage(name):
+        archive = ZipFile(BytesIO(content))
+    entries = [entry for entry in archive.infolist() if not entry.is_dir()]
+    budget.spend(name, size=sum(entry.file_size for entry in entries), files=len(entries))
+    for entry in entries:
+        if entry.flag_bits & 1:
+            raise InputError(f"{name} is protected by a password. Unpack it first.")
+        if entry.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
+            raise InputError(f"{name} uses an unusual kind of compression. Unpack it first.")
+    return [(entry.filename, partial(_unzip, name, archive, entry)) for entry in entries]
+
+
+def tar_members(name: str, content: bytes, budget: Budget) -> list[Member]:
+    members: list[Member] = []
+    with _refusing_damage(name), tarfile.open(fileobj=BytesIO(content), mode="r:") as archive:
+        for entry in archive:
+            budget.spend(name, files=1)
+            if entry.isfile() and not entry.issparse():
+                span = slice(entry.offset_data, entry.offset_data + entry.size)
+                members.append((entry.name, partial(content.__getitem__, span)))
+    return members
+
+
+def _unzip(name: str, archive: ZipFile, entry: ZipInfo) -> bytes:
+    with _refusing_damage(name), archive.open(entry) as stream:
+        # A bounded read, since the stated size may be a lie.
+        return stream.read(entry.file_size + 1)
+
+
+@contextmanager
+def _refusing_damage(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (*_DAMAGE, NotImplementedError, UnicodeDecodeError) as error:
+        raise InputError(f"{name} is cut off or damaged. Copy or download it again.") from error

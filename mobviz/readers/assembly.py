@@ -1,0 +1,184 @@
+"""Put the rows of all files together as one Dataset."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from mobviz.dataset import Dataset
+from mobviz.errors import InputError
+from mobviz.readers.accounting import count_records, set_aside_table
+from mobviz.readers.cleaning import places, reasons, records, ties
+from mobviz.readers.cleaning.copies import find_copies
+from mobviz.readers.cleaning.fixes import clean_fixes
+from mobviz.readers.cleaning.local_times import settle_times
+from mobviz.readers.cleaning.outliers import at_null_island
+from mobviz.readers.reading import Part
+from mobviz.readers.rows import TIME_COLUMNS, Rows, stack
+from mobviz.readers.zones import Zones, find_zones
+from mobviz.report import ReadReport
+from mobviz.tables import COLUMNS, empty_table, from_micros
+
+_OPTIONAL = {"fixes": ("alt", "accuracy"), "events": ("duration", "other"), "places": ("name",)}
+_FIELDS = {"visits": "sessions"}
+
+
+def assemble(parts: list[Part], timezone: str | None, name: str, notes: list[str]) -> Dataset:
+    """Empties `parts`, so that their memory is free once their rows are copied."""
+    files = {part.number: part.reading for part in parts}
+    ledger = [entry for part in parts for entry in part.set_aside]
+    has_bare_times = any(part.has_open_times for part in parts)
+    column_zone = next((part.column_zone for part in parts if part.column_zone), None)
+    groups = _stacked(parts, ledger)
+    parts.clear()
+
+    listed = places.clean_places(groups.pop("places")) if "places" in groups else None
+    tied = ties.clean_ties(groups.pop("ties")) if "ties" in groups else None
+    groups = {group: _located(group, rows).grouped() for group, rows in groups.items()}
+    place_table = _place_table(listed, [rows for rows in groups.values() if "place" in rows])
+    zones = (
+        Zones(timezone, "given")
+        if timezone
+        else find_zones([*groups.values()], place_table, column_zone)
+    )
+    timed = _cleaned(groups, zones)
+    tables = {kind: _table(kind, rows, zones.dataset) for kind, rows in timed.items()}
+
+    report = ReadReport(
+        files=tuple(files.values()),
+        set_aside=set_aside_table(
+            ledger, {at: each.file for at, each in files.items()}, zones.dataset
+        ),
+        rows_kept=sum(count_records(rows) for rows in (*timed.values(), listed, tied) if rows),
+        timezone_source=zones.source,
+        has_bare_times=has_bare_times,
+    )
+    _refuse_nothing_kept(report, name)
+    data = Dataset(
+        **{_FIELDS.get(kind, kind): table for kind, table in tables.items()},
+        listed_places=place_table,
+        timezone=zones.dataset,
+        user_timezones=zones.of_users,
+        copies=find_copies(timed["fixes"]) if "fixes" in timed else {},
+        name=name,
+    )
+    tie_parts = [tied] if tied else []
+    if "events" in timed and "other" in timed["events"]:
+        tie_parts.append(ties.contacts_in(timed["events"], pd.Index(data.users)))
+    if any(tie_parts):
+        data = replace(data, ties=ties.tie_table(tie_parts))
+    return replace(data, report=replace(report, notes=(*notes, *_notes(data))))
+
+
+def _stacked(parts: Sequence[Part], ledger: list[tuple[str, Rows]]) -> dict[str, Rows]:
+    """By kind, with spans apart by how they give their end."""
+    groups: dict[str, list[Rows]] = {}
+    for part in (part for part in parts if len(part.rows)):
+        group = part.reading.kind
+        if "start" in part.rows:
+            group += next(f" {how}" for how in ("status", "end", "duration") if how in part.rows)
+        groups.setdefault(group, []).append(replace(part.rows, ledger=ledger))
+    return {group: stack(each) for group, each in groups.items()}
+
+
+def _located(group: str, rows: Rows) -> Rows:
+    if group == "fixes":
+        is_null = at_null_island(rows["user"], rows["lat"], rows["lon"])
+        return rows.set_aside(is_null, reasons.NULL_ISLAND)
+    return places.with_places(rows) if group.startswith("visits") else rows
+
+
+def _cleaned(groups: dict[str, Rows], zones: Zones) -> dict[str, Rows]:
+    def settled(clean: Callable[[Rows], Rows], block: Rows) -> Rows:
+        return clean(settle_times(block, zones))
+
+    first_steps = {
+        "fixes": clean_fixes,
+        "events": records.clean_events,
+        "visits status": records.pair_starts_with_stops,
+    }
+    by_kind: dict[str, list[Rows]] = {}
+    for group in list(groups):
+        rows = groups.pop(group)
+        rows = rows if group == "fixes" else rows.without("lat", "lon")
+        rows = rows.in_blocks(partial(settled, first_steps.get(group, records.with_ends)))
+        by_kind.setdefault(group.split()[0], []).append(rows)
+    timed = {kind: each[0] if len(each) == 1 else stack(each) for kind, each in by_kind.items()}
+    if "visits" in timed:
+        timed["visits"] = timed["visits"].grouped().in_blocks(records.clean_visits)
+    if "encounters" in timed:
+        timed["encounters"] = records.clean_encounters(timed["encounters"])
+    return timed
+
+
+def _place_table(listed: Rows | None, records_with_places: list[Rows]) -> pd.DataFrame:
+    sources = [listed] if listed else []
+    sources += [places.places_beside(rows) for rows in records_with_places if "lat" in rows]
+    if not sources:
+        return empty_table("places")
+    every = stack(sources).sorted_by("place")
+    return _table("places", every.take(~every.repeats_previous("place")), "UTC")
+
+
+def _table(kind: str, rows: Rows, zone: str) -> pd.DataFrame:
+    columns: dict[str, object] = {}
+    for name in (*COLUMNS[kind], *(name for name in _OPTIONAL.get(kind, ()) if name in rows)):
+        values = rows[name]
+        is_known = (
+            np.ones(1)
+            if name in COLUMNS[kind]
+            else values >= 0
+            if name in rows.labels
+            else np.isfinite(values)
+        )
+        if not is_known.any():
+            continue
+        if name in TIME_COLUMNS:
+            columns[name] = from_micros(values, zone)
+        elif name == "duration":
+            columns[name] = pd.to_timedelta(values, unit="s").as_unit("us")
+        elif name in rows.labels:
+            ids = _ids(rows, name)
+            columns[name] = pd.Series(ids).astype("str") if name == "name" else ids
+        else:
+            columns[name] = values
+    return pd.DataFrame(columns, copy=False)
+
+
+def _ids(rows: Rows, name: str) -> pd.Categorical:
+    """With just the ids that occur, the same ones for both sides of a pair."""
+    occurs = np.zeros(len(rows.labels[name]) + 1, dtype=bool)
+    for column in ("user_a", "user_b") if name.startswith("user_") else (name,):
+        occurs[rows[column]] = True
+    occurs = occurs[:-1]
+    positions = rows[name]
+    if not occurs.all():
+        positions = np.append(np.cumsum(occurs, dtype=np.int32) - 1, np.int32(-1))[positions]
+    categories = pd.Index(rows.labels[name].filter(occurs).to_pandas(), dtype="str")
+    return pd.Categorical.from_codes(positions, categories, ordered=True, validate=False)
+
+
+def _refuse_nothing_kept(report: ReadReport, name: str) -> None:
+    if report.rows_kept:
+        return
+    if not report.rows_read:
+        raise InputError(f"{name} is empty: it has a header but no rows.")
+    counts = ", ".join(f"{count:,}: {reason}" for reason, count in report.reasons.items())
+    raise InputError(f"{name}: no row can be used ({counts}).")
+
+
+def _notes(data: Dataset) -> list[str]:
+    notes = []
+    for table in (data.sessions, data.events, data.encounters):
+        known = table["place"].cat.categories.isin(data.listed_places["place"].cat.categories)
+        if len(data.listed_places) and not known.all():
+            notes.append(f"{(~known).sum():,} of {len(known):,} places have no coordinates.")
+    if len(data.ties) and data.users:
+        known = data.ties["user_a"].cat.categories.isin(data.users)
+        if not known.all():
+            notes.append(
+                f"{(~known).sum():,} of the {len(known):,} people in ties have no records."
+            )
+    return notes

@@ -1,0 +1,64 @@
+"""Find people whose fixes are another's under a second id."""
+
+import numpy as np
+import pandas as pd
+
+from mobviz.parallel import thread_map
+from mobviz.readers.rows import Rows
+
+_PROBES_EACH = 8
+_SIEVE_SLOTS_PER_PROBE = 256
+_LEAST_SHARED = 0.98
+_FEWEST_FIXES_OF_A_PART = 20
+_MIXERS = np.array([0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 0x165667B19E3779F9], dtype=np.uint64)
+
+
+def find_copies(fixes: Rows) -> dict[str, str]:
+    """Copy -> original, which is the one with more fixes, else the first by id.
+
+    A few fixes of each person are looked up among everyone's, so the work is linear.
+    """
+    bounds = fixes.person_bounds()
+    sizes = np.diff(bounds)
+    people = np.flatnonzero(sizes > 1)
+    if len(people) < 2:
+        return {}
+    spread = (np.arange(_PROBES_EACH) + 0.5) / _PROBES_EACH
+    probes = fixes.take((bounds[people, None] + sizes[people, None] * spread).astype(int).ravel())
+    asked = pd.DataFrame({"key": _keys(probes), "copy": probes["user"]})
+    holders = _holders(fixes, asked["key"].to_numpy())
+    first_holders = holders.iloc[np.lexsort((holders["original"], -sizes[holders["original"]]))]
+    claims = asked.merge(first_holders.drop_duplicates("key")).query("copy != original")
+    votes = claims.groupby(["copy", "original"]).size()
+
+    originals = {}
+    for copy, original in votes.index[votes > _PROBES_EACH / 2]:
+        own, other = (_keys(fixes.take(slice(*bounds[at : at + 2]))) for at in (copy, original))
+        is_enough = len(own) == len(other) or len(own) >= _FEWEST_FIXES_OF_A_PART
+        if is_enough and np.isin(own, other).mean() >= _LEAST_SHARED:
+            originals[copy] = original
+    ids = fixes.labels["user"]
+    return {ids[copy].as_py(): ids[original].as_py() for copy, original in originals.items()}
+
+
+def _keys(fixes: Rows) -> np.ndarray:
+    keys = np.zeros(len(fixes), dtype=np.uint64)
+    for name, mixer in zip(("time", "lat", "lon"), _MIXERS, strict=True):
+        keys ^= fixes[name].view(np.uint64)
+        keys *= mixer
+    return keys
+
+
+def _holders(fixes: Rows, keys: np.ndarray) -> pd.DataFrame:
+    """Everyone who has one of these fixes, among a few who merely pass the sieve."""
+    bits = min((len(keys) * _SIEVE_SLOTS_PER_PROBE).bit_length(), 27)
+    sieve = np.zeros(2**bits, dtype=bool)
+    sieve[keys >> (64 - bits)] = True
+
+    def search(block: Rows) -> tuple[np.ndarray, np.ndarray]:
+        own = _keys(block)
+        passes = np.flatnonzero(sieve[(own >> (64 - bits)).view(np.int64)])
+        return own[passes], block["user"][passes]
+
+    found, holder = map(np.concatenate, zip(*thread_map(search, fixes.blocks()), strict=True))
+    return pd.DataFrame({"key": found, "original": holder})

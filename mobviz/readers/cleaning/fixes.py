@@ -1,0 +1,48 @@
+"""One fix per person and instant, in order, without the impossible ones."""
+
+import numpy as np
+
+from mobviz.readers.cleaning.outliers import impossible_fixes, mistyped_dates
+from mobviz.readers.cleaning.reasons import IMPOSSIBLE_JUMP, MISTYPED_DATE, REPEATED, SAME_INSTANT
+from mobviz.readers.rows import Rows
+
+_MOST_PASSES = 3
+
+
+def clean_fixes(rows: Rows) -> Rows:
+    rows = _one_per_instant(_in_time_order(rows))
+    rows = rows.set_aside(mistyped_dates(rows["user"], rows["time"]), MISTYPED_DATE)
+    for _ in range(_MOST_PASSES):  # one false fix can hide the next
+        is_false = impossible_fixes(rows["user"], rows["time"], rows["lat"], rows["lon"])
+        rows = rows.set_aside(is_false, IMPOSSIBLE_JUMP)
+        if not is_false.any():
+            break
+    return rows
+
+
+def _in_time_order(rows: Rows) -> Rows:
+    user, time = rows["user"], rows["time"]
+    if not ((time[1:] < time[:-1]) & (user[1:] == user[:-1])).any():
+        return rows
+    return rows.sorted_by("user", "time")
+
+
+def _one_per_instant(rows: Rows) -> Rows:
+    """Of several at one instant the most accurate stays, then the nearest to the fixes around."""
+    is_later = rows.repeats_previous("user", "time")
+    if not is_later.any():
+        return rows
+    shared = np.flatnonzero(is_later | np.roll(is_later, -1))
+    alone = np.delete(np.arange(len(rows)), shared)
+    rivals = rows.take(shared)
+    apart = np.full(len(shared), np.inf)
+    for step in (-1, 0) if len(alone) else ():
+        beside = alone[(np.searchsorted(alone, shared) + step).clip(0, len(alone) - 1)]
+        degrees = np.hypot(rows["lat"][beside] - rivals["lat"], rows["lon"][beside] - rivals["lon"])
+        apart = np.where(rows["user"][beside] == rivals["user"], np.minimum(apart, degrees), apart)
+    ranking = ("user", "time", "accuracy", "apart", "lat", "lon", "alt")
+    order = np.arange(len(rows))
+    order[shared] = rivals.assign(apart=apart, row=shared).sorted_by(*ranking)["row"]
+    rows = rows.take(order)
+    rows = rows.set_aside(rows.repeats_previous("user", "time", "lat", "lon"), REPEATED)
+    return rows.set_aside(rows.repeats_previous("user", "time"), SAME_INSTANT)

@@ -1,0 +1,108 @@
+"""Positions and dates that cannot be true, whether the mover walks, drives, sails or flies."""
+
+import numpy as np
+
+from mobviz.mobility.geodesy import METRES_PER_DEGREE, distance_m
+from mobviz.tables import MICROS_PER_SECOND, Bools, Floats, Ints
+
+_NEAR_NULL_ISLAND_DEGREES = 4  # the nearest land is 5 degrees away
+_SHORTEST_JUMP_M = 1_000
+_FASTEST_M_S = 400  # an airliner in the jet stream
+_FASTEST_THERE_AND_BACK_M_S = 70
+_LONGEST_THERE_AND_BACK_S = 1_200
+_TIMES_USUAL_SPEED = 5
+_ALWAYS_TOO_FAST_M_S = 1_500
+_WITNESSES_EACH_SIDE = 6
+_LONGEST_FALSE_RUN = 3
+MISTYPED_GAP_MICROS = 9 * 365 * 86_400 * MICROS_PER_SECOND
+_LARGEST_MISTYPED_SHARE = 0.05
+_FEWEST_TO_OUTVOTE_A_DATE = 5
+
+
+def at_null_island(person: Ints, lat: Floats, lon: Floats) -> Bools:
+    """(0, 0) is a receiver's "no position", unless the person is really in those waters."""
+    is_zero = (lat == 0) & (lon == 0)
+    if not is_zero.any() or is_zero.all():
+        return np.zeros(len(lat), dtype=bool)
+    is_near = (np.maximum(np.abs(lat), np.abs(lon)) < _NEAR_NULL_ISLAND_DEGREES) & ~is_zero
+    return is_zero & ~np.isin(person, person[is_near])
+
+
+def impossible_fixes(person: Ints, micros: Ints, lat: Floats, lon: Floats) -> Bools:
+    """Fixes, sorted by person and time, at the wrong end of a jump that nothing could make.
+
+    The fixes around the jump vote. A lone fix or a short run loses to the rest of the trace,
+    while a jump with as many fixes on either side removes nothing.
+    """
+    is_false = np.zeros(len(lat), dtype=bool)
+    first, length_m, limit_m_s = _too_fast_legs(person, micros, lat, lon)
+    if not len(first):
+        return is_false
+    around = first[:, None] + np.arange(1 - _WITNESSES_EACH_SIDE, _WITNESSES_EACH_SIDE + 1)
+    exists = (around >= 0) & (around < len(lat))
+    around = around.clip(0, len(lat) - 1)
+    exists &= person[around] == person[first, None]
+    seconds = (micros[around] - micros[first, None]) / MICROS_PER_SECOND
+    north, east = lat[around], lon[around]
+
+    # The jitter of a fast mover's clock is no jump.
+    legs_m = distance_m(north[:, :-1], east[:, :-1], north[:, 1:], east[:, 1:])
+    is_leg = exists[:, :-1] & exists[:, 1:]
+    speeds = np.sort(np.where(is_leg, legs_m / np.diff(seconds).clip(min=1e-6), np.inf))
+    usual_m_s = speeds[np.arange(len(first)), (is_leg.sum(axis=1) - 1) // 3]
+    leg_s = seconds[:, _WITNESSES_EACH_SIDE]
+    is_jump = length_m > leg_s * np.minimum(_TIMES_USUAL_SPEED * usual_m_s, _ALWAYS_TOO_FAST_M_S)
+
+    sides, votes = [], []
+    for end, other_end_s in ((first, leg_s[:, None]), (first + 1, 0)):
+        is_near = distance_m(north, east, lat[end, None], lon[end, None]) < length_m[:, None] / 3
+        had_no_time = np.abs(seconds - other_end_s) < (length_m / limit_m_s)[:, None]
+        sides.append(exists & is_near & had_no_time)
+        # Further witnesses count too, unless there was time to travel between them.
+        is_linked = np.abs(seconds - other_end_s) < 3 * (length_m / limit_m_s)[:, None]
+        votes.append((exists & is_near & is_linked).sum(axis=1))
+    for side, own, other in zip(sides, votes, votes[::-1], strict=True):
+        loses = is_jump & (own <= _LONGEST_FALSE_RUN) & (2 * own <= other)
+        is_false[around[side & loses[:, None]]] = True
+    return is_false
+
+
+def mistyped_dates(person: Ints, micros: Ints) -> Bools:
+    """The few records, sorted by person and time, that lie a decade from all of a person's rest."""
+    is_stray = np.zeros(len(micros), dtype=bool)
+    if not len(micros) or micros.max() - micros.min() < MISTYPED_GAP_MICROS:
+        return is_stray
+    opens = np.diff(person, prepend=-1) != 0
+    era = np.cumsum(opens | (np.diff(micros, prepend=micros[0]) > MISTYPED_GAP_MICROS))
+    in_era, in_all = np.bincount(era)[era], np.bincount(person)[person]
+    is_few = in_era <= np.maximum(1, _LARGEST_MISTYPED_SHARE * in_all)
+    has_bulk = np.isin(person, person[in_era > in_all / 2])
+    return is_few & has_bulk & (in_all >= _FEWEST_TO_OUTVOTE_A_DATE)
+
+
+def _too_fast_legs(
+    person: Ints, micros: Ints, lat: Floats, lon: Floats
+) -> tuple[Ints, Floats, Floats]:
+    """Each such leg's first fix, its length, and the speed limit that it breaks."""
+    leg_micros = np.diff(micros)
+    # Degrees overstate distance, which makes a quick first sieve.
+    most_degrees = np.abs(np.diff(lat)) + np.abs(np.diff(lon))
+    degrees_per_micro = _FASTEST_THERE_AND_BACK_M_S / METRES_PER_DEGREE / MICROS_PER_SECOND
+    first = np.flatnonzero(most_degrees > leg_micros * degrees_per_micro)
+    first = first[person[first] == person[first + 1]]
+    length_m = distance_m(lat[first], lon[first], lat[first + 1], lon[first + 1])
+    leg_s = leg_micros[first] / MICROS_PER_SECOND
+    is_fast = length_m > np.maximum(_SHORTEST_JUMP_M, _FASTEST_THERE_AND_BACK_M_S * leg_s)
+    first, length_m, leg_s = first[is_fast], length_m[is_fast], leg_s[is_fast]
+
+    # A train or a plane is faster than this, but does not come straight back.
+    leaves, returns = first[:-1], first[1:] + 1
+    turns_back = (
+        (returns - leaves == 2)
+        & (leg_s[:-1] + leg_s[1:] <= _LONGEST_THERE_AND_BACK_S)
+        & (distance_m(lat[leaves], lon[leaves], lat[returns], lon[returns]) < length_m[:-1] / 3)
+    )
+    limit_m_s = np.full(len(first), float(_FASTEST_M_S))
+    limit_m_s[:-1][turns_back] = limit_m_s[1:][turns_back] = _FASTEST_THERE_AND_BACK_M_S
+    breaks_it = length_m > limit_m_s * leg_s
+    return first[breaks_it], length_m[breaks_it], limit_m_s[breaks_it]

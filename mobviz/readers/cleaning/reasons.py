@@ -1,0 +1,12 @@
+"""Why a row that could be read is set aside all the same."""
+
+REPEATED = "repeated row"
+SAME_INSTANT = "another position at the same instant"
+NULL_ISLAND = "position (0, 0)"
+IMPOSSIBLE_JUMP = "impossible jump"
+MISTYPED_DATE = "date a decade or more from the rest"
+BACKWARDS = "ends before it starts"
+LONE_START = "Start with no Stop"
+LONE_STOP = "Stop with no Start"
+WITH_ONESELF = "same person on both sides"
+SECOND_POSITION = "another position for the same place"

@@ -1,0 +1,77 @@
+"""Visits, events and encounters: in order, each once."""
+
+import numpy as np
+
+from mobviz.readers.cleaning import reasons
+from mobviz.readers.cleaning.outliers import MISTYPED_GAP_MICROS, mistyped_dates
+from mobviz.readers.rows import Rows
+from mobviz.readers.values.words import START, STOP
+from mobviz.tables import MICROS_PER_SECOND, Ints
+
+_CLOCK_SLACK_MICROS = 60 * MICROS_PER_SECOND
+
+
+def clean_events(rows: Rows) -> Rows:
+    return _each_once(rows, "user", "time", "place", "other", "duration")
+
+
+def clean_visits(rows: Rows) -> Rows:
+    return _each_once(_sound_spans(rows), "user", "start", "place", "end")
+
+
+def clean_encounters(rows: Rows) -> Rows:
+    rows = _sound_spans(unordered_pairs(rows))
+    order = ("start", "user_a", "user_b", "place", "end")
+    rows = rows.sorted_by(*order)
+    return rows.set_aside(rows.repeats_previous(*order), reasons.REPEATED)
+
+
+def unordered_pairs(rows: Rows) -> Rows:
+    rows = rows.set_aside(rows["user_a"] == rows["user_b"], reasons.WITH_ONESELF)
+    pair = rows["user_a"], rows["user_b"]
+    return rows.assign(user_a=np.minimum(*pair), user_b=np.maximum(*pair))
+
+
+def pair_starts_with_stops(log: Rows) -> Rows:
+    """Visits from a log. A Stop that states the session's length needs no Start.
+
+    A visit made of two records has the first one as its `start_origin`.
+    """
+    order = ("user", "place", "start", "status", "duration")
+    log = log.sorted_by(*order)
+    log = log.set_aside(log.repeats_previous(*order), reasons.REPEATED)
+    time, is_stop = log["start"], log["status"] == STOP
+    length_s = log["duration"] if "duration" in log else np.full(len(log), np.nan)
+    is_timed = is_stop & (length_s > 0)
+    implied_start = time - _micros(np.where(is_timed, length_s, 0))
+    follows_start = np.roll(log["status"] == START, 1) & log.repeats_previous("user", "place")
+    agrees = ~is_timed | (np.abs(np.roll(time, 1) - implied_start) <= _CLOCK_SLACK_MICROS)
+    is_paired = is_stop & follows_start & agrees
+
+    log.set_aside(~is_stop & ~np.roll(is_paired, -1), reasons.LONE_START)
+    log.set_aside(is_stop & ~is_paired & ~is_timed, reasons.LONE_STOP)
+    start = np.where(is_paired, np.roll(time, 1), implied_start)
+    first_origin = np.where(is_paired, np.roll(log["origin"], 1), -1)
+    visits = log.assign(start=start, end=time, start_origin=first_origin)
+    return visits.take(is_paired | is_timed).without("status", "duration")
+
+
+def with_ends(rows: Rows) -> Rows:
+    if "duration" not in rows:
+        return rows
+    return rows.assign(end=rows["start"] + _micros(rows["duration"])).without("duration")
+
+
+def _micros(seconds: np.ndarray) -> Ints:
+    return np.rint(seconds * MICROS_PER_SECOND).astype(np.int64)
+
+
+def _sound_spans(rows: Rows) -> Rows:
+    rows = rows.set_aside(rows["end"] < rows["start"], reasons.BACKWARDS)
+    return rows.set_aside(rows["end"] - rows["start"] > MISTYPED_GAP_MICROS, reasons.MISTYPED_DATE)
+
+
+def _each_once(rows: Rows, user: str, time: str, *rest: str) -> Rows:
+    rows = rows.sorted_by(user, time, *rest)
+    rows = rows.set_aside(rows.repeats_previous(user, time, *rest), reasons.REPEATED)
+    return rows.set_aside(mistyped_dates(rows[user], rows[time]), reasons.MISTYPED_DATE)

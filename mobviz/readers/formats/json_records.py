@@ -1,0 +1,32 @@
+"""JSON: GeoJSON, Google's Timeline, or a list of flat records, whole or one a line."""
+
+import json
+import re
+from typing import Any
+
+from mobviz.errors import InputError
+from mobviz.readers.formats import geojson, timeline
+from mobviz.readers.raw import NotMobilityData, RawTable, record_table
+
+
+def read(name: str, content: bytes) -> list[RawTable]:
+    document = _parse(name, content)
+    try:
+        if geojson.fits(document):
+            return [geojson.read(name, document)]
+        if timeline.fits(document):
+            return timeline.read(name, document)
+        if isinstance(document, list) and document:
+            return [RawTable(file=name, format="JSON", cells=record_table(name, document))]
+    except (AttributeError, TypeError, KeyError, IndexError) as error:
+        raise InputError(f"{name} is JSON, but some of its records are malformed.") from error
+    raise NotMobilityData(f"{name} is JSON, but not GeoJSON, a Timeline or a list of records.")
+
+
+def _parse(name: str, content: bytes) -> Any:
+    if re.match(rb"\s*\{[^\n]*\}\s*\n\{", content):
+        content = b"[%b]" % b",\n".join(filter(bytes.strip, content.splitlines()))
+    try:
+        return json.loads(content)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{name} is cut off or is not valid JSON ({error}).") from error

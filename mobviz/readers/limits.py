@@ -1,0 +1,43 @@
+"""How much one load may read."""
+
+from dataclasses import dataclass, field
+from threading import Lock
+
+from mobviz.errors import InputError
+
+GIGABYTE = 2**30
+MAX_GIGABYTES = 2.0
+MAX_FILES = 50_000
+MAX_NESTING = 3
+MAX_COLUMNS = 1_000
+# A parsed cell takes about this much, however briefly the file writes it.
+BYTES_PER_CELL = 4
+
+
+@dataclass
+class Budget:
+    """Counts bytes and files before they are unpacked, and refuses the first one too many."""
+
+    max_gigabytes: float = MAX_GIGABYTES
+    spent_bytes: int = 0
+    files: int = 0
+    _lock: Lock = field(default_factory=Lock)
+
+    def check(self, name: str, *, size: int = 0, files: int = 0) -> None:
+        if self.files + files > MAX_FILES:
+            raise InputError(f"{name}: more than the limit of {MAX_FILES:,} files.")
+        if self.spent_bytes + size > self.max_gigabytes * GIGABYTE:
+            raise InputError(
+                f"{name}: the data unpacks to more than the limit of {self.max_gigabytes:g} GB."
+            )
+
+    def spend(self, name: str, *, size: int = 0, files: int = 0) -> None:
+        with self._lock:
+            self.check(name, size=size, files=files)
+            self.spent_bytes += size
+            self.files += files
+
+
+def check_width(name: str, columns: int) -> None:
+    if columns > MAX_COLUMNS:
+        raise InputError(f"{name} has more than the limit of {MAX_COLUMNS:,} columns.")

@@ -1,0 +1,196 @@
+"""Decide what kind of table this is and which column plays which role."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mobviz.errors import InputError
+from mobviz.readers.choices import Layout
+from mobviz.readers.raw import RawTable
+from mobviz.readers.values.text import is_blank, matches, to_text
+from mobviz.readers.values.words import session_status
+from mobviz.readers.vocabulary import KINDS, meaning, normalise, words
+
+Roles = dict[str, str]  # role -> column
+
+_SAMPLE_ROWS = 5_000
+_MOST_PEOPLE_SEEN_ONCE = 20
+# A role that a kind lacks is filled by the first of these that the table has.
+_STAND_INS = {
+    "time": ("start", "date"),
+    "start": ("time", "date"),
+    "end": ("end_date",),
+    "user": ("user_a",),
+    "other": ("user_b",),
+    "user_a": ("user",),
+    "user_b": ("other",),
+}
+
+
+class UnknownColumns(InputError):
+    """The user must say which column is which."""
+
+
+def recognise(table: RawTable, layout: Layout) -> tuple[str, Roles]:
+    """The kind and columns: as far as `layout` says, and from names and values for the rest."""
+    kind, roles = guess(table, layout)
+    listed = ", ".join(table.cells.column_names[:30])
+    advice = "Assign the columns on the Data page, with --columns or with columns=."
+    if not table.has_header and not roles:
+        raise UnknownColumns(f"{table.file} has no header that names its columns. {advice}")
+    if missing := _missing(kind, roles):
+        raise UnknownColumns(
+            f"{table.file}: found no column for {' or '.join(missing)}, which a table of {kind} "
+            f"needs. Its columns are: {listed}. {advice}"
+        )
+    return kind, roles
+
+
+def guess(table: RawTable, layout: Layout) -> tuple[str, Roles]:
+    """The likeliest kind, even if columns are missing for it."""
+    names = table.cells.column_names
+    sample = table.cells.slice(0, _SAMPLE_ROWS)
+    chosen = {role: find_column(names, column) for role, column in layout.columns.items()}
+    found = _by_name([name for name in names if name not in chosen.values()], sample)
+    found = {role: name for role, name in (found | chosen).items() if name is not None}
+    kind = layout.kind or table.kind or _kind(found, sample, chosen)
+    needed, optional = KINDS[kind]
+    roles = {role: found[role] for role in (*needed, *optional) if role in found}
+    for role in (*needed, *optional):
+        spare = [found[each] for each in _STAND_INS.get(role, ()) if each in found]
+        if spare and role not in roles and role not in chosen:
+            roles = {other: name for other, name in roles.items() if name != spare[0]}
+            roles[role] = spare[0]
+    for unneeded, given in (("point", "lat"), ("duration", "end"), ("status", "end")):
+        if given in roles:
+            roles.pop(unneeded, None)
+    unassigned = [name for name in names if name not in roles.values()]
+    if kind == "places" and "place" not in roles:
+        if name := next((name for name in unassigned if "id" in words(name)), roles.get("name")):
+            roles["place"] = name
+    elif "user" in optional and "user" not in roles and "user" not in chosen:
+        if name := _id_column(unassigned, table.cells):
+            roles["user"] = name
+    return kind, roles
+
+
+def refuse_unnamed_people(table: RawTable, roles: Roles) -> None:
+    """Fixes that share their times but not some other column are several people's."""
+    used = list(dict.fromkeys(roles[role] for role in ("time", "date") if role in roles))
+    sample = table.cells.slice(0, 20 * _SAMPLE_ROWS)
+    unused = [name for name in sample.column_names if name not in roles.values()]
+
+    def count_distinct(*names: str) -> int:
+        return len(
+            pa.table({each: to_text(sample[each]) for each in names}).group_by(names).aggregate([])
+        )
+
+    if not unused or (instants := len(pc.unique(sample[used[0]]))) > 0.8 * len(sample):
+        return
+    instants = count_distinct(*used) if len(used) > 1 else instants
+    for name in unused:
+        is_label = (
+            count_distinct(name) <= len(sample) / 2
+            and not matches(to_text(sample[name]), r"^-?\d+[.,]\d+$").any()
+        )
+        if is_label and count_distinct(name, *used) >= max(1.25 * instants, 0.95 * len(sample)):
+            raise UnknownColumns(
+                f"{table.file} has several positions for the same times, as if {name!r} named "
+                "the people. Assign the user column on the Data page, with --columns or with "
+                "columns=, or assign none if this is one person."
+            )
+
+
+def find_column(names: list[str], column: str | int | None) -> str | None:
+    if isinstance(column, int):
+        return names[column] if 0 <= column < len(names) else None
+    if column is None or column in names:
+        return column
+    return next((name for name in names if normalise(name) == normalise(column)), None)
+
+
+def _by_name(names: list[str], sample: pa.Table) -> Roles:
+    """Each role's best-named column, preferring one that has values."""
+    ranked = [(sense, name) for name in names if (sense := meaning(name))]
+    rivals = [role for (role, _), _ in ranked]
+    found: Roles = {}
+    for (role, _), name in sorted(
+        ranked,
+        key=lambda each: (
+            rivals.count(each[0][0]) > 1 and is_blank(sample[each[1]]).all(),
+            each[0][1],
+        ),
+    ):
+        if role != "status" or _holds_starts_and_stops(sample[name]):
+            found.setdefault(role, name)
+    if "status" not in found and "kind" in found and _holds_starts_and_stops(sample[found["kind"]]):
+        found["status"] = found.pop("kind")
+    return found
+
+
+def _holds_starts_and_stops(column: pa.ChunkedArray) -> bool:
+    return len(column) > 0 and (session_status(column) != 0).mean() > 0.3
+
+
+def _kind(found: Roles, sample: pa.Table, chosen: Mapping[str, object]) -> str:
+    def has(*roles: str) -> bool:
+        return any(role in found for role in roles)
+
+    is_timed = has("time", "start", "date")
+    is_located = has("lat", "lon", "point")
+    has_partner = has("user_b", "other")
+    has_span = has("end", "end_date") or (has("start") and has("duration"))
+    if has_partner and not has("place") and not is_located:
+        return "ties"
+    if has_partner and has("place") and (has("end") or (has_span and has("user_b"))):
+        return "encounters"
+    if has("place") and has("duration") and "session" in normalise(found["duration"]):
+        return "visits"
+    if (has_span and not has_partner) or (has("status") and has("place")):
+        return "visits"
+    if not is_timed and is_located and (has("place") or not has("user")):
+        return "places"
+    if has("place") and (not is_located or "place" in chosen or _are_check_ins(found, sample)):
+        return "events"
+    return "fixes"
+
+
+def _are_check_ins(found: Roles, sample: pa.Table) -> bool:
+    """Whether the coordinates are those of the places, not of a person who has place labels."""
+    columns = [found[role] for role in ("place", "lat", "lon", "point") if role in found]
+    if not len(sample) or is_blank(sample[columns[0]]).mean() > 0.1:
+        return False
+    spots = pa.table({name: to_text(sample[name]) for name in columns}).group_by(columns)
+    return len(spots.aggregate([])) <= 1.1 * len(pc.unique(sample[columns[0]]))
+
+
+def _id_column(names: list[str], cells: pa.Table) -> str | None:
+    """A vaguely named column that tells people apart, as opposed to numbering the rows."""
+    for name in sorted(names, key=lambda name: normalise(name) != "id"):
+        if normalise(name) in ("id", "name", "tag", "track", "trajectory", "who") and len(cells):
+            ids = to_text(cells[name])
+            if is_blank(ids).mean() > 0.5:
+                continue
+            if len(pc.unique(ids)) <= len(ids) / 2:
+                return name
+            if len(ids) <= _MOST_PEOPLE_SEEN_ONCE and not _counts_rows(ids.to_pylist()):
+                return name
+    return None
+
+
+def _counts_rows(ids: list[str | None]) -> bool:
+    numbers = [int(each) for each in ids if each and each.isdecimal()]
+    return len(numbers) == len(ids) > 1 and bool((np.diff(sorted(numbers)) == 1).all())
+
+
+def _missing(kind: str, roles: Roles) -> list[str]:
+    present = set(roles)
+    if "point" in roles:
+        present |= {"lat", "lon"}
+    if kind == "visits" and {"lat", "lon"} <= present:
+        present.add("place")
+    if present & {"duration", "status"}:
+        present.add("end")
+    return [role for role in KINDS[kind][0] if role not in present]

@@ -1,0 +1,162 @@
+"""List the files behind whatever was handed to `load`."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import IO, Any
+
+import pandas as pd
+
+from mobviz.errors import InputError
+from mobviz.readers import archives
+from mobviz.readers.limits import MAX_NESTING, Budget
+
+OneSource = str | os.PathLike[str] | pd.DataFrame | IO[bytes]
+Source = OneSource | Iterable[OneSource] | Mapping[str, bytes | pd.DataFrame]
+
+_DATA_SUFFIX = re.compile(
+    r"^$|\.(csv|tsv|tab|txt|dat|log|plt|gpx|(geo|nd)?json|jsonl|xls[xm]?|ods|parquet|pq|\d+)$"
+)
+_SYSTEM_FILE = re.compile(r"(^|/)(\.[^./]|__MACOSX/|~\$|Thumbs\.db$|_SUCCESS$)")
+_COMPANION = re.compile(
+    r"(^|[/_ -])(readme|licen[cs]e|notice|citation|changelog)(\.txt)?$"
+    r"|(^|/)(_cabs|labels)\.txt$|reference-data\.csv$",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class File:
+    """`name` is relative to what was given, so it shows nothing of the machine."""
+
+    name: str
+    read: Callable[[], bytes | pd.DataFrame]
+    is_member: bool = False  # found in a folder or archive, not picked by the user
+
+    @property
+    def suffix(self) -> str:
+        return PurePosixPath(archives.SUFFIX.sub("", self.name)).suffix.lower()
+
+
+@dataclass
+class Listing:
+    title: str
+    files: list[File] = field(default_factory=list)
+    passed_over: list[str] = field(default_factory=list)
+
+
+def list_files(source: Source, budget: Budget) -> Listing:
+    given = _named(source)
+    if not given:
+        raise InputError("No files were given.")
+    first = PurePosixPath(given[0][0]).name
+    listing = Listing(first if len(given) == 1 else f"{first} and {len(given) - 1:,} more")
+    for name, item in given:
+        for file in _files_of(name, item, budget):
+            _add(file, listing, budget, depth=0)
+    if not listing.files:
+        raise InputError(f"{listing.title} holds no data files.")
+    seen: Counter[str] = Counter()
+    for index, file in enumerate(listing.files):
+        seen[file.name] += 1
+        if seen[file.name] > 1:
+            path = PurePosixPath(file.name)
+            numbered = path.with_stem(f"{path.stem} ({seen[file.name]})")
+            listing.files[index] = replace(file, name=str(numbered))
+    return listing
+
+
+def _named(source: Source) -> list[tuple[str, Any]]:
+    if isinstance(source, Mapping):
+        return [(str(name), item) for name, item in source.items()]
+    is_one = isinstance(source, str | bytes | pd.DataFrame) or hasattr(source, "read")
+    items: list[Any] = [source] if is_one or not isinstance(source, Iterable) else list(source)
+    paths = {_existing(item): None for item in items if isinstance(item, str | os.PathLike)}
+    root = os.path.commonpath([path.parent for path in paths]) if paths else ""
+    named: list[tuple[str, Any]] = [(path.relative_to(root).as_posix(), path) for path in paths]
+    for number, item in enumerate(items, start=1):
+        if not isinstance(item, str | os.PathLike):
+            label = None if isinstance(item, pd.DataFrame) else getattr(item, "name", None)
+            fallback = "table" if len(items) == 1 else f"table {number}"
+            named.append((Path(label).name if isinstance(label, str) else fallback, item))
+    return named
+
+
+def _existing(given: str | os.PathLike[str]) -> Path:
+    path = Path(os.path.abspath(os.path.expanduser(given)))  # noqa: PTH100, PTH111 (keeps links' names)
+    if not os.fspath(given) or not (os.path.isfile(path) or os.path.isdir(path)):  # noqa: PTH112, PTH113 (never raise)
+        raise InputError(f"There is no file or folder {os.fspath(given)[:200]!r}.")
+    return path
+
+
+def _files_of(name: str, item: Any, budget: Budget) -> Iterator[File]:
+    if isinstance(item, pd.DataFrame):
+        yield File(name, lambda: item)
+    elif isinstance(item, Path) and item.is_dir():
+        for folder, subfolders, names in os.walk(item):
+            subfolders[:] = sorted(each for each in subfolders if not each.startswith("."))
+            budget.spend(name, files=len(names))
+            for path in filter(Path.is_file, (Path(folder, each) for each in sorted(names))):
+                label = f"{name}/{path.relative_to(item).as_posix()}"
+                if _holds_data(label):
+                    budget.spend(name, size=path.stat().st_size)
+                yield File(label, partial(_read_path, label, path), is_member=True)
+    elif isinstance(item, Path):
+        budget.spend(name, size=item.stat().st_size, files=1)
+        yield File(name, partial(_read_path, name, item))
+    elif isinstance(item, bytes) or hasattr(item, "read"):
+        content = item if isinstance(item, bytes) else getattr(item, "getvalue", item.read)()
+        content = content.encode() if isinstance(content, str) else content
+        budget.spend(name, size=len(content), files=1)
+        yield File(name, lambda: content)
+    else:
+        raise InputError(
+            f"Cannot load a value of type {type(item).__name__}. "
+            "Give a path, a DataFrame, an open file or a list of them."
+        )
+
+
+def _read_path(name: str, path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"{name} cannot be read: {error.strerror}.") from error
+
+
+def _holds_data(name: str) -> bool:
+    suffix = PurePosixPath(name).suffix.lower()
+    is_data = _DATA_SUFFIX.match(suffix) or archives.SUFFIX.match(suffix)
+    return bool(is_data) and not _COMPANION.search(name)
+
+
+def _add(file: File, listing: Listing, budget: Budget, depth: int) -> None:
+    if file.is_member:
+        if _SYSTEM_FILE.search(file.name.partition("/")[2]):
+            return
+        if not _holds_data(file.name):
+            listing.passed_over.append(file.name)
+            return
+        if not archives.SUFFIX.search(file.name):
+            listing.files.append(file)  # unpacked later, on a worker thread
+            return
+    content = file.read()
+    if isinstance(content, bytes) and archives.is_compressed(content):
+        content = archives.decompress(file.name, content, budget)
+    if isinstance(content, pd.DataFrame) or not _is_archive(file, content):
+        listing.files.append(replace(file, read=lambda: content))
+        return
+    if depth == MAX_NESTING:
+        raise InputError(f"{file.name}: archives are nested more than {MAX_NESTING} deep.")
+    members = archives.zip_members if archives.is_zip(content) else archives.tar_members
+    for name, read in sorted(members(file.name, content, budget), key=lambda member: member[0]):
+        label = "/".join([file.name, *re.findall(r"[^/\\]+", name.removeprefix("./"))])
+        _add(File(label, read, is_member=True), listing, budget, depth + 1)
+
+
+def _is_archive(file: File, content: bytes) -> bool:
+    is_workbook = file.suffix in (".xlsx", ".xlsm", ".ods")
+    return archives.is_tar(content) or (archives.is_zip(content) and not is_workbook)

@@ -1,0 +1,68 @@
+"""Cells as text and as ids."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from mobviz.readers.raw import as_text
+from mobviz.tables import Bools
+
+Column = pa.Array | pa.ChunkedArray
+
+_PADDING = " \t\r\n\0\u00a0\u200b\u3000\ufeff"
+
+
+def is_text(column: Column) -> bool:
+    return pa.types.is_string(column.type) or pa.types.is_large_string(column.type)
+
+
+def to_text(column: Column) -> Column:
+    if is_text(column):
+        return column
+    if pa.types.is_floating(column.type):  # whole numbers that a missing value made fractional
+        return pa.array([as_text(value) for value in column.to_pylist()], pa.string())
+    try:
+        return column.cast(pa.string())
+    except pa.ArrowException:
+        return pa.array([as_text(value) for value in column.to_pylist()], pa.string())
+
+
+def tidy(column: Column) -> Column:
+    """Text as a parser wants it: trimmed, with plain digits and minus signs."""
+    text = pc.fill_null(to_text(column), "")
+    if not pc.all(pc.string_is_ascii(text)).as_py():
+        text = pc.replace_substring_regex(pc.utf8_normalize(text, "NFKC"), "[−–‐]", "-")
+    return pc.utf8_trim(text, _PADDING + "'")
+
+
+def to_mask(flags: Column) -> Bools:
+    return np.array(pc.fill_null(flags, False), dtype=bool)
+
+
+def matches(text: Column, pattern: str) -> Bools:
+    return to_mask(pc.match_substring_regex(text, pattern))
+
+
+def is_blank(column: Column) -> Bools:
+    if pa.types.is_dictionary(column.type):
+        return to_ids(column)[0] < 0
+    if is_text(column):
+        return ~to_mask(pc.not_equal(pc.utf8_trim(column, _PADDING), ""))
+    return to_mask(pc.is_null(column, nan_is_null=True))
+
+
+def to_ids(column: Column) -> tuple[NDArray[np.int32], pa.Array]:
+    """Each row's position among the labels, or -1 if blank, and the labels, which may repeat."""
+    is_simple = not (pa.types.is_nested(column.type) or pa.types.is_null(column.type))
+    encoded = pc.dictionary_encode(column if is_simple else to_text(column))
+    if isinstance(encoded, pa.ChunkedArray):
+        encoded = encoded.combine_chunks()
+    labels = pc.utf8_trim(to_text(encoded.dictionary).cast(pa.string()), _PADDING)
+    # A download guards formulas with an apostrophe, which is no part of the id.
+    labels = pc.replace_substring_regex(pc.utf8_normalize(labels, "NFC"), "^'([=+@-])", r"\1")
+    positions = np.where(
+        is_blank(labels) | is_blank(encoded.dictionary), -1, np.arange(len(labels))
+    )
+    indices = np.asarray(pc.fill_null(encoded.indices.cast(pa.int32()), -1))
+    return np.append(positions, -1).astype(np.int32)[indices], pc.fill_null(labels, "")

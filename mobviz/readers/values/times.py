@@ -1,0 +1,110 @@
+"""Cells as instants, or as clock readings whose zone is not known yet."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from mobviz.readers.values.dates import BARE, INSTANT, NO_TIME, offset_minutes, read_dates
+from mobviz.readers.values.numbers import plain_numbers, to_numbers
+from mobviz.readers.values.text import Column, is_text, matches, tidy, to_mask
+from mobviz.tables import MICROS_PER_SECOND, Floats, Ints
+
+_EARLIEST, _LATEST = np.array(["1800", "2250"], dtype="datetime64[us]").view(np.int64)
+_SPREADSHEET_1970 = 25_569  # as a day number
+_SPREADSHEET_DAYS = (30_000, 60_000)  # 1982 to 2064
+_COMPACT_DATE = r"^(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d([0-2]\d[0-5]\d([0-5]\d)?)?$"
+
+
+@dataclass(frozen=True)
+class Times:
+    micros: Ints  # since 1970: of UTC, or of the clock where BARE. NO_TIME where unreadable
+    offsets: NDArray[np.int16]  # minutes east of UTC as written, BARE or INSTANT
+    zone: str | None = None  # of a zone-aware column
+    date_order: str | None = None  # where the values themselves showed it
+
+
+def to_times(column: Column, date_order: str | None, *, is_date: bool = False) -> Times:
+    """`is_date` says that whole numbers may be a spreadsheet's day numbers."""
+    if pa.types.is_timestamp(column.type) or pa.types.is_date(column.type):
+        times = _from_stamps(column)
+    elif pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
+        times = _from_numbers(to_numbers(column), is_date)
+    else:
+        times = _from_text(column if is_text(column) else tidy(column), date_order, is_date)
+    if times.micros.min(initial=0) < _EARLIEST or times.micros.max(initial=0) > _LATEST:
+        is_possible = (times.micros >= _EARLIEST) & (times.micros <= _LATEST)
+        return replace(times, micros=np.where(is_possible, times.micros, NO_TIME))
+    return times
+
+
+def with_dates(dates: Column, clock: Column) -> Column:
+    """Full times, where `clock` holds only times of day."""
+    if pa.types.is_timestamp(clock.type) or pa.types.is_integer(clock.type):
+        return clock
+    if not matches(tidy(clock.slice(0, 100)), r"^\d\d?:\d\d").any():
+        return clock
+    days = pc.replace_substring_regex(tidy(dates), r"[ T]00:00(:00(\.0+)?)?$", "")
+    joined = pc.binary_join_element_wise(days.cast("string"), tidy(clock).cast("string"), " ")
+    return pc.if_else(pc.equal(tidy(clock), ""), "", joined)
+
+
+def _from_stamps(column: Column) -> Times:
+    zone = getattr(column.type, "tz", None)
+    stamps = column.cast(pa.timestamp("us", zone), safe=False).cast(pa.int64())
+    offsets = np.full(len(column), INSTANT if zone else BARE, dtype=np.int16)
+    return Times(np.asarray(pc.fill_null(stamps, NO_TIME)), offsets, zone)
+
+
+def _from_numbers(numbers: Floats, is_date: bool) -> Times:
+    sample = numbers[:: len(numbers) // 100 + 1]
+    sample = sample[np.isfinite(sample)]
+    offsets = np.full(len(numbers), INSTANT, dtype=np.int16)
+    if len(sample) and matches(tidy(pa.array(sample)), _COMPACT_DATE).mean() > 0.9:
+        return _from_text(tidy(pa.array(numbers)), None, is_date, may_be_numbers=False)
+    are_days = (sample > _SPREADSHEET_DAYS[0]) & (sample < _SPREADSHEET_DAYS[1])
+    if len(sample) and are_days.mean() > 0.7 and (is_date or (sample % 1).any()):
+        micros = np.rint((numbers - _SPREADSHEET_1970) * 86_400) * MICROS_PER_SECOND
+        offsets[:] = BARE
+    elif np.abs(numbers).max(initial=0) < 1e11:
+        return Times(np.rint(numbers * MICROS_PER_SECOND).astype(np.int64), offsets)
+    else:  # seconds, milliseconds, microseconds or nanoseconds, told apart by their size
+        unit = np.searchsorted([1e11, 1e14, 1e17], np.abs(numbers), side="right")
+        micros = np.rint(numbers * np.array([1e6, 1e3, 1, 1e-3])[unit])
+    return Times(np.where(np.abs(micros) < _LATEST, micros, NO_TIME).astype(np.int64), offsets)
+
+
+def _from_text(
+    text: Column, date_order: str | None, is_date: bool, *, may_be_numbers: bool = True
+) -> Times:
+    if may_be_numbers and (times := _from_clean_text(text, is_date)):
+        return times
+    text = tidy(text)
+    micros, offsets, shown_order = read_dates(text, date_order)
+    unread = np.flatnonzero(micros == NO_TIME)
+    if may_be_numbers and len(unread):
+        rest = text.take(unread)
+        numbers = plain_numbers(pc.replace_substring(rest, ",", "."))
+        if len(unread) < len(text) / 2:  # a small number among dates is a slip, not 1970
+            numbers[numbers < 1e8] = np.nan
+        epochs = _from_numbers(numbers, is_date)
+        micros[unread], offsets[unread] = epochs.micros, epochs.offsets
+    return Times(micros, offsets, date_order=shown_order)
+
+
+def _from_clean_text(text: Column, is_date: bool) -> Times | None:
+    """Columns of nothing but numbers or ISO 8601, which Arrow reads many times faster."""
+    for kind in (pa.float64(), pa.timestamp("ns"), pa.timestamp("ns", "UTC")):
+        with suppress(pa.ArrowInvalid):
+            text.slice(0, 10).cast(kind)  # a failing cast still visits every cell
+            values = pc.if_else(pc.equal(text, ""), None, text).cast(kind)
+            if kind == pa.float64():
+                return _from_numbers(np.asarray(values), is_date)
+            times = _from_stamps(values)
+            if times.zone and not to_mask(pc.ends_with(text, "Z")).all():
+                return Times(times.micros, offset_minutes(pc.utf8_slice_codeunits(text, -6)))
+            return Times(times.micros, times.offsets)
+    return None

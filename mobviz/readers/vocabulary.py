@@ -1,0 +1,110 @@
+"""The roles a column can play, and the names that exports give them."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+# The roles each kind of table needs, and those it may have.
+KINDS: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
+    "fixes": (("time", "lat", "lon"), ("user", "alt", "accuracy", "date", "point")),
+    "visits": (
+        ("place", "start", "end"),
+        ("user", "duration", "status", "lat", "lon", "date", "end_date", "point"),
+    ),
+    "events": (("place", "time"), ("user", "duration", "other", "lat", "lon", "date", "point")),
+    "encounters": (
+        ("user_a", "user_b", "place", "start", "end"),
+        ("duration", "lat", "lon", "date", "end_date", "point"),
+    ),
+    "ties": (("user_b",), ("user_a", "count", "time", "kind", "declared", "date")),
+    "places": (("place", "lat", "lon"), ("name", "point")),
+}
+
+# Best first, as `normalise` writes them.
+_NAMES = {
+    "user": """user userid uid individuallocalidentifier individualid individual mmsi person
+        personid participant participantid subject subjectid animal animalid username subscriber
+        subscriberid caller callerid callingparty callinguser ego egoid student studentid vehicle
+        vehicleid taxi taxiid cab cabid driver driverid vessel vesselid ship shipid bird birdid
+        icao24 objectid agent agentid device deviceid devicemac client clientid clientmac
+        callingstationid imsi msisdn imei collar collarid taglocalidentifier tagid mac macaddress
+        trajid trajectoryid trackid tid callsign flight flightid""",
+    "time": """time timestamp datetime trackedat basedatetime t ts epoch unixtime unixtimestamp
+        recordedat checkintime eventtime calltime gpstime fixtime acquisitiontime localtime
+        timelocal localdatetime datetimelocal dateandtime studylocaltimestamp when createdat""",
+    "date": "date day startdate gpsdate localdate calldate",
+    "lat": """lat latitude locationlat latitudee7 gpslat gpslatitude decimallatitude positionlat
+        latitud breitengrad y ycoord northing utmnorthing""",
+    "lon": """lon lng long longitude locationlong locationlon locationlng longitudee7 gpslon gpslng
+        gpslongitude decimallongitude positionlong longitud langengrad x xcoord easting
+        utmeasting""",
+    "point": "geometry geom wkt point center thegeom",
+    "alt": """alt altitude elevation ele heightabovemsl heightaboveellipsoid geoaltitude
+        baroaltitude""",
+    "accuracy": "accuracy horizontalaccuracy locationerrornumerical eobshorizontalaccuracyestimate",
+    "place": """place placeid location locationid locid poi poiid venue venueid ap apid apname apmac
+        accesspoint bssid calledstationid antenna antennaid tower towerid celltower celltowerid
+        cell cellid building buildingid room site siteid station stationid receiver placename
+        locationname""",
+    "start": """start starttime startedat startdatetime starttimestamp begin begintime arrival
+        arrivaltime arrived sessionstart encounterstarttime colocationstarttime encounterstart
+        connecttime entrytime checkin""",
+    "end": """end endtime finishedat endedat enddatetime endtimestamp stop stoptime finish departure
+        departuretime departed leavingdatetime sessionend encounterendtime colocationendtime
+        encounterend disconnecttime exittime checkout checkouttime""",
+    "end_date": "enddate",
+    "duration": """duration callduration sessiontime accesssessiontime acctsessiontime
+        sessionduration sessionlength dwell dwelltime dur seconds minutes""",
+    "status": """status accesssessionstatus acctstatustype sessionstatus statustype event action
+        eventtype recordtype""",
+    "other": """other otherparty otheruser otherid correspondent correspondentid callee calleeid
+        called calledid calledparty calleduser recipient contact contactid friend friendid alter
+        alterid peer partner""",
+    "user_a": """usera user1 useri userid1 user1id useraid persona person1 ida id1 uid1 node1 source
+        src from sender a i""",
+    "user_b": """userb user2 userj userid2 user2id userbid personb person2 idb id2 uid2 node2 target
+        dst to b j""",
+    "count": "count weight contacts calls ncontacts ncalls frequency strength n",
+    "kind": "kind type relation relationship tie tietype interaction",
+    "declared": "declared",
+    "name": "name label title",
+}
+ROLES = tuple(_NAMES)
+_ROLE_AND_RANK = {
+    name: (role, rank) for role, names in _NAMES.items() for rank, name in enumerate(names.split())
+}
+_UNIT = re.compile(
+    r"utc|gmt|wgs84|deg(rees)?|dd|m|met(er|re)s|ft|feet|ms|millis(econds)?"
+    r"|s|secs?|seconds|mins?|minutes|h|hrs?|hours|iso|unix|epoch|local"
+)
+
+
+def words(name: str) -> list[str]:
+    """`startTime (UTC)` is start, time, utc."""
+    plain = re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFKD", name))
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", plain).lower())
+
+
+def normalise(name: str) -> str:
+    return "".join(words(name))
+
+
+@lru_cache(maxsize=4096)
+def meaning(name: str) -> tuple[str, int] | None:
+    """The role that a column's name suggests, and its rank among that role's names."""
+    without_remark = re.sub(r"[(\[].*", "", name)
+    without_units = "".join(word for word in words(without_remark) if not _UNIT.fullmatch(word))
+    return _ROLE_AND_RANK.get(normalise(name)) or _ROLE_AND_RANK.get(without_units)
+
+
+def unit_scale(name: str, role: str) -> float:
+    """What turns the unit in a column's name into degrees, metres or seconds."""
+    if role in ("lat", "lon"):
+        return 1e-7 if normalise(name).endswith("e7") else 1.0
+    scales = {"ft|feet": 0.3048}
+    if role == "duration":
+        scales = {"ms|millis(econds)?": 1e-3, "mins?|minutes": 60, "h|hrs?|hours": 3600}
+    for unit, scale in scales.items():
+        if any(re.fullmatch(unit, word) for word in words(name)):
+            return scale
+    return 1.0
