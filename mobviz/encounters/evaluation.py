@@ -90,7 +90,9 @@ def evaluate(
         for history, asked in splits:
             for kind, answer in zip(kinds, answers, strict=True):
                 model = kind(history, settings, lambda code: spans_on_clock(code, zone))
-                answer.record(model, asked, records.wall[asked])
+                new_day = np.flatnonzero(np.diff(records.day[asked])) + 1
+                for rows in np.split(asked, new_day) if kind.reads_date else [asked]:
+                    answer.record(model, rows, records.wall[rows])
         return [answer.marked(records) for answer in answers]
 
     everyone = index.people.categories if users is None else users

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping
+from dataclasses import dataclass
 from datetime import timedelta
 from functools import cached_property
 
@@ -78,6 +79,18 @@ def index_encounters(
     return OverlappingVisits(visits, shortest, people, data.timezone, data.user_timezones, steps)
 
 
+@dataclass(frozen=True)
+class EncounterRules:
+    """The thresholds of `find_encounters`, as one value to remember results by."""
+
+    min_visit: timedelta | None = None
+    smooth: bool = True
+    ping_pong: timedelta = PING_PONG
+
+    def index(self, data: Dataset) -> "EncounterIndex":
+        return data.memo.get(self, lambda: index_encounters(data, **vars(self)))
+
+
 def is_listed(data: Dataset) -> bool:
     """Whether the encounters came ready-made. Choosing a source of visits overrides them."""
     return len(data.encounters) > 0 and data.rules.source is None
@@ -116,6 +129,15 @@ class EncounterIndex(ABC):
         if not isinstance(user, str) or user not in self.people.categories:
             raise InputError(f"There is no user {user!r} here. Ids are text.")
         return self.people.categories.get_loc(user)
+
+    @cached_property
+    def sociable(self) -> list[str]:
+        """Everyone who met someone."""
+        return self.people.categories[self.counts > 0].tolist()
+
+    def shuffled(self, fewest: int = 1) -> Ints:
+        """The codes of those with this many encounters, in a fixed random order to sample from."""
+        return np.random.default_rng(0).permutation(np.flatnonzero(self.counts >= fewest))
 
     def table(
         self, users: Collection[str] | None = None, max_encounters: int = MAX_ENCOUNTERS

@@ -52,6 +52,8 @@ EVIDENCE = {
 
 
 class Auto(Model):
+    reads_date = True
+
     def __init__(self, history: Records, settings: Settings, spans_of: SpansOf) -> None:
         super().__init__(history, settings, spans_of)
         self._latest: tuple[bytes, _Day] | None = None
@@ -103,8 +105,8 @@ class Auto(Model):
         cells = 24 * len(past.place.classes)
         cell = 24 * past.place.of_record + hour_of_day(past.wall).astype(np.int64)
         profile = np.bincount(past.day % 7 * cells + cell, 1 / self.crowd, 7 * cells).reshape(7, -1)
-        profile /= np.linalg.norm(profile, axis=1, keepdims=True) + 1e-9
-        return profile @ profile.T
+        unit = profile / (np.linalg.norm(profile, axis=1, keepdims=True) + 1e-9)
+        return unit @ unit.T
 
     @cached_property
     def crowd(self) -> Ints:

@@ -44,6 +44,8 @@ class Settings:
 class Model(ABC):
     """Learns from one person's records. Questions are starts on that person's clock."""
 
+    reads_date = False  # whether the answers change from one week to the next
+
     def __init__(self, history: Records, settings: Settings, spans_of: SpansOf) -> None:
         self.history, self.settings, self.spans_of = history, settings, spans_of
 

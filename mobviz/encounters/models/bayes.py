@@ -66,7 +66,7 @@ class WeightedBayes(NaiveBayes):
 
 
 def kl_weights(counts: list[Ints], smoothing: float) -> Floats:
-    """One weight for each feature's (values, classes) counts. They sum to the number of features."""
+    """One weight for each feature's (values, classes) counts, with a mean of one."""
     gains = np.array([_gain_ratio(each, smoothing) for each in counts])
     return gains * len(gains) / gains.sum() if gains.sum() > _NEGLIGIBLE else np.ones(len(gains))
 

@@ -35,6 +35,8 @@ class Gaussian(Model):
 class Kernel(Model):
     """Each record votes by nearness in time of day, weekday and date (after Do et al. 2015)."""
 
+    reads_date = True
+
     WIDTH_S = 1_800
     HALF_LIFE_DAYS = 14
     SAME_KIND_OF_DAY, ANY_DAY = 0.25, 0.05

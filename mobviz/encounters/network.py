@@ -1,0 +1,44 @@
+"""The strongest ties of the contact network, laid out for drawing."""
+
+from dataclasses import dataclass
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+
+from mobviz.tables import codes
+
+MOST_NODES = 150
+TIES_EACH = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    nodes: pd.DataFrame  # user, x, y, hours, contacts
+    edges: pd.DataFrame  # a, b (rows of `nodes`), hours
+
+
+def contact_network(pairs: pd.DataFrame) -> Network:
+    """The people in the longest ties, each with their few longest. `pairs` is longest first."""
+    ends = np.column_stack([codes(pairs["user_a"]), codes(pairs["user_b"])])
+    hours = pairs["hours"].to_numpy()
+    shown = pd.Index(pd.unique(ends.ravel())[:MOST_NODES])
+    rows = shown.get_indexer(ends.ravel()).reshape(-1, 2)
+    among = np.flatnonzero((rows >= 0).all(axis=1))
+    rank = pd.Series(rows[among].ravel()).groupby(rows[among].ravel()).cumcount().to_numpy()
+    drawn = among[(rank.reshape(-1, 2) < TIES_EACH).any(axis=1)]
+
+    pull = 0.1 + np.sqrt(hours[drawn] / max(hours.max(), 1e-9))
+    graph = nx.empty_graph(len(shown))
+    graph.add_weighted_edges_from(zip(*rows[drawn].T.tolist(), pull, strict=True))
+    layout = nx.spring_layout(graph, method="energy", iterations=80, gravity=2.0, seed=0)
+    x, y = np.array([layout[node] for node in range(len(shown))]).T
+    nodes = {
+        "user": pairs["user_a"].cat.categories[shown],
+        "x": x,
+        "y": y,
+        "hours": np.bincount(ends.ravel(), np.repeat(hours, 2))[shown],
+        "contacts": np.bincount(ends.ravel())[shown],
+    }
+    edges = {"a": rows[drawn, 0], "b": rows[drawn, 1], "hours": hours[drawn]}
+    return Network(pd.DataFrame(nodes), pd.DataFrame(edges))

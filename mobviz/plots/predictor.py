@@ -1,0 +1,195 @@
+"""The predictor's answers, its reasons and its scores."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from mobviz.mobility.clock import WEEKDAYS
+from mobviz.plots import theme
+from mobviz.plots.encounters import ranking_figure, short_label
+
+MODEL_NAMES = {
+    "auto": "Auto",
+    "weighted": "KL-weighted Bayes",
+    "naive": "Plain Bayes",
+    "gaussian": "Gaussian",
+    "kernel": "Kernel",
+    "frequent": "Most frequent",
+}
+_ROW_PX = 30
+_FEWEST_IN_A_BIN = 5
+
+
+def place_colors(places: Sequence[str]) -> dict[str, str]:
+    return dict(zip(places, theme.PALETTE, strict=False))
+
+
+def percent(share: float) -> str:
+    """Never rounded to certainty or to nothing."""
+    return "<1%" if 0 < share < 0.005 else ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
+
+
+def clock(since_midnight: timedelta) -> str:
+    return "{:02}:{:02}".format(*divmod(since_midnight // timedelta(minutes=1), 60))
+
+
+def chances_figure(chances: pd.Series, colors: list[str], rows: int) -> go.Figure:
+    height = 70 + _ROW_PX * rows
+    figure = ranking_figure(
+        chances.index, chances.to_numpy(), colors, x="Probability", height=height
+    )
+    figure.update_traces(
+        text=[percent(chance) for chance in chances],
+        textposition="outside",
+        cliponaxis=False,
+        hovertemplate="%{hovertext}: %{x:.1%}<extra></extra>",
+    )
+    figure.update_xaxes(tickformat=".0%", range=[0, 1.2 * chances.max()], showticklabels=False)
+    return figure.update_yaxes(range=[rows - 0.5, -0.5]).update_layout(margin_t=0)
+
+
+def grid_figure(
+    grid: pd.DataFrame, slot: timedelta, colors: dict[str, str], asked: tuple[int, int]
+) -> go.Figure:
+    """A cell for each row of `grid`, in order. Cells are bars, since heatmaps take no clicks."""
+    # One imagined quiet slot keeps a single lucky observation from looking like a habit.
+    strength = grid["met"] / (grid["observed"] + 1)
+    fills, texts, tips = [], [], []
+    for cell, opacity in zip(grid.itertuples(), 0.12 + 0.55 * strength, strict=True):
+        when = f"{WEEKDAYS[cell.weekday - 1]} {cell.time:%H:%M}"
+        if cell.met:
+            fills.append(theme.faded(colors.get(cell.place, theme.GREY), round(opacity, 2)))
+            texts.append(short_label(cell.place, 18))
+            tips.append(
+                f"{when}<br>{theme.label(cell.place)}: {percent(cell.probability)}"
+                f"<br>Met someone in {cell.met} of {cell.observed} observed"
+            )
+        else:
+            fills.append(theme.faded(theme.GREY, 0.07))
+            texts.append("")
+            never = f"Met nobody in {cell.observed} observed" if cell.observed else "Never observed"
+            tips.append(f"{when}<br>{never}")
+    slots = len(grid) // 7
+    figure = go.Figure(
+        go.Bar(
+            x=grid["weekday"],
+            y=np.full(len(grid), 0.9),
+            base=grid["slot"] + 0.05,
+            width=0.98,
+            marker={"color": fills, "line_width": 0},
+            unselected_marker_opacity=1,
+            hovertext=tips,
+            hoverinfo="text",
+        )
+    )
+    names = {"x": grid["weekday"], "y": grid["slot"] + 0.5, "text": texts, "textfont_size": 12}
+    figure.add_scatter(**names, mode="text", hoverinfo="skip")
+    weekday, row = asked
+    outline = {"color": theme.RED, "width": 2}
+    figure.add_shape(
+        type="rect", x0=weekday - 0.49, x1=weekday + 0.49, y0=row, y1=row + 1, line=outline
+    )
+    rows = list(range(0, slots + 1, -(-slots // 12)))
+    axis = {"fixedrange": True, "showgrid": False, "zeroline": False}
+    figure.update_xaxes(
+        tickvals=list(range(1, 8)), ticktext=WEEKDAYS, side="top", range=[0.5, 7.5], **axis
+    )
+    ticks = [clock(slot * at) for at in rows]
+    figure.update_yaxes(tickvals=rows, ticktext=ticks, range=[slots + 0.1, -0.1], **axis)
+    figure.update_layout(barmode="overlay", showlegend=False, modebar_remove=["toImage"])
+    return theme.styled(figure, height=max(340, 40 + 19 * slots))
+
+
+def posteriors_figure(bayes: pd.DataFrame) -> go.Figure:
+    """The prior beside what plain and weighted Bayes make of it."""
+    figure, rows = go.Figure(), list(range(len(bayes)))
+    for column, model in (("prior", "frequent"), ("naive", "naive"), ("weighted", "weighted")):
+        figure.add_bar(
+            x=bayes[column],
+            y=rows,
+            orientation="h",
+            name="Prior" if column == "prior" else MODEL_NAMES[model],
+            marker_color=theme.MODEL_COLORS[model],
+            hovertemplate="%{x:.1%}",
+        )
+    ticks = [short_label(name) for name in bayes.index]
+    figure.update_yaxes(tickvals=rows, ticktext=ticks, autorange="reversed")
+    figure.update_xaxes(tickformat=".0%")
+    return theme.styled(figure, x="Probability", height=100 + 40 * len(rows))
+
+
+def factors_figure(factors: pd.DataFrame) -> go.Figure:
+    """Stacked on a logarithmic axis, so that a bar's length is the product of its factors."""
+    figure, rows = go.Figure(), list(range(len(factors)))
+    for evidence, color in zip(factors, theme.PALETTE, strict=False):
+        figure.add_bar(
+            x=np.log10(factors[evidence]),
+            y=rows,
+            orientation="h",
+            name=evidence,
+            marker={"color": color, "cornerradius": 0},
+            customdata=factors[evidence],
+            hovertemplate=f"{evidence}: ×%{{customdata:,.3~r}}<extra></extra>",
+        )
+    ticks = [short_label(name) for name in factors.index]
+    figure.update_yaxes(tickvals=rows, ticktext=ticks, autorange="reversed")
+    powers = list(range(12))
+    figure.update_xaxes(tickvals=powers, ticktext=[f"×{10**power:,}" for power in powers])
+    title = "Odds against one with no evidence (logarithmic scale)"
+    theme.styled(figure, x=title, height=110 + _ROW_PX * len(rows))
+    return figure.update_layout(barmode="stack", legend_traceorder="normal")
+
+
+def spread_figure(scores: pd.DataFrame, own: pd.DataFrame, metric: str, x: str) -> go.Figure:
+    """Each model's scores over people, with a diamond for the chosen person."""
+    figure = go.Figure()
+    for model, name in MODEL_NAMES.items():
+        color = theme.MODEL_COLORS[model]
+        values = scores.loc[scores["model"] == model, metric].round(3)
+        figure.add_box(
+            x=values, name=name, marker={"color": color, "size": 3}, line_width=1.5, hoverinfo="x"
+        )
+    figure.add_scatter(
+        x=own[metric],
+        y=own["model"].map(MODEL_NAMES),
+        mode="markers",
+        marker={
+            "symbol": "diamond",
+            "size": 9,
+            "color": theme.RED,
+            "line": {"color": "white", "width": 1},
+        },
+        hovertext=theme.labels(own["user"]),
+        hovertemplate="%{hovertext}: %{x}<extra></extra>",
+    )
+    if "top" in metric:
+        figure.update_xaxes(tickformat=".0%", range=[-0.03, 1.03])
+    figure.update_xaxes(showgrid=True, rangemode="tozero")
+    figure.update_layout(showlegend=False, yaxis_autorange="reversed")
+    return theme.styled(figure, x=x, height=280).update_layout(margin_t=0)
+
+
+def calibration_figure(calibration: pd.DataFrame) -> go.Figure:
+    diagonal = {"color": theme.faded(theme.GREY, 0.7), "dash": "dot", "width": 1}
+    figure = go.Figure().add_shape(type="line", x0=0, y0=0, x1=1, y1=1, line=diagonal)
+    calibration = calibration[calibration["questions"] >= _FEWEST_IN_A_BIN]
+    for model, name in MODEL_NAMES.items():
+        bins = calibration[calibration["model"] == model]
+        figure.add_scatter(
+            x=bins["stated"],
+            y=bins["observed"],
+            mode="lines+markers",
+            name=name,
+            line={"color": theme.MODEL_COLORS[model], "width": 3 if model == "auto" else 1.5},
+            customdata=bins["questions"],
+            hovertemplate="Said %{x:.0%}, right %{y:.0%} of %{customdata:,} times",
+        )
+    shares = {"tickformat": ".0%", "range": [-0.02, 1.02]}
+    figure.update_xaxes(**shares).update_yaxes(**shares)
+    theme.styled(figure, x="Probability given to the top place", y="Share right", height=280)
+    return figure.update_layout(
+        legend={"orientation": "v", "x": 1.02, "yanchor": "top"}, margin_t=0
+    )

@@ -1,0 +1,130 @@
+"""The Encounters page's view of people who move together."""
+
+from datetime import timedelta
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from mobviz import phrases
+from mobviz.dataset import Dataset
+from mobviz.encounters import together
+from mobviz.errors import InsufficientData
+from mobviz.plots import encounters as plots
+from mobviz.plots import theme
+from mobviz.ui import session, show
+from mobviz.ui.compute import compute
+from mobviz.ui.encounters_rules import minutes_input
+from mobviz.ui.visit_rules import visit_rule_inputs
+
+_LISTED = 1_000
+_LABEL = "Finding people who move together"
+
+
+def pick_spells(data: Dataset, panel: DeltaGenerator) -> pd.DataFrame:
+    """Fills the panel with the thresholds and their effect. Returns the spells they lead to."""
+    usual_s = round(together.usual_tolerance(data).total_seconds())
+    with panel, st.container(horizontal=True):
+        distance_m = _number("Within (m)", "within", 1, together.DISTANCE_M, 25)
+        tolerance_s = _number(
+            "Time tolerance (s)",
+            f"tolerance_{usual_s}",
+            1,
+            usual_s,
+            30,
+            help="Positions are interpolated between fixes at most twice this far apart.",
+        )
+        min_duration = minutes_input("For at least (min)", "spell", together.MIN_DURATION)
+        min_travel_m = _number("Getting at least (m) away", "travel", 0, together.MIN_TRAVEL_M, 100)
+    if data.visit_source == "stays":
+        with panel:
+            visit_rule_inputs(data)
+
+    def find(
+        within_m: float, tolerance_s: int, lasting: timedelta, travel_m: float
+    ) -> pd.DataFrame:
+        return compute(
+            together.find_moving_together,
+            data,
+            distance_m=within_m,
+            time_tolerance=timedelta(seconds=tolerance_s),
+            min_duration=lasting,
+            min_travel_m=travel_m,
+            label=_LABEL,
+        )
+
+    spells = find(distance_m, tolerance_s, min_duration, min_travel_m)
+    usual = find(together.DISTANCE_M, usual_s, together.MIN_DURATION, together.MIN_TRAVEL_M)
+    change = len(spells) - len(usual)
+    against = f"{change:+,} against the first row's defaults" if change else None
+    panel.metric("Spells", f"{len(spells):,}", against, delta_color="off")
+    return spells
+
+
+def moving_view(data: Dataset, spells: pd.DataFrame) -> None:
+    if spells.empty:
+        raise InsufficientData("Nobody moves together under the present thresholds.")
+    pairs = spells.groupby(["user_a", "user_b"])["path_m"].sum()
+    times, furthest = phrases.count(len(spells), "time"), "{} and {}".format(*pairs.idxmax())
+    show.answer(
+        f"{phrases.count(len(pairs), 'pair')} moved together {times}; {furthest} went furthest, "
+        f"{phrases.distance(pairs.max())} in all.",
+        times,
+        furthest,
+    )
+    longest = spells.nlargest(_LISTED, "path_m")
+    left, right = st.columns([6, 5], gap="large")
+    with left:
+        chosen = _pick_spell(longest)
+        show.note("The longest spells first. Pick one to see it.")
+        show.download(spells, "moving_together", "All spells")
+    with right:
+        _draw_spell(data, chosen)
+
+
+def _pick_spell(spells: pd.DataFrame) -> pd.Series:
+    rows = {
+        "Individual": spells["user_a"].astype(str),
+        "With": spells["user_b"].astype(str),
+        "Start": spells["start"].dt.tz_localize(None),
+        "Minutes": ((spells["end"] - spells["start"]) / timedelta(minutes=1)).round(),
+        "Path (km)": (spells["path_m"] / 1_000).round(1),
+        "Apart (m)": spells["apart_m"].round(),
+    }
+    picked = show.table(
+        pd.DataFrame(rows),
+        height=min(420, 35 * len(spells) + 38),
+        column_config={"Start": st.column_config.DatetimeColumn(format="D MMM YYYY, HH:mm")},
+        on_select="rerun",
+        selection_mode="single-row-required",
+    ).selection.rows
+    return spells.iloc[picked[0] if picked and picked[0] < len(spells) else 0]
+
+
+def _draw_spell(data: Dataset, spell: pd.Series) -> None:
+    users, traces = [spell["user_a"], spell["user_b"]], []
+    for user in users:
+        trace = data.trace(user)
+        first = np.searchsorted(trace.seconds, spell["start"].timestamp(), "right") - 1
+        last = np.searchsorted(trace.seconds, spell["end"].timestamp())
+        traces.append(trace.take(slice(max(first, 0), last + 1)))
+    colors = theme.distinct_colors(data, users)
+    show.map_view(plots.spell_map(traces, colors))
+    show.legend(dict(zip(users, colors, strict=True)))
+
+
+def _number(label: str, key: str, least: int, usual: float, step: int, **options: Any) -> int:
+    return st.number_input(
+        label,
+        min_value=least,
+        max_value=10**9,
+        value=round(usual),
+        step=step,
+        key=session.key(f"moving_{key}"),
+        persist_state="session",
+        required=True,
+        width=200,
+        **options,
+    )

@@ -1,0 +1,77 @@
+"""The thresholds that define an encounter, shared by the Encounters and Predictor pages."""
+
+from datetime import timedelta
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from mobviz.dataset import Dataset
+from mobviz.encounters.extraction import (
+    PING_PONG,
+    EncounterIndex,
+    EncounterRules,
+    is_listed,
+    is_wifi,
+    usual_min_visit,
+)
+from mobviz.encounters.summary import count_by_default
+from mobviz.ui import session
+from mobviz.ui.compute import compute
+from mobviz.ui.visit_rules import visit_rule_inputs
+
+_MINUTE = timedelta(minutes=1)
+
+
+def pick_rules(data: Dataset, panel: DeltaGenerator) -> EncounterRules:
+    """Fills the panel with the inputs and the counts they lead to. Waiting shows outside it."""
+    with panel:
+        rules = _rule_inputs(data)
+    index = compute(_index, data, rules, label="Finding encounters")
+    change = index.count - compute(count_by_default, data, label="Counting encounters")
+    with panel, st.container(horizontal=True):
+        for step, rows in index.steps.items():
+            st.metric(step, f"{rows:,}", width="content")
+        against = f"{change:+,} against the defaults" if change else None
+        st.metric("Encounters", f"{index.count:,}", against, delta_color="off", width="content")
+    return rules
+
+
+def _rule_inputs(data: Dataset) -> EncounterRules:
+    if not is_listed(data):
+        visit_rule_inputs(data)
+    smooth, ping_pong = True, PING_PONG
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+        if is_wifi(data):
+            smooth = st.toggle(
+                "Smooth ping-pong",
+                True,
+                key=session.key("smooth"),
+                persist_state="session",
+                help="A still device often hops between access points. This joins visits to one "
+                "place across a short absence, and drops the hops in between.",
+            )
+            ping_pong = minutes_input("Absence bridged (min)", "ping_pong", PING_PONG, not smooth)
+        label = f"Shortest {'encounter' if is_listed(data) else 'visit'} (min)"
+        usual = usual_min_visit(data)
+        min_visit = minutes_input(label, f"min_visit_{data.visit_source}", usual)
+    return EncounterRules(None if min_visit == usual else min_visit, smooth, ping_pong)
+
+
+def minutes_input(label: str, key: str, usual: timedelta, disabled: bool = False) -> timedelta:
+    minutes = st.number_input(
+        label,
+        0,
+        10_080,
+        usual // _MINUTE,
+        step=5,
+        key=session.key(key),
+        persist_state="session",
+        required=True,
+        disabled=disabled,
+        width=200,
+    )
+    return minutes * _MINUTE
+
+
+def _index(data: Dataset, rules: EncounterRules) -> EncounterIndex:
+    return rules.index(data)

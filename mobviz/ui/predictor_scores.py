@@ -1,0 +1,121 @@
+"""The Predictor page's evaluation, for the person and for everyone."""
+
+from typing import cast
+
+import pandas as pd
+import streamlit as st
+
+from mobviz import phrases
+from mobviz.dataset import Dataset
+from mobviz.encounters import explorer
+from mobviz.encounters.evaluation import TOP, Evaluation, Scheme
+from mobviz.encounters.extraction import EncounterRules
+from mobviz.encounters.history import History
+from mobviz.errors import InsufficientData
+from mobviz.plots import predictor as plots
+from mobviz.plots.predictor import MODEL_NAMES
+from mobviz.ui import session, show
+from mobviz.ui.compute import compute
+from mobviz.ui.predictor import TARGET_NAMES
+
+_SCHEMES = {"day ahead": "Day ahead", "folds": "The paper's 4 folds"}
+_UNITS = {"gathering": "Gathering", "record": "Pair record"}
+
+
+def scores_section(data: Dataset, rules: EncounterRules, history: History) -> None:
+    everyone, people = compute(explorer.people_to_score, data, rules)
+    with st.container(horizontal=True, gap="medium", vertical_alignment="bottom"):
+        scheme = _switch(
+            "Test",
+            _SCHEMES,
+            "Day ahead predicts each day in the second half of one's records from earlier days. "
+            "Shuffled folds learn from the very gatherings they are tested on, so they flatter.",
+        )
+        per = _switch(
+            "Score once per",
+            _UNITS,
+            "A gathering is one visit with any encounter, and anyone who came is a right answer. "
+            "Pair records count a lecture once for everyone else in the room.",
+        )
+        k = _switch("Right within the top", {str(k): str(k) for k in range(1, TOP + 1)}, None)
+        label = f"Score all {phrases.people(len(everyone))}"
+        if len(people) < len(everyone) and st.toggle(label, key=session.key("score_all")):
+            people = everyone
+
+    def score(users: list[str]) -> Evaluation:
+        options = users, cast(Scheme, scheme), history.settings
+        return compute(explorer.score, data, rules, *options, label="Scoring six models")
+
+    try:
+        group = score(people)
+    except InsufficientData as lack:
+        show.missing(str(lack))
+        return
+    try:
+        own = score([history.user])
+    except InsufficientData:
+        own = None
+    scores = group.scores[group.scores["per"] == per]
+    if scores.empty:
+        show.missing("No gathering begins on a day that can be tested. Try pair records.")
+        return
+    own_scores = scores.iloc[:0] if own is None else own.scores[own.scores["per"] == per]
+    _verdict(scores, k, len(people) < len(everyone))
+
+    for column, (target, title) in zip(st.columns(3), TARGET_NAMES.items(), strict=True):
+        with column:
+            show.heading(title)
+            axis = f"Top-{k} accuracy" + (" of the band" if target == "duration" else "")
+            show.chart(plots.spread_figure(scores, own_scores, f"{target}_top{k}", axis))
+    marked = "The diamond is {}." if len(own_scores) else "{} has too few encounters to score."
+    show.note(f"Boxes span the middle half of the individuals. {marked.format(history.user)}")
+    left, right = st.columns(2, gap="large")
+    with left:
+        show.heading("Duration error")
+        axis = "Each individual's median error (min)"
+        show.chart(plots.spread_figure(scores, own_scores, "median_error_min", axis))
+    with right:
+        show.heading("Calibration", "A model on the diagonal is right as often as it says it is.")
+        show.chart(plots.calibration_figure(group.calibration[group.calibration["per"] == per]))
+
+    _summary_table("Median over individuals", group.summary().loc[per])
+    if own is not None and len(own_scores):
+        _summary_table(f"For {history.user}", own.summary().loc[per])
+    show.download(group.scores, "predictor_scores", "Scores by individual")
+
+
+def _switch(label: str, options: dict[str, str], explanation: str | None) -> str:
+    return st.segmented_control(
+        label,
+        list(options),
+        default=next(iter(options)),
+        required=True,
+        format_func=options.__getitem__,
+        key=f"scores_{label}",
+        persist_state="session",
+        help=explanation,
+    )
+
+
+def _verdict(scores: pd.DataFrame, k: str, is_sample: bool) -> None:
+    mean = scores.groupby("model")[f"place_top{k}"].mean()
+    auto, paper, baseline = (f"{mean[model]:.0%}" for model in ("auto", "weighted", "frequent"))
+    people = phrases.people(scores["user"].nunique()) + (" drawn at random" if is_sample else "")
+    right = "names the place" if k == "1" else f"has the place in its top {k}"
+    show.answer(
+        f"On average over {people}, Auto {right} {auto} of the time, against {paper} for the "
+        f"paper's model and {baseline} for always guessing the most frequent.",
+        auto,
+    )
+
+
+def _summary_table(title: str, summary: pd.DataFrame) -> None:
+    summary = summary.loc[list(MODEL_NAMES)]
+    rows = {"Model": summary.index.map(MODEL_NAMES)}
+    for target, name in TARGET_NAMES.items():
+        tops = summary[[f"{target}_top{k}" for k in range(1, TOP + 1)]].to_numpy()
+        rows[f"{name}: top 1, 2, 3"] = ["  ·  ".join(f"{each:.0%}" for each in row) for row in tops]
+    rows["Duration error (min)"] = summary["median_error_min"].round(1).to_numpy()
+    rows["Calibration error"] = summary["calibration_error"].round(3).to_numpy()
+    show.heading(title)
+    show.table(pd.DataFrame(rows))

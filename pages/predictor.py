@@ -1,0 +1,34 @@
+import streamlit as st
+
+from mobviz.encounters.explorer import history_of
+from mobviz.encounters.summary import require_encounters
+from mobviz.ui import predictor, selection
+from mobviz.ui.compute import compute
+from mobviz.ui.encounters_rules import pick_rules
+from mobviz.ui.page import open_page
+from mobviz.ui.predictor_scores import scores_section
+
+data = open_page()
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    pickers = st.container(horizontal=True)
+    panel = st.popover("Settings", icon=":material/tune:")
+with panel:
+    settings, listed = predictor.setting_inputs()
+rules = pick_rules(data, panel)
+
+with pickers:
+    user = selection.pick_person(data, require_encounters(data, rules).sociable)
+history = compute(history_of, data, rules, user, settings)
+with pickers:
+    inquiry = predictor.pick_question(data, history)
+
+answer = predictor.answer_section(data, inquiry, listed)
+predictor.grid_section(inquiry, answer)
+
+why, how_well = st.tabs(["Why", "How well it predicts"], key="predictor_tab", on_change="rerun")
+if why.open:
+    with why:
+        predictor.reasons_section(inquiry)
+if how_well.open:
+    with how_well:
+        scores_section(data, rules, history)

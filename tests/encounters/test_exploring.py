@@ -1,0 +1,90 @@
+"""What the two pages compute."""
+
+from datetime import time, timedelta
+
+import numpy as np
+import pytest
+
+from mobviz import Dataset, InsufficientData
+from mobviz.encounters import explorer, summary
+from mobviz.encounters.explorer import Question
+from mobviz.encounters.extraction import EncounterRules
+from mobviz.encounters.models.base import Settings
+from mobviz.encounters.network import contact_network
+from tests.encounters.naive import DAY, sessions
+from tests.tables import fixes
+
+RULES = EncounterRules()
+
+
+@pytest.fixture(scope="module")
+def history(small_campus):
+    return explorer.history_of(small_campus.data, RULES, "S01", Settings())
+
+
+def test_totals_gaps_and_hours_on_each_ones_clock():
+    rows = [(user, "X", start, start + 30) for user in "ab" for start in (1_410, DAY + 1_410)]
+    data = sessions(rows, user_timezones={"a": "Asia/Tokyo"})
+    everyone = summary.summarise_everyone(data, RULES)
+    assert everyone.pairs.to_numpy().tolist() == [["a", "b", 2, 1.0]]
+    assert everyone.durations.median == timedelta(minutes=30)
+    assert everyone.gaps.median == timedelta(hours=23.5)
+    assert everyone.week[1, 8] == everyone.week[0, 23] == 0.5
+    own, personal = summary.encounters_of(data, RULES, "a")
+    assert personal.week[1, 8] == 1
+    assert f"{own['start'][0]:%A %H:%M}" == "Tuesday 08:30"
+
+
+def test_too_many_encounters_are_summarised_from_a_sample(small_campus, monkeypatch):
+    monkeypatch.setattr(summary, "MOST_SUMMARISED", 2_000)
+    sampled = summary.summarise_everyone(small_campus.data, RULES)
+    assert 0 < sampled.sampled < 30
+    assert 0 < sampled.pairs["encounters"].sum() <= 2_000
+
+
+def test_the_network_draws_study_groups_close_together(small_campus):
+    nodes = contact_network(summary.summarise_everyone(small_campus.data, RULES).pairs).nodes
+    points = nodes.sort_values("user")[["x", "y"]].to_numpy()
+    apart = np.linalg.norm(points[:, None] - points, axis=-1)
+    same_group = np.arange(30)[:, None] // 5 == np.arange(30) // 5
+    assert apart[same_group].mean() < 0.5 * apart[~same_group].mean()
+
+
+@pytest.mark.parametrize(
+    ("data", "lack"),
+    [
+        (sessions([("a", "X", 0, 30)]), "one individual"),
+        (Dataset(fixes=fixes([("a", 0, 0), ("b", 0, 0)])), "long enough for a visit"),
+        (sessions([("a", "X", 0, 3), ("b", "X", 0, 3)]), "Every visit is shorter"),
+        (sessions([("a", "X", 0, 30), ("b", "X", 60, 90)]), "Nobody ever meets"),
+    ],
+)
+def test_says_why_nobody_meets(data, lack):
+    with pytest.raises(InsufficientData, match=lack):
+        summary.require_encounters(data, RULES)
+
+
+@pytest.mark.parametrize("model", ["auto", "weighted"])
+def test_a_cell_of_the_grid_gives_the_answer_to_its_question(history, model):
+    grid = explorer.week_grid(history, model)
+    for cell in grid[grid["met"] > 0].itertuples():
+        answer = explorer.answer(history, Question(cell.weekday, cell.time, model))
+        assert answer.chances["place"].index[0] == cell.place
+        assert (answer.met, answer.observed) == (cell.met, cell.observed)
+
+
+def test_sunday_at_four_has_no_encounter(history):
+    assert explorer.answer(history, Question(7, time(4))).met == 0
+
+
+def test_the_reasons_multiply_out_to_the_answers(history):
+    question = Question(2, time(12, 30))
+    why = explorer.reasons(history, question, "place")
+    bayes = why.bayes
+    odds = bayes["prior"] * bayes["weekday"] ** why.weights[0] * bayes["slot"] ** why.weights[1]
+    np.testing.assert_allclose(odds / odds.sum(), bayes["weighted"])
+    assert len(why.records) == bayes["in_slot"].sum() > 0
+    assert set(why.records["start"].dt.strftime("%a %H")) <= {"Tue 12", "Tue 13"}
+    product = why.factors.prod(axis=1)
+    chances = explorer.answer(history, question).chances["place"][product.index]
+    np.testing.assert_allclose(product / product.sum(), chances / chances.sum())
