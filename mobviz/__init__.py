@@ -6,6 +6,7 @@ from typing import Any
 # Imported on first use, so that a page or script pays only for the analyses it runs.
 _PUBLIC = {
     "Dataset": "mobviz.dataset",
+    "Embedding": "mobviz.forecasting",
     "EncounterPredictor": "mobviz.encounters",
     "InputError": "mobviz.errors",
     "InsufficientData": "mobviz.errors",
@@ -13,7 +14,7 @@ _PUBLIC = {
     "backtest": "mobviz.forecasting",
     "false_neighbors": "mobviz.dynamics",
     "find_encounters": "mobviz.encounters",
-    "find_stays": "mobviz.mobility.stays",
+    "find_moving_together": "mobviz.encounters",
     "load": "mobviz.readers",
     "load_sample": "mobviz.samples",
     "rank_pairs": "mobviz.pairs",

@@ -143,6 +143,14 @@ class Dataset:
                 return visits_from_sightings(self.events, self.rules.sighting_silence)
         return join_overlaps(self.sessions)
 
+    @cached_property
+    def stays(self) -> pd.DataFrame:
+        """user, start, end, lat, lon, fixes: where the fixes show a stop, under `rules`."""
+        rules = self.rules
+        return find_stays(
+            self.fixes, radius_m=rules.stay_radius_m, min_stay=rules.min_stay, max_gap=rules.max_gap
+        )
+
     @property
     def places(self) -> pd.DataFrame:
         """place, lat, lon[, name] for those places of `visits` that have coordinates."""
@@ -183,11 +191,7 @@ class Dataset:
 
     @cached_property
     def _stays_and_places(self) -> tuple[pd.DataFrame, pd.DataFrame]:
-        rules = self.rules
-        stays = find_stays(
-            self.fixes, radius_m=rules.stay_radius_m, min_stay=rules.min_stay, max_gap=rules.max_gap
-        )
-        return group_into_places(stays, radius_m=rules.place_radius_m)
+        return group_into_places(self.stays, radius_m=self.rules.place_radius_m)
 
 
 def _of_users(table: pd.DataFrame, users: Collection[str] | None) -> pd.DataFrame:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from mobviz.coverage import split_into_eras
 from mobviz.dataset import Dataset
-from mobviz.encounters.extraction import index_encounters
+from mobviz.encounters.extraction import EncounterRules
 from mobviz.mobility.clock import DAY_S, HOUR_S, day_number, wall_seconds
 from mobviz.mobility.geodesy import LocalPlane, distance_m
 from mobviz.mobility.grid import grid_of_spans
@@ -84,7 +84,7 @@ def portray(data: Dataset, user: str, first: date, last: date) -> Portrait:
 
 def companions(data: Dataset, user: str, first: date, last: date) -> pd.DataFrame:
     """user, encounters, hours: whom the person met on these local days, the longest first."""
-    met = data.memo.get(index_encounters, lambda: index_encounters(data)).table([user])
+    met = EncounterRules().index(data).table([user])
     day = day_number(wall_seconds(to_seconds(met["start"]), data.zone_of(user)))
     met = met[(day >= (first - _EPOCH).days) & (day <= (last - _EPOCH).days)]
     other = met["user_a"].where(met["user_a"] != user, met["user_b"]).rename("user")

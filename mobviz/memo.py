@@ -51,6 +51,8 @@ def _size_bytes(value: object, depth: int = 4) -> int:
         return value.nbytes
     if isinstance(value, pd.DataFrame | pd.Series):
         return int(np.sum(value.memory_usage()))
+    if isinstance(getattr(value, "memo", None), Memo):
+        return 0  # a result that refers to its Dataset does not own it
     parts = getattr(value, "__dict__", value)
     if isinstance(parts, dict):
         parts = list(parts.values())

@@ -1,7 +1,7 @@
 import streamlit as st
 
 from mobviz.coverage import measure_coverage
-from mobviz.ui import overview
+from mobviz.ui import accounting, overview
 from mobviz.ui.compute import compute
 from mobviz.ui.page import open_page
 
@@ -17,3 +17,5 @@ with samples:
 
 overview.coverage_section(data, coverage)
 overview.sampling_section(data, coverage)
+accounting.rows_section(data)
+overview.analyses_section(data, coverage)

@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
-from mobviz.errors import InputError
 from mobviz.mobility.geodesy import EARTH_RADIUS_M
 from mobviz.tables import Floats, Ints, empty_table, id_type
 
@@ -17,8 +16,6 @@ def group_into_places(stays: pd.DataFrame, *, radius_m: float) -> tuple[pd.DataF
     The densest spot becomes a place and takes the stays within `radius_m`, then the densest spot
     left, and so on. Unlike DBSCAN this cannot chain a busy street into one district-sized place.
     """
-    if not radius_m > 0:
-        raise InputError(f"The place radius must be positive, not {radius_m}.")
     if stays.empty:
         return empty_table("visits"), empty_table("places")
     points = _to_space(stays["lat"].to_numpy(), stays["lon"].to_numpy())

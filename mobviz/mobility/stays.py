@@ -7,7 +7,6 @@ import pandas as pd
 from numba import njit
 from numba.extending import register_jitable
 
-from mobviz.errors import InputError
 from mobviz.mobility.geodesy import METRES_PER_DEGREE, distance_m, longitude_near
 from mobviz.parallel import core_count, thread_map
 from mobviz.tables import MICROS_PER_SECOND, Floats, Ints, row_bounds, to_micros
@@ -40,8 +39,6 @@ def find_stays(
 
     Returns user, start, end, lat, lon (the mean position) and fixes (their number).
     """
-    if not radius_m > 0:
-        raise InputError(f"The stay radius must be positive, not {radius_m}.")
     micros, lat, lon = to_micros(fixes["time"]), fixes["lat"].to_numpy(), fixes["lon"].to_numpy()
     min_micros = _micros(DEFAULT_MIN_STAY if min_stay is None else min_stay)
     gap_micros = -1 if max_gap is None else _micros(max_gap)

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from mobviz.errors import InputError
 from mobviz.tables import Bools, codes, from_micros, to_micros
 
 VisitSource = Literal["sessions", "events", "sightings", "stays"]
@@ -27,6 +28,15 @@ class VisitRules:
     min_stay: timedelta | None = None
     max_gap: timedelta | None = None
     place_radius_m: float = 100.0
+
+    def __post_init__(self) -> None:
+        for name in ("stay_radius_m", "place_radius_m"):
+            if not getattr(self, name) > 0:
+                raise InputError(f"{name} must be positive, not {getattr(self, name)}.")
+        for name in ("event_window", "sighting_silence", "min_stay", "max_gap"):
+            span = getattr(self, name)
+            if span is not None and not (isinstance(span, timedelta) and span >= timedelta(0)):
+                raise InputError(f"{name} must be a timedelta of zero or more, not {span!r}.")
 
 
 def join_overlaps(visits: pd.DataFrame) -> pd.DataFrame:

@@ -15,7 +15,8 @@ from mobviz.tables import Floats
 _TILE_PX = 512
 _MERCATOR_LIMIT = 85.0
 _CLOSEST_ZOOM = 16.0
-_MARGIN = 1.2
+_MARGIN = 1.12
+_SLACK = 0.2
 
 
 class _CompactDeck(pydeck.Deck):
@@ -43,7 +44,7 @@ class Map:
         self._layers: list[pydeck.Layer] = []
         self._middle_lon = centre(lat, lon)[1]
         tails = [(1 - coverage) / 2, (1 + coverage) / 2]
-        (west, south), (east, north) = np.nanquantile(self._positions(lat, lon), tails, axis=0)
+        (west, south), (east, north) = _frame(self._positions(lat, lon), tails)
         low, high = _mercator(south), _mercator(north)
         world_share = max((east - west) / width_px, (high - low) / height_px, 1e-9) / 360
         self._view = pydeck.ViewState(
@@ -159,6 +160,15 @@ class Map:
     def _positions(self, lat: ArrayLike, lon: ArrayLike) -> Floats:
         east = longitude_near(np.asarray(lon, dtype=float), self._middle_lon)
         return np.column_stack([east, np.asarray(lat, dtype=float)]).round(5)
+
+
+def _frame(positions: Floats, tails: list[float]) -> Floats:
+    """The corners of the central positions, widened to those that lie only a little outside."""
+    low, high = np.nanquantile(positions, tails, axis=0)
+    slack = _SLACK * (high - low).max()
+    near = positions[((positions >= low - slack) & (positions <= high + slack)).all(axis=1)]
+    corners = np.vstack([near, low, high])
+    return np.array([corners.min(axis=0), corners.max(axis=0)])
 
 
 def _mercator(lat: float) -> float:

@@ -10,6 +10,7 @@ from mobviz.coverage import Coverage, calendar_span
 from mobviz.dataset import Dataset
 from mobviz.plots import overview as plots
 from mobviz.samples import SAMPLES
+from mobviz.suitability import judge_analyses
 from mobviz.ui import session, show
 from mobviz.ui.compute import compute
 
@@ -107,3 +108,14 @@ def sampling_section(data: Dataset, coverage: Coverage) -> None:
                 "longest_gap": number("Longest silence (h)", format="%.1f"),
             },
         )
+
+
+def analyses_section(data: Dataset, coverage: Coverage) -> None:
+    show.heading("What this data can serve")
+    marks = {True: ":green[:material/check_circle:]", False: ":gray[:material/block:]"}
+    st.markdown(
+        "  \n".join(
+            f"{marks[verdict.serves]} **{page}**&ensp;{show.plain(verdict.reason)}"
+            for page, verdict in judge_analyses(data, coverage).items()
+        )
+    )

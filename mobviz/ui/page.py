@@ -2,6 +2,7 @@
 
 from contextvars import ContextVar
 from pathlib import Path
+from threading import Thread
 
 import streamlit as st
 
@@ -11,6 +12,7 @@ from mobviz.locations import APP_ROOT
 from mobviz.samples import SAMPLES, SampleKey
 from mobviz.ui import session, show
 from mobviz.ui.sidebar import sidebar
+from mobviz.warm_up import warm_up_in_background
 
 # Each page: its icon, its question, and a sample that can answer it.
 _PAGES: dict[str, tuple[str, str, SampleKey]] = {
@@ -33,7 +35,7 @@ def run_app() -> None:
     st.logo(str(_ASSETS / "logo.svg"), size="large", icon_image=str(_ASSETS / "icon.svg"))
     st.html(_ASSETS / "style.css")
     _, question, sample = _PAGES[page.title]
-    with st.container(horizontal=True, vertical_alignment="bottom", key="page_title"):
+    with st.container(horizontal=True, key="page_title"):
         st.title(page.title, anchor=False, width="content")
         st.caption(question, width="content")
 
@@ -51,6 +53,7 @@ def run_app() -> None:
         show.problem(str(error))
     finally:
         _framed.reset(token)
+        _start_warm_up()
 
 
 def open_page() -> Dataset:
@@ -67,6 +70,13 @@ def open_page() -> Dataset:
 
 def go_to(title: str) -> None:
     st.switch_page(_page(title))
+
+
+@st.cache_resource(show_spinner=False)
+def _start_warm_up() -> None:
+    """Once per server, and only after its first page is drawn."""
+    if st.context.url:  # a script under test has no browser waiting
+        Thread(target=warm_up_in_background, daemon=True).start()
 
 
 def _page(title: str) -> st.Page:

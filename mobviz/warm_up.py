@@ -1,0 +1,37 @@
+"""Compile the kernels before anyone waits for them."""
+
+import os
+import subprocess
+import sys
+from datetime import timedelta
+from pathlib import Path
+
+import mobviz
+
+
+def warm_up_in_background() -> None:
+    """Compiling holds the GIL, so another process does it; this one then loads the cache."""
+    package_parent = Path(__file__).resolve().parents[1]
+    subprocess.run([sys.executable, "-m", __name__], cwd=package_parent, check=False)
+    run_each_kernel()
+
+
+def run_each_kernel() -> None:
+    """Each analysis once on tiny data, in the order of the pages."""
+    from mobviz import synthetic
+
+    town = synthetic.town(people=7, weeks=1).data
+    events = mobviz.find_encounters(town)
+    user, partner = town.users[:2]
+    mobviz.surrogate_test(town.fixes[["lat", "lon"]].to_numpy()[:600], delay=1, max_dim=2)
+    mobviz.rank_pairs(town)
+    for model in ("auto", "nonlinear", "linear"):
+        mobviz.backtest(town, user, horizon=timedelta(hours=1), model=model, partners=[partner])
+    mobviz.find_encounters(synthetic.campus(people=10, weeks=1).data)
+    mobviz.EncounterPredictor().fit(events, events["user_a"].iloc[0]).places(events["end"].max())
+
+
+if __name__ == "__main__":
+    if hasattr(os, "nice"):
+        os.nice(10)
+    run_each_kernel()
