@@ -8,7 +8,7 @@ _FORMULA = re.compile(r"(?![+-]?[\d.]+$)(\s*[=+\-@]|[\t\r])")
 
 
 def to_csv(table: pd.DataFrame) -> bytes:
-    """UTF-8 with a byte-order mark, which Excel needs. Text that looks like a formula gets a `'`."""
+    """UTF-8 with the byte-order mark that Excel needs. Formula-like text gets a leading `'`."""
     text_columns = table.select_dtypes(["object", "str", "category"]).columns
     inert = table.copy(deep=False)
     for name in text_columns:

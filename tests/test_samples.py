@@ -35,7 +35,7 @@ def test_the_follower_is_where_the_leader_was_half_an_hour_before():
     fixes = world.data.fixes
     leader, follower = (fixes[fixes["user"] == user] for user in (tie["user_a"], tie["user_b"]))
     follower = follower[
-        follower["time"].dt.hour.between(10, 15) & (follower["time"].dt.weekday < 5)
+        follower["time"].dt.hour.between(10, 15) & (follower["time"].dt.day_of_week < 5)
     ]
 
     def share_close(lag):

@@ -1,6 +1,6 @@
 """Local clock readings of instants."""
 
-from datetime import datetime
+from datetime import date
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ DAY_S = 24 * HOUR_S
 WEEK_S = 7 * DAY_S
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 
-Moment = datetime | np.datetime64 | str
+Moment = date | np.datetime64 | str
 
 
 def wall_seconds(seconds: ArrayLike, zone: str) -> Floats:

@@ -32,7 +32,7 @@ class Grid:
 
     @property
     def seconds(self) -> Floats:
-        return self.ticks * self.step.total_seconds()
+        return self.ticks.astype(float) * self.step.total_seconds()
 
     def rows_at(self, ticks: Ints) -> Ints:
         """The record in force at each tick (any shape), or -1."""

@@ -64,7 +64,7 @@ class Map:
         opacity: float = 0.9,
         tip: str = "",
     ) -> None:
-        """A line through the positions, lifted at missing ones and before each index in `breaks`."""
+        """A line, lifted at missing positions and before each index in `breaks`."""
         positions = self._positions(lat, lon)
         steps = np.diff(positions, axis=0)
         lifts = np.flatnonzero(~(np.abs(steps[:, 0]) <= 180)) + 1  # NaN, or round the far side
@@ -94,7 +94,7 @@ class Map:
         outline: str | None = None,
         tips: Sequence[str] | None = None,
     ) -> None:
-        """Discs, with a radius in pixels or metres. Colour and radius are one for all, or one each."""
+        """Discs sized in pixels or metres. Colour and radius are one for all, or one each."""
         positions = self._positions(lat, lon)
         columns: dict[str, Sequence[Any]] = {"p": positions.tolist()}
         if np.ndim(radius):
@@ -103,7 +103,7 @@ class Map:
             columns["c"] = [_rgba(each, opacity) for each in color]
         if tips is not None:
             columns["t"] = [_text(tip) for tip in tips]
-        known = np.flatnonzero(np.isfinite(positions).all(axis=1))
+        known = np.flatnonzero(np.isfinite(positions).all(axis=1)).tolist()
         self._add(
             "ScatterplotLayer",
             [{name: values[row] for name, values in columns.items()} for row in known],

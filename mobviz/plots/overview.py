@@ -1,6 +1,7 @@
 """The whole dataset at a glance: where it is, and when."""
 
 from datetime import timedelta
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -152,7 +153,7 @@ def intervals_figure(coverage: Coverage) -> go.Figure:
             x=(edges[:-1] + edges[1:]) / 2,
             y=coverage.intervals / max(coverage.intervals.sum(), 1),
             marker_color=theme.BLUE,
-            customdata=[f"{low} to {high}" for low, high in zip(spoken, spoken[1:], strict=False)],
+            customdata=[f"{low} to {high}" for low, high in pairwise(spoken)],
             hovertemplate="%{customdata}: %{y:.1%}<extra></extra>",
         )
     )

@@ -1,4 +1,4 @@
-"""One look for every figure. Colours are Paul Tol's colour-blind safe ones, and suit both themes."""
+"""One look for every figure. The colours are from Paul Tol's colour-blind safe schemes."""
 
 import html
 from bisect import bisect_left

@@ -44,7 +44,7 @@ def ids_at(names: list[str], positions: np.ndarray) -> pd.Categorical:
 
 
 def day_starts(days: int, zone: str) -> Floats:
-    """Twelve hours before each local noon, so that daytime keeps its clock when summer time ends."""
+    """Twelve hours before each local noon, so that daytime keeps its clock in summer time."""
     noons = pd.date_range(f"{FIRST_MONDAY} 12:00", periods=days, freq="D").tz_localize(zone)
     return to_seconds(noons) - 12 * HOUR_S
 

@@ -24,7 +24,8 @@ def rows_section(data: Dataset) -> None:
     aside = len(report.set_aside)
     st.markdown(
         f"**{report.rows_read:,}** rows read = **{report.rows_kept:,}** kept + **{aside:,}** set "
-        f"aside. The time zone, {show.plain(data.timezone)}, {_ZONE_SOURCES[report.timezone_source]}."
+        f"aside. The time zone, {show.plain(data.timezone)}, "
+        f"{_ZONE_SOURCES[report.timezone_source]}."
     )
     for note in report.notes[:_MOST_NOTES]:
         show.note(note)

@@ -81,7 +81,7 @@ def current() -> Dataset:
         if scope.users or scope.days:
             first, last = scope.days or (None, None)
             end = last and last + timedelta(days=1)
-            data = data.select(scope.users or None, first and str(first), end and str(end))
+            data = data.select(scope.users or None, first, end)
         usable = scope.rules.source in data.visit_sources
         work.view = data.with_rules(scope.rules if usable else replace(scope.rules, source=None))
     return work.view

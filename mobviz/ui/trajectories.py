@@ -23,12 +23,12 @@ def pick_subject(data: Dataset) -> list[Portrait]:
     with st.container(horizontal=True, gap="medium"):
         user = selection.pick_person(data, people)
         others = [each for each in data.tracked_users if each != user]
-        beside = None
+        beside, partner = None, selection.partner() or ""
         if others:
             beside = st.selectbox(
                 "Draw beside",
                 others,
-                index=others.index(selection.partner()) if selection.partner() in others else None,
+                index=others.index(partner) if partner in others else None,
                 placeholder="Nobody",
                 width=240,
             )
