@@ -41,7 +41,7 @@ def choose_delay(series: ArrayLike, *, max_lag: int | None = None) -> Delay:
     values = as_series(series)
     seen = observed(values)
     if max_lag is None:
-        max_lag = int(np.clip(seen.sum() // 20, 2, LONGEST_LAG))
+        max_lag = usual_max_lag(int(seen.sum()))
     check_count("max_lag", max_lag, 1, 10_000)
     bins = int(np.clip(np.sqrt(seen.sum() / _PAIRS_PER_CELL), 2, _MOST_BINS))
     tables = np.stack([_lag_tables(column, bins, max_lag) for column in values.T], axis=1)
@@ -58,6 +58,10 @@ def choose_delay(series: ArrayLike, *, max_lag: int | None = None) -> Delay:
     bias, error = (bins - 1) ** 2 / (2 * pairs), (bins - 1) / (np.sqrt(2) * pairs)
     steps, rule = _read_delay(ami - bias, error)
     return Delay(steps, rule, ami, curves)
+
+
+def usual_max_lag(points: int, longest: int = LONGEST_LAG) -> int:
+    return min(max(points // 20, 2), longest)
 
 
 def _lag_tables(column: Floats, bins: int, max_lag: int) -> Ints:

@@ -35,6 +35,12 @@ class Movement:
         """With NaN in the gaps, which are kept only as long as this lag needs."""
         return spread_out(self.ticks, self.values, longest_lag)[0]
 
+    def delay_rows(self, delay: int, size: int) -> Ints:
+        """Shape (vectors, size): the rows of each complete delay vector."""
+        wanted = self.ticks[:, None] + delay * np.arange(size)
+        rows = np.minimum(np.searchsorted(self.ticks, wanted), len(self.ticks) - 1)
+        return rows[(self.ticks[rows] == wanted).all(axis=1)]
+
     @property
     def stretches(self) -> int:
         return int((np.diff(self.ticks) > 1).sum()) + 1

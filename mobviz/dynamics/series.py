@@ -10,7 +10,7 @@ from mobviz.errors import InputError, InsufficientData
 from mobviz.tables import Bools, Floats
 
 MOST_COMPONENTS = 10
-MOST_POINTS = 1_000_000
+MOST_POINTS = 250_000
 
 
 def as_series(series: ArrayLike) -> Floats:

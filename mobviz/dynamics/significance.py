@@ -37,6 +37,7 @@ class SurrogateTest:
     sigma: Floats
     p_value: float
     fraction: Floats
+    tested: Ints
     surrogate_fractions: Floats  # (surrogates, m)
     example: Floats  # one surrogate, at the observed rows
 
@@ -105,7 +106,7 @@ def surrogate_test(
     largest = np.nanmax(sigmas, axis=1)
     p_value = float(np.mean(largest >= largest[0]))
     example = _like(raw, batches[0][1])[seen]
-    return SurrogateTest(sigmas[0], p_value, fractions[0], fractions[1:], example)
+    return SurrogateTest(sigmas[0], p_value, fractions[0], original[0], fractions[1:], example)
 
 
 def _spread_evenly(rows: Ints) -> Ints:

@@ -51,11 +51,9 @@ def rank_pairs(
     if until is not None:
         data = data.select(end=_as_moment(until, data.timezone))
     where = whereabouts(data, source, step, cell_m)
-    people = _comparable(where)
     if user is not None:
-        is_user = np.array([where.users[index] == user for index in people], dtype=bool)
-        first, second = (each.ravel() for each in np.meshgrid(people[is_user], people[~is_user]))
-        return order_by(_table(where, first, second, progress), by)
+        return order_by(rank_against_all(where, user, progress), by)
+    people = comparable(where)
     fitting = len(best_observed(where, MOST_COMPARISONS))
     if fitting < len(people):
         raise InputError(
@@ -71,9 +69,24 @@ def rank_among(where: Whereabouts, people: Ints, progress: Progress | None = Non
     return _table(where, people[first], people[second], progress)
 
 
+def rank_against_all(
+    where: Whereabouts, user: str, progress: Progress | None = None
+) -> pd.DataFrame:
+    """The unordered table for this person and everyone else."""
+    people = comparable(where)
+    is_user = np.array([where.users[index] == user for index in people], dtype=bool)
+    first, second = np.meshgrid(people[is_user], people[~is_user])
+    return _table(where, first.ravel(), second.ravel(), progress)
+
+
+def comparable(where: Whereabouts) -> Ints:
+    """Those located often enough to have a pair."""
+    return np.flatnonzero(np.diff(where.bounds) >= MIN_OVERLAP)
+
+
 def best_observed(where: Whereabouts, comparisons: float) -> Ints:
     """As many people as can be ranked by reading this many ticks, those with the most first."""
-    people = _comparable(where)
+    people = comparable(where)
     sizes = np.diff(where.bounds)[people]
     fullest = np.argsort(-sizes, kind="stable")[:MOST_PEOPLE]
     cost = np.cumsum(sizes[fullest]) * np.arange(len(fullest))
@@ -104,10 +117,6 @@ def _as_moment(until: Moment, zone: str) -> pd.Timestamp:
     if pd.isna(moment):
         raise InputError(f"until must be a date or time, not {until!r}.")
     return moment
-
-
-def _comparable(where: Whereabouts) -> Ints:
-    return np.flatnonzero(np.diff(where.bounds) >= MIN_OVERLAP)
 
 
 def _table(

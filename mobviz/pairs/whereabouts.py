@@ -1,7 +1,7 @@
 """Everyone's cell or place at each tick of one clock: the symbols that MI is taken between."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from typing import Literal
 
@@ -40,32 +40,39 @@ class Whereabouts:
 
     users: tuple[str, ...]
     step: timedelta
-    cell_m: float | None  # None where the symbols are places
     bounds: Ints
     ticks: Ints
     symbols: NDArray[np.uint32]
     by_symbol: NDArray[np.uint32]
+    labels: tuple[Ints, ...]  # per person: the cell or place number behind each symbol
     nats_per_move: Floats  # per person: the entropy of their symbols over the changes of symbol
+    cell_m: float | None = None  # None where the symbols are places
+    place_ids: tuple[str, ...] = ()
 
     @classmethod
-    def of(
-        cls, located: Mapping[str, tuple[Ints, Ints]], step: timedelta, cell_m: float | None = None
-    ) -> "Whereabouts":
+    def of(cls, located: Mapping[str, tuple[Ints, Ints]], step: timedelta) -> "Whereabouts":
         """From each person's rising ticks and the label of where they were at each."""
         ticks = [each for each, _ in located.values()]
-        symbols = [pd.factorize(labels)[0].astype(np.uint32) + 1 for _, labels in located.values()]
+        numbered = [pd.factorize(labels) for _, labels in located.values()]
+        symbols = [numbers.astype(np.uint32) + 1 for numbers, _ in numbered]
         by_symbol = [np.argsort(each, kind="stable").astype(np.uint32) for each in symbols]
         none = np.empty(0, np.uint32)
         return cls(
             tuple(located),
             step,
-            cell_m,
             np.cumsum([0, *map(len, ticks)]),
             np.concatenate([np.empty(0, np.int64), *ticks]),
             np.concatenate([none, *symbols]),
             np.concatenate([none, *by_symbol]),
+            tuple(labels for _, labels in numbered),
             np.array([_nats_per_move(each) for each in symbols]),
         )
+
+    def located(self, user: str) -> tuple[Ints, Ints]:
+        """This person's ticks, and the label at each."""
+        index = self.index(user)
+        rows = slice(self.bounds[index], self.bounds[index + 1])
+        return self.ticks[rows], self.labels[index][self.symbols[rows] - 1]
 
     def index(self, user: str) -> int:
         if user not in self.users:
@@ -147,7 +154,8 @@ def _in_cells(data: Dataset, step: timedelta | None, cell_m: float | None) -> Wh
         return grid.ticks, cell_of(trace.lat[grid.rows], trace.lon[grid.rows], cell_m)
 
     users = [trace.user for trace in traces]
-    return Whereabouts.of(dict(zip(users, thread_map(locate, traces), strict=True)), step, cell_m)
+    located = dict(zip(users, thread_map(locate, traces), strict=True))
+    return replace(Whereabouts.of(located, step), cell_m=cell_m)
 
 
 def _at_places(data: Dataset, step: timedelta | None) -> Whereabouts:
@@ -171,7 +179,8 @@ def _at_places(data: Dataset, step: timedelta | None) -> Whereabouts:
         )
         return grid.ticks, place[rows][grid.rows].astype(np.int64)
 
-    return Whereabouts.of({user: locate(rows) for user, rows in people.items()}, step)
+    located = {user: locate(rows) for user, rows in people.items()}
+    return replace(Whereabouts.of(located, step), place_ids=tuple(table["place"].cat.categories))
 
 
 def _rows_by_user(table: pd.DataFrame) -> Iterator[tuple[str, slice]]:

@@ -1,0 +1,79 @@
+"""One trace taken through every step: sampling, delay, dimension and the surrogate test."""
+
+from dataclasses import asdict, dataclass
+from datetime import timedelta
+
+from mobviz.dynamics.bridging import BRIDGE
+from mobviz.dynamics.delay import LONGEST_LAG, Delay, choose_delay, usual_max_lag
+from mobviz.dynamics.neighbors import (
+    DEFAULT_MAX_DIM,
+    DEFAULT_RATIO,
+    FalseNeighbors,
+    false_neighbors,
+)
+from mobviz.dynamics.sampling import DEFAULT_COMPONENTS, Movement, movement_of
+from mobviz.dynamics.significance import DEFAULT_SURROGATES, SurrogateTest, surrogate_test
+from mobviz.mobility.trace import Trace
+from mobviz.parallel import Progress
+
+_LONGEST_LAG_IN_FIXES = 500
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    user: str
+    movement: Movement
+    delay: Delay  # what the data suggests; `neighbors.embedding` has what was used
+    neighbors: FalseNeighbors
+
+    @property
+    def delay_time(self) -> timedelta:
+        return self.neighbors.embedding.delay * self.movement.step
+
+    def test(
+        self,
+        *,
+        n_surrogates: int = DEFAULT_SURROGATES,
+        normal_scores: bool = True,
+        rng: int = 0,
+        progress: Progress | None = None,
+    ) -> SurrogateTest:
+        embedding = self.neighbors.embedding
+        return surrogate_test(
+            self.movement.series(max(embedding.delay, embedding.theiler, BRIDGE)),
+            **asdict(embedding),
+            n_surrogates=n_surrogates,
+            normal_scores=normal_scores,
+            rng=rng,
+            progress=progress,
+        )
+
+
+def study_trace(
+    trace: Trace,
+    *,
+    components: tuple[str, ...] = DEFAULT_COMPONENTS,
+    step: timedelta | None = None,
+    all_fixes: bool = False,
+    delay: int | None = None,
+    max_dim: int = DEFAULT_MAX_DIM,
+    theiler: int | None = None,
+    ratio: float = DEFAULT_RATIO,
+    progress: Progress | None = None,
+) -> Study:
+    """The delay and false neighbours of a trace, as the Dynamics page finds them."""
+    movement = movement_of(trace, components, step=step, all_fixes=all_fixes)
+    max_lag = usual_max_lag(
+        len(movement.ticks), _LONGEST_LAG_IN_FIXES if all_fixes else LONGEST_LAG
+    )
+    suggested = choose_delay(movement.series(max_lag), max_lag=max_lag)
+    delay = suggested.steps if delay is None else delay
+    neighbors = false_neighbors(
+        movement.series(max(delay, theiler or 0, 1)),
+        delay=delay,
+        max_dim=max_dim,
+        theiler=theiler,
+        ratio=ratio,
+        progress=progress,
+    )
+    return Study(trace.user, movement, suggested, neighbors)

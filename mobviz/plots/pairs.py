@@ -1,0 +1,211 @@
+"""The figures and maps of the Pairs page."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from mobviz.pairs.couple import Lags
+from mobviz.pairs.ranking import SIGNIFICANT_Q, Measure
+from mobviz.plots import theme
+from mobviz.plots.dynamics import lag_unit
+from mobviz.plots.maps import Map
+from mobviz.plots.time_axis import bulk_period, time_line
+from mobviz.tables import Floats, to_seconds
+
+MEASURES: dict[Measure, str] = {"excess_mi": "Excess MI", "mi": "Raw MI"}
+
+_MOST_LABELS = 45
+_MOST_BARS = 10
+_MOST_SPOTS = 1_500
+_MOST_DOTS = 3_000
+_MOST_MARKS = 200
+
+
+def _axis_title(by: Measure) -> str:
+    return f"{MEASURES[by]} (nats)"
+
+
+def matrix_figure(matrix: pd.DataFrame, by: Measure) -> go.Figure:
+    names, scores = theme.labels(matrix.index), matrix.to_numpy(np.float32)
+    figure = go.Figure()
+    figure.add_heatmap(
+        x=names,
+        y=names,
+        z=scores,
+        zmin=0,
+        zmax=float(np.nanmax(scores, initial=1e-3)),
+        colorscale=theme.heat_scale(),
+        colorbar={"title": "nats", "thickness": 10},
+        hoverongaps=False,
+        hovertemplate="%{y} and %{x}<br>%{z:.3f} nats<extra></extra>",
+    )
+    axis = {"type": "category", "showgrid": False, "showticklabels": len(names) <= _MOST_LABELS}
+    if len(names) > 20:
+        axis |= {"tickfont_size": 8, "dtick": 1}
+    figure.update_xaxes(**axis).update_yaxes(**axis, autorange="reversed")
+    return theme.styled(figure, height=440).update_layout(margin_t=0)
+
+
+def partners_figure(partners: pd.DataFrame, by: Measure, color: str) -> go.Figure:
+    best = partners.head(_MOST_BARS)
+    names = np.array(theme.labels(best["partner"]), dtype=object)
+    is_significant = (best["q_value"] < SIGNIFICANT_Q).to_numpy()
+    figure = go.Figure()
+    for rows, name, fill in (
+        (is_significant, "Beyond chance (q < 0.05)", color),
+        (~is_significant, "Could be chance", theme.faded(theme.GREY, 0.6)),
+    ):
+        figure.add_bar(
+            x=best[by][rows],
+            y=names[rows],
+            name=name,
+            orientation="h",
+            marker_color=fill,
+            hovertemplate="%{y}: %{x:.3f} nats<extra></extra>",
+        )
+    figure.update_yaxes(type="category", categoryarray=names[::-1], categoryorder="array")
+    figure.update_layout(showlegend=True, barmode="overlay")
+    return theme.styled(figure, x=_axis_title(by))
+
+
+def lag_figure(lags: Lags, first: str, second: str, color: str) -> go.Figure:
+    unit, length = lag_unit(int(lags.steps[-1]) * lags.step)
+    x = lags.steps * (lags.step / length)
+    figure = go.Figure()
+    chance = {"color": theme.GREY, "dash": "dot"}
+    figure.add_scatter(x=x, y=lags.mi - lags.excess_mi, name="By chance", line=chance)
+    figure.add_scatter(
+        x=x,
+        y=lags.mi,
+        name="Observed",
+        line_color=color,
+        fill="tonexty" if np.isfinite(lags.excess_mi).all() else None,
+        fillcolor=theme.faded(color, 0.12),
+    )
+    figure.update_traces(mode="lines", hovertemplate="%{y:.3f} nats")
+    figure.update_layout(hovermode="x unified", xaxis_hoverformat=".3~f", xaxis_zeroline=True)
+    ahead = f"← {theme.label(second)} leads  ·  Lag ({unit})  ·  {theme.label(first)} leads →"
+    return theme.styled(figure, x=ahead, y="MI (nats)")
+
+
+def density_maps(shares: Sequence[pd.DataFrame], colors: Sequence[str]) -> list[Map] | None:
+    """A map each, with one view and scale. None if either has no coordinates."""
+    spots = [each.dropna(subset=["lat", "lon"]).head(_MOST_SPOTS) for each in shares]
+    if any(each.empty for each in spots):
+        return None
+    usual = pd.concat([each[each["share"].cumsum().shift(fill_value=0) < 0.9] for each in spots])
+    largest = usual["share"].max()
+    views = []
+    for each, color in zip(spots, colors, strict=True):
+        view = Map(usual["lat"], usual["lon"], coverage=0.9, height_px=360, width_px=400)
+        names = each["place"] + ": " if "place" in each else ""
+        view.points(
+            each["lat"],
+            each["lon"],
+            color=color,
+            radius=np.maximum(min(26, 60 * largest**0.5) * np.sqrt(each["share"] / largest), 1.5),
+            opacity=0.6,
+            tips=list(names + each["share"].map("{:.1%} of the time".format)),
+        )
+        views.append(view)
+    return views
+
+
+def places_figure(
+    shares: Sequence[pd.DataFrame], users: Sequence[str], colors: Sequence[str]
+) -> go.Figure:
+    both = pd.concat([each.set_index("place")["share"] for each in shares], axis=1).fillna(0)
+    top = both.loc[both.sum(axis=1).nlargest(_MOST_BARS + 2).index]
+    figure = go.Figure()
+    for column, user, color in zip(top.to_numpy().T, users, colors, strict=True):
+        figure.add_bar(
+            x=theme.labels(top.index), y=column, name=theme.label(user), marker_color=color
+        )
+    figure.update_layout(xaxis_type="category", yaxis_tickformat=".0%", hovermode="x unified")
+    return theme.styled(figure, y="Share of located time")
+
+
+def distance_figure(
+    seconds: Floats, metres: Floats, step: timedelta, zone: str, color: str
+) -> go.Figure:
+    figure = go.Figure()
+    figure.add_scatter(
+        **time_line(seconds, np.maximum(metres, 10), zone, 3 * step.total_seconds()),
+        mode="lines",
+        line={"color": color, "width": 1},
+        hovertemplate="%{x|%a %d %b %H:%M}<br>%{y:,.0f} m<extra></extra>",
+    )
+    ticks = ["≤ 10 m", "100 m", "1 km", "10 km", "100 km", "1,000 km", "10,000 km"]
+    top = np.log10(max(metres.max(), 100)) + 0.2
+    scale = {"tickvals": 10.0 ** np.arange(1, 8), "ticktext": ticks, "range": [0.9, top]}
+    figure.update_layout(xaxis_type="date", yaxis={"type": "log", **scale})
+    return theme.styled(figure, y="Distance apart", height=260)
+
+
+def together_figure(days: pd.DataFrame, color: str) -> go.Figure:
+    seconds = to_seconds(days["day"])
+    first, last = bulk_period(seconds)
+    days = days[(seconds >= first) & (seconds <= last)]
+    figure = go.Figure()
+    for column, name, fill in (
+        ("located", "Both located", theme.faded(theme.GREY, 0.35)),
+        ("together", "At the same place", color),
+    ):
+        figure.add_bar(x=days["day"], y=days[column], name=name, marker_color=fill)
+    figure.update_layout(barmode="overlay", hovermode="x unified", yaxis_hoverformat=".1f")
+    return theme.styled(figure, y="Hours a day", height=260)
+
+
+def contacts_figure(met: pd.DataFrame, by: Measure) -> go.Figure:
+    """Pairs with at least one contact. A crowd is thinned evenly along the ranking."""
+    figure = go.Figure()
+    for rows, name, marker in (
+        (met[~met["tie"]], "No known tie", {"color": theme.faded(theme.BLUE, 0.5), "size": 6}),
+        (met[met["tie"]], "Tie", {"color": theme.ORANGE, "size": 9, "symbol": "triangle-up"}),
+    ):
+        drawn = rows.iloc[:: len(rows) // _MOST_DOTS + 1]
+        figure.add_scatter(
+            x=drawn[by],
+            y=drawn["contact_share"],
+            text=_pair_names(drawn),
+            customdata=drawn["contacts"],
+            name=name,
+            mode="markers",
+            marker=marker,
+            hovertemplate="%{text}<br>%{x:.3f} nats, %{customdata:,} contacts<extra></extra>",
+        )
+    figure.update_layout(yaxis={"type": "log", "tickformat": ".2~p", "dtick": 1})
+    return theme.styled(figure, x=_axis_title(by), y="Share of all contacts")
+
+
+def strangers_figure(unmet: pd.DataFrame, by: Measure) -> go.Figure:
+    """The distribution over pairs without contact, and arrows at the ties among them."""
+    density, edges = np.histogram(unmet[by], bins=50, density=True)
+    figure = go.Figure()
+    figure.add_bar(
+        x=(edges[1:] + edges[:-1]) / 2,
+        y=density,
+        name="Pairs with no contact",
+        marker_color=theme.faded(theme.BLUE, 0.5),
+        hovertemplate="%{x:.3f} nats<extra></extra>",
+    )
+    tied = unmet[unmet["tie"]]
+    tied = tied.iloc[:: len(tied) // _MOST_MARKS + 1]
+    figure.add_scatter(
+        x=tied[by],
+        y=np.full(len(tied), 0.06 * density.max()),
+        text=_pair_names(tied),
+        name="Tie",
+        mode="markers",
+        marker={"color": theme.ORANGE, "size": 10, "symbol": "arrow-down"},
+        hovertemplate="%{text}<br>%{x:.3f} nats<extra></extra>",
+    )
+    figure.update_layout(bargap=0.05, showlegend=True)
+    return theme.styled(figure, x=_axis_title(by), y="Density (per nat)")
+
+
+def _pair_names(pairs: pd.DataFrame) -> list[str]:
+    return theme.labels(pairs["user_a"] + " and " + pairs["user_b"])

@@ -1,0 +1,16 @@
+import streamlit as st
+
+from mobviz.ui import pairs
+from mobviz.ui.page import open_page
+from mobviz.ui.pairs_couple import pair_section
+from mobviz.ui.pairs_ties import ties_section
+
+data = open_page()
+ranking = pairs.pick_ranking(data)
+
+pairs.lead(ranking)
+pairs.ranking_section(data, ranking)
+st.divider()
+pair_section(data, ranking)
+st.divider()
+ties_section(data, ranking)
