@@ -15,9 +15,7 @@ from mobviz.report import ReadReport
 
 def count_records(rows: Rows) -> int:
     """The rows of the files that these stand for: a visit from a log may be two."""
-    return len(rows) + (
-        np.count_nonzero(rows["start_origin"] >= 0) if "start_origin" in rows else 0
-    )
+    return len(rows) + (int((rows["start_origin"] >= 0).sum()) if "start_origin" in rows else 0)
 
 
 def set_aside_table(

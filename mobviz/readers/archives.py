@@ -80,8 +80,8 @@ def tar_members(name: str, content: bytes, budget: Budget) -> list[Member]:
         for entry in archive:
             budget.spend(name, files=1)
             if entry.isfile() and not entry.issparse():
-                span = slice(entry.offset_data, entry.offset_data + entry.size)
-                members.append((entry.name, partial(content.__getitem__, span)))
+                span = memoryview(content)[entry.offset_data : entry.offset_data + entry.size]
+                members.append((entry.name, span.tobytes))
     return members
 
 

@@ -15,6 +15,7 @@ from mobviz.readers.cleaning.copies import find_copies
 from mobviz.readers.cleaning.fixes import clean_fixes
 from mobviz.readers.cleaning.local_times import settle_times
 from mobviz.readers.cleaning.outliers import at_null_island
+from mobviz.readers.raw import Misread
 from mobviz.readers.reading import Part
 from mobviz.readers.rows import TIME_COLUMNS, Rows, stack
 from mobviz.readers.zones import Zones, find_zones
@@ -166,7 +167,7 @@ def _refuse_nothing_kept(report: ReadReport, name: str) -> None:
     if not report.rows_read:
         raise InputError(f"{name} is empty: it has a header but no rows.")
     counts = ", ".join(f"{count:,}: {reason}" for reason, count in report.reasons.items())
-    raise InputError(f"{name}: no row can be used ({counts}).")
+    raise Misread(f"{name}: no row can be used ({counts}).")
 
 
 def _notes(data: Dataset) -> list[str]:

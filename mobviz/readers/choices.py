@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
+from functools import cache
 from typing import Any
 from zoneinfo import available_timezones
 
@@ -47,13 +48,20 @@ def checked_zone(zone: Any) -> str | None:
     if offset := re.fullmatch(r"(?:UTC|GMT)?([+-])(0?\d|1[0-4])(?::?([0-5]\d))?", name.upper()):
         minutes = int(offset[2]) * 60 + int(offset[3] or 0)
         return offset_zone(-minutes if offset[1] == "-" else minutes)
-    known = {each.lower(): each for each in available_timezones()}
+    known = known_zones()
     if (proper := known.get(name.lower().replace(" ", "_"))) is None:
         close = [each for each in known if each.endswith(f"/{name.lower().replace(' ', '_')}")]
         close = close or get_close_matches(name.lower(), known, n=1)
         example = known[close[0]] if close else "Europe/Rome"
         raise InputError(f"There is no time zone {name!r}. Use a name such as {example}.")
     return proper
+
+
+@cache
+def known_zones() -> dict[str, str]:
+    """Each zone's name, by its lower case."""
+    names = available_timezones() - {"localtime", "Factory"}
+    return {each.lower(): each for each in sorted(names)}
 
 
 def offset_zone(minutes: int) -> str:
@@ -70,7 +78,7 @@ def _by_role(columns: Columns | None) -> dict[str, str | int | None]:
         if not set(columns) <= set(ROLES) and set(map(str, columns.values())) <= set(ROLES):
             pairs = [(str(role), column) for column, role in pairs]
     elif pd.api.types.is_list_like(columns):
-        pairs = [(role, at) for at, role in enumerate(columns) if role not in (None, "", "-", "_")]  # type: ignore[misc]
+        pairs = [(role, at) for at, role in enumerate(columns) if role not in (None, "", "-", "_")]
     else:
         raise InputError("Give columns as {role: column}, or as a list of roles in file order.")
     by_role: dict[str, str | int | None] = {}

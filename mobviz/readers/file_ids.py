@@ -1,8 +1,8 @@
 """Name people after their files, where the files have no id column."""
 
-import os
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 
 _SUFFIXES = re.compile(r"(\.[a-z][a-z0-9]{1,6})?(\.(gz|bz2|xz|zip))?$", re.IGNORECASE)
 _DATE = re.compile(r"[ _-]?(19|20)\d\d([-_.])[01]\d\2[0-3]\d([ T_]\d\d([-_.:]?\d\d){1,2})?(?!\d)")
@@ -15,14 +15,14 @@ def ids_from_names(groups: Sequence[Sequence[str]]) -> dict[str, str]:
     Dates in names tell days apart, not people.
     """
     ids: dict[str, str] = {}
-    lone = {}
+    lone: dict[str, tuple[str, ...]] = {}
     for files in groups:
         tokens = {file: _tokens(file) for file in files}
         if len(set(tokens.values())) == 1:
             lone |= tokens
             continue
-        before = len(os.path.commonprefix(list(tokens.values())))
-        after = len(os.path.commonprefix([each[before:][::-1] for each in tokens.values()]))
+        before = _count_shared(list(tokens.values()))
+        after = _count_shared([each[before:][::-1] for each in tokens.values()])
         for file, each in tokens.items():
             ids[file] = _joined(each[before : len(each) - after]) or _last_part(each)
     # gps_u07 and wifi_u07, each alone of its kind, are one person.
@@ -40,6 +40,11 @@ def _tokens(file: str) -> tuple[str, ...]:
     parts = [_SUFFIXES.sub("", part) for part in file.split("/")]
     undated = [each for part in parts if (each := _DATE.sub("", part).strip(_SEPARATORS))]
     return tuple(re.findall(r"[^ _./-]+|.", "/".join(undated) or "person"))
+
+
+def _count_shared(names: Sequence[Sequence[str]]) -> int:
+    """How many leading tokens all have in common."""
+    return sum(1 for _ in takewhile(lambda each: len(set(each)) == 1, zip(*names, strict=False)))
 
 
 def _joined(tokens: Sequence[str]) -> str:

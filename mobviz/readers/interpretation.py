@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from mobviz.errors import InputError
-from mobviz.readers.raw import RawTable
+from mobviz.readers.raw import Misread, RawTable
 from mobviz.readers.recognition import Roles
 from mobviz.readers.rows import PERSON_COLUMNS, ROWS_PER_TABLE, TIME_COLUMNS, Rows
 from mobviz.readers.values import positions
@@ -53,7 +53,8 @@ class Interpretation:
             self._read_measures()
             return self._sound_rows()
         except InputError as error:
-            raise type(error)(f"{self.table.file}: {error}") from None
+            kind = type(error) if isinstance(error, Misread) else Misread
+            raise kind(f"{self.table.file}: {error}") from None
 
     def _cells(self, role: str) -> Column:
         return self.table.cells[self.roles[role]]
@@ -184,8 +185,9 @@ class Interpretation:
         for reason, is_faulty, role in faults:
             at = np.flatnonzero(is_faulty & is_sound)
             if role and len(at) > max(self.row_count / 2, 1):
+                example = str(self._cells(role)[at[0]].as_py())[:60]
                 raise InputError(
-                    f"{reason} in most rows, such as {str(self._cells(role)[at[0]].as_py())[:60]!r} "
+                    f"{reason} in most rows, such as {example!r} "
                     f"in row {self.table.numbers()[at[0]]:,} of the column {self.roles[role]!r}."
                 )
             if len(at):

@@ -12,6 +12,10 @@ from mobviz.readers.limits import check_width
 from mobviz.tables import Bools, Ints
 
 
+class Misread(InputError):
+    """A sound table that another choice of columns, kind or date order may make readable."""
+
+
 class NotMobilityData(InputError):
     """A sound file of something else, which may be passed over when it came with others."""
 

@@ -6,9 +6,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mobviz.errors import InputError
 from mobviz.readers.choices import Layout
-from mobviz.readers.raw import RawTable
+from mobviz.readers.raw import Misread, RawTable
 from mobviz.readers.values.text import is_blank, matches, to_text
 from mobviz.readers.values.words import session_status
 from mobviz.readers.vocabulary import KINDS, meaning, normalise, words
@@ -29,7 +28,7 @@ _STAND_INS = {
 }
 
 
-class UnknownColumns(InputError):
+class UnknownColumns(Misread):
     """The user must say which column is which."""
 
 
@@ -40,6 +39,9 @@ def recognise(table: RawTable, layout: Layout) -> tuple[str, Roles]:
     advice = "Assign the columns on the Data page, with --columns or with columns=."
     if not table.has_header and not roles:
         raise UnknownColumns(f"{table.file} has no header that names its columns. {advice}")
+    chosen = [roles[role] for role in layout.columns if role in roles]
+    if twice := [name for name in chosen if chosen.count(name) > 1]:
+        raise UnknownColumns(f"{table.file}: the column {twice[0]!r} was given two roles.")
     if missing := _missing(kind, roles):
         raise UnknownColumns(
             f"{table.file}: found no column for {' or '.join(missing)}, which a table of {kind} "
@@ -68,11 +70,12 @@ def guess(table: RawTable, layout: Layout) -> tuple[str, Roles]:
             roles.pop(unneeded, None)
     unassigned = [name for name in names if name not in roles.values()]
     if kind == "places" and "place" not in roles:
-        if name := next((name for name in unassigned if "id" in words(name)), roles.get("name")):
-            roles["place"] = name
+        vague = {"place": next((n for n in unassigned if "id" in words(n)), roles.get("name"))}
     elif "user" in optional and "user" not in roles and "user" not in chosen:
-        if name := _id_column(unassigned, table.cells):
-            roles["user"] = name
+        vague = {"user": _id_column(unassigned, table.cells)}
+    else:
+        vague = {}
+    roles |= {role: name for role, name in vague.items() if name}
     return kind, roles
 
 

@@ -115,7 +115,8 @@ def stack(parts: Sequence[Rows]) -> Rows:
     names = list(dict.fromkeys(name for part in parts for name in part.columns))
     ids = [name for name in names if any(name in part.labels for part in parts)]
     people = [name for name in ids if name in PERSON_COLUMNS]
-    labels, recodings = {}, {}
+    labels: dict[str, pa.Array] = {}
+    recodings: dict[tuple[int, str], np.ndarray] = {}
     for group in filter(None, [people, *([name] for name in ids if name not in people)]):
         slots = [(at, name) for at, part in enumerate(parts) for name in group if name in part]
         merged, each = _merge_labels([parts[at].labels[name] for at, name in slots])

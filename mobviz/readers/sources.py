@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import IO, Any
+from typing import IO, Any, TypeAlias
 
 import pandas as pd
 
@@ -15,8 +15,8 @@ from mobviz.errors import InputError
 from mobviz.readers import archives
 from mobviz.readers.limits import MAX_NESTING, Budget
 
-OneSource = str | os.PathLike[str] | pd.DataFrame | IO[bytes]
-Source = OneSource | Iterable[OneSource] | Mapping[str, bytes | pd.DataFrame]
+OneSource: TypeAlias = str | os.PathLike[str] | pd.DataFrame | IO[bytes]
+Source: TypeAlias = OneSource | Iterable[OneSource] | Mapping[str, bytes | pd.DataFrame]
 
 _DATA_SUFFIX = re.compile(
     r"^$|\.(csv|tsv|tab|txt|dat|log|plt|gpx|(geo|nd)?json|jsonl|xls[xm]?|ods|parquet|pq|\d+)$"

@@ -2,13 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from zoneinfo import available_timezones
 
 import numpy as np
 import pandas as pd
 from tzfpy import get_tz
 
-from mobviz.readers.choices import offset_zone
+from mobviz.readers.choices import known_zones, offset_zone
 from mobviz.readers.rows import Rows
 from mobviz.readers.values.dates import BARE
 from mobviz.tables import MICROS_PER_SECOND, Floats, Ints, from_micros, to_micros
@@ -40,7 +39,7 @@ def find_zones(tables: Sequence[Rows], places: pd.DataFrame, column_zone: str | 
         found = _zones_at(located["lat"].to_numpy(), located["lon"].to_numpy())
         return _by_majority(located.assign(zone=found), "coordinates")
     if column_zone and column_zone != "UTC":
-        is_named = column_zone in available_timezones()
+        is_named = column_zone.lower() in known_zones()
         minutes = _offsets(np.zeros(1, dtype=np.int64), column_zone)[0]
         return Zones(column_zone if is_named else offset_zone(minutes), "offsets")
     written = asked[asked["offset"] < BARE]

@@ -25,7 +25,7 @@ def read(name: str, content: bytes) -> list[RawTable]:
 
 def _parse(name: str, content: bytes) -> Any:
     if re.match(rb"\s*\{[^\n]*\}\s*\n\{", content):
-        content = b"[%b]" % b",\n".join(filter(bytes.strip, content.splitlines()))
+        content = b"[%b]" % b",\n".join(line for line in content.splitlines() if line.strip())
     try:
         return json.loads(content)
     except (ValueError, RecursionError) as error:

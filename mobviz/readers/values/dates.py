@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from mobviz.errors import InputError
+from mobviz.readers.raw import Misread
 from mobviz.readers.values.numbers import plain_numbers
 from mobviz.readers.values.text import Column, matches, to_ids
 from mobviz.tables import MICROS_PER_SECOND, Floats, Ints
@@ -33,7 +33,7 @@ _DATE_AND_TIME = (
 _OFFSET = r"(?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>\d\d)?$"
 
 
-class AmbiguousDates(InputError):
+class AmbiguousDates(Misread):
     """The user must say whether the day or the month comes first."""
 
 

@@ -1,5 +1,7 @@
 """Cells as text and as ids."""
 
+from typing import TypeAlias
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -8,7 +10,7 @@ from numpy.typing import NDArray
 from mobviz.readers.raw import as_text
 from mobviz.tables import Bools
 
-Column = pa.Array | pa.ChunkedArray
+Column: TypeAlias = pa.Array | pa.ChunkedArray
 
 _PADDING = " \t\r\n\0\u00a0\u200b\u3000\ufeff"
 
