@@ -20,6 +20,7 @@ class Attendance:
 
     met: Ints
     observed: Ints
+    weeks: int  # in which they were observed at all
 
     @property
     def chance(self) -> Floats:
@@ -42,9 +43,8 @@ def attendance(
         observed = (weeks[:, None] * slots_a_week + np.arange(slots_a_week)).ravel()
     else:
         observed = np.union1d(met, _slots_touched(*seen, zone, settings))
-    return Attendance(
-        *(np.bincount(s % slots_a_week, minlength=slots_a_week) for s in (met, observed))
-    )
+    counts = (np.bincount(each % slots_a_week, minlength=slots_a_week) for each in (met, observed))
+    return Attendance(next(counts), next(counts), len(np.unique(observed // slots_a_week)))
 
 
 def observations(data: Dataset, user: str) -> tuple[Floats, Floats] | None:

@@ -72,7 +72,7 @@ def week_grid(history: History, model: str) -> pd.DataFrame:
     day, slot = np.divmod(contexts, settings.slots_a_day)
     # Timetables start on the dot, so a slot is asked about when its encounters tend to begin.
     begun = pd.Series(records.wall % slot_s).groupby(settings.context_of(records.wall))
-    typical = begun.quantile(0.5, interpolation="lower").reindex(contexts, fill_value=slot_s / 2)
+    typical = begun.quantile(0.5, interpolation="lower").reindex(contexts, fill_value=0)
     offset = np.minimum(np.rint(typical.to_numpy() / _ROUND_S) * _ROUND_S, slot_s - _ROUND_S)
     seconds = slot * slot_s + offset
     chances = history.model(model_named(model)).probabilities(
@@ -88,6 +88,7 @@ def week_grid(history: History, model: str) -> pd.DataFrame:
             "begun": begun.size().reindex(contexts, fill_value=0).to_numpy(),
             "met": history.attendance.met,
             "observed": history.attendance.observed,
+            "weeks": history.attendance.weeks,
         }
     )
 

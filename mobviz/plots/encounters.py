@@ -218,11 +218,11 @@ def spell_map(traces: list[Trace], colors: list[str]) -> Map:
     """The first path is drawn wider, so that both show where they coincide."""
     lat, lon = (np.concatenate([getattr(t, axis) for t in traces]) for axis in ("lat", "lon"))
     view = Map(lat, lon, height_px=420, width_px=520)
-    for trace, color, width in zip(traces, colors, (6, 2.5), strict=True):
+    for trace, color, width in zip(traces, colors, (7, 2.5), strict=True):
         trace = trace.take(slice(None, None, -(-len(trace) // MOST_MARKS)))
         view.path(trace.lat, trace.lon, color=color, width_px=width, opacity=0.75, tip=trace.user)
         tips = list(f"{trace.user}\n" + trace.times.strftime("%a %d %b, %H:%M:%S"))
-        view.points(trace.lat, trace.lon, color=color, radius=4, outline="#ffffff", tips=tips)
+        view.points(trace.lat, trace.lon, color=color, radius=1.5 + width * 0.8, tips=tips)
     return view
 
 

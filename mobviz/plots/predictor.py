@@ -55,8 +55,8 @@ def grid_figure(
     grid: pd.DataFrame, slot: timedelta, colors: dict[str, str], asked: tuple[int, int]
 ) -> go.Figure:
     """A cell for each row of `grid`, in order. Cells are bars, since heatmaps take no clicks."""
-    # One imagined quiet slot keeps a single lucky observation from looking like a habit.
-    strength = grid["met"] / (grid["observed"] + 1)
+    # Out of all weeks, so that a slot observed once does not look like a habit.
+    strength = grid["met"] / grid["weeks"]
     fills, texts, tips = [], [], []
     for cell, opacity in zip(grid.itertuples(), 0.12 + 0.55 * strength, strict=True):
         when = f"{WEEKDAYS[cell.weekday - 1]} {cell.time:%H:%M}"

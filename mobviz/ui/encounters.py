@@ -76,8 +76,8 @@ def person_view(data: Dataset, rules: EncounterRules) -> None:
     contacts = top["user_b"].astype(str).tolist()
     people = phrases.count(len(summary.pairs), "other")
     show.answer(
-        f"{user} met {people} in {phrases.count(len(own), 'encounter')}, longest {contacts[0]} "
-        f"and most often at {summary.places['place'][0]}.",
+        f"{user} met {people} in {phrases.count(len(own), 'encounter')}, most often at "
+        f"{summary.places['place'][0]}, and spent longest with {contacts[0]}.",
         user,
         people,
     )

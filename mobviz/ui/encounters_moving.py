@@ -20,6 +20,7 @@ from mobviz.ui.encounters_rules import minutes_input
 from mobviz.ui.visit_rules import visit_rule_inputs
 
 _LISTED = 1_000
+_RANKED = 10
 _LABEL = "Finding people who move together"
 
 
@@ -83,6 +84,12 @@ def moving_view(data: Dataset, spells: pd.DataFrame) -> None:
     with right:
         _draw_spell(data, chosen)
 
+    top = pairs.nlargest(_RANKED) / 1_000
+    names = pd.Index([f"{one} + {other}" for one, other in top.index])
+    show.heading("Pairs that went furthest")
+    axis, height = "Path together (km)", 90 + 26 * max(len(top), 3)
+    show.chart(plots.ranking_figure(names, top.to_numpy(), theme.BLUE, x=axis, height=height))
+
 
 def _pick_spell(spells: pd.DataFrame) -> pd.Series:
     rows = {
@@ -124,7 +131,6 @@ def _number(label: str, key: str, least: int, usual: float, step: int, **options
         step=step,
         key=session.key(f"moving_{key}"),
         persist_state="session",
-        required=True,
         width=200,
         **options,
     )

@@ -66,7 +66,6 @@ def minutes_input(label: str, key: str, usual: timedelta, disabled: bool = False
         step=5,
         key=session.key(key),
         persist_state="session",
-        required=True,
         disabled=disabled,
         width=200,
     )

@@ -57,11 +57,10 @@ def setting_inputs() -> tuple[Settings, int]:
             0.5,
             key="predictor_smoothing",
             persist_state="session",
-            required=True,
             help="The Bayes models add this to every count (Laplace smoothing).",
         )
         listed = st.number_input(
-            "Answers listed", 1, 20, 6, key="predictor_top", persist_state="session", required=True
+            "Answers listed", 1, 20, 6, key="predictor_top", persist_state="session"
         )
     return Settings(slot, smoothing), listed
 
@@ -76,7 +75,7 @@ def pick_question(data: Dataset, history: History) -> Inquiry:
     state.setdefault(day_key, WEEKDAYS[busiest["weekday"] - 1])
     state.setdefault(time_key, busiest["time"])
     day = st.selectbox("Weekday", WEEKDAYS, key=day_key, persist_state="session", width=140)
-    at = st.time_input("Time", key=time_key, persist_state="session", required=True, width=110)
+    at = st.time_input("Time", key=time_key, persist_state="session", width=110)
     place = st.selectbox(
         "At place",
         places,
@@ -96,7 +95,9 @@ def pick_question(data: Dataset, history: History) -> Inquiry:
         help="KL-weighted Bayes is the paper's. Auto also reads the exact time, recent habits "
         "and the routines of the closest contacts.",
     )
-    question = Question(WEEKDAYS.index(day) + 1, at, model, place if place in places else None)
+    question = Question(
+        WEEKDAYS.index(day) + 1, at or busiest["time"], model, place if place in places else None
+    )
     return Inquiry(history, question, grid, plots.place_colors(places))
 
 
@@ -144,7 +145,7 @@ def grid_section(inquiry: Inquiry, answer: Answer) -> None:
     figure = plots.grid_figure(grid, slot, inquiry.place_colors, asked)
     show.chart(figure, key=key, on_select=ask_cell, selection_mode="points")
     show.note(
-        "The likeliest place in each slot. The stronger the colour, the more often they meet "
+        "The likeliest place in each slot. The stronger the colour, the more weeks they met "
         "anyone then; blank is never. Click a cell to ask about it."
     )
 
@@ -206,10 +207,15 @@ def _lead(inquiry: Inquiry, answer: Answer) -> None:
         said = "never observed"
         show.answer(f"{user} was {said} on {slot}, so nothing suggests an encounter then.", said)
         return
-    counted = f"{answer.met} of {answer.observed} observed"
+    weeks = inquiry.history.attendance.weeks
+    counted = f"{answer.met} of {answer.observed}"
+    if answer.observed < weeks:
+        counted += f", in {weeks} weeks"
     if not answer.met:
         said = "met nobody"
-        show.answer(f"{user} {said} on {slot} ({counted}), so expect no encounter then.", said)
+        show.answer(
+            f"{user} {said} on {slot} when observed ({counted}), so expect no encounter then.", said
+        )
         return
     places, contacts = answer.chances["place"], answer.chances["contact"]
     chance, length = percent(answer.met / answer.observed), phrases.duration(answer.lengths[1])
@@ -219,8 +225,9 @@ def _lead(inquiry: Inquiry, answer: Answer) -> None:
     else:
         where = f" is likeliest at {place} ({percent(places.iloc[0])}), for about {length},"
     show.answer(
-        f"{user} meets someone on {chance} of {slot} ({counted}). An encounter at "
-        f"{question.time:%H:%M}{where} with {contacts.index[0]} ({percent(contacts.iloc[0])}).",
+        f"{user} meets someone on {chance} of the {slot} when observed ({counted}). "
+        f"An encounter at {question.time:%H:%M}{where} with {contacts.index[0]} "
+        f"({percent(contacts.iloc[0])}).",
         chance,
         place,
         length,
