@@ -86,9 +86,7 @@ def against_trackintel(name: str, fixes: pd.DataFrame, gap_min: int) -> None:
         right_on=["user", "finished_at"],
     )
     too_short = last_inside["time"] - last_inside["start"] < timedelta(minutes=MIN_STAY_MIN)
-    print(
-        f"  same start: {len(shared):,}, trackintel ending at the next fix: {ends_a_fix_later.sum():,}"
-    )
+    print(f"  same start: {len(shared):,}, ended one fix later: {ends_a_fix_later.sum():,}")
     print(f"  only ours: {len(only_ours):,}, ended by a gap: {before_gap.sum():,}")
     print(f"  only trackintel's: {len(only_theirs):,}, seen too briefly: {too_short.sum():,}")
 

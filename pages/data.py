@@ -3,12 +3,17 @@ import streamlit as st
 from mobviz.coverage import measure_coverage
 from mobviz.ui import accounting, overview
 from mobviz.ui.compute import compute
-from mobviz.ui.page import open_page
+from mobviz.ui.page import open_page, require_records
+from mobviz.ui.upload import upload_panel
 
-data = open_page()
+data = open_page(may_be_empty=True)
+lead = st.container()
+upload_panel()
+require_records(data)
 coverage = compute(measure_coverage, data, label="Measuring coverage")
 
-overview.lead(data, coverage)
+with lead:
+    overview.lead(data, coverage)
 picture, samples = st.columns([7, 2], gap="medium")
 with picture:
     overview.where_section(data)

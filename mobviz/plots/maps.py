@@ -17,6 +17,12 @@ _MERCATOR_LIMIT = 85.0
 _CLOSEST_ZOOM = 16.0
 _MARGIN = 1.12
 _SLACK = 0.2
+_ROUTE_INTERVAL_S = 240
+
+
+def traces_routes(moving_intervals_s: Floats) -> bool:
+    """Whether lines between moving fixes follow the way taken. If not, dots say more."""
+    return not len(moving_intervals_s) or bool(np.median(moving_intervals_s) <= _ROUTE_INTERVAL_S)
 
 
 class _CompactDeck(pydeck.Deck):

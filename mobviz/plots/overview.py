@@ -10,10 +10,10 @@ import plotly.graph_objects as go
 from mobviz import phrases
 from mobviz.coverage import INTERVAL_EDGES_S, Coverage
 from mobviz.dataset import Dataset
-from mobviz.mobility.grid import MAX_AGE_STEPS
+from mobviz.mobility.stays import gap_limit_s
 from mobviz.plots import theme
-from mobviz.plots.maps import Map
-from mobviz.tables import MICROS_PER_SECOND, Ints, codes, to_micros
+from mobviz.plots.maps import Map, traces_routes
+from mobviz.tables import Ints, codes, to_seconds
 
 MOST_COVERAGE_ROWS = 600
 
@@ -65,9 +65,10 @@ def _paths_map(data: Dataset) -> Map:
     framing = fixes.iloc[:: len(fixes) // _MOST_FIXES + 1]
     view = Map(framing["lat"], framing["lon"], coverage=_coverage(framing), height_px=_HEIGHT_PX)
     user, lat, lon = codes(fixes["user"]), fixes["lat"].to_numpy(), fixes["lon"].to_numpy()
-    longest_micros = 1.25 * MAX_AGE_STEPS * data.step.total_seconds() * MICROS_PER_SECOND
-    opens = np.diff(user, prepend=-1) != 0
-    opens[1:] |= np.diff(to_micros(fixes["time"])) > longest_micros
+    since_last_s = np.diff(to_seconds(fixes["time"]), prepend=0)
+    opens = (np.diff(user, prepend=-1) != 0) | (
+        since_last_s > gap_limit_s(data.step.total_seconds())
+    )
 
     rows = np.arange(len(fixes))
     if len(rows) > _FEW_FIXES:
@@ -81,19 +82,19 @@ def _paths_map(data: Dataset) -> Map:
     alone = lifted & np.append(lifted[1:], True)
 
     colors = np.array([theme.person_color(data, each) for each in fixes["user"].cat.categories])
-    is_sparse = len(fixes) <= _FEW_FIXES
+    is_small, is_traced = len(fixes) <= _FEW_FIXES, traces_routes(since_last_s[rows[~lifted]])
     for color in np.unique(colors):
         mine = colors[user[rows]] == color
-        line, dots = rows[mine], rows[mine & (alone | is_sparse)]
+        line, dots = rows[mine], rows[mine & (alone | is_small | (not is_traced))]
         view.path(
             lat[line],
             lon[line],
             color=color,
             breaks=np.flatnonzero(lifted[mine]),
-            width_px=2 if is_sparse else 1.3,
-            opacity=0.7 if is_sparse else 0.3,
+            width_px=2 if is_small else 1.3 if is_traced else 1,
+            opacity=0.6 if is_small else 0.3 if is_traced else 0.06,
         )
-        view.points(lat[dots], lon[dots], color=color, radius=3 if is_sparse else 1.5, opacity=0.6)
+        view.points(lat[dots], lon[dots], color=color, radius=3 if is_small else 1.6, opacity=0.55)
     return view
 
 

@@ -6,13 +6,14 @@ import plotly.graph_objects as go
 from mobviz import phrases
 from mobviz.individual import Movement, Portrait
 from mobviz.plots import theme
-from mobviz.plots.maps import Map
+from mobviz.plots.maps import Map, traces_routes
 from mobviz.tables import Bools
 
 _MOST_MAP_FIXES = 30_000
 _FEW_FIXES = 1_500
 _MOST_MAP_PLACES = 300
 _NAMED_PLACES = 6
+_NOISE_M = 50
 _DAY_MS = 86_400_000
 
 
@@ -63,20 +64,22 @@ def _draw_path(view: Map, movement: Movement, color: str) -> None:
     stride = map_stride(movement)
     trace = movement.trace.take(slice(None, None, stride))
     gaps = _thinned_gaps(movement, stride)
-    is_sparse = len(trace) <= _FEW_FIXES
+    is_small = len(trace) <= _FEW_FIXES
+    moved = np.abs(np.diff(movement.from_centre_m[::stride])) > _NOISE_M
+    is_traced = traces_routes(np.diff(trace.seconds)[moved])
     view.path(
         trace.lat,
         trace.lon,
         color=color,
         breaks=np.flatnonzero(gaps),
-        width_px=2.5 if is_sparse else 1.5,
-        opacity=float(np.clip(3_000 / len(trace), 0.12, 0.75)),
+        width_px=2.5 if is_small and is_traced else 1.5,
+        opacity=float(np.clip((3_000 if is_traced else 400) / len(trace), 0.1, 0.75)),
         tip=trace.user,
     )
     # A fix between two gaps has no line, so it always needs a dot.
-    dotted = trace if is_sparse else trace.take(gaps & np.append(gaps[1:], True))
+    dotted = trace.take(is_small | (not is_traced) | (gaps & np.append(gaps[1:], True)))
     tips = f"{trace.user}\n" + dotted.times.strftime("%a %d %b %Y, %H:%M")
-    view.points(dotted.lat, dotted.lon, color=color, radius=2.5, tips=list(tips))
+    view.points(dotted.lat, dotted.lon, color=color, radius=2.2, opacity=0.6, tips=list(tips))
 
 
 def diary_figure(portrait: Portrait, named: dict[str, str]) -> go.Figure:
@@ -115,4 +118,7 @@ def range_figure(movement: Movement, color: str) -> go.Figure:
         )
     )
     figure.update_xaxes(type="date")
+    usual_km = max(float(np.quantile(kilometres, 0.95)), _NOISE_M / 1_000)
+    if kilometres.max() > 10 * usual_km:  # one far trip would flatten every other day
+        figure.update_yaxes(type="log", range=[-2, np.log10(1.5 * kilometres.max())], dtick=1)
     return theme.styled(figure, y="From median position (km)", height=240)

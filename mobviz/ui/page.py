@@ -56,16 +56,25 @@ def run_app() -> None:
         _start_warm_up()
 
 
-def open_page() -> Dataset:
+def open_page(*, may_be_empty: bool = False) -> Dataset:
     """Every page starts with this. An InputError raised on the page becomes a message."""
     if not _framed.get():
         # On a fresh server, Streamlit answers a deep link by running the page without app.py.
         run_app()
         st.stop()
     data = session.current()
+    if not may_be_empty:
+        require_records(data)
+    return data
+
+
+def require_records(data: Dataset) -> None:
+    if not session.workspace().loaded.users:
+        raise InsufficientData(
+            f"{data.name} holds no timed records. Load it together with fixes, visits or events."
+        )
     if not data.users:
         raise InsufficientData("No records are left. Widen the filter in the sidebar.")
-    return data
 
 
 def go_to(title: str) -> None:

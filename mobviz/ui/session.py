@@ -3,6 +3,7 @@
 import sys
 from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
+from pathlib import Path
 from typing import Any, cast
 
 import streamlit as st
@@ -111,7 +112,7 @@ def _sample(name: SampleKey) -> Dataset:
 
 @st.cache_resource(show_spinner="Reading the files named at launch…", max_entries=1)
 def _launch_data() -> Dataset | None:
-    if not sys.argv[0].endswith("app.py") or len(sys.argv) == 1:
+    if Path(sys.argv[0]).name != "app.py" or len(sys.argv) == 1:
         return None  # under a test runner, the arguments are not ours
     from mobviz.cli import load_launch_data
 

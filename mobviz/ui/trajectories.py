@@ -130,13 +130,13 @@ def places_section(data: Dataset, portrait: Portrait) -> None:
     show.heading("Places")
     show.table(
         portrait.places.filter(["place", "name", "visits", "hours", "share"]),
-        height=min(285, 35 * len(portrait.places) + 38),
+        height=min(283, 35 * len(portrait.places) + 38),
         column_config={
             "place": "Place",
             "name": "Name",
             "visits": "Visits",
             "hours": _HOURS,
-            "share": st.column_config.ProgressColumn("Share of time", format="percent"),
+            "share": st.column_config.ProgressColumn("Share of time", format="percent", step=0.001),
         },
     )
 
@@ -156,6 +156,6 @@ def companions_section(data: Dataset, portrait: Portrait) -> None:
         return
     show.table(
         met,
-        height=min(285, 35 * len(met) + 38),
+        height=min(283, 35 * len(met) + 38),
         column_config={"user": "Individual", "encounters": "Encounters", "hours": _HOURS},
     )
