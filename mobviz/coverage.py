@@ -48,12 +48,17 @@ def record_times(data: Dataset) -> dict[str, Floats]:
 
 def calendar_span(data: Dataset) -> tuple[date, date]:
     """The first and last local day with a record."""
+    first, last = time_span(data)
+    return first.date(), last.date()
+
+
+def time_span(data: Dataset) -> tuple[pd.Timestamp, pd.Timestamp]:
     columns = [data.fixes["time"], data.events["time"]]
     columns += [
         table[end] for table in (data.sessions, data.encounters) for end in ("start", "end")
     ]
     held = [column for column in columns if len(column)]
-    return min(each.min() for each in held).date(), max(each.max() for each in held).date()
+    return min(each.min() for each in held), max(each.max() for each in held)
 
 
 def measure_coverage(data: Dataset) -> Coverage:

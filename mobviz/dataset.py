@@ -11,6 +11,7 @@ import pandas as pd
 from mobviz.errors import InputError, InsufficientData
 from mobviz.memo import Memo
 from mobviz.mobility.clock import Moment, in_zone
+from mobviz.mobility.erratic import is_erratic
 from mobviz.mobility.grid import choose_step
 from mobviz.mobility.places import group_into_places
 from mobviz.mobility.stays import find_stays
@@ -103,6 +104,11 @@ class Dataset:
             fixes["lon"].to_numpy(),
             fixes["alt"].to_numpy() if has_altitude else None,
         )
+
+    @cached_property
+    def erratic_users(self) -> tuple[str, ...]:
+        """Those whose trace hops back and forth too often to be mended fix by fix."""
+        return tuple(user for user in self.tracked_users if is_erratic(self.trace(user)))
 
     @cached_property
     def step(self) -> timedelta:

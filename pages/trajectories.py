@@ -1,6 +1,7 @@
 import streamlit as st
 
 from mobviz.ui import trajectories
+from mobviz.ui.overview import erratic_warning
 from mobviz.ui.page import open_page
 from mobviz.ui.visit_rules import visit_rule_inputs
 
@@ -9,6 +10,7 @@ portraits = trajectories.pick_subject(data)
 portrait = portraits[0]
 
 trajectories.lead(portrait)
+erratic_warning([each.user for each in portraits if each.user in data.erratic_users])
 trajectories.map_section(data, portraits)
 trajectories.figures_section(portrait)
 trajectories.time_section(data, portraits)

@@ -57,3 +57,10 @@ def test_memo_drops_the_least_recently_used_past_its_size():
     for key in "abac":
         memo.get(key, lambda: np.zeros(100))
     assert [key in memo for key in "abc"] == [True, False, True]
+
+
+def test_two_devices_under_one_id_are_erratic_and_a_flight_is_not():
+    rows = [("flight", minute, 15_000 * minute) for minute in range(100)]
+    rows += [("shared", minute, 9_000 * (minute % 2)) for minute in range(100)]
+    rows += [("shuttle", 30 * trip, 9_000 * (trip % 2)) for trip in range(100)]
+    assert Dataset(fixes=fixes(rows)).erratic_users == ("shared",)

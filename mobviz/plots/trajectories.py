@@ -40,7 +40,7 @@ def trajectory_map(portraits: list[Portrait], colors: list[str]) -> Map | None:
         places["lat"],
         places["lon"],
         color=[named.get(place, theme.GREY) for place in places["place"]],
-        radius=3 + 17 * np.sqrt(weight / weight.max()),
+        radius=2.5 + min(17, 110 / np.sqrt(len(places) + 1)) * np.sqrt(weight / weight.max()),
         opacity=0.8,
         outline="#ffffff",
         tips=[

@@ -1,5 +1,6 @@
 """The sections of the Data page that describe the loaded dataset."""
 
+from collections.abc import Sequence
 from datetime import timedelta
 
 import pandas as pd
@@ -74,6 +75,16 @@ def coverage_section(data: Dataset, coverage: Coverage) -> None:
             ),
             icon=":material/content_copy:",
         )
+    erratic_warning(data.erratic_users)
+
+
+def erratic_warning(users: Sequence[str]) -> None:
+    if users:
+        text = (
+            f"The fixes of {', '.join(users[:10])} hop back and forth at over 200 km/h, as when "
+            "two devices share an id. Distances, stays and forecasts from them are not reliable."
+        )
+        st.warning(show.plain(text), icon=":material/warning:")
 
 
 def sampling_section(data: Dataset, coverage: Coverage) -> None:

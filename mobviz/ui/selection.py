@@ -11,11 +11,12 @@ from mobviz.ui import session
 
 
 def pick_person(data: Dataset, among: Sequence[str], label: str = "Individual") -> str:
-    """A picker that opens on the last choice, else on whoever has the most records."""
+    """A picker that opens on the last choice, else on the fullest sound record."""
     if not len(among):
         raise InsufficientData("Nobody in this dataset has the records that this page needs.")
-    counts = data.record_counts
-    chosen = _pick("person", label, among, counts[counts.index.isin(among)].index[0])
+    fullest = data.record_counts.index.intersection(among, sort=False)
+    sound = (user for user in fullest if user not in data.erratic_users)
+    chosen = _pick("person", label, among, next(sound, fullest[0]))
     work = session.workspace()
     work.person = work.person or chosen
     return chosen

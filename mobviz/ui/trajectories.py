@@ -73,7 +73,7 @@ def lead(portrait: Portrait) -> None:
             f"is where they were a {'week' if days == 7 else 'day'} earlier {emphasis[-1]}"
         )
     parts = parts or [f"was seen at {phrases.count(len(places), 'place')}"]
-    told = ", ".join([*parts[:-1], f"and {parts[-1]}"]) if len(parts) > 1 else parts[0]
+    told = " and ".join(parts) if len(parts) < 3 else f"{parts[0]}, {parts[1]}, and {parts[2]}"
     show.answer(f"{portrait.user} {told}.", *emphasis)
 
 
