@@ -121,7 +121,10 @@ def answer_section(data: Dataset, inquiry: Inquiry, listed: int) -> Answer:
             colors = [theme.faded(theme.GREY, 0.4)] * len(chances)
         with column:
             show.heading(title if target == "place" else title + there)
-            show.chart(plots.chances_figure(chances, colors, max(listed, len(BANDS))), key=target)
+            show.chart(
+                plots.chances_figure(chances, colors, max(listed, len(BANDS))),
+                key=f"chances_{target}",
+            )
     low, _, high = map(phrases.duration, answer.lengths)
     show.note(
         f"The bars assume that an encounter begins at {inquiry.question.time:%H:%M}, local time "

@@ -66,7 +66,10 @@ def scores_section(data: Dataset, rules: EncounterRules, history: History) -> No
         with column:
             show.heading(title)
             axis = f"Top-{k} accuracy" + (" of the band" if target == "duration" else "")
-            show.chart(plots.spread_figure(scores, own_scores, f"{target}_top{k}", axis))
+            show.chart(
+                plots.spread_figure(scores, own_scores, f"{target}_top{k}", axis),
+                key=f"accuracy_{target}",
+            )
     marked = "The diamond is {}." if len(own_scores) else "{} has too few encounters to score."
     show.note(f"Boxes span the middle half of the individuals. {marked.format(history.user)}")
     left, right = st.columns(2, gap="large")
