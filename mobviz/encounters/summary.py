@@ -49,8 +49,7 @@ def require_encounters(data: Dataset, rules: EncounterRules) -> EncounterIndex:
     if index.count:
         return index
     if len(set(data.users) - set(data.copies)) < 2:
-        copied = ", apart from copies of their trace" if data.copies else ""
-        lack = f"An encounter takes two, and this data has one individual{copied}."
+        lack = "An encounter takes two, and this data has one individual."
     elif is_listed(data):
         lack = "None of the listed encounters is between two individuals and long enough."
     elif not index.steps["Visits"]:
@@ -59,7 +58,7 @@ def require_encounters(data: Dataset, rules: EncounterRules) -> EncounterIndex:
         lack = "Every visit is shorter than the shortest that counts, so there are no encounters."
     else:
         lack = "Nobody ever meets: no two individuals are at one place at the same time."
-    raise InsufficientData(lack)
+    raise InsufficientData(f"{lack} Copies of a trace do not count." if data.copies else lack)
 
 
 def count_by_default(data: Dataset) -> int:

@@ -25,6 +25,7 @@ TARGET_NAMES: dict[Target, str] = {"place": "Where", "duration": "How long", "co
 
 _SLOTS = [timedelta(hours=hours) for hours in (0.5, 1, 2, 3, 4, 6)]
 _EXPLAINED = 5
+_FEWEST_FOR_A_CHANCE = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -227,9 +228,12 @@ def _lead(inquiry: Inquiry, answer: Answer) -> None:
         where = f" at {place} would last about {length}, likeliest"
     else:
         where = f" is likeliest at {place} ({percent(places.iloc[0])}), for about {length},"
+    often = f"meets someone on {chance} of the {slot} when observed ({counted})"
+    if answer.observed < _FEWEST_FOR_A_CHANCE:
+        chance = f"{answer.met} of {answer.observed}"
+        often = f"met someone on {chance} observed {slot}, too few to give a chance"
     show.answer(
-        f"{user} meets someone on {chance} of the {slot} when observed ({counted}). "
-        f"An encounter at {question.time:%H:%M}{where} with {contacts.index[0]} "
+        f"{user} {often}. An encounter at {question.time:%H:%M}{where} with {contacts.index[0]} "
         f"({percent(contacts.iloc[0])}).",
         chance,
         place,
