@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 from importlib.metadata import version
+from ipaddress import ip_address
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from mobviz.errors import InputError
@@ -80,7 +81,11 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
     add("--max-gigabytes", type=float, metavar="GB", help="raise or lower the limit on input size")
     add = parser.add_argument_group("serving").add_argument
     add("--port", type=_port, help="by default 8501, or the next that is free")
-    add("--address", help="to listen on; by default 127.0.0.1, so that only this machine connects")
+    add(
+        "--address",
+        type=_address,
+        help="to listen on; by default 127.0.0.1, so that only this machine connects",
+    )
     add("--no-browser", action="store_true", help="do not open a browser")
     options = parser.parse_intermixed_args(argv)
     for name in ("check", *_CHOICES):
@@ -110,6 +115,13 @@ def _port(text: str) -> int:
     if not (text.isdecimal() and 0 < int(text) < 2**16):
         raise argparse.ArgumentTypeError(f"{text!r} is not a port from 1 to 65535")
     return int(text)
+
+
+def _address(text: str) -> str:
+    try:
+        return text if text == "localhost" else str(ip_address(text))
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not an address such as 127.0.0.1") from None
 
 
 def _launch(options: argparse.Namespace, argv: Sequence[str]) -> None:

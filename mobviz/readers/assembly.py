@@ -17,6 +17,7 @@ from mobviz.readers.cleaning.local_times import settle_times
 from mobviz.readers.cleaning.outliers import at_null_island
 from mobviz.readers.raw import Misread
 from mobviz.readers.reading import Part
+from mobviz.readers.remarks import remarks_on
 from mobviz.readers.rows import TIME_COLUMNS, Rows, stack
 from mobviz.readers.zones import Zones, find_zones
 from mobviz.report import ReadReport
@@ -70,7 +71,7 @@ def assemble(parts: list[Part], timezone: str | None, name: str, notes: list[str
         tie_parts.append(ties.contacts_in(timed["events"], pd.Index(data.users)))
     if any(tie_parts):
         data = replace(data, ties=ties.tie_table(tie_parts))
-    return replace(data, report=replace(report, notes=(*notes, *_notes(data))))
+    return replace(data, report=replace(report, notes=(*notes, *remarks_on(data))))
 
 
 def _stacked(parts: Sequence[Part], ledger: list[tuple[str, Rows]]) -> dict[str, Rows]:
@@ -168,18 +169,3 @@ def _refuse_nothing_kept(report: ReadReport, name: str) -> None:
         raise InputError(f"{name} is empty: it has a header but no rows.")
     counts = ", ".join(f"{count:,}: {reason}" for reason, count in report.reasons.items())
     raise Misread(f"{name}: no row can be used ({counts}).")
-
-
-def _notes(data: Dataset) -> list[str]:
-    notes = []
-    for table in (data.sessions, data.events, data.encounters):
-        known = table["place"].cat.categories.isin(data.listed_places["place"].cat.categories)
-        if len(data.listed_places) and not known.all():
-            notes.append(f"{(~known).sum():,} of {len(known):,} places have no coordinates.")
-    if len(data.ties) and data.users:
-        known = data.ties["user_a"].cat.categories.isin(data.users)
-        if not known.all():
-            notes.append(
-                f"{(~known).sum():,} of the {len(known):,} people in ties have no records."
-            )
-    return notes

@@ -1,5 +1,6 @@
 """Read one table's cells in the roles they play, and set aside the rows that cannot be read."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -10,10 +11,10 @@ from mobviz.readers.raw import Misread, RawTable
 from mobviz.readers.recognition import Roles
 from mobviz.readers.rows import PERSON_COLUMNS, ROWS_PER_TABLE, TIME_COLUMNS, Rows
 from mobviz.readers.values import positions
-from mobviz.readers.values.dates import BARE, INSTANT, NO_TIME
+from mobviz.readers.values.dates import BARE, INSTANT, NO_TIME, AmbiguousDates
 from mobviz.readers.values.numbers import to_duration_seconds, to_numbers
 from mobviz.readers.values.text import Column, is_blank, to_ids, to_text
-from mobviz.readers.values.times import to_times, with_dates
+from mobviz.readers.values.times import Times, is_time_of_day, to_times, with_dates
 from mobviz.readers.values.words import is_true, says, session_status
 from mobviz.readers.vocabulary import normalise, unit_scale, words
 from mobviz.tables import MICROS_PER_SECOND, Bools, Floats
@@ -86,33 +87,50 @@ class Interpretation:
                     self._require(role, what, self._columns[role] < 0)
 
     def _read_times(self) -> None:
-        for role in (role for role in TIME_COLUMNS if role in self.roles):
-            name, cells = self.roles[role], self._cells(role)
-            day = "end_date" if role == "end" and "end_date" in self.roles else "date"
-            is_joined = False
-            if day in self.roles:
-                joined = with_dates(self._cells(day), cells)
-                cells, is_joined = joined, joined is not cells
-            if self.kind == "ties":  # a contact's time only tells it from a repeated row
-                self._columns["moment"], self._labels["moment"] = to_ids(cells)
-                return
-            times = to_times(cells, self.date_order, is_date="date" in words(name))
-            self.shown_date_order = times.date_order or self.shown_date_order
-            self.column_zone = times.zone
+        roles = [role for role in TIME_COLUMNS if role in self.roles]
+        cells = {role: self._with_dates(role) for role in roles}
+        if self.kind == "ties":  # a contact's time only tells it from a repeated row
+            if roles:
+                self._columns["moment"], self._labels["moment"] = to_ids(cells["time"])
+            return
+        for role, times in self._in_one_date_order(cells).items():
             micros, offsets = times.micros, times.offsets
-            if role == "end" and is_joined and day == "date":  # past midnight
-                is_next_day = (micros != NO_TIME) & (micros < self._columns["start"])
-                micros = micros + _DAY_MICROS * is_next_day
-            if (offsets == BARE).any():
-                is_defined = self._is_utc(name)
-                self.has_open_times |= not is_defined and (offsets[micros != NO_TIME] == BARE).any()
+            has_only_start_date = "date" in self.roles and "end_date" not in self.roles
+            if role == "end" and has_only_start_date and is_time_of_day(self._cells(role)):
+                is_past_midnight = (micros != NO_TIME) & (micros < self._columns["start"])
+                micros = micros + _DAY_MICROS * is_past_midnight
+            if (is_bare := offsets == BARE).any():
+                is_defined = self._is_utc(self.roles[role])
+                self.has_open_times |= not is_defined and (is_bare & (micros != NO_TIME)).any()
                 if is_defined or self.bare_times == "utc":
-                    offsets = np.where(offsets == BARE, np.int16(INSTANT), offsets)
+                    offsets = np.where(is_bare, np.int16(INSTANT), offsets)
+            self.column_zone = times.zone
             self._columns[role], self._columns[f"{role}_offset"] = micros, offsets
             self._require(role, "time", micros == NO_TIME)
         if "status" in self.roles:
             self._columns["status"] = status = session_status(self._cells("status"))
             self._faults.append(("neither a Start nor a Stop", status == 0, None))
+
+    def _with_dates(self, role: str) -> Column:
+        day = "end_date" if role == "end" and "end_date" in self.roles else "date"
+        if day in self.roles and is_time_of_day(self._cells(role)):
+            return with_dates(self._cells(day), self._cells(role))
+        return self._cells(role)
+
+    def _in_one_date_order(self, cells: dict[str, Column]) -> dict[str, Times]:
+        """A start may be ambiguous while its end shows the order."""
+
+        def read(role: str) -> Times:
+            order = self.date_order or self.shown_date_order
+            times = to_times(cells[role], order, is_date="date" in words(self.roles[role]))
+            self.shown_date_order = times.date_order or self.shown_date_order
+            return times
+
+        settled = {}
+        for role in cells:
+            with suppress(AmbiguousDates):
+                settled[role] = read(role)
+        return {role: settled.get(role) or read(role) for role in cells}
 
     def _is_utc(self, name: str) -> bool:
         """Movebank's timestamp and NOAA's BaseDateTime are UTC by definition."""

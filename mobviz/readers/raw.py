@@ -31,7 +31,7 @@ class RawTable:
     row_numbers: Ints | None = None  # where they do not simply count up from `first_row`
     has_header: bool = True
     is_utc: bool = False  # the format defines clock times as UTC
-    decimal_mark: str | None = None  # where the format settles it
+    decimal_mark: str | None = "."  # None where the format leaves it open
     owner: str | None = None  # the person, where the layout names one
     kind: str | None = None
     faults: Mapping[str, Bools] = field(default_factory=dict)  # reason -> rows to set aside

@@ -70,7 +70,7 @@ class Reader:
         shown = {part.shown_date_order for part in read} - {None}
         parts = []
         for (number, file), result in zip(files, results, strict=True):
-            if isinstance(result, AmbiguousDates) and len(shown) == 1 and "mix" not in str(result):
+            if isinstance(result, AmbiguousDates) and len(shown) == 1:
                 result = self._read_file(number, file, *shown)
             if isinstance(result, NotMobilityData) and file.is_member and read:
                 self.listing.passed_over.append(file.name)

@@ -7,6 +7,7 @@ from mobviz.parallel import thread_map
 from mobviz.readers.rows import Rows
 
 _PROBES_EACH = 8
+_CANDIDATES_EACH = 8
 _SIEVE_SLOTS_PER_PROBE = 256
 _LEAST_SHARED = 0.98
 _FEWEST_FIXES_OF_A_PART = 20
@@ -27,12 +28,16 @@ def find_copies(fixes: Rows) -> dict[str, str]:
     probes = fixes.take((bounds[people, None] + sizes[people, None] * spread).astype(int).ravel())
     asked = pd.DataFrame({"key": _keys(probes), "copy": probes["user"]})
     holders = _holders(fixes, asked["key"].to_numpy())
-    first_holders = holders.iloc[np.lexsort((holders["original"], -sizes[holders["original"]]))]
-    claims = asked.merge(first_holders.drop_duplicates("key")).query("copy != original")
-    votes = claims.groupby(["copy", "original"]).size()
+    rank = np.argsort(np.argsort(-sizes, kind="stable"))
+    holders = holders.assign(rank=rank[holders["original"]]).sort_values("rank")
+    claims = asked.merge(holders.groupby("key").head(_CANDIDATES_EACH))
+    claims = claims[claims["rank"] < rank[claims["copy"]]]
+    votes = claims.groupby(["copy", "rank", "original"]).size()
 
-    originals = {}
-    for copy, original in votes.index[votes > _PROBES_EACH / 2]:
+    originals: dict[int, int] = {}
+    for copy, _, original in votes.index[votes >= _PROBES_EACH - 1]:
+        if copy in originals:
+            continue
         own, other = (_keys(fixes.take(slice(*bounds[at : at + 2]))) for at in (copy, original))
         is_enough = len(own) == len(other) or len(own) >= _FEWEST_FIXES_OF_A_PART
         if is_enough and np.isin(own, other).mean() >= _LEAST_SHARED:

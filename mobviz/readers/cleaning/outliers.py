@@ -48,19 +48,23 @@ def impossible_fixes(person: Ints, micros: Ints, lat: Floats, lon: Floats) -> Bo
     # The jitter of a fast mover's clock is no jump.
     legs_m = distance_m(north[:, :-1], east[:, :-1], north[:, 1:], east[:, 1:])
     is_leg = exists[:, :-1] & exists[:, 1:]
-    speeds = np.sort(np.where(is_leg, legs_m / np.diff(seconds).clip(min=1e-6), np.inf))
+    legs_s = np.diff(seconds).clip(min=1e-6)
+    speeds = np.sort(np.where(is_leg, legs_m / legs_s, np.inf))
     usual_m_s = speeds[np.arange(len(first)), (is_leg.sum(axis=1) - 1) // 3]
     leg_s = seconds[:, _WITNESSES_EACH_SIDE]
     is_jump = length_m > leg_s * np.minimum(_TIMES_USUAL_SPEED * usual_m_s, _ALWAYS_TOO_FAST_M_S)
+
+    # Where someone was before or after a real journey says nothing about this jump.
+    is_journey = (legs_m > length_m[:, None] / 3) & (legs_m <= limit_m_s[:, None] * legs_s)
+    stage = np.cumsum(np.insert(is_journey, 0, False, axis=1), axis=1)
+    exists &= stage == stage[:, _WITNESSES_EACH_SIDE, None]
 
     sides, votes = [], []
     for end, other_end_s in ((first, leg_s[:, None]), (first + 1, 0)):
         is_near = distance_m(north, east, lat[end, None], lon[end, None]) < length_m[:, None] / 3
         had_no_time = np.abs(seconds - other_end_s) < (length_m / limit_m_s)[:, None]
         sides.append(exists & is_near & had_no_time)
-        # Further witnesses count too, unless there was time to travel between them.
-        is_linked = np.abs(seconds - other_end_s) < 3 * (length_m / limit_m_s)[:, None]
-        votes.append((exists & is_near & is_linked).sum(axis=1))
+        votes.append((exists & is_near).sum(axis=1))
     for side, own, other in zip(sides, votes, votes[::-1], strict=True):
         loses = is_jump & (own <= _LONGEST_FALSE_RUN) & (2 * own <= other)
         is_false[around[side & loses[:, None]]] = True
@@ -104,5 +108,6 @@ def _too_fast_legs(
     )
     limit_m_s = np.full(len(first), float(_FASTEST_M_S))
     limit_m_s[:-1][turns_back] = limit_m_s[1:][turns_back] = _FASTEST_THERE_AND_BACK_M_S
+    limit_m_s[length_m > _FASTEST_M_S * leg_s] = _FASTEST_M_S
     breaks_it = length_m > limit_m_s * leg_s
     return first[breaks_it], length_m[breaks_it], limit_m_s[breaks_it]

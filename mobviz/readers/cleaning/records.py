@@ -40,6 +40,7 @@ def pair_starts_with_stops(log: Rows) -> Rows:
     order = ("user", "place", "start", "status", "duration")
     log = log.sorted_by(*order)
     log = log.set_aside(log.repeats_previous(*order), reasons.REPEATED)
+    log = _with_instant_sessions_in_order(log)
     time, is_stop = log["start"], log["status"] == STOP
     length_s = log["duration"] if "duration" in log else np.full(len(log), np.nan)
     is_timed = is_stop & (length_s > 0)
@@ -60,6 +61,22 @@ def with_ends(rows: Rows) -> Rows:
     if "duration" not in rows:
         return rows
     return rows.assign(end=rows["start"] + _micros(rows["duration"])).without("duration")
+
+
+def _with_instant_sessions_in_order(log: Rows) -> Rows:
+    """At one instant a Stop sorts before a Start, which is right only if a session is open."""
+    is_second = log.repeats_previous("user", "place", "start") & (log["status"] == START)
+    is_second &= np.roll(log["status"] == STOP, 1)
+    if "duration" in log:
+        is_second &= ~np.roll(log["duration"] > 0, 1)
+    order = np.arange(len(log))
+    is_tied = is_second | np.roll(is_second, -1)
+    deciding = np.maximum.accumulate(
+        np.where(is_tied & log.repeats_previous("user", "place") | is_second, 0, order)
+    )
+    at = np.flatnonzero(is_second & (log["status"][deciding] == STOP))
+    order[at], order[at - 1] = at - 1, at
+    return log.take(order)
 
 
 def _micros(seconds: np.ndarray) -> Ints:

@@ -1,9 +1,9 @@
 """Bytes to raw tables, one module a format."""
 
 import re
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 
 import pandas as pd
-from charset_normalizer import from_bytes
 
 from mobviz.errors import InputError
 from mobviz.readers.archives import is_zip
@@ -31,9 +31,9 @@ def read_tables(file: File, budget: Budget) -> list[RawTable]:
     head = content[:_HEAD_BYTES].lstrip()
     if not head and not content.strip():
         raise NotMobilityData(f"{name} is empty.")
-    if re.match(rb"<(\?xml|!|gpx|kml|html)", head, re.IGNORECASE):
+    if file.suffix == ".gpx" or re.match(rb"<(\?xml|!|gpx|kml|html)", head, re.IGNORECASE):
         return [gpx.read(name, content)]
-    if re.match(rb'\{\s*["}]|\[\s*[{\[\]]', head):
+    if file.suffix.endswith("json") or re.match(rb'\{\s*["}]|\[\s*[{\[\]]', head):
         return json_records.read(name, content)
     if geolife.fits(head):
         return [geolife.read(name, content)]
@@ -43,10 +43,13 @@ def read_tables(file: File, budget: Budget) -> list[RawTable]:
 
 
 def _as_utf8(name: str, content: bytes) -> bytes:
-    if not content.isascii():
-        text = from_bytes(content).best()
-        content = b"\0" if text is None else str(text).encode()
     head = content[:_HEAD_BYTES]
-    if len(_CONTROL_BYTES.findall(head)) > len(head) / 20:
+    is_wide = head.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
+    if not is_wide and len(_CONTROL_BYTES.findall(head)) > len(head) / 30:
         raise InputError(f"{name} is a binary file, not a table or a track.")
-    return content
+    if content.isascii():
+        return content
+    from bs4 import UnicodeDammit  # slow to import, and most files do without
+
+    text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup
+    return (text or "").encode()

@@ -19,7 +19,7 @@ def read(name: str, content: bytes, budget: Budget) -> list[RawTable]:
         if member.lower().endswith(".xml"):
             _check_extent(name, read_member(), budget)
     try:
-        book = CalamineWorkbook.from_filelike(BytesIO(content))
+        book = CalamineWorkbook.from_filelike(BytesIO(content), load_merged_cells=False)
         sheets = {
             title: book.get_sheet_by_name(title).to_python(skip_empty_area=False)
             for title in book.sheet_names

@@ -107,7 +107,7 @@ def _only_order(readings: dict[str, Floats], text: Column) -> tuple[str, str | N
     advice = "Choose the date order on the Data page, with --date-order or with date_order="
     if not fitting:
         misfits = (text[(is_date & np.isnan(readings[each])).argmax()] for each in ("mdy", "dmy"))
-        raise AmbiguousDates(
+        raise Misread(
             "the dates mix day first and month first ({} and {}). ".format(*misfits)
             + f"{advice} (dmy or mdy)."
         )

@@ -12,15 +12,20 @@ from mobviz.readers.values.text import Column, is_text, matches, tidy
 from mobviz.tables import Floats
 
 _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
-_GROUPED = r"^[+-]?[1-9]\d{{0,2}}([{marks}]\d{{3}})+([{point}]\d+)?$"
 
 
-def to_numbers(column: Column, decimal_mark: str | None = None) -> Floats:
-    """With no `decimal_mark`, the column's own values must show whether 1,234 is a thousand."""
-    if decimal_mark != "," or not is_text(column):
+def to_numbers(column: Column, decimal_mark: str | None = ".") -> Floats:
+    """`decimal_mark` settles 1,234 and 1.234 where the column's other values do not."""
+    if decimal_mark == "." or not is_text(column):
         with suppress(pa.ArrowException):
             return cast_to_floats(column)
-    return _typed(column, decimal_mark)
+    text = tidy(column)
+    point = _decimal_mark(text, decimal_mark)
+    marks = ". '’" if point == "," else ", '’"
+    is_grouped = matches(text, rf"^[+-]?[1-9]\d{{0,2}}([{marks}]\d{{3}})+([{point}]\d+)?$")
+    if is_grouped.any():
+        text = pc.if_else(is_grouped, pc.replace_substring_regex(text, f"[{marks}]", ""), text)
+    return plain_numbers(pc.replace_substring(text, ",", "."))
 
 
 def cast_to_floats(column: Column) -> Floats:
@@ -32,7 +37,7 @@ def cast_to_floats(column: Column) -> Floats:
 
 
 def plain_numbers(text: Column) -> Floats:
-    return np.array(pc.if_else(matches(text, _NUMBER), text, None).cast(pa.float64()), dtype=float)
+    return np.asarray(pc.if_else(matches(text, _NUMBER), text, None).cast(pa.float64())).copy()
 
 
 def to_duration_seconds(column: Column, unit_s: float, decimal_mark: str | None) -> Floats:
@@ -52,24 +57,17 @@ def to_duration_seconds(column: Column, unit_s: float, decimal_mark: str | None)
     return seconds
 
 
-def _typed(column: Column, decimal_mark: str | None) -> Floats:
-    text = tidy(column)
-    decimal_mark = (decimal_mark or _decimal_mark(text)) if is_text(column) else "."
-    marks = ". '’" if decimal_mark == "," else ", '’"
-    is_grouped = matches(text, _GROUPED.format(marks=marks, point=decimal_mark))
-    if is_grouped.any():
-        text = pc.if_else(is_grouped, pc.replace_substring_regex(text, f"[{marks}]", ""), text)
-    return plain_numbers(pc.replace_substring(text, ",", "."))
-
-
-def _decimal_mark(text: Column) -> str:
-    has_comma = matches(text, r"^[+-]?[\d. ]*,\d+$")
-    is_open = matches(text, r"^[+-]?[1-9]\d{0,2},\d{3}$")
-    if (has_comma & ~is_open).any():
-        return ","
-    if is_open.any() and not matches(text, r"^[+-]?[\d,]*(\.\d+|,\d{3},\d{3})$").any():
-        raise InputError(
-            f"the comma in {text[is_open.argmax()].as_py()!r} could mark decimals or thousands. "
-            "Save the numbers without thousands separators, or with a decimal point."
-        )
-    return "."
+def _decimal_mark(text: Column, otherwise: str | None) -> str:
+    is_open = matches(text, r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$")
+    for point, thousands in (".,", ",."):
+        shows_it = rf"^[+-]?[\d '{thousands}]*[{point}]\d+$|\d([{thousands}]\d{{3}}){{2}}$"
+        if (matches(text, shows_it) & ~is_open).any():
+            return point
+    if otherwise or not is_open.any():
+        return otherwise or "."
+    if not matches(text, r",|^[+-]?\d+$").any():  # all written to three decimals
+        return "."
+    raise InputError(
+        f"{text[is_open.argmax()].as_py()!r} could have decimals or thousands. "
+        "Save the numbers without thousands separators."
+    )

@@ -39,7 +39,7 @@ def tidy(column: Column) -> Column:
 
 
 def to_mask(flags: Column) -> Bools:
-    return np.array(pc.fill_null(flags, False), dtype=bool)
+    return np.asarray(pc.fill_null(flags, False), dtype=bool)
 
 
 def matches(text: Column, pattern: str) -> Bools:
@@ -63,6 +63,8 @@ def to_ids(column: Column) -> tuple[NDArray[np.int32], pa.Array]:
     labels = pc.utf8_trim(to_text(encoded.dictionary).cast(pa.string()), _PADDING)
     # A download guards formulas with an apostrophe, which is no part of the id.
     labels = pc.replace_substring_regex(pc.utf8_normalize(labels, "NFC"), "^'([=+@-])", r"\1")
+    if matches(labels, r"^(-?\d+\.0)?$").all():  # whole numbers, saved beside a missing one
+        labels = pc.replace_substring(labels, ".0", "")
     positions = np.where(
         is_blank(labels) | is_blank(encoded.dictionary), -1, np.arange(len(labels))
     )

@@ -41,12 +41,12 @@ def to_times(column: Column, date_order: str | None, *, is_date: bool = False) -
     return times
 
 
+def is_time_of_day(column: Column) -> bool:
+    return bool(matches(tidy(column.slice(0, 100)), r"^\d\d?:\d\d").any())
+
+
 def with_dates(dates: Column, clock: Column) -> Column:
-    """Full times, where `clock` holds only times of day."""
-    if pa.types.is_timestamp(clock.type) or pa.types.is_integer(clock.type):
-        return clock
-    if not matches(tidy(clock.slice(0, 100)), r"^\d\d?:\d\d").any():
-        return clock
+    """Full times, from a column of dates and one of times of day."""
     days = pc.replace_substring_regex(tidy(dates), r"[ T]00:00(:00(\.0+)?)?$", "")
     joined = pc.binary_join_element_wise(days.cast("string"), tidy(clock).cast("string"), " ")
     return pc.if_else(pc.equal(tidy(clock), ""), "", joined)

@@ -1,0 +1,39 @@
+"""What the analyst should know about a dataset that was read without fault."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from mobviz.dataset import Dataset
+
+_SOON_AFTER_1970 = pd.Timestamp("1973", tz="UTC")
+
+
+def remarks_on(data: Dataset) -> Iterator[str]:
+    with_places = [each for each in (data.sessions, data.events, data.encounters) if len(each)]
+    people = pd.Index(data.users, dtype="str")
+    tied = data.ties["user_a"].cat.categories
+    places = (
+        pd.Index([], dtype="str")
+        .append([each["place"].cat.categories for each in with_places])
+        .unique()
+    )
+    if len(data.listed_places) and (unlisted := (~places.isin(data.listed_places["place"])).sum()):
+        yield f"No coordinates for {unlisted:,} of the {len(places):,} places."
+    if len(people) and (strangers := (~tied.isin(people)).sum()):
+        yield f"No records for {strangers:,} of the {len(tied):,} individuals in ties."
+    for ids in (people.append(tied).unique(), places):
+        if twins := _look_alikes(ids):
+            yield f"{' and '.join(twins)} differ only in case or spelling, and count as two."
+    times = [data.fixes["time"], data.events["time"], data.sessions["start"]]
+    if any(len(each) and each.iloc[-1] < _SOON_AFTER_1970 for each in times):
+        yield (
+            "The times fall around 1970. If they count seconds from the start of a study, "
+            "spans are right but dates, hours and weekdays are arbitrary."
+        )
+
+
+def _look_alikes(ids: pd.Index) -> list[str]:
+    plain = ids.str.normalize("NFKC").str.lower().str.rstrip(".")
+    again = plain[plain.duplicated()]
+    return list(ids[plain == again[0]][:2]) if len(again) else []
