@@ -11,9 +11,11 @@ from mobviz.dynamics.series import as_series, check_count, observed
 from mobviz.errors import InsufficientData
 from mobviz.tables import Floats, Ints
 
-Rule = Literal["minimum", "decay", "longest"]
+Rule = Literal["minimum", "step", "plateau", "decay", "longest"]
 RULES: dict[Rule, str] = {
     "minimum": "the first minimum of average mutual information",
+    "step": "the shortest possible, since consecutive values are already unalike",
+    "plateau": "the lag at which average mutual information levels off",
     "decay": "the first lag at which average mutual information falls to 1/e of its one-step value",
     "longest": "the longest lag tried",
 }
@@ -22,8 +24,8 @@ LONGEST_LAG = 200
 _MOST_BINS = 16
 _PAIRS_PER_CELL = 10
 _FEWEST_PAIRS = 30
-_RISE_SHARE = 0.05
-_RISE_ERRORS = 4
+_WIGGLE_ERRORS = 7
+_FLOOR_ERRORS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +59,8 @@ def choose_delay(series: ArrayLike, *, max_lag: int | None = None) -> Delay:
     # Between independent values, 2n times the estimate is chi-squared with (bins - 1)² degrees.
     bias, error = (bins - 1) ** 2 / (2 * pairs), (bins - 1) / (np.sqrt(2) * pairs)
     steps, rule = _read_delay(ami - bias, error)
+    if rule != "minimum" and _is_jumpy(values):
+        steps, rule = 1, "step"
     return Delay(steps, rule, ami, curves)
 
 
@@ -65,13 +69,14 @@ def usual_max_lag(points: int, longest: int = LONGEST_LAG) -> int:
 
 
 def _lag_tables(column: Floats, bins: int, max_lag: int) -> Ints:
-    """Joint counts, shaped (lags, bins, bins). Bins of equal share shrug off a far journey."""
+    """Joint counts, shaped (lags, bins, bins). A far journey goes in an end bin."""
     rows = np.flatnonzero(~np.isnan(column))
-    edges = np.quantile(column[rows], np.arange(1, bins) / bins)
-    # Counting from both sides gives a much repeated value, such as a home, a bin of its own.
-    sides = np.searchsorted(edges, column[rows]) + np.searchsorted(edges, column[rows], "right")
+    values = column[rows]
+    low, high = np.quantile(values, [0.1, 0.9])
+    if high > low:
+        values = np.clip(values, 1.5 * low - 0.5 * high, 1.5 * high - 0.5 * low)
     label = np.full(len(column) + max_lag, bins)
-    label[rows] = (sides + 1) // 2
+    label[rows] = np.minimum((values - values.min()) / np.ptp(values) * bins, bins - 1)
     now = label[rows] * (bins + 1)
     counts = [
         np.bincount(now + label[lag:].take(rows), minlength=bins * (bins + 1))
@@ -90,18 +95,40 @@ def _information(tables: Ints) -> Floats:
     return n_log_n() - n_log_n(-1) - n_log_n(-2) + n_log_n(-2, -1)
 
 
+def _is_jumpy(series: Floats) -> bool:
+    """Whether autocorrelation falls below 1/e within a step, as in an iterated map."""
+    jumps = np.nanmean(np.diff(series, axis=0) ** 2, axis=0) / np.nanvar(series, axis=0)
+    return bool(1 - jumps.mean() / 2 < 1 / np.e)
+
+
 def _read_delay(curve: Floats, error: Floats) -> tuple[int, Rule]:
-    """A valley counts only once the curve climbs out of it by more than a wiggle."""
-    lowest = np.fmin.accumulate(curve)
-    wiggle = _RISE_SHARE * lowest + _RISE_ERRORS * error
-    climbed = np.flatnonzero(curve - lowest > wiggle)
-    if len(climbed):
-        # Dips along a flat floor differ only by chance, so the first of them is the minimum.
-        valley = curve[: climbed[0] + 1]
-        floor = np.nanargmin(valley)
-        is_dip = ~(valley[1:] < valley[:-1]) & (valley[:-1] <= valley[floor] + wiggle[floor] / 2)
-        return int(is_dip.argmax()) + 1, "minimum"
-    decayed = np.flatnonzero(curve <= np.maximum(curve[0] / np.e, _RISE_ERRORS * error))
-    if len(decayed):
-        return int(decayed[0]) + 1, "decay"
-    return int(np.flatnonzero(np.isfinite(curve))[-1]) + 1, "longest"
+    last = int(np.flatnonzero(np.isfinite(curve))[-1]) + 1
+    decayed = np.flatnonzero(curve <= np.maximum(curve[0] / np.e, error))
+    memory = int(decayed[0]) + 1 if len(decayed) else last
+    floor = np.nanargmin(curve)
+    height = curve - curve[floor]
+
+    # Once a curve has faded to its floor it dips by chance, and more so the longer its memory.
+    # So a dip counts only if it stands clear of that floor, or the curve climbs clear of it again.
+    wiggle = _WIGGLE_ERRORS * error * np.sqrt(memory)
+    climbs = (curve - np.fmin.accumulate(curve) > wiggle).any()
+    dip = _first_lasting_dip(curve[:last])
+    if dip and (climbs or height[dip - 1] > wiggle[dip - 1]):
+        return dip, "minimum"
+    level_from = int(np.argmax(height <= _FLOOR_ERRORS * error[floor])) + 1
+    if 2 * level_from <= last:
+        return level_from, "plateau"
+    return memory, "decay" if len(decayed) else "longest"
+
+
+def _first_lasting_dip(curve: Floats) -> int | None:
+    """The first lag that the curve does not undercut for half as long again."""
+    for lag in range(1, len(curve)):
+        ahead = curve[lag : lag + max(lag // 2, 2)]
+        if (
+            len(ahead) >= lag // 2
+            and np.isfinite(curve[lag - 1])
+            and not any(ahead < curve[lag - 1])
+        ):
+            return lag
+    return None

@@ -71,11 +71,13 @@ def surrogate_test(
     the neighbours of 2,000 evenly spread points are sought, among all points.
 
     The test runs on each component's normal scores, so no monotone function can change its
-    verdict. On the values themselves, as in De Domenico et al., it rejects most skewed linear series.
+    verdict. On the values themselves, as published, it rejects many linear series that are skewed.
     """
     values = as_series(series)
     embedding = Embedding.checked(values, delay, max_dim, theiler, ratio)
     check_count("n_surrogates", n_surrogates, 2, MOST_SURROGATES)
+    if not isinstance(rng, np.random.Generator | None):
+        check_count("rng, if not a Generator,", rng, 0)
     seen = np.flatnonzero(observed(values))
     longest_gap = max(embedding.delay, embedding.theiler, BRIDGE)
     raw, seen = spread_out(seen, values[seen], longest_gap)
@@ -118,7 +120,7 @@ def _require_tested(points: int) -> None:
     if points < FEWEST_TESTED:
         raise InsufficientData(
             f"The surrogate test needs {FEWEST_TESTED} points with a close neighbour, and only "
-            f"{points} have one. A shorter delay, a lower ratio or fewer components would give more."
+            f"{points} have one. A shorter delay, a lower ratio or fewer components gives more."
         )
 
 

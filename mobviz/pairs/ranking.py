@@ -44,6 +44,8 @@ def rank_pairs(
     are user_a. Copies, and pairs located together at fewer than 48 steps, are left out, so the
     table may be empty.
     """
+    if not isinstance(data, Dataset):
+        raise InputError(f"Expected a Dataset from mobviz.load, not a {type(data).__name__}.")
     if by not in ("excess_mi", "mi"):
         raise InputError(f'Pairs are ranked by "excess_mi" or "mi", not {by!r}.')
     if user is not None and user not in data.users:

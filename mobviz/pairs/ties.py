@@ -42,7 +42,7 @@ def count_contacts(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def with_links(table: pd.DataFrame, ties: pd.DataFrame, contacts: pd.DataFrame) -> pd.DataFrame:
-    """The ranking with `tie`, `contacts` and `contact_share`, whichever way round they are listed."""
+    """The ranking with `tie`, `contacts` and `contact_share`, listed either way round."""
     people = pd.Index(np.union1d(table["user_a"].unique(), table["user_b"].unique()))
 
     def keys(pairs: pd.DataFrame) -> np.ndarray:

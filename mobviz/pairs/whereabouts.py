@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import timedelta
+from numbers import Real
 from typing import Literal
 
 import numpy as np
@@ -106,8 +107,8 @@ def whereabouts(
         isinstance(step, timedelta) and step >= STEPS[0] and DAY_S % step.total_seconds() == 0
     ):
         raise InputError(f"The step must be a timedelta of 1 s or more that divides a day: {step}.")
-    if cell_m is not None and not 1 <= cell_m < np.inf:
-        raise InputError(f"The cell size must be 1 m or more, not {cell_m}.")
+    if cell_m is not None and not (isinstance(cell_m, Real) and 1 <= float(cell_m) <= 1e7):
+        raise InputError(f"The cell size must be from 1 m to 10,000 km, in metres, not {cell_m!r}.")
     by_cells = source != "places" and len(data.fixes) > 0
     return data.memo.get(
         ("whereabouts", by_cells, step, cell_m),

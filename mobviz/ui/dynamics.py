@@ -85,7 +85,7 @@ def _embedding_inputs() -> Settings:
             neighbors.DEFAULT_RATIO,
             step=1.0,
             format="%g",
-            help="A neighbour is false if one more delay multiplies its distance by more than this.",
+            help="A neighbour is false if one more delay puts it this many times further away.",
             **_kept("ratio"),
         ),
         "max_dim": st.number_input(

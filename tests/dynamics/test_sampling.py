@@ -1,0 +1,63 @@
+from dataclasses import replace
+from datetime import timedelta
+
+import numpy as np
+import pytest
+
+from mobviz import InputError, InsufficientData
+from mobviz.dynamics.sampling import movement_of
+from mobviz.dynamics.study import study_trace
+from tests.dynamics.systems import linear, trace_of, trace_with_gaps
+
+SERIES = linear(3_000, np.random.default_rng(0), [1, -0.9])
+
+
+def test_every_value_is_a_real_fix_used_once_and_gaps_stay_gaps():
+    trace = trace_with_gaps(SERIES, np.random.default_rng(0))
+    movement = movement_of(trace)
+    np.testing.assert_array_equal(movement.seconds, trace.seconds)
+    lost = np.diff(trace.seconds) > 450
+    np.testing.assert_array_equal(np.diff(movement.ticks) > 1, lost)
+    assert np.isfinite(movement.series(10)[:, 0]).sum() == len(trace)
+
+
+def test_fast_fixes_are_thinned_unless_all_are_asked_for():
+    trace = trace_of(SERIES, 60.0 * np.arange(len(SERIES)))
+    assert set(np.diff(movement_of(trace).seconds[:-1])) == {300}
+    assert movement_of(trace, step=timedelta(minutes=10)).step == timedelta(minutes=10)
+    assert len(movement_of(trace, all_fixes=True).values) == len(trace)
+
+
+def test_a_device_that_changes_its_rate_is_read_at_the_slower_one():
+    intervals = np.repeat([600.0, 1_200.0], [1_600, 1_400])
+    trace = trace_of(SERIES, np.cumsum(intervals))
+    assert movement_of(trace).step == timedelta(minutes=20)
+
+
+def test_a_mistyped_year_costs_one_short_gap():
+    seconds = 300.0 * np.arange(len(SERIES))
+    seconds[-1] += 80 * 365 * 86_400
+    assert len(movement_of(trace_of(SERIES, seconds)).series(200)) == len(SERIES) + 200
+
+
+def test_the_antimeridian_changes_nothing():
+    here, there = (study_trace(trace_of(SERIES, lon=lon), max_dim=3) for lon in (10.0, 180.0))
+    np.testing.assert_allclose(there.movement.values, here.movement.values, atol=0.01)
+    np.testing.assert_allclose(there.neighbors.fraction, here.neighbors.fraction, atol=0.002)
+
+
+def test_altitude_is_used_where_known_and_left_out_where_constant():
+    altitude = np.where(np.arange(len(SERIES)) < 1_000, SERIES[::-1, 0], np.nan)
+    trace = replace(trace_of(SERIES), alt=altitude)
+    assert movement_of(trace, ("north", "altitude")).values.shape == (1_000, 2)
+    level = replace(trace, alt=np.zeros(len(SERIES)))
+    assert movement_of(level, ("north", "altitude")).components == ("north",)
+
+
+def test_what_is_missing_is_said():
+    with pytest.raises(InsufficientData, match="100 fixes"):
+        movement_of(trace_of(SERIES[:1]))
+    with pytest.raises(InsufficientData, match="never moves"):
+        movement_of(trace_of(0 * SERIES))
+    with pytest.raises(InputError, match="north, east"):
+        movement_of(trace_of(SERIES), ("altitude",))
