@@ -37,8 +37,8 @@ def test_visits_by_end_and_by_duration_make_one_table():
 
 
 def test_overlapping_sessions_are_one_visit_and_touching_visits_no_encounter():
-    text = f"user,place,start,end\na,x,{T},{T + 2000}\na,x,{T + 1000},{T + 3000}\nb,x,{T + 3000},{T + 6000}"
-    data = read(text)
+    sessions = [(0, "a,x,2000"), (1000, "a,x,2000"), (3000, "b,x,3000")]
+    data = read(log("start,user,place,duration", *sessions))
     assert spans(data.visits) == [("a", "x", 0, 3000), ("b", "x", 3000, 6000)]
     assert mobviz.find_encounters(data).empty
 
@@ -138,7 +138,8 @@ def test_declared_ties_and_counted_contacts_share_one_row_a_pair():
     data = read(
         {
             "gps.csv": FIXES,
-            "friends.csv": "user,friend,relation\nanna,Zoë,sister\nZoë,anna,sister\nanna,anna,self\nanna,cy,",
+            "friends.csv": "user,friend,relation\nanna,Zoë,sister\nZoë,anna,sister\nanna,anna,self\n"
+            "anna,cy,",
             "bluetooth.csv": log(
                 "time,user1,user2", (0, "anna,Zoë"), (0, "Zoë,anna"), (9, "anna,Zoë"), (9, "cy,Zoë")
             ),

@@ -19,9 +19,11 @@ def read(name: str, content: bytes, budget: Budget) -> list[RawTable]:
         if member.lower().endswith(".xml"):
             _check_extent(name, read_member(), budget)
     try:
-        book = CalamineWorkbook.from_filelike(BytesIO(content), load_merged_cells=False)
+        book = CalamineWorkbook.from_filelike(BytesIO(content))
         sheets = {
-            title: book.get_sheet_by_name(title).to_python(skip_empty_area=False)
+            title: book.get_sheet_by_name(title, load_merged_cells=False).to_python(
+                skip_empty_area=False
+            )
             for title in book.sheet_names
         }
     except CalamineError as error:
