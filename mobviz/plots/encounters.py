@@ -94,7 +94,7 @@ def places_map(places: pd.DataFrame) -> Map | None:
         color=theme.BLUE,
         radius=2.5 + 18 * np.sqrt(places["encounters"] / places["encounters"].max()),
         opacity=0.6,
-        outline="#ffffff",
+        outline="#ffffff" if len(places) <= 100 else None,
         tips=[
             f"{place}\n{phrases.count(count, 'encounter')}"
             for place, count in zip(places["place"], places["encounters"], strict=True)

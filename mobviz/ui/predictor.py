@@ -223,23 +223,17 @@ def _lead(inquiry: Inquiry, answer: Answer) -> None:
         return
     places, contacts = answer.chances["place"], answer.chances["contact"]
     chance, length = percent(answer.met / answer.observed), phrases.duration(answer.lengths[1])
-    place = question.place or places.index[0]
+    place, contact = (f"{each.index[0]} ({percent(each.iloc[0])})" for each in (places, contacts))
     if question.place:
-        where = f" at {place} would last about {length}, likeliest"
+        where = f" at {question.place} would last about {length}, likeliest"
     else:
-        where = f" is likeliest at {place} ({percent(places.iloc[0])}), for about {length},"
+        where = f" is likeliest at {place}, for about {length},"
     often = f"meets someone on {chance} of the {slot} when observed ({counted})"
     if answer.observed < _FEWEST_FOR_A_CHANCE:
         chance = f"{answer.met} of {answer.observed}"
         often = f"met someone on {chance} observed {slot}, too few to give a chance"
-    show.answer(
-        f"{user} {often}. An encounter at {question.time:%H:%M}{where} with {contacts.index[0]} "
-        f"({percent(contacts.iloc[0])}).",
-        chance,
-        place,
-        length,
-        contacts.index[0],
-    )
+    sentence = f"{user} {often}. An encounter at {question.time:%H:%M}{where} with {contact}."
+    show.answer(sentence, chance, place, length, contact)
 
 
 def _bayes_table(bayes: pd.DataFrame, target: Target, day: str) -> None:

@@ -17,10 +17,12 @@ def visits_file(folder, rows):
 
 
 @pytest.mark.parametrize("sample", ["Town", "Campus", "City calls", "Harbor"])
-def test_every_sample_opens_on_a_result(dashboard, sample):
+def test_both_pages_open_on_a_result(dashboard, sample):
     dashboard.open("encounters", sample)
     assert "individuals met" in dashboard.answer
     assert dashboard.charts + dashboard.maps == 5
+    assert "is likeliest at" in dashboard.go("Predictor").answer
+    assert "Weight of weekday" in dashboard.text
 
 
 def test_from_the_network_to_one_person_and_one_pair(dashboard):

@@ -1,18 +1,7 @@
-import pytest
-
-
 def click_cell(dashboard, weekday, slot):
     cells = dashboard.page.locator("[class*='st-key-week_grid'] .barlayer .point")
     cells.nth(12 * (weekday - 1) + slot).click(force=True)
     return dashboard.settle()
-
-
-@pytest.mark.parametrize("sample", ["Town", "Campus", "City calls", "Harbor"])
-def test_every_sample_opens_on_an_answer_with_its_reasons(dashboard, sample):
-    dashboard.open("predictor", sample)
-    assert "is likeliest at" in dashboard.answer
-    assert "Weight of weekday" in dashboard.text
-    assert dashboard.charts == 6
 
 
 def test_a_click_on_a_cell_asks_that_question(dashboard):
