@@ -19,16 +19,18 @@ def warm_up_in_background() -> None:
 def run_each_kernel() -> None:
     """Each analysis once on tiny data, in the order of the pages."""
     from mobviz import synthetic
+    from mobviz.encounters import evaluate, index_encounters, network  # noqa: F401
 
     town = synthetic.town(people=7, weeks=1).data
-    events = mobviz.find_encounters(town)
+    mobviz.find_encounters(town)
     user, partner = town.users[:2]
     mobviz.surrogate_test(town.fixes[["lat", "lon"]].to_numpy()[:600], delay=1, max_dim=2)
     mobviz.rank_pairs(town)
     for model in ("auto", "nonlinear", "linear"):
         mobviz.backtest(town, user, horizon=timedelta(hours=1), model=model, partners=[partner])
-    mobviz.find_encounters(synthetic.campus(people=10, weeks=1).data)
-    mobviz.EncounterPredictor().fit(events, events["user_a"].iloc[0]).places(events["end"].max())
+    campus = index_encounters(synthetic.campus(people=10, weeks=1).data)
+    evaluate(campus, scheme="folds", models=["auto"])
+    mobviz.find_moving_together(town)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """The person and partner, which carry from page to page."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal
 
 import streamlit as st
@@ -22,9 +22,11 @@ def pick_person(data: Dataset, among: Sequence[str], label: str = "Individual") 
     return chosen
 
 
-def pick_partner(among: Sequence[str], label: str = "Partner") -> str:
+def pick_partner(
+    among: Sequence[str], label: str = "Partner", format_func: Callable[[str], str] = str
+) -> str:
     """A picker that opens on the last choice, else on the first of `among`."""
-    return _pick("partner", label, among, among[0])
+    return _pick("partner", label, among, among[0], format_func)
 
 
 def person() -> str | None:
@@ -41,7 +43,11 @@ def set_pair(person: str, partner: str | None) -> None:
 
 
 def _pick(
-    role: Literal["person", "partner"], label: str, among: Sequence[str], default: str
+    role: Literal["person", "partner"],
+    label: str,
+    among: Sequence[str],
+    default: str,
+    format_func: Callable[[str], str] = str,
 ) -> str:
     work, key = session.workspace(), session.key(role)
     remembered = getattr(work, role)
@@ -51,4 +57,6 @@ def _pick(
         work.partner = None  # a new person starts from their own best partner
         setattr(work, role, st.session_state[key])
 
-    return st.selectbox(label, among, key=key, on_change=remember, width=240)
+    return st.selectbox(
+        label, among, format_func=format_func, key=key, on_change=remember, width=240
+    )

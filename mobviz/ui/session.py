@@ -8,6 +8,7 @@ from typing import Any, cast
 
 import streamlit as st
 
+from mobviz.cli import load_launch_data
 from mobviz.dataset import Dataset
 from mobviz.mobility.visits import VisitRules
 from mobviz.samples import SAMPLES, SampleKey, load_sample
@@ -105,6 +106,11 @@ def _add_workspace(name: str, data: Dataset) -> None:
     st.session_state.workspaces[name] = Workspace(data, st.session_state.serial)
 
 
+def launch_arguments() -> list[str]:
+    """What followed `app.py` on the command line. A test runner's arguments are not ours."""
+    return sys.argv[1:] if Path(sys.argv[0]).name == "app.py" else []
+
+
 @st.cache_resource(show_spinner="Opening the sample…", max_entries=len(SAMPLES))
 def _sample(name: SampleKey) -> Dataset:
     return load_sample(name)
@@ -112,8 +118,4 @@ def _sample(name: SampleKey) -> Dataset:
 
 @st.cache_resource(show_spinner="Reading the files named at launch…", max_entries=1)
 def _launch_data() -> Dataset | None:
-    if Path(sys.argv[0]).name != "app.py" or len(sys.argv) == 1:
-        return None  # under a test runner, the arguments are not ours
-    from mobviz.cli import load_launch_data
-
-    return load_launch_data(sys.argv[1:])
+    return load_launch_data(launch_arguments())
