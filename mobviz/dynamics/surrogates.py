@@ -4,11 +4,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.fft import irfft, rfft
 
-from mobviz.tables import Floats, Ints
+from mobviz.tables import Floats
 
 BATCH = 4  # transforms run several times faster side by side
 
-_MOMENTUM = 0.9
+_MOMENTUM = 0.95
 _MOST_ROUNDS = 60
 _PATIENCE = 5
 _LEAST_GAIN = 0.1
@@ -32,7 +32,9 @@ def iaaft(series: Floats, count: int, rng: np.random.Generator) -> Floats:
         errors.append(float(np.square(smooth - current).sum()))
         if _has_settled(errors):
             break
-        ahead = smooth if previous is None else smooth + _MOMENTUM * (smooth - previous)
+        ahead = smooth
+        if previous is not None and errors[-1] < errors[-2]:  # else it overshot
+            ahead = smooth + _MOMENTUM * (smooth - previous)
         current, previous = _in_order_of(ahead, levels), smooth
     smooth = _with_spectrum(_in_order_of(smooth, levels), spectrum)
     return _in_order_of(smooth, np.sort(columns)).transpose(0, 2, 1)
@@ -56,18 +58,14 @@ def _with_spectrum(
 
 def _in_order_of(pattern: NDArray[np.float32], levels: NDArray[np.floating]) -> NDArray:
     """Each component's sorted `levels`, arranged to rise and fall as `pattern` does."""
-    arranged = np.empty(pattern.shape, levels.dtype)
-    for at in np.ndindex(pattern.shape[:-1]):
-        arranged[at][_ranking(pattern[at])] = levels[at[-1]]
-    return arranged
-
-
-def _ranking(values: NDArray[np.float32]) -> Ints:
-    """A stable argsort. Sorting each value's bits with its index attached is twice as fast."""
-    bits = values.view(np.int32)
-    keys = (bits ^ (bits >> 31 & 0x7FFFFFFF)).astype(np.int64)
-    keys <<= 32
-    keys |= np.arange(len(keys))
+    # Sorting each value's bits with its position attached is twice as fast as an argsort.
+    bits = pattern.view(np.int32)
+    keys = np.empty(pattern.shape, "<i8")
+    halves = keys.view("<i4")
+    halves[..., 0::2] = np.arange(pattern.size, dtype=np.int32).reshape(pattern.shape)
+    halves[..., 1::2] = bits ^ (bits >> 31 & 0x7FFFFFFF)
     keys.sort()
     keys &= 0xFFFFFFFF
-    return keys
+    arranged = np.empty(pattern.size, levels.dtype)
+    arranged[keys] = levels
+    return arranged.reshape(pattern.shape)

@@ -28,7 +28,7 @@ class Information:
     excess_mi: Floats
     chance_variance: Floats
     shifts: Floats  # behind that variance
-    shifts_in_phase: Floats  # behind the excess: those by a multiple of shift_days
+    shifts_in_phase: Floats  # behind the excess: those that keep the weekly rhythm
     shift_days: Floats
 
     @property

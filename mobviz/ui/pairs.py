@@ -179,10 +179,6 @@ def _scope(data: Dataset, ranking: Ranking) -> str:
         )
     if data.copies:
         parts.append(f"Left out: {phrases.count(len(data.copies), 'copied trace')}.")
-    if (table["shift_days"] == 1).mean() > 0.5:
-        parts.append(
-            "With under two weeks in common, a shared weekly rhythm also counts as excess."
-        )
     if len(table) > _MOST_ROWS:
         parts.append(f"The table shows the first {_MOST_ROWS:,}.")
     return " ".join(parts)

@@ -10,6 +10,7 @@ from mobviz.pairs.ranking import benjamini_hochberg
 from mobviz.pairs.whereabouts import Whereabouts
 
 HOUR = timedelta(hours=1)
+MONDAY_TICK = 4 * 24
 
 
 def pair(days, kinds, seed=0):
@@ -24,7 +25,7 @@ def pair(days, kinds, seed=0):
 
 def measure(a, b, **options):
     located = {
-        name: (np.flatnonzero(each >= 0) + 1_000, each[each >= 0])
+        name: (np.flatnonzero(each >= 0) + MONDAY_TICK, each[each >= 0])
         for name, each in {"a": a, "b": b}.items()
     }
     return information(Whereabouts.of(located, HOUR), 0, 1, **options)
@@ -54,7 +55,11 @@ def test_the_null_equals_shifting_by_hand(days, whole_days, stride, period):
     shifts = np.arange(stride, whole_days, stride)
     shifted = np.array([slow_mi(a, np.roll(b, -24 * shift)) for shift in shifts])
     in_phase = shifted[shifts % period == 0]
-    excess = slow_mi(a, b) - in_phase.mean()
+    if period == 1:  # Monday to the next Tuesday: seven workdays turn, the weekend is swapped
+        by_day, workdays = b.reshape(-1, 24), [0, 1, 2, 3, 4, 7, 8]
+        orders = [np.insert(np.roll(workdays, -turn), 5, [6, 5]) for turn in range(1, 7)]
+        in_phase = np.array([slow_mi(a, by_day[order].ravel()) for order in orders])
+    excess = slow_mi(a, b) - max(in_phase.mean(), shifted.mean() * (period == 1))
     t = excess / (shifted.std(ddof=1) * np.sqrt(1 + 1 / len(in_phase)))
     assert (found.shifts[0], found.shift_days[0]) == (len(shifts), period)
     assert found.excess_mi[0] == pytest.approx(excess)

@@ -36,7 +36,7 @@ def test_the_towns_ties_lead_and_its_couples_are_significant(town):
     assert ranked["high_mi"].sum() == 39 == ranked["high_mi"].head(39).sum()
 
 
-@pytest.mark.parametrize("weeks", [2, 3, 5, 6])
+@pytest.mark.parametrize("weeks", [1, 1.5, 2, 3, 5, 6])
 def test_strangers_who_share_a_weekly_rhythm_are_not_significant(town, weeks):
     until = town.data.fixes["time"].min() + timedelta(weeks=weeks, hours=12)
     ranked = with_kinds(town, until=until)
