@@ -134,6 +134,8 @@ def _launch(options: argparse.Namespace, argv: Sequence[str]) -> None:
 
 
 def _describe(data: "Dataset") -> list[str]:
+    from mobviz.coverage import time_span
+
     report = data.report
     layouts = Counter((each.format, each.kind, *each.columns.items()) for each in report.files)
     lines = []
@@ -141,10 +143,8 @@ def _describe(data: "Dataset") -> list[str]:
         roles = ", ".join(f"{role}={column}" for role, column in columns)
         lines.append(f"{files:,} {form} table{'s' * (files > 1)} of {kind}: {roles}")
     lines.append(f"Individuals: {len(data.users):,} ({_some(data.users)})")
-    times = [data.fixes["time"], data.events["time"]]
-    times += [table[end] for table in (data.sessions, data.encounters) for end in ("start", "end")]
-    if times := [each for each in times if len(each)]:
-        first, last = min(each.min() for each in times), max(each.max() for each in times)
+    if data.users:
+        first, last = time_span(data)
         lines.append(f"Period: {first:%Y-%m-%d %H:%M:%S} to {last:%Y-%m-%d %H:%M:%S}")
     lines.append(f"Zone: {data.timezone} ({report.timezone_source})")
     if data.user_timezones:

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+import pyarrow as pa
+
 from mobviz.dataset import Dataset
 from mobviz.errors import InputError
 from mobviz.parallel import Progress
@@ -58,6 +60,8 @@ def load(
     if unread := sorted(listing.passed_over):
         more = f" and {rest:,} more" if (rest := len(unread[_MOST_FILES_NAMED:])) else ""
         reader.notes.append(f"Not read as data: {', '.join(unread[:_MOST_FILES_NAMED])}{more}.")
+    listing.files.clear()  # their bytes are no longer needed
+    pa.default_memory_pool().release_unused()
     data = assemble(parts, zone, listing.title, reader.notes)
     if progress:
         progress(1.0)

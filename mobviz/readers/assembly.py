@@ -38,7 +38,8 @@ def assemble(parts: list[Part], timezone: str | None, name: str, notes: list[str
 
     listed = places.clean_places(groups.pop("places")) if "places" in groups else None
     tied = ties.clean_ties(groups.pop("ties")) if "ties" in groups else None
-    groups = {group: _located(group, rows).grouped() for group, rows in groups.items()}
+    for group in groups:  # one at a time, so that no table is held twice for long
+        groups[group] = _located(group, groups[group]).grouped()
     place_table = _place_table(listed, [rows for rows in groups.values() if "place" in rows])
     zones = (
         Zones(timezone, "given")

@@ -76,7 +76,20 @@ class Rows:
         return same
 
     def sorted_by(self, *names: str) -> "Rows":
-        return self.take(np.lexsort([self[name] for name in reversed(names) if name in self]))
+        """Stable. Files are mostly in order already, and few rows tie on the first two columns."""
+        keys = [self[name] for name in names if name in self]
+        first, second = keys[0], keys[min(1, len(keys) - 1)]
+        rows = self
+        if (
+            (first[1:] < first[:-1]) | (first[1:] == first[:-1]) & (second[1:] < second[:-1])
+        ).any():
+            rows = self.take(np.lexsort((second, first)))
+        if len(keys) < 3 or not (is_tied := rows.repeats_previous(*names[:2])).any():
+            return rows
+        tied = np.flatnonzero(is_tied | np.roll(is_tied, -1))
+        order = np.arange(len(rows))
+        order[tied] = tied[np.lexsort([rows[name][tied] for name in names[::-1] if name in rows])]
+        return rows.take(order)
 
     def grouped(self) -> "Rows":
         """Sorted by person, each person's rows still in the order they were read."""
@@ -100,10 +113,25 @@ class Rows:
         return [self.take(slice(first, stop)) for first, stop in pairwise(edges)]
 
     def in_blocks(self, work: Callable[["Rows"], "Rows"]) -> "Rows":
-        done = thread_map(work, self.blocks())
-        if len(done) == 1:
-            return done[0]
-        return done[0]._mapped(lambda name: np.concatenate([block[name] for block in done]))
+        """What `work` leaves of each block. It overwrites these rows, to need no more memory."""
+
+        def work_in_place(block: Rows) -> Rows:
+            left = work(block)
+            spaces = {name: block[name][: len(left)] for name in left.columns if name in block}
+            for name, space in spaces.items():
+                space[:] = left[name]
+            return left.assign(**spaces)
+
+        done = thread_map(work_in_place, self.blocks())
+        ends = np.cumsum([len(block) for block in done])
+
+        def close_gaps(name: str) -> np.ndarray:
+            column = self[name] if name in self else np.empty(ends[-1], done[0][name].dtype)
+            for block, end in zip(done, ends, strict=True):
+                column[end - len(block) : end] = block[name]
+            return column[: ends[-1]]
+
+        return done[0]._mapped(close_gaps)
 
     def _mapped(self, make: Callable[[str], np.ndarray]) -> "Rows":
         columns = dict(zip(self.columns, thread_map(make, self.columns), strict=True))

@@ -138,8 +138,8 @@ def test_declared_ties_and_counted_contacts_share_one_row_a_pair():
     data = read(
         {
             "gps.csv": FIXES,
-            "friends.csv": "user,friend,relation\nanna,Zoë,sister\nZoë,anna,sister\nanna,anna,self\n"
-            "anna,cy,",
+            "friends.csv": "user,friend,relation\nanna,Zoë,sister\nZoë,anna,sister\n"
+            "anna,anna,self\nanna,cy,",
             "bluetooth.csv": log(
                 "time,user1,user2", (0, "anna,Zoë"), (0, "Zoë,anna"), (9, "anna,Zoë"), (9, "cy,Zoë")
             ),

@@ -10,7 +10,7 @@ _MOST_PASSES = 3
 
 
 def clean_fixes(rows: Rows) -> Rows:
-    rows = _one_per_instant(_in_time_order(rows))
+    rows = _one_per_instant(rows.sorted_by("user", "time"))
     rows = rows.set_aside(mistyped_dates(rows["user"], rows["time"]), MISTYPED_DATE)
     for _ in range(_MOST_PASSES):  # one false fix can hide the next
         is_false = impossible_fixes(rows["user"], rows["time"], rows["lat"], rows["lon"])
@@ -18,13 +18,6 @@ def clean_fixes(rows: Rows) -> Rows:
         if not is_false.any():
             break
     return rows
-
-
-def _in_time_order(rows: Rows) -> Rows:
-    user, time = rows["user"], rows["time"]
-    if not ((time[1:] < time[:-1]) & (user[1:] == user[:-1])).any():
-        return rows
-    return rows.sorted_by("user", "time")
 
 
 def _one_per_instant(rows: Rows) -> Rows:

@@ -43,7 +43,7 @@ def impossible_fixes(person: Ints, micros: Ints, lat: Floats, lon: Floats) -> Bo
     around = around.clip(0, len(lat) - 1)
     exists &= person[around] == person[first, None]
     seconds = (micros[around] - micros[first, None]) / MICROS_PER_SECOND
-    north, east = lat[around], lon[around]
+    north, east = lat[around].astype(np.float32), lon[around].astype(np.float32)  # good to 1 m
 
     # The jitter of a fast mover's clock is no jump.
     legs_m = distance_m(north[:, :-1], east[:, :-1], north[:, 1:], east[:, 1:])
@@ -60,8 +60,11 @@ def impossible_fixes(person: Ints, micros: Ints, lat: Floats, lon: Floats) -> Bo
     exists &= stage == stage[:, _WITNESSES_EACH_SIDE, None]
 
     sides, votes = [], []
-    for end, other_end_s in ((first, leg_s[:, None]), (first + 1, 0)):
-        is_near = distance_m(north, east, lat[end, None], lon[end, None]) < length_m[:, None] / 3
+    for end, other_end_s in (
+        ([_WITNESSES_EACH_SIDE - 1], leg_s[:, None]),
+        ([_WITNESSES_EACH_SIDE], 0),
+    ):
+        is_near = distance_m(north, east, north[:, end], east[:, end]) < length_m[:, None] / 3
         had_no_time = np.abs(seconds - other_end_s) < (length_m / limit_m_s)[:, None]
         sides.append(exists & is_near & had_no_time)
         votes.append((exists & is_near).sum(axis=1))

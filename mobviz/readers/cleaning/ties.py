@@ -31,12 +31,22 @@ def contacts_in(events: Rows, known_users: pd.Index) -> Rows:
     is_known = np.append(pd.Index(events.labels["other"].to_pandas()).isin(known_users), False)
     calls = events.take(is_known[events["other"]] & (events["other"] != events["user"]))
     pair = calls["user"], calls["other"]
-    columns = {"user_a": np.minimum(*pair), "user_b": np.maximum(*pair), "time": calls["time"]}
-    counts = pd.DataFrame(columns).drop_duplicates().groupby(_PAIR).size()
+    calls = Rows(
+        {"time": calls["time"], "origin": calls["origin"]},
+        dict.fromkeys(_PAIR, events.labels["user"]),
+    )
+    calls = calls.assign(user_a=np.minimum(*pair), user_b=np.maximum(*pair)).grouped()
+    calls = calls.in_blocks(_each_call_once)
+    counts = calls.frame(*_PAIR).groupby(_PAIR).size()
     columns = {name: counts.index.get_level_values(name).to_numpy() for name in _PAIR}
     columns |= {"count": counts.to_numpy(float), "origin": np.zeros(len(counts), dtype=np.int64)}
-    labels = dict.fromkeys(_PAIR, events.labels["user"]) | {"kind": pa.array(["call"])}
+    labels = calls.labels | {"kind": pa.array(["call"])}
     return Rows(columns | {"kind": np.zeros(len(counts), dtype=np.int32)}, labels)
+
+
+def _each_call_once(calls: Rows) -> Rows:
+    calls = calls.sorted_by("user_a", "time", "user_b")
+    return calls.take(~calls.repeats_previous(*_PAIR, "time"))
 
 
 def tie_table(parts: list[Rows]) -> pd.DataFrame:

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mobviz.errors import InputError
-from mobviz.readers.values.text import Column, is_text, matches, tidy
+from mobviz.readers.values.text import Column, cast_all, is_text, matches, tidy
 from mobviz.tables import Floats
 
 _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
@@ -18,7 +18,7 @@ def to_numbers(column: Column, decimal_mark: str | None = ".") -> Floats:
     """`decimal_mark` settles 1,234 and 1.234 where the column's other values do not."""
     if decimal_mark == "." or not is_text(column):
         with suppress(pa.ArrowException):
-            return cast_to_floats(column)
+            return np.asarray(cast_all(column, pa.float64()))
     text = tidy(column)
     point = _decimal_mark(text, decimal_mark)
     marks = ". '’" if point == "," else ", '’"
@@ -26,14 +26,6 @@ def to_numbers(column: Column, decimal_mark: str | None = ".") -> Floats:
     if is_grouped.any():
         text = pc.if_else(is_grouped, pc.replace_substring_regex(text, f"[{marks}]", ""), text)
     return plain_numbers(pc.replace_substring(text, ",", "."))
-
-
-def cast_to_floats(column: Column) -> Floats:
-    """The quick way, which raises unless every cell is empty or a plain number."""
-    if is_text(column):
-        column = pc.if_else(pc.equal(column, ""), None, column)
-        column.slice(0, 100).cast(pa.float64())  # a failing cast still visits every cell
-    return np.asarray(column.cast(pa.float64(), safe=False))
 
 
 def plain_numbers(text: Column) -> Floats:

@@ -7,8 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mobviz.errors import InputError
-from mobviz.readers.values.numbers import cast_to_floats, plain_numbers
-from mobviz.readers.values.text import Column, matches, tidy, to_text
+from mobviz.readers.values.numbers import plain_numbers
+from mobviz.readers.values.text import Column, cast_all, matches, tidy, to_text
 from mobviz.tables import Floats
 
 _ANGLE = (
@@ -22,7 +22,7 @@ _WKT_POINT = r"(?i)POINT ?Z?M? ?\( ?(?P<lon>[^ )]+) (?P<lat>[^ )]+)"
 def to_degrees(column: Column) -> Floats:
     """Decimal degrees with a point or comma, or 34°36'12"S and its like."""
     try:
-        return cast_to_floats(column)
+        return np.asarray(cast_all(column, pa.float64()))
     except pa.ArrowException:
         text = pc.replace_substring(tidy(column), ",", ".")
     degrees = plain_numbers(text)

@@ -38,6 +38,15 @@ def tidy(column: Column) -> Column:
     return pc.utf8_trim(text, _PADDING + "'")
 
 
+def cast_all(column: Column, kind: pa.DataType) -> Column:
+    """The quick way, which raises unless every cell is empty or plainly of that type."""
+    if is_text(column):
+        if pc.any(is_empty := pc.equal(column, "")).as_py():
+            column = pc.if_else(is_empty, None, column)
+        column.slice(0, 100).cast(kind)  # a failing cast still visits every cell
+    return column.cast(kind, safe=False)
+
+
 def to_mask(flags: Column) -> Bools:
     return np.asarray(pc.fill_null(flags, False), dtype=bool)
 

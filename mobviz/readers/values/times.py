@@ -1,5 +1,6 @@
 """Cells as instants, or as clock readings whose zone is not known yet."""
 
+import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 
 from mobviz.readers.values.dates import BARE, INSTANT, NO_TIME, offset_minutes, read_dates
 from mobviz.readers.values.numbers import plain_numbers, to_numbers
-from mobviz.readers.values.text import Column, is_text, matches, tidy, to_mask
+from mobviz.readers.values.text import Column, cast_all, is_text, matches, tidy, to_mask
 from mobviz.tables import MICROS_PER_SECOND, Floats, Ints
 
 _EARLIEST, _LATEST = np.array(["1800", "2250"], dtype="datetime64[us]").view(np.int64)
@@ -63,7 +64,7 @@ def _from_numbers(numbers: Floats, is_date: bool) -> Times:
     sample = numbers[:: len(numbers) // 100 + 1]
     sample = sample[np.isfinite(sample)]
     offsets = np.full(len(numbers), INSTANT, dtype=np.int16)
-    if len(sample) and matches(tidy(pa.array(sample)), _COMPACT_DATE).mean() > 0.9:
+    if _are_compact_dates(sample):
         return _from_text(tidy(pa.array(numbers)), None, is_date, may_be_numbers=False)
     are_days = (sample > _SPREADSHEET_DAYS[0]) & (sample < _SPREADSHEET_DAYS[1])
     if len(sample) and are_days.mean() > 0.7 and (is_date or (sample % 1).any()):
@@ -75,6 +76,15 @@ def _from_numbers(numbers: Floats, is_date: bool) -> Times:
         unit = np.searchsorted([1e11, 1e14, 1e17], np.abs(numbers), side="right")
         micros = np.rint(numbers * np.array([1e6, 1e3, 1, 1e-3])[unit])
     return Times(np.where(np.abs(micros) < _LATEST, micros, NO_TIME).astype(np.int64), offsets)
+
+
+def _are_compact_dates(sample: Floats) -> bool:
+    """20240730 and 202407301136, which as Unix times would fall in the 1970s."""
+    if not len(sample) or not re.match(
+        r"(19|20)(\d{6}|\d{10}|\d{12})$", f"{np.median(sample):.0f}"
+    ):
+        return False
+    return bool(matches(tidy(pa.array(sample)), _COMPACT_DATE).mean() > 0.9)
 
 
 def _from_text(
@@ -99,8 +109,7 @@ def _from_clean_text(text: Column, is_date: bool) -> Times | None:
     """Columns of nothing but numbers or ISO 8601, which Arrow reads many times faster."""
     for kind in (pa.float64(), pa.timestamp("ns"), pa.timestamp("ns", "UTC")):
         with suppress(pa.ArrowInvalid):
-            text.slice(0, 10).cast(kind)  # a failing cast still visits every cell
-            values = pc.if_else(pc.equal(text, ""), None, text).cast(kind)
+            values = cast_all(text, kind)
             if kind == pa.float64():
                 return _from_numbers(np.asarray(values), is_date)
             times = _from_stamps(values)
