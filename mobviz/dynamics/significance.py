@@ -27,7 +27,7 @@ SIGMA_LINE = 1.96
 DEFAULT_SURROGATES = 39
 FEWEST_SURROGATES = 19  # with fewer, p cannot reach the level
 MOST_SURROGATES = 999
-MOST_PROBES = 2_000
+MOST_PROBES = 5_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +68,7 @@ def surrogate_test(
     `sigma` is how many standard deviations the share of false neighbours lies from the surrogates'
     mean (Eq. 3). `p_value` ranks the largest sigma among the surrogates' own, so that looking at
     many dimensions is still one test. Surrogates have the same gaps as the series. In a long series
-    the neighbours of 2,000 evenly spread points are sought, among all points.
+    the neighbours of 5,000 evenly spread points are sought, among all points.
 
     The test runs on each component's normal scores, so no monotone function can change its
     verdict. On the values themselves, as published, it rejects many linear series that are skewed.
@@ -95,20 +95,23 @@ def surrogate_test(
     bridging_rng, *rngs = np.random.default_rng(rng).spawn(len(sizes) + 1)
     ring = close_ring(values, bridging_rng)
 
-    def count_batch(batch: int) -> tuple[list[Ints], Floats | None]:
-        made = [_like(values, each) for each in iaaft(ring, sizes[batch], rngs[batch])]
-        return [count(each) for each in made], made[0] if batch == 0 else None
+    examples = []
+
+    def count_batch(batch: int) -> list[Ints]:
+        made = iaaft(ring, sizes[batch], rngs[batch])
+        if batch == 0:
+            examples.append(_like(raw, made[0])[seen])
+        return [count(_like(values, each)) for each in made]
 
     batches = thread_map(count_batch, range(len(sizes)), progress)
-    counts = np.stack([original, *(each for found, _ in batches for each in found)], axis=1)
+    counts = np.stack([original, *(each for batch in batches for each in batch)], axis=1)
     fewest = counts[0].min(axis=0)
     _require_tested(fewest.max())
     fractions = np.where(fewest >= FEWEST_TESTED, share_false(counts), np.nan)
     sigmas = _sigma_of_each(fractions, resolution=1 / np.maximum(fewest, 1))
     largest = np.nanmax(sigmas, axis=1)
     p_value = float(np.mean(largest >= largest[0]))
-    example = _like(raw, batches[0][1])[seen]
-    return SurrogateTest(sigmas[0], p_value, fractions[0], original[0], fractions[1:], example)
+    return SurrogateTest(sigmas[0], p_value, fractions[0], original[0], fractions[1:], examples[0])
 
 
 def _spread_evenly(rows: Ints) -> Ints:

@@ -15,7 +15,7 @@ from mobviz.plots.time_axis import time_line
 from mobviz.tables import Floats, Ints
 
 _DIMENSIONS = "Dimensions (delays × components)"
-_MOST_PORTRAIT_POINTS = 3_000
+_MOST_PORTRAIT_POINTS = 6_000
 _DAY_CYCLE = (theme.BLUE, theme.TEAL, theme.YELLOW, theme.MAGENTA, theme.BLUE)
 
 
@@ -127,13 +127,13 @@ def portrait_figure(study: Study, component: str) -> go.Figure:
     x, y, z = (values[rows] / metres).astype(np.float32).T
     hours = hour_of_day(wall_seconds(movement.seconds[rows[:, 0]], movement.zone))
     scale = {"title": "Hour", "tickvals": [0, 6, 12, 18, 24], "thickness": 10, "len": 0.5}
+    scale |= {"orientation": "h", "y": 0, "yanchor": "top"}
     figure = go.Figure()
     figure.add_scatter3d(
         x=x,
         y=y,
         z=z,
-        mode="lines+markers",
-        line={"color": theme.faded(theme.GREY, 0.25), "width": 1},
+        mode="markers",
         marker={
             "size": 2.2,
             "color": hours.astype(np.float32),
@@ -149,7 +149,7 @@ def portrait_figure(study: Study, component: str) -> go.Figure:
         f"{axis}axis": {"title": f"{title} ({unit})", "showbackground": False, "nticks": 5}
         for axis, title in zip("xyz", titles, strict=True)
     }
-    camera = {"eye": {"x": 1.9, "y": -1.3, "z": 0.8}, "center": {"z": -0.15}}
+    camera = {"eye": {"x": 2.0, "y": -1.7, "z": 1.0}, "center": {"z": -0.15}}
     figure.update_layout(scene={**axes, "aspectmode": "cube", "camera": camera})
     return theme.styled(figure, height=560)
 
@@ -211,13 +211,12 @@ def _guide(figure: go.Figure, axis: str, at: float, text: str) -> None:
         **across,
         **{f"{other}ref": "paper"},
         type="line",
-        line={"color": theme.RED, "width": 1.2, "dash": "dash"},
+        line={"color": theme.GREY, "width": 1.5, "dash": "dash"},
         label={
             "text": f" {text} ",
             "textposition": "end" if axis == "x" else "start",
             "textangle": 0,
             "xanchor": "left",
             "yanchor": "top" if axis == "x" else "bottom",
-            "font": {"color": theme.RED},
         },
     )

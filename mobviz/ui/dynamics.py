@@ -163,7 +163,7 @@ def lead(study: Study, test: SurrogateTest | None = None) -> None:
         outcome = f"{size} have a close neighbour to give a dimension"
     verdict = opening = ""
     if test:
-        verdict = "is nonlinear" if test.rejected else "shows no clear nonlinearity"
+        verdict = "shows nonlinearity" if test.rejected else "shows no clear nonlinearity"
         opening = f"The movement of {study.user} {verdict} (p = {test.p_value:.2g}). "
     show.answer(f"{opening}At a delay of {delay}, {outcome}.", verdict, delay, size)
 

@@ -105,11 +105,11 @@ def lead(ranking: Ranking) -> None:
         tally = "No pair can be tested"
         opening = f"{tally} against chance, which takes six days in common."
     elif tested == 1:
-        tally = "moves together" if found else "does not move together"
+        tally = "moves in step" if found else "does not move in step"
         opening = f"The one pair that can be tested {tally} beyond chance."
     else:
         tally = f"{found:,} of {tested:,} pairs" if found else f"None of {tested:,} pairs"
-        opening = f"{tally} {'move' if found > 1 else 'moves'} together beyond chance."
+        opening = f"{tally} {'move' if found > 1 else 'moves'} in step beyond chance."
     if not top["mi"] > 0:
         show.answer("No pair shares any information: in each, at least one never moves.")
         return
@@ -125,7 +125,7 @@ def ranking_section(data: Dataset, ranking: Ranking) -> None:
         _table(ranking)
     with right:
         show.heading(
-            "Groups", "Those who move together are placed side by side. At most 150 are drawn."
+            "Groups", "Those who move in step are placed side by side. At most 150 are drawn."
         )
         show.chart(plots.matrix_figure(compute(_matrix, data, ranking), ranking.by))
     with st.container(horizontal=True, vertical_alignment="center"):

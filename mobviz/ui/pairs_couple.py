@@ -20,7 +20,7 @@ from mobviz.ui.pairs import Ranking
 
 def pair_section(data: Dataset, ranking: Ranking) -> None:
     where = ranking.survey.where
-    if selection.person() not in ranking.survey.eligible:
+    if selection.person() is None:
         selection.set_pair(ranking.table["user_a"].iat[0], ranking.table["user_b"].iat[0])
     controls = st.container(horizontal=True, gap="medium", vertical_alignment="bottom")
     with controls:
@@ -36,7 +36,8 @@ def pair_section(data: Dataset, ranking: Ranking) -> None:
 
     users, colors = (user, partner), theme.distinct_colors(data, [user, partner])
     lags = compute(_lags, data, where, *users)
-    _verdict(user, partners[partners["partner"] == partner].iloc[0], lags)
+    pair = partners[partners["partner"] == partner].iloc[0]
+    _verdict(user, pair, lags, _never_closer_m(data, where, users))
     left, right = st.columns(2, gap="large")
     with left:
         show.heading(f"Best partners of {user}")
@@ -69,7 +70,15 @@ def _forecast_button(user: str, partner: str) -> None:
         page.go_to("Forecast")
 
 
-def _verdict(user: str, pair: pd.Series, lags: couple.Lags) -> None:
+def _never_closer_m(data: Dataset, where: Whereabouts, users: tuple[str, str]) -> float | None:
+    """Their closest approach, if they always stay more than a cell apart."""
+    if where.cell_m is None:
+        return None
+    metres = compute(couple.distance_over_time, data, *users, where.step)[1]
+    return float(metres.min()) if len(metres) and metres.min() > where.cell_m else None
+
+
+def _verdict(user: str, pair: pd.Series, lags: couple.Lags, apart_m: float | None) -> None:
     partner, q = pair["partner"], pair["q_value"]
     if not pair["mi"] > 0:
         finding = "share no information"
@@ -78,13 +87,18 @@ def _verdict(user: str, pair: pd.Series, lags: couple.Lags) -> None:
         finding = "cannot be tested"
         sentence = f"{finding} against chance, which takes six days in common."
     else:
-        finding = "move together" if q < SIGNIFICANT_Q else "do not clearly move together"
+        finding = "move in step" if q < SIGNIFICANT_Q else "do not clearly move in step"
         sentence = f"{finding} (excess MI {pair['excess_mi']:.2f} nats, q = {q:.2g})."
+    if q < SIGNIFICANT_Q and apart_m:
+        sentence += (
+            f" They never come within {phrases.distance(apart_m)}, so look for a common cause, "
+            "such as the season."
+        )
     order = ""
     if lags.lead:
         leader = user if lags.lead.total_seconds() > 0 else partner
         order = f"{leader} leads by about {phrases.duration(abs(lags.lead))}."
-    elif lags.lead is not None:
+    elif lags.lead is not None and q < SIGNIFICANT_Q and not apart_m:
         order = "Neither leads."
     show.answer(f"{user} and {partner} {sentence} {order}".strip(), finding, order)
 
@@ -115,7 +129,4 @@ def _closeness_section(
     if len(metres):
         show.heading("Distance between them")
         show.chart(plots.distance_figure(seconds, metres, where.step, data.timezone, color))
-        show.note(
-            f"Half the time they are within {phrases.distance(float(np.median(metres)))}. High MI "
-            "does not need closeness: far apart, two can answer to the same weather or events."
-        )
+        show.note(f"Half the time they are within {phrases.distance(float(np.median(metres)))}.")

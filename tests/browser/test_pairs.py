@@ -1,0 +1,52 @@
+import re
+
+import numpy as np
+
+from tests.pairs.people import commuter, hourly_fixes
+
+HOSTILE = ("<b>x</b>", "![](x)", "=1+1")
+
+
+def picked(dashboard, label):
+    return dashboard.page.get_by_role("combobox", name=label).first.input_value()
+
+
+def test_the_town_opens_on_its_ties_and_names_a_leader(dashboard):
+    dashboard.open("Pairs")
+    assert re.match(r"\d+ of 780 pairs move in step beyond chance", dashboard.answer)
+    assert "15 of 15 known ties" in dashboard.text
+    assert (dashboard.charts, dashboard.maps) == (6, 2)
+    assert "T01 leads by about 30 min" in dashboard.select("Individual", "T22").text
+    assert "raw mutual information" in dashboard.click("Raw MI").answer
+
+
+def test_a_ticked_row_sets_the_pair_and_one_click_forecasts_it(dashboard):
+    dashboard.open("Pairs")
+    first = picked(dashboard, "Individual"), picked(dashboard, "Partner")
+    dashboard.page.get_by_test_id("stDataFrame").click(position={"x": 18, "y": 84})
+    dashboard.settle()
+    second = picked(dashboard, "Individual"), picked(dashboard, "Partner")
+    assert second != first
+    dashboard.click("Forecast this pair")
+    dashboard.page.get_by_role("heading", name="Forecast", level=1).wait_for()
+    assert picked(dashboard.settle(), "Individual") == second[0]
+    assert second[1] in dashboard.text
+
+
+def test_symbolic_places_work_with_and_without_coordinates(dashboard):
+    assert "Where they spend their time" in dashboard.open("Pairs", "Campus").text
+    assert "Time at the same place" in dashboard.open("Pairs", "City calls").text
+    assert dashboard.maps == 2
+
+
+def test_hostile_ids_stay_text(dashboard, tmp_path):
+    rng = np.random.default_rng(0)
+    fixes = hourly_fixes({user: commuter(21, rng) for user in HOSTILE}, lon=180.0)
+    fixes.assign(lat=fixes["lat"] + rng.normal(0, 1e-4, len(fixes))).to_csv(tmp_path / "ids.csv")
+    dashboard.open().upload(tmp_path / "ids.csv").go("Pairs")
+    assert sum(user in dashboard.answer for user in HOSTILE) == 2
+    assert set(HOSTILE) <= set(dashboard.page.locator(".ytick text").all_text_contents())
+    assert dashboard.page.get_by_test_id("stMain").locator("img[src$='x']").count() == 0
+    with dashboard.page.expect_download() as download:
+        dashboard.click("All pairs")
+    assert "'=1+1" in download.value.path().read_text()
