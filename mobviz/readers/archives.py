@@ -24,7 +24,7 @@ _DECOMPRESSORS: dict[bytes, Callable[[BytesIO], Any]] = {
     b"BZh9": bz2.open,
     b"\xfd7zXZ": lzma.open,
 }
-_DAMAGE = (BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError, OSError)
+_DAMAGE = (BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError, OSError, ValueError)
 _CHUNK_BYTES = 2**20
 _MOST_HELD_UNMEASURED = 2**27
 
@@ -95,5 +95,7 @@ def _unzip(name: str, archive: ZipFile, entry: ZipInfo) -> bytes:
 def _refusing_damage(name: str) -> Iterator[None]:
     try:
         yield
-    except (*_DAMAGE, NotImplementedError, UnicodeDecodeError) as error:
+    except InputError:
+        raise
+    except (*_DAMAGE, NotImplementedError) as error:
         raise InputError(f"{name} is cut off or damaged. Copy or download it again.") from error

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 import numpy as np
 import pyarrow as pa
 
-from mobviz.errors import InputError
 from mobviz.readers.raw import Misread, RawTable
 from mobviz.readers.recognition import Roles
 from mobviz.readers.rows import PERSON_COLUMNS, ROWS_PER_TABLE, TIME_COLUMNS, Rows
@@ -53,9 +52,8 @@ class Interpretation:
             self._read_positions()
             self._read_measures()
             return self._sound_rows()
-        except InputError as error:
-            kind = type(error) if isinstance(error, Misread) else Misread
-            raise kind(f"{self.table.file}: {error}") from None
+        except Misread as error:
+            raise type(error)(f"{self.table.file}: {error.cause}", error.option) from None
 
     def _cells(self, role: str) -> Column:
         return self.table.cells[self.roles[role]]
@@ -75,7 +73,7 @@ class Interpretation:
             self._faults.append(("marked as an outlier in the file", is_hidden, None))
 
     def _read_ids(self) -> None:
-        is_located = "lat" in self.roles or "point" in self.roles
+        is_located = self.roles.keys() >= {"lat", "lon"} or "point" in self.roles
         optional = {"other", "kind", "name"}
         if self.kind == "visits" and is_located:
             optional.add("place")  # found from the position instead
@@ -104,6 +102,11 @@ class Interpretation:
                 self.has_open_times |= not is_defined and (is_bare & (micros != NO_TIME)).any()
                 if is_defined or self.bare_times == "utc":
                     offsets = np.where(is_bare, np.int16(INSTANT), offsets)
+            if "date" in self.roles and 0 <= micros.max(initial=-1) < _DAY_MICROS * 3:
+                raise Misread(
+                    f"the column {self.roles[role]!r} holds small numbers, not times of day to go "
+                    "with the dates. Write them as hh:mm or hh:mm:ss."
+                )
             self.column_zone = times.zone
             self._columns[role], self._columns[f"{role}_offset"] = micros, offsets
             self._require(role, "time", micros == NO_TIME)
@@ -153,7 +156,7 @@ class Interpretation:
         lon = positions.checked_longitudes(lat, lon)
         is_sound = (np.abs(lat) <= 90) & (np.abs(lon) <= 180)
         if not is_sound.all():
-            if self.kind in ("fixes", "places") or "place" not in self.roles:
+            if self.kind == "places" or "place" not in self.roles:
                 for role, degrees in zip(sources, (lat, lon), strict=True):
                     self._require(role, "position", ~np.isfinite(degrees))
                 self._faults.append(("position off the globe", ~is_sound, sources[0]))
@@ -204,7 +207,7 @@ class Interpretation:
             at = np.flatnonzero(is_faulty & is_sound)
             if role and len(at) > max(self.row_count / 2, 1):
                 example = str(self._cells(role)[at[0]].as_py())[:60]
-                raise InputError(
+                raise Misread(
                     f"{reason} in most rows, such as {example!r} "
                     f"in row {self.table.numbers()[at[0]]:,} of the column {self.roles[role]!r}."
                 )

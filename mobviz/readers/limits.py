@@ -10,8 +10,9 @@ MAX_GIGABYTES = 2.0
 MAX_FILES = 50_000
 MAX_NESTING = 3
 MAX_COLUMNS = 1_000
-# A parsed cell takes about this much, however briefly the file writes it.
-BYTES_PER_CELL = 4
+# Once parsed, a cell and a row take at least this much, however briefly the file writes them.
+_BYTES_PER_CELL = 4
+_BYTES_PER_ROW = 24
 
 
 @dataclass
@@ -36,6 +37,11 @@ class Budget:
             self.check(name, size=size, files=files)
             self.spent_bytes += size
             self.files += files
+
+    def spend_on_table(self, name: str, *, rows: int, columns: int, paid_bytes: int) -> None:
+        check_width(name, columns)
+        least_bytes = rows * max(columns * _BYTES_PER_CELL, _BYTES_PER_ROW)
+        self.spend(name, size=max(0, least_bytes - paid_bytes))
 
 
 def check_width(name: str, columns: int) -> None:

@@ -12,13 +12,11 @@ from mobviz.readers.raw import NotMobilityData, RawTable
 from mobviz.readers.recognition import Roles, guess
 from mobviz.readers.sources import File, Source, list_files
 from mobviz.readers.values.text import matches, tidy
+from mobviz.readers.values.times import LOOKS_LIKE_A_TIME
 
 _ROWS_SHOWN = 5
 _ROWS_JUDGED = 200
-_SHAPES = {
-    "time": r"^(\d{9,}(\.\d+)?|\d+[-/.]\w+[-/.]\d+.*)$",
-    "decimal": r"^-?\d{1,3}[.,]\d+$",
-}
+_SHAPES = {"time": LOOKS_LIKE_A_TIME, "decimal": r"^-?\d{1,3}[.,]\d+$"}
 
 
 @dataclass(frozen=True, eq=False)

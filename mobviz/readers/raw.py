@@ -13,7 +13,16 @@ from mobviz.tables import Bools, Ints
 
 
 class Misread(InputError):
-    """A sound table that another choice of columns, kind or date order may make readable."""
+    """A sound table that another choice may make readable. `option` is that choice in `load`."""
+
+    def __init__(self, cause: str, option: str | None = None) -> None:
+        super().__init__(cause, option)
+        self.cause, self.option = cause, option
+
+    def __str__(self) -> str:
+        if self.option is None:
+            return self.cause
+        return f"{self.cause} Use --{self.option.replace('_', '-')}, or {self.option}= in Python."
 
 
 class NotMobilityData(InputError):
@@ -47,7 +56,8 @@ def as_text(value: Any) -> str | None:
     """A cell as it would be typed: 6.0 is "6"."""
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
-    return None if value is None else str(value)
+    # JSON can spell half a character, which Arrow would refuse.
+    return None if value is None else str(value).encode(errors="replace").decode()
 
 
 def text_table(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> pa.Table:
@@ -75,4 +85,4 @@ def record_table(file: str, records: Sequence[Mapping[str, Any]]) -> pa.Table:
     keys = list(dict.fromkeys(key for record in records for key in record.keys()))  # noqa: SIM118 (fails on a list)
     check_width(file, len(keys))
     columns = [pa.array([as_text(each.get(key)) for each in records], pa.string()) for key in keys]
-    return pa.table(columns, names=distinct_names(keys))
+    return pa.table(columns, names=distinct_names([as_text(key) or "" for key in keys]))

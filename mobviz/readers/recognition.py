@@ -2,20 +2,21 @@
 
 from collections.abc import Mapping
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from mobviz.readers import people_column
 from mobviz.readers.choices import Layout
 from mobviz.readers.raw import Misread, RawTable
-from mobviz.readers.values.text import is_blank, matches, to_text
+from mobviz.readers.values.text import is_blank, matches, tidy, to_text
+from mobviz.readers.values.times import LOOKS_LIKE_A_TIME
 from mobviz.readers.values.words import session_status
 from mobviz.readers.vocabulary import KINDS, meaning, normalise, words
 
 Roles = dict[str, str]  # role -> column
 
 _SAMPLE_ROWS = 5_000
-_MOST_PEOPLE_SEEN_ONCE = 20
+_ROWS_GLANCED_AT = 100
 # A role that a kind lacks is filled by the first of these that the table has.
 _STAND_INS = {
     "time": ("start", "date"),
@@ -36,16 +37,18 @@ def recognise(table: RawTable, layout: Layout) -> tuple[str, Roles]:
     """The kind and columns: as far as `layout` says, and from names and values for the rest."""
     kind, roles = guess(table, layout)
     listed = ", ".join(table.cells.column_names[:30])
-    advice = "Assign the columns on the Data page, with --columns or with columns=."
     if not table.has_header and not roles:
-        raise UnknownColumns(f"{table.file} has no header that names its columns. {advice}")
+        raise UnknownColumns(
+            f"{table.file} has no header, so its columns need assigning.", "columns"
+        )
     chosen = [roles[role] for role in layout.columns if role in roles]
     if twice := [name for name in chosen if chosen.count(name) > 1]:
         raise UnknownColumns(f"{table.file}: the column {twice[0]!r} was given two roles.")
     if missing := _missing(kind, roles):
         raise UnknownColumns(
             f"{table.file}: found no column for {' or '.join(missing)}, which a table of {kind} "
-            f"needs. Its columns are: {listed}. {advice}"
+            f"needs. Its columns are: {listed}.",
+            "columns",
         )
     return kind, roles
 
@@ -59,6 +62,8 @@ def guess(table: RawTable, layout: Layout) -> tuple[str, Roles]:
     found = {role: name for role, name in (found | chosen).items() if name is not None}
     kind = layout.kind or table.kind or _kind(found, sample, chosen)
     needed, optional = KINDS[kind]
+    if found.keys().isdisjoint(("user_b", "other")) and "user_a" not in chosen:
+        found.pop("user_a", None)  # alone, a "source" is where the fix came from
     roles = {role: found[role] for role in (*needed, *optional) if role in found}
     for role in (*needed, *optional):
         spare = [found[each] for each in _STAND_INS.get(role, ()) if each in found]
@@ -72,7 +77,7 @@ def guess(table: RawTable, layout: Layout) -> tuple[str, Roles]:
     if kind == "places" and "place" not in roles:
         vague = {"place": next((n for n in unassigned if "id" in words(n)), roles.get("name"))}
     elif "user" in optional and "user" not in roles and "user" not in chosen:
-        vague = {"user": _id_column(unassigned, table.cells)}
+        vague = {"user": people_column.vaguely_named(table.cells, unassigned, kind)}
     else:
         vague = {}
     roles |= {role: name for role, name in vague.items() if name}
@@ -80,30 +85,14 @@ def guess(table: RawTable, layout: Layout) -> tuple[str, Roles]:
 
 
 def refuse_unnamed_people(table: RawTable, roles: Roles) -> None:
-    """Fixes that share their times but not some other column are several people's."""
-    used = list(dict.fromkeys(roles[role] for role in ("time", "date") if role in roles))
-    sample = table.cells.slice(0, 20 * _SAMPLE_ROWS)
-    unused = [name for name in sample.column_names if name not in roles.values()]
-
-    def count_distinct(*names: str) -> int:
-        return len(
-            pa.table({each: to_text(sample[each]) for each in names}).group_by(names).aggregate([])
+    unassigned = [name for name in table.cells.column_names if name not in roles.values()]
+    times = [roles[role] for role in ("time", "date") if role in roles]
+    if name := people_column.explaining_shared_times(table.cells, unassigned, times):
+        raise UnknownColumns(
+            f"{table.file} has several positions for the same times, as if {name!r} named the "
+            "people. Assign it as the user column, or assign none if this is one person.",
+            "columns",
         )
-
-    if not unused or (instants := len(pc.unique(sample[used[0]]))) > 0.8 * len(sample):
-        return
-    instants = count_distinct(*used) if len(used) > 1 else instants
-    for name in unused:
-        is_label = (
-            count_distinct(name) <= len(sample) / 2
-            and not matches(to_text(sample[name]), r"^-?\d+[.,]\d+$").any()
-        )
-        if is_label and count_distinct(name, *used) >= max(1.25 * instants, 0.95 * len(sample)):
-            raise UnknownColumns(
-                f"{table.file} has several positions for the same times, as if {name!r} named "
-                "the people. Assign the user column on the Data page, with --columns or with "
-                "columns=, or assign none if this is one person."
-            )
 
 
 def find_column(names: list[str], column: str | int | None) -> str | None:
@@ -116,21 +105,34 @@ def find_column(names: list[str], column: str | int | None) -> str | None:
 
 def _by_name(names: list[str], sample: pa.Table) -> Roles:
     """Each role's best-named column, preferring one that has values."""
-    ranked = [(sense, name) for name in names if (sense := meaning(name))]
-    rivals = [role for (role, _), _ in ranked]
-    found: Roles = {}
-    for (role, _), name in sorted(
-        ranked,
-        key=lambda each: (
-            rivals.count(each[0][0]) > 1 and is_blank(sample[each[1]]).all(),
-            each[0][1],
-        ),
-    ):
-        if role != "status" or _holds_starts_and_stops(sample[name]):
-            found.setdefault(role, name)
-    if "status" not in found and "kind" in found and _holds_starts_and_stops(sample[found["kind"]]):
-        found["status"] = found.pop("kind")
-    return found
+    ranked = sorted(
+        ((sense, name) for name in names if (sense := meaning(name))), key=lambda each: each[0][1]
+    )
+    candidates: dict[str, list[str]] = {}
+    is_call = any(normalise(name) in ("caller", "sender") for name in names)
+    for (role, _), name in ranked:
+        if role in ("status", "kind") and _holds_starts_and_stops(sample[name]):
+            role = "status"
+        elif role == "status" or (role in ("start", "end") and not _may_hold_times(sample[name])):
+            continue
+        elif is_call and normalise(name) == "receiver":  # elsewhere it detects tagged animals
+            role = "other"
+        candidates.setdefault(role, []).append(name)
+    return {
+        role: next((name for name in each[:-1] if not is_blank(sample[name]).all()), each[-1])
+        for role, each in candidates.items()
+    }
+
+
+def _may_hold_times(column: pa.ChunkedArray) -> bool:
+    """A flight's departure may be an airport, and a bus's stop a name."""
+    top = tidy(column.slice(0, _ROWS_GLANCED_AT))
+    return not len(top) or bool(matches(top, r"^\D+$").mean() < 0.5)
+
+
+def _has_dates(sample: pa.Table) -> bool:
+    tops = (tidy(column.slice(0, _ROWS_GLANCED_AT)) for column in sample.columns)
+    return any(matches(top, LOOKS_LIKE_A_TIME).sum() > len(top) / 2 for top in tops)
 
 
 def _holds_starts_and_stops(column: pa.ChunkedArray) -> bool:
@@ -151,9 +153,11 @@ def _kind(found: Roles, sample: pa.Table, chosen: Mapping[str, object]) -> str:
         return "encounters"
     if has("place") and has("duration") and "session" in normalise(found["duration"]):
         return "visits"
+    if is_located and has("time") and has("start") and not has("place"):
+        return "fixes"  # which also say when their trip starts and ends
     if (has_span and not has_partner) or (has("status") and has("place")):
         return "visits"
-    if not is_timed and is_located and (has("place") or not has("user")):
+    if not is_timed and is_located and (has("place") or not (has("user") or _has_dates(sample))):
         return "places"
     if has("place") and (not is_located or "place" in chosen or _are_check_ins(found, sample)):
         return "events"
@@ -167,25 +171,6 @@ def _are_check_ins(found: Roles, sample: pa.Table) -> bool:
         return False
     spots = pa.table({name: to_text(sample[name]) for name in columns}).group_by(columns)
     return len(spots.aggregate([])) <= 1.1 * len(pc.unique(sample[columns[0]]))
-
-
-def _id_column(names: list[str], cells: pa.Table) -> str | None:
-    """A vaguely named column that tells people apart, as opposed to numbering the rows."""
-    for name in sorted(names, key=lambda name: normalise(name) != "id"):
-        if normalise(name) in ("id", "name", "tag", "track", "trajectory", "who") and len(cells):
-            ids = to_text(cells[name])
-            if is_blank(ids).mean() > 0.5:
-                continue
-            if len(pc.unique(ids)) <= len(ids) / 2:
-                return name
-            if len(ids) <= _MOST_PEOPLE_SEEN_ONCE and not _counts_rows(ids.to_pylist()):
-                return name
-    return None
-
-
-def _counts_rows(ids: list[str | None]) -> bool:
-    numbers = [int(each) for each in ids if each and each.isdecimal()]
-    return len(numbers) == len(ids) > 1 and bool((np.diff(sorted(numbers)) == 1).all())
 
 
 def _missing(kind: str, roles: Roles) -> list[str]:

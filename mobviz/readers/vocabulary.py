@@ -31,7 +31,8 @@ _NAMES = {
         trajid trajectoryid trackid tid callsign flight flightid""",
     "time": """time timestamp datetime trackedat basedatetime t ts epoch unixtime unixtimestamp
         recordedat checkintime eventtime calltime gpstime fixtime acquisitiontime localtime
-        timelocal localdatetime datetimelocal dateandtime studylocaltimestamp when createdat""",
+        timelocal localdatetime datetimelocal dateandtime studylocaltimestamp when createdat
+        timeofday hour""",
     "date": "date day startdate gpsdate localdate calldate",
     "lat": """lat latitude locationlat latitudee7 gpslat gpslatitude decimallatitude positionlat
         latitud breitengrad y ycoord northing utmnorthing""",
@@ -61,9 +62,9 @@ _NAMES = {
         called calledid calledparty calleduser recipient contact contactid friend friendid alter
         alterid peer partner""",
     "user_a": """usera user1 useri userid1 user1id useraid persona person1 ida id1 uid1 node1 source
-        src from sender a i""",
+        src from sender i""",
     "user_b": """userb user2 userj userid2 user2id userbid personb person2 idb id2 uid2 node2 target
-        dst to b j""",
+        dst to j""",
     "count": "count weight contacts calls ncontacts ncalls frequency strength n",
     "kind": "kind type relation relationship tie tietype interaction",
     "declared": "declared",

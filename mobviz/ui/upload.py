@@ -1,6 +1,6 @@
 """Take a visitor's files, and let them correct how the files are read."""
 
-import sys
+from copy import copy
 from dataclasses import dataclass, field
 from io import BytesIO
 from typing import Any
@@ -36,9 +36,12 @@ class _Files:
     choices: dict[str, Any] = field(default_factory=dict)
     is_due: bool = False
     is_loaded: bool = False
-    problem: str | None = None
-    is_misread: bool = False
+    error: InputError | None = None
     previews: list[Preview] | None = None
+
+    @property
+    def is_misread(self) -> bool:
+        return isinstance(self.error, Misread)
 
 
 def upload_panel() -> None:
@@ -46,16 +49,16 @@ def upload_panel() -> None:
         "Your files", accept_multiple_files=True, key="uploader", help=_HELP, on_change=_take_files
     )
     is_showing_own = session.choice() == session.OWN
-    if "files" not in st.session_state and is_showing_own:
-        paths, choices = launch_request(sys.argv[1:])
+    if "files" not in st.session_state and is_showing_own and session.launch_arguments():
+        paths, choices = launch_request(session.launch_arguments())
         st.session_state.files = _Files(paths, "launch", choices, is_loaded=True)
     files: _Files | None = st.session_state.get("files")
     if files is None:
         return
     if files.is_due:
         _read(files)
-    if files.problem:
-        show.problem(files.problem)
+    if files.error:
+        show.problem(files.error.cause if isinstance(files.error, Misread) else str(files.error))
     if files.is_loaded and is_showing_own:
         _clock_choice(files)
     if files.is_misread or (files.is_loaded and is_showing_own):
@@ -80,13 +83,9 @@ def _read(files: _Files) -> None:
                 "when, or assign a time column below."
             )
     except InputError as error:
-        files.is_due, files.problem, files.is_misread = (
-            False,
-            str(error),
-            isinstance(error, Misread),
-        )
+        files.is_due, files.error = False, copy(error)  # a copy has no traceback to hold memory
         return
-    files.is_due, files.problem, files.is_misread, files.is_loaded = False, None, False, True
+    files.is_due, files.error, files.is_loaded = False, None, True
     session.use_dataset(data)
     st.rerun()
 

@@ -12,44 +12,45 @@ from mobviz.report import FileReading
 from mobviz.ui import show
 
 _KINDS = {
-    "fixes": "Positions (GPS fixes)",
-    "visits": "Visits (WiFi sessions, stays)",
-    "events": "Events (calls, check-ins, sightings)",
+    "fixes": "Positions",
+    "visits": "Visits or sessions",
+    "events": "Calls or check-ins",
     "encounters": "Encounters",
-    "ties": "Ties (friends, contacts)",
+    "ties": "Ties or contacts",
     "places": "Places",
-    SKIP: "Nothing: leave it out",
+    SKIP: "Nothing to read",
 }
-# In the order shown: each role's label, and what leaving it empty means.
+# In the order shown.
 _ROLES = {
-    "user": ("Individual", "From the file's name"),
-    "user_a": ("First individual", None),
-    "user_b": ("Second individual", None),
-    "place": ("Place", None),
-    "time": ("Time", None),
-    "start": ("Start", None),
-    "end": ("End", "Or give a duration"),
-    "lat": ("Latitude", None),
-    "lon": ("Longitude", None),
-    "duration": ("Duration", None),
-    "other": ("Other party", None),
-    "count": ("Number of contacts", None),
-    "kind": ("Kind of tie", None),
-    "declared": ("Declared (yes or no)", None),
-    "name": ("Name", None),
-    "alt": ("Altitude", None),
-    "accuracy": ("Accuracy", None),
-    "status": ("Start or Stop record", None),
-    "date": ("Date, if apart from the time", None),
-    "end_date": ("End date, if apart", None),
-    "point": ("Position as POINT (x y)", None),
+    "user": "Individual",
+    "user_a": "First individual",
+    "user_b": "Second individual",
+    "place": "Place",
+    "time": "Time",
+    "start": "Start",
+    "end": "End",
+    "lat": "Latitude",
+    "lon": "Longitude",
+    "duration": "Duration",
+    "other": "Other party",
+    "count": "Number of contacts",
+    "kind": "Kind of tie",
+    "declared": "Declared (yes or no)",
+    "name": "Name",
+    "alt": "Altitude",
+    "accuracy": "Accuracy",
+    "status": "Start or Stop record",
+    "date": "Date, if apart",
+    "end_date": "End date, if apart",
+    "point": "Position as POINT (x y)",
 }
+_IF_NONE = {"user": "From the file's name", "end": "From a duration"}
 _DATE_ORDERS = {
     "dmy": "Day first (31/12/2024)",
     "mdy": "Month first (12/31/2024)",
     "ymd": "Year first (24-12-31)",
 }
-_PER_ROW = 4
+_PER_ROW = 5
 _MOST_SORTS_SHOWN = 12
 
 
@@ -64,29 +65,20 @@ def ask_choices(
     per_file: dict[str, dict[str, Any]] = {}
     for number, sort in enumerate(previews[:_MOST_SORTS_SHOWN]):
         more = f" and {len(sort.files) - 1:,} more like it" if len(sort.files) > 1 else ""
-        show.note(f"The first rows of {sort.files[0]}{more}")
-        show.table(sort.head)
-        if not sort.is_fixed:
-            layout = _ask_layout(sort, read_as.get(sort.files[0]), f"{key}_{number}")
-            per_file |= dict.fromkeys(sort.files, layout)
-        st.divider()
-    zone_cell, order_cell = st.columns(2)
-    zone = zone_cell.selectbox(
-        "Time zone",
-        list(dict.fromkeys(filter(None, [current.get("timezone"), *known_zones().values()]))),
-        index=0 if current.get("timezone") else None,
-        placeholder="From the coordinates or the file",
-        key=f"zone_{key}",
-    )
-    order = current.get("date_order")
-    order = order_cell.selectbox(
-        "Date order",
-        _DATE_ORDERS,
-        index=list(_DATE_ORDERS).index(order.lower()) if order else None,
-        format_func=_DATE_ORDERS.__getitem__,
-        placeholder="From the dates",
-        key=f"order_{key}",
-    )
+        with st.container(border=True):
+            show.note(f"The first rows of {sort.files[0]}{more}")
+            show.table(sort.head)
+            if not sort.is_fixed:
+                layout = _ask_layout(sort, read_as.get(sort.files[0]), f"{key}_{number}")
+                per_file |= dict.fromkeys(sort.files, layout)
+    zone_cell, order_cell, _ = st.columns([2, 2, 1])
+    zones = {name: name for name in (current.get("timezone"), *known_zones().values()) if name}
+    with zone_cell:
+        zone = _pick(
+            "Time zone", zones, current.get("timezone"), "From the coordinates or the file", key
+        )
+    with order_cell:
+        order = _pick("Date order", _DATE_ORDERS, current.get("date_order"), "From the dates", key)
     return {
         "per_file": per_file,
         "timezone": zone,
@@ -109,19 +101,27 @@ def _ask_layout(sort: Preview, reading: FileReading | None, key: str) -> dict[st
     if kind == SKIP:
         return {"kind": SKIP}
     assigned = reading.columns if reading and reading.kind == kind else sort.suggest(kind)[1]
-    names, (needed, optional) = list(sort.head), KINDS[kind]
+    needed, optional = KINDS[kind]
+    names = {name: name for name in sort.head}
+    roles = [role for role in _ROLES if role in needed + optional]
     columns = {}
-    for position, role in enumerate(
-        (role for role in _ROLES if role in needed + optional), start=1
-    ):
+    for position, role in enumerate(roles, start=1):
         if position % _PER_ROW == 0:
             cells = st.columns(_PER_ROW)
-        label, if_empty = _ROLES[role]
-        columns[role] = cells[position % _PER_ROW].selectbox(
-            label,
-            names,
-            index=names.index(assigned[role]) if assigned.get(role) in names else None,
-            placeholder=if_empty or ("Choose a column" if role in needed else "None"),
-            key=f"{role}_{kind}_{key}",
-        )
+        label = _ROLES[role]
+        if_none = _IF_NONE.get(role, "Choose a column" if role in needed else "–")
+        with cells[position % _PER_ROW]:
+            columns[role] = _pick(label, names, assigned.get(role), if_none, f"{kind}_{key}")
     return {"kind": kind, "columns": columns}
+
+
+def _pick(
+    label: str, labels: Mapping[str, str], chosen: str | None, if_none: str, key: str
+) -> str | None:
+    """Making no choice is an option, since a box that starts filled cannot be cleared."""
+    options = {"": if_none, **labels}
+    index = list(options).index(chosen) if chosen and chosen in labels else 0
+    return (
+        st.selectbox(label, options, index, format_func=options.__getitem__, key=f"{label}_{key}")
+        or None
+    )

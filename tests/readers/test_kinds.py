@@ -191,3 +191,23 @@ def test_results_load_again_unchanged(save):
         again = getattr(read({"saved": save(table)}, timezone=zone), name)
         assert len(table) > 20
         assert sorted(to_csv(again[list(table)]).splitlines()) == sorted(to_csv(table).splitlines())
+
+
+@pytest.mark.parametrize(
+    ("extra", "values"),
+    [("source", "gps"), ("departure,arrival", "JFK,LHR"), ("start,end", f"{T},{T + 999}")],
+)
+def test_columns_that_only_sound_like_roles_leave_fixes_alone(extra, values):
+    data = read(log(f"time,lat,lon,{extra}", (0, f"1,2,{values}"), (60, f"1,2.001,{values}")))
+    assert rows(data.fixes, "user", "lon") == [("data", 2), ("data", 2.001)]
+
+
+def test_a_receiver_is_a_person_beside_a_sender_and_otherwise_a_place():
+    assert rows(read(log("time,sender,receiver", (0, "a,b"))).ties, "user_b") == [("b",)]
+    assert rows(read(log("time,animal,receiver", (0, "a,b"))).events, "place") == [("b",)]
+
+
+def test_fixes_with_an_unknown_time_column_are_not_taken_for_places():
+    with pytest.raises(mobviz.InputError, match="no column for time"):
+        read(log("zeit,id,lat,lon", (0, "a,1,2"), (60, "a,1,2.001")))
+    assert rows(read("id,lat,lon\nx,1,2").places, "place") == [("x",)]

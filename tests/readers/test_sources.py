@@ -204,3 +204,17 @@ def test_a_bomb_is_refused_within_a_memory_cap(tmp_path):
         [sys.executable, "-c", UNDER_A_MEMORY_CAP, bomb], capture_output=True, text=True
     )
     assert "bomb.csv.gz: the data unpacks to more than the limit of 2 GB" in run.stdout, run.stderr
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        b"user,time\n" + b"\n" * 100_000,
+        b"[" + b"{}," * 50_000 + b"{}]",
+        pd.DataFrame({"time": pd.Categorical(["x" * 10_000] * 1_000)}).to_parquet(),
+    ],
+    ids=["lines", "records", "repeated text"],
+)
+def test_small_files_that_would_swell_count_as_large(content):
+    with pytest.raises(InputError, match=r"limit of 0\.001 GB"):
+        read({"small": content}, max_gigabytes=0.001)

@@ -196,3 +196,8 @@ def test_a_mistyped_year_is_set_aside_but_a_long_pause_is_not():
     }
     assert len(at_times("2007-03-01 10:00", "2011-03-01 10:00").fixes) == 2
     assert len(at_times(*usual, *(time.replace("2024", "2004") for time in usual)).fixes) == 16
+
+
+def test_times_of_day_as_bare_numbers_are_not_read_as_1970():
+    with pytest.raises(InputError, match="small numbers"):
+        read("user,place,date,time\na,x,2024-03-01,1030")

@@ -34,7 +34,7 @@ def read_tables(file: File, budget: Budget) -> list[RawTable]:
     if file.suffix == ".gpx" or re.match(rb"<(\?xml|!|gpx|kml|html)", head, re.IGNORECASE):
         return [gpx.read(name, content)]
     if file.suffix.endswith("json") or re.match(rb'\{\s*["}]|\[\s*[{\[\]]', head):
-        return json_records.read(name, content)
+        return json_records.read(name, content, budget)
     if geolife.fits(head):
         return [geolife.read(name, content)]
     if cabspotting.fits(name, head):

@@ -11,7 +11,7 @@ from pyarrow import csv as arrow_csv
 
 from mobviz.errors import InputError
 from mobviz.readers.formats.header import TOP_ROWS, Header, find_header
-from mobviz.readers.limits import BYTES_PER_CELL, Budget, check_width
+from mobviz.readers.limits import Budget
 from mobviz.readers.raw import RawTable, distinct_names, text_table
 from mobviz.readers.values.text import matches
 
@@ -31,9 +31,9 @@ def read(name: str, content: bytes, budget: Budget) -> RawTable:
     rows = _split(lines, delimiter)
     header = find_header(rows)
     names = _names_for_rows(name, header, rows[header.rows_above_data :])
-    check_width(name, len(names))
-    cells = (content.count(b"\n") or content.count(b"\r")) * len(names)
-    budget.spend(name, size=max(0, cells * BYTES_PER_CELL - len(content)))
+    budget.spend_on_table(
+        name, rows=count_lines(content), columns=len(names), paid_bytes=len(content)
+    )
     table = parse(name, content, names, delimiter, skip=header.rows_above_data)
     mark = "." if delimiter == "," else None
     return replace(table, has_header=header.is_written, decimal_mark=mark)
@@ -93,6 +93,10 @@ def parse(
     if has_quotes:
         _refuse_swallowed_rows(table, delimiter)
     return table
+
+
+def count_lines(content: bytes) -> int:
+    return content.count(b"\n") or content.count(b"\r")
 
 
 def _top_lines(content: bytes) -> list[str]:

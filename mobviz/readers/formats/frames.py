@@ -2,10 +2,11 @@
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyarrow import parquet
 
 from mobviz.errors import InputError
-from mobviz.readers.limits import BYTES_PER_CELL, Budget, check_width
+from mobviz.readers.limits import Budget
 from mobviz.readers.raw import RawTable, as_text, distinct_names
 
 
@@ -26,19 +27,32 @@ def read_parquet(name: str, content: bytes, budget: Budget) -> RawTable:
     try:
         file = parquet.ParquetFile(pa.BufferReader(content))
         about = file.metadata
-        check_width(name, about.num_columns)
         stated = sum(about.row_group(at).total_byte_size for at in range(about.num_row_groups))
-        size = max(stated, about.num_rows * about.num_columns * BYTES_PER_CELL)
-        budget.spend(name, size=max(0, size - len(content)))
+        budget.spend(name, size=max(0, stated - len(content)))
+        budget.spend_on_table(
+            name, rows=about.num_rows, columns=about.num_columns, paid_bytes=stated
+        )
         # As dictionaries, so that a long text repeated in every row is held once.
-        texts = [each.name for each in file.schema_arrow if "string" in str(each.type)]
+        texts = [each.name for each in file.schema_arrow if str(each.type).endswith("string")]
         cells = parquet.ParquetFile(pa.BufferReader(content), read_dictionary=texts).read()
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"{name} is a Parquet file that is cut off or damaged.") from error
+    budget.check(name, size=sum(_spelled_out_bytes(column) for column in cells.columns))
     names = ["time" if _is_time_index(field) else field.name for field in cells.schema]
     return RawTable(
         file=name, format="Parquet", cells=_plain(cells.rename_columns(distinct_names(names)))
     )
+
+
+def _spelled_out_bytes(column: pa.ChunkedArray) -> int:
+    if not _is_coded_text(column):
+        return 0
+    lengths = (pc.binary_length(each.dictionary).take(each.indices) for each in column.chunks)
+    return sum(pc.sum(each, min_count=0).as_py() for each in lengths)
+
+
+def _is_coded_text(column: pa.ChunkedArray) -> bool:
+    return pa.types.is_dictionary(column.type) and "string" in str(column.type.value_type)
 
 
 def _is_time_index(field: pa.Field) -> bool:
@@ -49,7 +63,7 @@ def _plain(cells: pa.Table) -> pa.Table:
     """Only text stays a dictionary, and all its chunks share one."""
     columns = [
         column.cast(column.type.value_type)
-        if pa.types.is_dictionary(column.type) and "string" not in str(column.type.value_type)
+        if pa.types.is_dictionary(column.type) and not _is_coded_text(column)
         else column
         for column in cells.columns
     ]

@@ -26,22 +26,23 @@ def find_header(rows: Sequence[Sequence[str]]) -> Header:
     known = [_count_known(row) for row in rows]
     if max(known) >= 2:
         at = known.index(max(known))
-        # A row of data can hold words like "start" and "a", but not without any value beside them.
-        if (
-            not any(_has_values(row) and len(row) >= len(rows[at]) > 2 for row in rows[:at])
-            or max(known) > 2
-        ):
-            return Header(distinct_names(rows[at]), at + 1, True, max(known))
+        return Header(distinct_names(rows[at]), at + 1, True, known[at])
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
-    usual = Counter(count for count in filled if count).most_common(1)
-    at = next((at for at, count in enumerate(filled) if usual and count >= min(usual[0][0], 3)), 0)
+    usual = Counter(filter(None, filled)).most_common(1)[0][0] if any(filled) else 0
+    widest = max(map(len, rows))
+    at = next(
+        at
+        for at, row in enumerate(rows)
+        if filled[at] >= min(usual, 3) or (len(row) == widest and _has_values(row))
+    )
     if _has_values(rows[at]) or not (known[at] or any(map(_has_values, rows[at + 1 :]))):
-        return Header(distinct_names([""] * max(map(len, rows[at:]))), at, False, 0)
+        return Header(distinct_names([""] * widest), at, False, 0)
     return Header(distinct_names(rows[at]), at + 1, True, known[at])
 
 
 def _count_known(row: Sequence[str]) -> int:
     roles = {sense[0] for cell in row if len(cell) < 80 and (sense := _sense(cell))}
+    # A row of data may hold a word or two such as "start".
     return 0 if _has_values(row) and len(roles) < 3 else len(roles)
 
 

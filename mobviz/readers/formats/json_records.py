@@ -6,10 +6,13 @@ from typing import Any
 
 from mobviz.errors import InputError
 from mobviz.readers.formats import geojson, timeline
+from mobviz.readers.limits import Budget
 from mobviz.readers.raw import NotMobilityData, RawTable, record_table
 
 
-def read(name: str, content: bytes) -> list[RawTable]:
+def read(name: str, content: bytes, budget: Budget) -> list[RawTable]:
+    values = sum(content.count(mark) for mark in (b",", b"[", b"{"))
+    budget.spend_on_table(name, rows=values, columns=1, paid_bytes=len(content))
     document = _parse(name, content)
     try:
         if geojson.fits(document):
@@ -27,6 +30,6 @@ def _parse(name: str, content: bytes) -> Any:
     if re.match(rb"\s*\{[^\n]*\}\s*\n\{", content):
         content = b"[%b]" % b",\n".join(line for line in content.splitlines() if line.strip())
     try:
-        return json.loads(content)
+        return json.loads(content, object_hook=timeline.slimmed)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{name} is cut off or is not valid JSON ({error}).") from error

@@ -17,6 +17,13 @@ _VISIT_COLUMNS = ("start", "end", "place", "lat", "lon")
 _LAT_LON = re.compile(r"(-?[\d.]+)°?, ?(-?[\d.]+)")
 
 
+def slimmed(record: dict[str, Any]) -> dict[str, Any]:
+    """Most of a Records.json is nested sensor readings, dropped as it is parsed."""
+    if "latitudeE7" not in record:
+        return record
+    return {key: value for key, value in record.items() if not isinstance(value, list | dict)}
+
+
 def fits(document: Any) -> bool:
     if isinstance(document, dict):
         return bool(document.keys() & {"locations", "semanticSegments", "rawSignals"})

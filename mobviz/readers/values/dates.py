@@ -104,12 +104,12 @@ def _only_order(readings: dict[str, Floats], text: Column) -> tuple[str, str | N
     fitting = [order for order, days in readings.items() if np.isfinite(days[is_date]).all()]
     if len(fitting) == 1:
         return fitting[0], fitting[0]
-    advice = "Choose the date order on the Data page, with --date-order or with date_order="
     if not fitting:
         misfits = (text[(is_date & np.isnan(readings[each])).argmax()] for each in ("mdy", "dmy"))
         raise Misread(
             "the dates mix day first and month first ({} and {}). ".format(*misfits)
-            + f"{advice} (dmy or mdy)."
+            + "Choose the date order (dmy or mdy).",
+            "date_order",
         )
     differs = is_date & (np.ptp([readings[order] for order in fitting], axis=0) > 0)
     # Nobody writes the month first with dots.
@@ -117,5 +117,6 @@ def _only_order(readings: dict[str, Floats], text: Column) -> tuple[str, str | N
         return fitting[0], None
     raise AmbiguousDates(
         f"dates such as {text[differs.argmax()].as_py()!r} are ambiguous: the day or the month "
-        f"could come first. {advice} ({' or '.join(fitting)})."
+        f"could come first. Choose the date order ({' or '.join(fitting)}).",
+        "date_order",
     )

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mobviz.errors import InputError
+from mobviz.readers.raw import Misread
 from mobviz.readers.values.numbers import plain_numbers
 from mobviz.readers.values.text import Column, cast_all, matches, tidy, to_text
 from mobviz.tables import Floats
@@ -59,16 +59,17 @@ def checked_longitudes(lat: Floats, lon: Floats) -> Floats:
     is_huge = np.isfinite(north + east) & ((north > 360) | (east > 360))
     if is_huge.sum() > located / 2:
         row = is_huge.argmax()
-        raise InputError(
+        raise Misread(
             f"coordinates such as ({lat[row]:.10g}, {lon[row]:.10g}) are not degrees. They look "
             "like projected metres (UTM, say); export them as WGS 84 latitude and longitude."
         )
     fits_swapped = (north > 90) & (north <= 180) & (east <= 90)
     is_often = fits_swapped.sum() >= max(10, located / 10) and not (east > 90).any()
     if is_often or fits_swapped.sum() >= max(1, located / 2):
-        raise InputError(
+        raise Misread(
             f"latitudes such as {lat[fits_swapped.argmax()]:g} lie beyond 90 but would fit as "
-            "longitudes, so latitude and longitude look swapped. Assign the columns the other way."
+            "longitudes, so latitude and longitude look swapped. Assign them the other way.",
+            "columns",
         )
     is_past_180 = (lon > 180) & (lon <= 360) & (north <= 90)
     crosses = ((lon > 170) & (lon <= 180)).any() or ((lon > 350) & is_past_180).any()

@@ -14,6 +14,8 @@ from mobviz.readers.values.numbers import plain_numbers, to_numbers
 from mobviz.readers.values.text import Column, cast_all, is_text, matches, tidy, to_mask
 from mobviz.tables import MICROS_PER_SECOND, Floats, Ints
 
+LOOKS_LIKE_A_TIME = r"^(\d{9,}(\.\d+)?|\d+[-/.]\w+[-/.]\d+.*)$"
+
 _EARLIEST, _LATEST = np.array(["1800", "2250"], dtype="datetime64[us]").view(np.int64)
 _SPREADSHEET_1970 = 25_569  # as a day number
 _SPREADSHEET_DAYS = (30_000, 60_000)  # 1982 to 2064
