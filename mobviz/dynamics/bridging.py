@@ -27,7 +27,7 @@ def close_ring(series: Floats, rng: np.random.Generator) -> Floats:
     ring = np.full((next_fast_len(len(series) + BRIDGE, real=True), series.shape[1]), np.nan)
     ring[: len(series)] = series
     seen = observed(ring)
-    scores = np.nan_to_num(to_normal_scores(ring))
+    scores = np.nan_to_num(to_normal_scores(ring, rng))
     drawn = _draw_missing(scores, seen, _whitening_filter(scores, seen), rng)
     for column in range(ring.shape[1]):
         scale = np.sort(scores[seen, column]), np.sort(ring[seen, column])

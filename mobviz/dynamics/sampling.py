@@ -78,8 +78,7 @@ def movement_of(
     else:
         wanted = step or choose_step(interval, interval * len(trace))
         finest = interval * max(round(wanted / interval), 1)
-        # A device that changes its rate gives the longest stretches at its slower one.
-        steps = [finest] if step else [finest, 2 * finest, 3 * finest]
+        steps = [finest] if step else _likely_steps(trace.seconds, finest)
         walks = {each: _a_step_apart(trace.seconds, each.total_seconds()) for each in steps}
         step = max(walks, key=lambda each: (np.diff(walks[each][1]) == 1).sum())
         rows, ticks = walks[step]
@@ -92,6 +91,14 @@ def movement_of(
         raise InsufficientData(f"{trace.user} never moves, so there are no dynamics to study.")
     values = np.column_stack(list(moving.values()))
     return Movement(tuple(moving), values, ticks, trace.seconds, step, trace.zone)
+
+
+def _likely_steps(seconds: Floats, finest: timedelta) -> list[timedelta]:
+    """A device that changes its rate, or records in bursts, is steadiest at its slower pace."""
+    intervals = np.diff(seconds)
+    pauses = intervals[intervals > (1 + _JITTER) * finest.total_seconds()]
+    slower = [timedelta(seconds=np.median(pauses))] if len(pauses) else []
+    return [finest, 2 * finest, 3 * finest, *slower]
 
 
 def _a_step_apart(seconds: Floats, step_s: float) -> tuple[Ints, Ints]:

@@ -44,13 +44,16 @@ def observed(series: Floats) -> Bools:
     return ~np.isnan(series[:, 0])
 
 
-def to_normal_scores(series: Floats) -> Floats:
-    """Each value replaced by the standard normal quantile of its rank. Equal values stay equal."""
-    seen = observed(series)
+def to_normal_scores(series: Floats, rng: np.random.Generator) -> Floats:
+    """Each value replaced by the standard normal quantile of its rank.
+
+    Equal values are ranked at random: the steps of rounded coordinates would read as nonlinearity.
+    """
     scores = np.full_like(series, np.nan)
-    for column, values in enumerate(series[seen].T):
-        _, level, counts = np.unique(values, return_inverse=True, return_counts=True)
-        scores[seen, column] = ndtri((np.cumsum(counts) - counts / 2) / len(values))[level]
+    for column, values in enumerate(series.T):
+        rows = rng.permutation(np.flatnonzero(observed(series)))
+        rising = rows[np.argsort(values[rows], kind="stable")]
+        scores[rising, column] = ndtri((np.arange(len(rows)) + 0.5) / len(rows))
     return scores
 
 

@@ -81,7 +81,9 @@ def surrogate_test(
     seen = np.flatnonzero(observed(values))
     longest_gap = max(embedding.delay, embedding.theiler, BRIDGE)
     raw, seen = spread_out(seen, values[seen], longest_gap)
-    values = to_normal_scores(raw) if normal_scores else raw
+    sizes = np.diff([*range(0, n_surrogates, BATCH), n_surrogates])
+    shared_rng, *rngs = np.random.default_rng(rng).spawn(len(sizes) + 1)
+    values = to_normal_scores(raw, shared_rng) if normal_scores else raw
     depth = vector_depth(values, embedding)
     probes = _spread_evenly(np.flatnonzero(depth))
     _require_tested(len(probes))
@@ -91,9 +93,7 @@ def surrogate_test(
 
     original = count(values)
     _require_tested(original[0].max())
-    sizes = np.diff([*range(0, n_surrogates, BATCH), n_surrogates])
-    bridging_rng, *rngs = np.random.default_rng(rng).spawn(len(sizes) + 1)
-    ring = close_ring(values, bridging_rng)
+    ring = close_ring(values, shared_rng)
 
     examples = []
 

@@ -36,8 +36,8 @@ def rank_pairs(
 ) -> pd.DataFrame:
     """Pairs, best first, by the mutual information (in nats) of their cells or places.
 
-    Columns: user_a, user_b, mi; excess_mi, what is left above copies shifted by whole days or
-    weeks; p_value and q_value (Benjamini-Hochberg over the table), NaN below five shifts; overlap,
+    Columns: user_a, user_b, mi; excess_mi, what is left above copies shifted by whole weeks or
+    days; p_value and q_value (Benjamini-Hochberg over the table), NaN below five shifts; overlap,
     the time both were located; shifts and shift_days; high_mi, true for the top 5%.
 
     Only records before `until` count. With `user`, only that person's pairs are ranked, and they

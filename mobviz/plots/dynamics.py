@@ -87,6 +87,7 @@ def significance_figure(study: Study, test: SurrogateTest, color: str) -> go.Fig
         hovertemplate="Σ = %{y:.1f} in %{x} dimensions<br>p = %{customdata:.2g}<extra></extra>",
     )
     _guide(figure, "y", SIGMA_LINE, "1.96")
+    figure.update_xaxes(tickformat="d", tickvals=figure.data[0].x if usable.sum() < 12 else None)
     figure.update_layout(yaxis_range=[0, 1.1 * max(np.nanmax(test.sigma), SIGMA_LINE)])
     return theme.styled(figure, x=_DIMENSIONS, y="Σ (standard deviations)")
 
@@ -119,11 +120,7 @@ def portrait_figure(study: Study, component: str) -> go.Figure:
     values = movement.values[:, movement.components.index(component)]
     rows = movement.delay_rows(delay, 3)
     rows = rows[:: len(rows) // _MOST_PORTRAIT_POINTS + 1]
-    # A far journey would shrink everyday movement to a dot.
-    low, high = np.quantile(values, [0.02, 0.98])
-    near = (values >= 2 * low - high) & (values <= 2 * high - low)
-    rows = rows[near[rows].all(axis=1)]
-    unit, metres = _length_unit(values[near])
+    unit, metres = _length_unit(values)
     x, y, z = (values[rows] / metres).astype(np.float32).T
     hours = hour_of_day(wall_seconds(movement.seconds[rows[:, 0]], movement.zone))
     scale = {"title": "Hour", "tickvals": [0, 6, 12, 18, 24], "thickness": 10, "len": 0.5}
@@ -149,7 +146,7 @@ def portrait_figure(study: Study, component: str) -> go.Figure:
         f"{axis}axis": {"title": f"{title} ({unit})", "showbackground": False, "nticks": 5}
         for axis, title in zip("xyz", titles, strict=True)
     }
-    camera = {"eye": {"x": 2.0, "y": -1.7, "z": 1.0}, "center": {"z": -0.15}}
+    camera = {"eye": {"x": 1.8, "y": -1.55, "z": 0.9}, "center": {"z": -0.15}}
     figure.update_layout(scene={**axes, "aspectmode": "cube", "camera": camera})
     return theme.styled(figure, height=560)
 

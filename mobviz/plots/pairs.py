@@ -85,7 +85,7 @@ def lag_figure(lags: Lags, first: str, second: str, color: str) -> go.Figure:
         fill="tonexty" if np.isfinite(lags.excess_mi).all() else None,
         fillcolor=theme.faded(color, 0.12),
     )
-    figure.update_traces(mode="lines", hovertemplate="%{y:.3f} nats")
+    figure.update_traces(mode="lines+markers", marker_size=4, hovertemplate="%{y:.3f} nats")
     figure.update_layout(hovermode="x unified", xaxis_hoverformat=".3~f", xaxis_zeroline=True)
     ahead = f"← {theme.label(second)} leads  ·  Lag ({unit})  ·  {theme.label(first)} leads →"
     return theme.styled(figure, x=ahead, y="MI (nats)")

@@ -114,7 +114,7 @@ def lead(ranking: Ranking) -> None:
         show.answer("No pair shares any information: in each, at least one never moves.")
         return
     names = f"{top['user_a']} and {top['user_b']}"
-    amount = f"{top[ranking.by]:.2f} nats of {'raw' if ranking.by == 'mi' else 'excess'}"
+    amount = f"{top[ranking.by]:z.2f} nats of {'raw' if ranking.by == 'mi' else 'excess'}"
     show.answer(f"{opening} {names} rank first, with {amount} mutual information.", tally, names)
 
 

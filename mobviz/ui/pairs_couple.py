@@ -21,7 +21,9 @@ from mobviz.ui.pairs import Ranking
 def pair_section(data: Dataset, ranking: Ranking) -> None:
     where = ranking.survey.where
     if selection.person() is None:
-        selection.set_pair(ranking.table["user_a"].iat[0], ranking.table["user_b"].iat[0])
+        # The best pair that is beyond chance, else the best.
+        best = ranking.table.iloc[(ranking.table["q_value"] < SIGNIFICANT_Q).argmax()]
+        selection.set_pair(best["user_a"], best["user_b"])
     controls = st.container(horizontal=True, gap="medium", vertical_alignment="bottom")
     with controls:
         user = selection.pick_person(data, ranking.survey.eligible)
@@ -88,7 +90,7 @@ def _verdict(user: str, pair: pd.Series, lags: couple.Lags, apart_m: float | Non
         sentence = f"{finding} against chance, which takes six days in common."
     else:
         finding = "move in step" if q < SIGNIFICANT_Q else "do not clearly move in step"
-        sentence = f"{finding} (excess MI {pair['excess_mi']:.2f} nats, q = {q:.2g})."
+        sentence = f"{finding} (excess MI {pair['excess_mi']:z.2f} nats, q = {q:.2g})."
     if q < SIGNIFICANT_Q and apart_m:
         sentence += (
             f" They never come within {phrases.distance(apart_m)}, so look for a common cause, "

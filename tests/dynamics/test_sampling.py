@@ -34,6 +34,11 @@ def test_a_device_that_changes_its_rate_is_read_at_the_slower_one():
     assert movement_of(trace).step == timedelta(minutes=20)
 
 
+def test_bursts_give_one_fix_each():
+    movement = movement_of(trace_of(SERIES, np.cumsum(np.tile([7_200.0, 1, 1, 1, 1], 600))))
+    assert (len(movement.ticks), movement.stretches) == (600, 1)
+
+
 def test_a_mistyped_year_costs_one_short_gap():
     seconds = 300.0 * np.arange(len(SERIES))
     seconds[-1] += 80 * 365 * 86_400

@@ -85,6 +85,11 @@ def test_the_seed_alone_decides_and_no_monotone_function_does():
     assert surrogate_test(series, delay=1, **QUICK, rng=1).sigma[0] != first.sigma[0]
 
 
+def test_rounded_coordinates_are_not_nonlinearity():
+    rounded = (np.rint(3 * systems.linear(1_000, np.random.default_rng(k))) for k in range(30))
+    assert sum(surrogate_test(each, delay=1, **QUICK).rejected for each in rounded) <= 5
+
+
 def test_identical_components_can_be_tested():
     series = np.repeat(systems.henon(1_000), 2, axis=1)
     assert surrogate_test(series, delay=1, **QUICK).rejected
