@@ -1,6 +1,6 @@
-"""Time `load` against merely parsing, and measure how it grows.
+"""Time `load` against merely parsing, measure how it grows, and try its outlier rule.
 
-python -m benchmarks.reading [FOLDER], where the folder holds cabspotting.zip.
+python -m benchmarks.reading [FOLDER], where the folder holds the public datasets.
 """
 
 import argparse
@@ -19,6 +19,7 @@ from pyarrow import csv
 
 import mobviz
 from benchmarks.timing import best_time, report
+from mobviz.mobility.geodesy import METRES_PER_DEGREE
 from mobviz.parallel import thread_map
 
 # In a process of its own, since a process's peak only ever rises.
@@ -51,6 +52,23 @@ def against_parsing(path: Path) -> None:
     for how, spread in (("one file after another", map), ("files on all cores", thread_map)):
         parsing_s = best_time(partial(parse, spread), repeats=7)
         report(f"load {path.name}", ours_s, f"unzip and pyarrow, {how}", parsing_s)
+
+
+def planted_jumps(path: Path) -> None:
+    """Move one real fix in a thousand, and count what comes back."""
+    data = mobviz.load(path)
+    fixes, rng = data.fixes, np.random.default_rng(0)
+    moved = rng.choice(len(fixes), len(fixes) // 1_000, replace=False)
+    unmoved = mobviz.load(fixes).report.set_aside["row"]
+    for km in (10, 300):
+        lat = fixes["lat"].to_numpy().copy()
+        lat[moved] += km * 1_000 / METRES_PER_DEGREE
+        aside = mobviz.load(fixes.assign(lat=lat)).report.set_aside["row"]
+        is_planted = aside.isin(moved + 1)
+        others = (~is_planted & ~aside.isin(unmoved)).sum()
+        print(
+            f"{path.name}, {km} km: {is_planted.sum():,} of {len(moved):,} found, {others:,} others lost"
+        )
 
 
 def growth(shape: str, rows: int, folder: Path) -> None:
@@ -105,6 +123,8 @@ if __name__ == "__main__":
     options = parser.parse_args()
     if options.folder:
         against_parsing(options.folder / "cabspotting.zip")
+        for name in ("cabspotting.zip", "studentlife_gps.zip", "geolife_excerpt.zip"):
+            planted_jumps(options.folder / name)
     with TemporaryDirectory() as scratch:
         for shape in ("fixes", "sessions", "calls") if options.rows else ():
             growth(shape, options.rows, Path(scratch))

@@ -27,6 +27,7 @@ _DECOMPRESSORS: dict[bytes, Callable[[BytesIO], Any]] = {
 _DAMAGE = (BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError, OSError, ValueError)
 _CHUNK_BYTES = 2**20
 _MOST_HELD_UNMEASURED = 2**27
+_SURE_SHARE = 0.8
 
 
 def is_zip(content: bytes) -> bool:
@@ -45,12 +46,14 @@ def decompress(name: str, content: bytes, budget: Budget) -> bytes:
     """A stream does not state its size, so a large one is measured before it is held."""
     opener = next(each for magic, each in _DECOMPRESSORS.items() if content.startswith(magic))
     chunks, size = [], 0
-    with _refusing_damage(name), opener(BytesIO(content)) as stream:
+    with _refusing_damage(name), opener(packed := BytesIO(content)) as stream:
         while chunk := stream.read(_CHUNK_BYTES):
             size += len(chunk)
             budget.check(name, size=size)
             if size <= _MOST_HELD_UNMEASURED:
                 chunks.append(chunk)
+            else:  # enough is known to refuse one that is far too large without unpacking it all
+                budget.check(name, size=int(_SURE_SHARE * size * len(content) / packed.tell()))
         budget.spend(name, size=size)
         if size <= _MOST_HELD_UNMEASURED:
             return b"".join(chunks)

@@ -72,7 +72,7 @@ def assemble(parts: list[Part], timezone: str | None, name: str, notes: list[str
         tie_parts.append(ties.contacts_in(timed["events"], pd.Index(data.users)))
     if any(tie_parts):
         data = replace(data, ties=ties.tie_table(tie_parts))
-    return replace(data, report=replace(report, notes=(*notes, *remarks_on(data))))
+    return replace(data, report=replace(report, notes=(*notes, *remarks_on(data, report))))
 
 
 def _stacked(parts: Sequence[Part], ledger: list[tuple[str, Rows]]) -> dict[str, Rows]:

@@ -5,11 +5,13 @@ from collections.abc import Iterator
 import pandas as pd
 
 from mobviz.dataset import Dataset
+from mobviz.readers.cleaning.reasons import IMPOSSIBLE_JUMP, SAME_INSTANT
+from mobviz.report import ReadReport
 
 _SOON_AFTER_1970 = pd.Timestamp("1973", tz="UTC")
 
 
-def remarks_on(data: Dataset) -> Iterator[str]:
+def remarks_on(data: Dataset, report: ReadReport) -> Iterator[str]:
     with_places = [each for each in (data.sessions, data.events, data.encounters) if len(each)]
     people = pd.Index(data.users, dtype="str")
     tied = data.ties["user_a"].cat.categories
@@ -25,6 +27,12 @@ def remarks_on(data: Dataset) -> Iterator[str]:
     for ids in (people.append(tied).unique(), places):
         if twins := _look_alikes(ids):
             yield f"{' and '.join(twins)} differ only in case or spelling, and count as two."
+    clashes = report.set_aside["reason"].isin([IMPOSSIBLE_JUMP, SAME_INSTANT]).sum()
+    if clashes > max(len(data.fixes) / 5, 1):
+        yield (
+            f"{clashes:,} fixes clash with others of the same individual. Check that the id column "
+            "tells individuals apart and that the times have not been rounded."
+        )
     times = [data.fixes["time"], data.events["time"], data.sessions["start"]]
     if any(len(each) and each.iloc[-1] < _SOON_AFTER_1970 for each in times):
         yield (

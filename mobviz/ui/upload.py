@@ -142,7 +142,11 @@ def _corrections(files: _Files) -> None:
             if files.is_loaded and session.choice() == session.OWN
             else ()
         )
-        choices = ask_choices(files.previews, readings, files.choices, files.key)
+        at_fault = str(files.error or "")
+        previews = sorted(
+            files.previews, key=lambda sort: not at_fault.startswith(tuple(sort.files))
+        )
+        choices = ask_choices(previews, readings, files.choices, files.key)
         st.button(
             "Read with these choices",
             type="primary",

@@ -159,3 +159,7 @@ def test_copies_whole_or_in_part_point_at_the_original():
     data = mobviz.load(pd.concat([frame, *others, companion, half]))
     assert data.copies == {"v": "u000", "w": "u000", "part": "u000"}
     assert len(data.users) == 9
+
+
+def test_many_clashing_fixes_are_pointed_out():
+    assert "9 fixes clash" in along(CITY, [60 * (at // 4) for at in range(12)]).report.notes[0]

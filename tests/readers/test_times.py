@@ -201,3 +201,15 @@ def test_a_mistyped_year_is_set_aside_but_a_long_pause_is_not():
 def test_times_of_day_as_bare_numbers_are_not_read_as_1970():
     with pytest.raises(InputError, match="small numbers"):
         read("user,place,date,time\na,x,2024-03-01,1030")
+
+
+def test_an_hourly_logger_at_rest_loses_no_fix_in_the_repeated_hour():
+    lines = [f"a,2023-10-29 0{hour}:00,52.5,13.4" for hour in (0, 1, 2, 2, 3, 4)]
+    assert len(read("\n".join(["user,time,lat,lon", *lines])).fixes) == 6
+
+
+@pytest.mark.parametrize("times", [["02:10"], ["02:10", "02:20"]])
+def test_repeated_rows_do_not_fill_the_other_pass_of_the_repeated_hour(times):
+    lines = [f"a,2023-10-29 {time},52.5,13.4" for time in ("01:50", *times, "03:10")]
+    for repeated in (lines * 2, sorted(lines * 2)):
+        assert len(read("\n".join(["user,time,lat,lon", *repeated])).fixes) == len(lines)

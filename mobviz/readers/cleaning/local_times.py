@@ -8,7 +8,8 @@ from mobviz.readers.values.dates import BARE
 from mobviz.readers.zones import Zones
 from mobviz.tables import MICROS_PER_SECOND, Bools, Ints, to_micros
 
-_DAY_MICROS = 86_400 * MICROS_PER_SECOND
+_HOUR_MICROS = 3_600 * MICROS_PER_SECOND
+_DAY_MICROS = 24 * _HOUR_MICROS
 
 
 def settle_times(rows: Rows, zones: Zones) -> Rows:
@@ -65,26 +66,29 @@ def _are_second_pass(rows: Rows, name: str, is_repeated_hour: Bools) -> Bools:
     record = pd.util.hash_pandas_object(values, index=False).to_numpy()
     person, clock = rows[rows.person], rows[name]
     nights = pd.Series(at).groupby([person[at], (clock[at] + _DAY_MICROS // 4) // _DAY_MICROS])
-    for night in nights.indices.values():
-        if len(night) > 1:
-            own = np.searchsorted(person, person[at[night[0]]] + np.arange(2, dtype=person.dtype))
-            steps = np.diff(clock[slice(*own)])
-            in_order = night[::-1] if (steps < 0).sum() > 2 * (steps > 0).sum() else night
-            is_second[at[in_order]] = _after_clock_went_back(clock[at[in_order]], record[in_order])
+    for night in (night for night in nights.indices.values() if len(night) > 1):
+        own = np.searchsorted(person, person[at[night[0]]] + np.arange(2, dtype=person.dtype))
+        steps = np.diff(clock[slice(*own)])
+        in_order = night[::-1] if (steps < 0).sum() > 2 * (steps > 0).sum() else night
+        hour = at[in_order]
+        # An hourly logger reads the same twice, and otherwise never.
+        is_hourly = (steps == 0).sum() == 1 and abs(
+            np.median(np.abs(steps)) / _HOUR_MICROS - 1
+        ) < 0.1
+        if len(hour) == 2 and clock[hour[0]] == clock[hour[1]] and is_hourly:
+            is_second[hour[1]] = True
+        else:
+            is_second[hour] = _after_clock_went_back(hour, clock[hour], record[in_order])
     return is_second
 
 
-def _after_clock_went_back(clock: Ints, record: np.ndarray) -> Bools:
-    """Within one person's repeated hour, in time order as far as the file has one."""
-    if len(clock) == 2 and clock[0] == clock[1]:  # hourly records
-        return np.array([False, True])
-    goes_back = np.diff(clock, prepend=clock[0]) < 0
-    if goes_back.sum() == 1:
-        return np.cumsum(goes_back) > 0
+def _after_clock_went_back(rows: Ints, clock: Ints, record: np.ndarray) -> Bools:
+    """Within one person's repeated hour. Its rows show the order only if they are adjacent."""
     which, _ = pd.factorize(record)
-    distinct = clock[np.unique(which, return_index=True)[1]]
-    goes_back = np.diff(distinct, prepend=distinct[0]) < 0
-    if goes_back.sum() == 1:
-        return (np.cumsum(goes_back) > 0)[which]
+    every, distinct = np.arange(len(rows)), np.unique(which, return_index=True)[1]
+    for asked, answer_of in ((every, every), (distinct, which)):
+        goes_back = np.diff(clock[asked], prepend=clock[0]) < 0
+        if goes_back.sum() == 1 and np.ptp(rows[asked]) == len(asked) - 1:
+            return (np.cumsum(goes_back) > 0)[answer_of]
     # With no order to go by, two records of one reading get a pass each.
-    return pd.Series(distinct).duplicated().to_numpy()[which]
+    return pd.Series(clock[distinct]).duplicated().to_numpy()[which]
