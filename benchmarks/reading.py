@@ -66,9 +66,7 @@ def planted_jumps(path: Path) -> None:
         aside = mobviz.load(fixes.assign(lat=lat)).report.set_aside["row"]
         is_planted = aside.isin(moved + 1)
         others = (~is_planted & ~aside.isin(unmoved)).sum()
-        print(
-            f"{path.name}, {km} km: {is_planted.sum():,} of {len(moved):,} found, {others:,} others lost"
-        )
+        print(f"{path.name}, {km} km: {is_planted.sum()} of {len(moved)} found, {others} others")
 
 
 def growth(shape: str, rows: int, folder: Path) -> None:

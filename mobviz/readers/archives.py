@@ -63,8 +63,7 @@ def decompress(name: str, content: bytes, budget: Budget) -> bytes:
 
 
 def zip_members(name: str, content: bytes, budget: Budget) -> list[Member]:
-    # Counting directory entries is far quicker than listing them.
-    budget.check(name, files=content.count(b"PK\x01\x02"))
+    budget.check(name, files=_count_entries(content))
     with _refusing_damage(name):
         archive = ZipFile(BytesIO(content))
     entries = [entry for entry in archive.infolist() if not entry.is_dir()]
@@ -86,6 +85,14 @@ def tar_members(name: str, content: bytes, budget: Budget) -> list[Member]:
                 span = memoryview(content)[entry.offset_data : entry.offset_data + entry.size]
                 members.append((entry.name, span.tobytes))
     return members
+
+
+def _count_entries(content: bytes) -> int:
+    """Quicker than listing them. The last record gives the directory's size, except in zip64."""
+    end = content.rfind(b"PK\x05\x06")
+    is_zip64 = b"PK\x06\x07" in content[end - 20 : end]
+    size = end if is_zip64 else int.from_bytes(content[end + 12 : end + 16], "little")
+    return content.count(b"PK\x01\x02", max(end - size, 0))
 
 
 def _unzip(name: str, archive: ZipFile, entry: ZipInfo) -> bytes:

@@ -67,12 +67,16 @@ def assemble(parts: list[Part], timezone: str | None, name: str, notes: list[str
         copies=find_copies(timed["fixes"]) if "fixes" in timed else {},
         name=name,
     )
+    ids = [
+        table["user" if "user" in table else "user_a"].cat.categories for table in tables.values()
+    ]
+    people = pd.Index([], dtype="str").append(ids).unique()
     tie_parts = [tied] if tied else []
     if "events" in timed and "other" in timed["events"]:
-        tie_parts.append(ties.contacts_in(timed["events"], pd.Index(data.users)))
+        tie_parts.append(ties.contacts_in(timed["events"], people))
     if any(tie_parts):
         data = replace(data, ties=ties.tie_table(tie_parts))
-    return replace(data, report=replace(report, notes=(*notes, *remarks_on(data, report))))
+    return replace(data, report=replace(report, notes=(*notes, *remarks_on(data, report, people))))
 
 
 def _stacked(parts: Sequence[Part], ledger: list[tuple[str, Rows]]) -> dict[str, Rows]:

@@ -11,9 +11,8 @@ from mobviz.report import ReadReport
 _SOON_AFTER_1970 = pd.Timestamp("1973", tz="UTC")
 
 
-def remarks_on(data: Dataset, report: ReadReport) -> Iterator[str]:
+def remarks_on(data: Dataset, report: ReadReport, people: pd.Index) -> Iterator[str]:
     with_places = [each for each in (data.sessions, data.events, data.encounters) if len(each)]
-    people = pd.Index(data.users, dtype="str")
     tied = data.ties["user_a"].cat.categories
     places = (
         pd.Index([], dtype="str")

@@ -163,3 +163,11 @@ def test_copies_whole_or_in_part_point_at_the_original():
 
 def test_many_clashing_fixes_are_pointed_out():
     assert "9 fixes clash" in along(CITY, [60 * (at // 4) for at in range(12)]).report.notes[0]
+
+
+def test_cleaned_fixes_of_two_interleaved_devices_load_again_unchanged():
+    frame = walks(2, 2_000)
+    frame["lat"] += np.random.default_rng(1).random(len(frame)) < 0.4
+    data = mobviz.load(frame)
+    assert len(data.report.set_aside) > 100
+    assert_same(mobviz.load(data.fixes), data)

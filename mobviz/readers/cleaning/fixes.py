@@ -6,18 +6,12 @@ from mobviz.readers.cleaning.outliers import impossible_fixes, mistyped_dates
 from mobviz.readers.cleaning.reasons import IMPOSSIBLE_JUMP, MISTYPED_DATE, REPEATED, SAME_INSTANT
 from mobviz.readers.rows import Rows
 
-_MOST_PASSES = 3
-
 
 def clean_fixes(rows: Rows) -> Rows:
     rows = _one_per_instant(rows.sorted_by("user", "time"))
     rows = rows.set_aside(mistyped_dates(rows["user"], rows["time"]), MISTYPED_DATE)
-    for _ in range(_MOST_PASSES):  # one false fix can hide the next
-        is_false = impossible_fixes(rows["user"], rows["time"], rows["lat"], rows["lon"])
-        rows = rows.set_aside(is_false, IMPOSSIBLE_JUMP)
-        if not is_false.any():
-            break
-    return rows
+    is_false = impossible_fixes(rows["user"], rows["time"], rows["lat"], rows["lon"])
+    return rows.set_aside(is_false, IMPOSSIBLE_JUMP)
 
 
 def _one_per_instant(rows: Rows) -> Rows:

@@ -9,11 +9,13 @@ _NEAR_NULL_ISLAND_DEGREES = 4  # the nearest land is 5 degrees away
 _SHORTEST_JUMP_M = 1_000
 _FASTEST_M_S = 400  # an airliner in the jet stream
 _FASTEST_THERE_AND_BACK_M_S = 70
-_LONGEST_THERE_AND_BACK_S = 1_200
+_LONGEST_THERE_AND_BACK_S = 3_600
 _TIMES_USUAL_SPEED = 5
 _ALWAYS_TOO_FAST_M_S = 1_500
 _WITNESSES_EACH_SIDE = 6
+_REACH = _WITNESSES_EACH_SIDE + 1
 _LONGEST_FALSE_RUN = 3
+_MOST_PASSES = 50
 MISTYPED_GAP_MICROS = 9 * 365 * 86_400 * MICROS_PER_SECOND
 _LARGEST_MISTYPED_SHARE = 0.05
 _FEWEST_TO_OUTVOTE_A_DATE = 5
@@ -31,11 +33,42 @@ def at_null_island(person: Ints, lat: Floats, lon: Floats) -> Bools:
 def impossible_fixes(person: Ints, micros: Ints, lat: Floats, lon: Floats) -> Bools:
     """Fixes, sorted by person and time, at the wrong end of a jump that nothing could make.
 
-    The fixes around the jump vote. A lone fix or a short run loses to the rest of the trace,
-    while a jump with as many fixes on either side removes nothing.
+    One false fix can hide the next, so the fixes near those removed are judged again.
+    """
+    is_false = _outvoted(person, micros, lat, lon, np.ones(len(lat), dtype=bool))
+    removed = np.flatnonzero(is_false)
+    for _ in range(_MOST_PASSES):
+        if not len(removed):
+            break
+        left = np.flatnonzero(~is_false)
+        gaps = np.searchsorted(left, removed)
+        near = _within(gaps, 2 * _REACH, len(left))
+        is_affected = np.zeros(len(near), dtype=bool)
+        is_affected[np.searchsorted(near, _within(gaps, _REACH, len(left)))] = True
+        at = left[near]
+        removed = at[_outvoted(person[at], micros[at], lat[at], lon[at], is_affected)]
+        is_false[removed] = True
+    return is_false
+
+
+def _within(rows: Ints, reach: int, count: int) -> Ints:
+    """The rows near these sorted ones, each once."""
+    stops = np.minimum(rows + reach, count)
+    starts = np.maximum(rows - reach, np.append(0, stops[:-1]))
+    sizes = stops - starts
+    return np.arange(sizes.sum()) + np.repeat(stops - np.cumsum(sizes), sizes)
+
+
+def _outvoted(person: Ints, micros: Ints, lat: Floats, lon: Floats, is_judged: Bools) -> Bools:
+    """The fixes around each jump vote.
+
+    A lone fix or a short run loses to the rest of the trace, while a jump with as many fixes on
+    either side removes nothing.
     """
     is_false = np.zeros(len(lat), dtype=bool)
     first, length_m, limit_m_s = _too_fast_legs(person, micros, lat, lon)
+    judged = is_judged[first]
+    first, length_m, limit_m_s = first[judged], length_m[judged], limit_m_s[judged]
     if not len(first):
         return is_false
     around = first[:, None] + np.arange(1 - _WITNESSES_EACH_SIDE, _WITNESSES_EACH_SIDE + 1)
