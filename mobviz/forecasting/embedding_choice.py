@@ -1,7 +1,5 @@
 """Choose the delays and dimensions of Eq. 4 from the training period."""
 
-from typing import Literal
-
 import numpy as np
 
 from mobviz.dynamics import choose_delay, false_neighbors
@@ -10,8 +8,6 @@ from mobviz.forecasting.model import StayPut
 from mobviz.forecasting.nonlinear import Embedding, NearestVectors
 from mobviz.forecasting.task import Task, spread_evenly
 from mobviz.forecasting.track import as_columns
-
-EmbeddingRule = Literal["validation", "paper"]
 
 _DIMENSIONS = (2, 3, 5)
 _VALIDATION_ORIGINS = 400

@@ -1,9 +1,11 @@
 """Fit a model by name."""
 
+from typing import Literal
+
 from mobviz.errors import InputError
 from mobviz.forecasting.auto.partnered import Partnered
 from mobviz.forecasting.auto.solo import Solo
-from mobviz.forecasting.embedding_choice import EmbeddingRule, as_in_paper, by_validation
+from mobviz.forecasting.embedding_choice import as_in_paper, by_validation
 from mobviz.forecasting.linear import Autoregression
 from mobviz.forecasting.model import Model, StayPut
 from mobviz.forecasting.nonlinear import Embedding, NearestVectors
@@ -11,13 +13,13 @@ from mobviz.forecasting.task import Task
 
 MODELS = ("auto", "nonlinear", "linear", "stay")
 
-EmbeddingChoice = Embedding | EmbeddingRule
+EmbeddingChoice = Embedding | Literal["paper"] | None  # None: by validation
 
 
-def fit(task: Task, name: str, embedding: EmbeddingChoice = "validation") -> Model:
+def fit(task: Task, name: str, embedding: EmbeddingChoice = None) -> Model:
     if name not in MODELS:
         raise InputError(f"There is no model {name!r}; choose from {', '.join(MODELS)}.")
-    if embedding != "validation" and name != "nonlinear":
+    if embedding is not None and name != "nonlinear":
         raise InputError(f'An embedding is a setting of the "nonlinear" model, not of {name!r}.')
     match name, embedding:
         case "stay", _:
@@ -25,15 +27,17 @@ def fit(task: Task, name: str, embedding: EmbeddingChoice = "validation") -> Mod
         case "linear", _:
             return Autoregression(task)
         case "auto", _:
-            key = "solo forecaster", task.user, task.step, task.split, task.horizon
-            solo = task.data.memo.get(key, lambda: Solo(task.alone()))
-            return Partnered(task, solo) if task.partners else solo
-        case _, "validation":
+            return Partnered(task, solo_for(task)) if task.partners else solo_for(task)
+        case _, None:
             return by_validation(task)
         case _, "paper":
             return as_in_paper(task)
         case _, Embedding():
             return NearestVectors(task, embedding)
-    raise InputError(
-        f'The embedding must be "validation", "paper" or an Embedding, not {embedding!r}.'
-    )
+    raise InputError(f'The embedding must be None, "paper" or an Embedding, not {embedding!r}.')
+
+
+def solo_for(task: Task) -> Solo:
+    """Remembered, since it is the same whoever the partner is."""
+    key = "solo forecaster", task.user, task.step, task.split, task.horizon
+    return task.data.memo.get(key, lambda: Solo(task.alone()))

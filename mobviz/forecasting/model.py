@@ -5,11 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
-from mobviz.forecasting.task import Task, rehearsals
+from mobviz.forecasting.task import Task, spread_evenly
 from mobviz.forecasting.track import Points
 from mobviz.tables import Bools, Floats, Ints
 
 COVERAGE = 0.8
+
+_CALIBRATION_ORIGINS = 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +65,7 @@ class Model:
 
     @cached_property
     def usual_radius_m(self) -> float:
-        return covering(self.errors_m(rehearsals(self.task.examples)))
+        return covering(self.errors_m(spread_evenly(self.task.examples, _CALIBRATION_ORIGINS)))
 
 
 class StayPut(Model):
@@ -73,7 +75,10 @@ class StayPut(Model):
         return Prediction(self.task.track.at(origins), self.task.track.altitude_at(origins))
 
 
-def covering(errors: Floats) -> float:
+def covering(errors: Floats, counts: Floats | None = None) -> float:
     """The size that holds `COVERAGE` of the known errors."""
-    known = errors[np.isfinite(errors)]
-    return float(np.quantile(known, COVERAGE, method="higher")) if len(known) else np.nan
+    known = np.isfinite(errors)
+    if not known.any():
+        return np.nan
+    weights = None if counts is None else counts[known]
+    return float(np.quantile(errors[known], COVERAGE, weights=weights, method="inverted_cdf"))

@@ -79,7 +79,8 @@ class NearestVectors(Model):
         """Rows of the track, shaped (origins, neighbours); -1 where too few are usable."""
         track = self.task.track
         due = track.ticks + lead
-        known_at = np.where(track.has(due), due, NEVER)
+        seen = self.task.has_outcome if lead == self.task.horizon else track.has(due)
+        known_at = np.where(seen, due, NEVER)
         queries = self.vectors[track.rows_of(origins)]
         return self._index.nearest(queries, origins, known_at, self.embedding.neighbors)
 
@@ -115,10 +116,12 @@ def delay_vectors(task: Task, embedding: Embedding) -> Floats:
     day_turns = embedding.lags("hour") * task.step.total_seconds() / 86_400
     parts = [embedding.hour_weight * track.clock * np.exp(-2j * np.pi * turn) for turn in day_turns]
     sigma_m = max(task.sigma_m, 1.0)
+    north, east = embedding.lags("north"), embedding.lags("east")
     for person in (track, *task.partners):
         ticks = track.ticks + (0 if person is track else task.partner_lead)
-        parts += [person.at(ticks - lag).imag / sigma_m for lag in embedding.lags("north")]
-        parts += [person.at(ticks - lag).real / sigma_m for lag in embedding.lags("east")]
+        lagged = {lag: person.at(ticks - lag) for lag in {*north, *east}}
+        parts += [lagged[lag].imag / sigma_m for lag in north]
+        parts += [lagged[lag].real / sigma_m for lag in east]
     if task.has_altitude:
         spread = np.nanstd(track.altitude_at(task.training_ticks))
         lags = embedding.lags("altitude")

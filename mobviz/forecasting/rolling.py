@@ -11,6 +11,7 @@ from mobviz.dataset import Dataset
 from mobviz.errors import InsufficientData
 from mobviz.forecasting.fitting import EmbeddingChoice, fit
 from mobviz.forecasting.model import Model, Prediction
+from mobviz.forecasting.scores import coverage, error_ratio
 from mobviz.forecasting.task import Task, make_task
 from mobviz.forecasting.track import to_degrees
 from mobviz.mobility.clock import Moment
@@ -57,7 +58,7 @@ def backtest(
     partners: str | Iterable[str] = (),
     partners_live: bool = False,
     step: timedelta | None = None,
-    embedding: EmbeddingChoice = "validation",
+    embedding: EmbeddingChoice = None,
     progress: Progress | None = None,
 ) -> Backtest:
     """Forecast `horizon` ahead from every grid time at which the person has a position.
@@ -115,13 +116,3 @@ def tabulate(task: Task, origins: Ints, leads: Ints, prediction: Prediction) -> 
     if task.has_altitude:
         table = table.assign(alt=prediction.altitude, true_alt=track.altitude_at(targets))
     return table
-
-
-def error_ratio(forecasts: pd.DataFrame) -> float:
-    stay_m = forecasts["stay_error_m"].sum()
-    return float(forecasts["error_m"].sum() / stay_m) if stay_m > 0 else np.nan
-
-
-def coverage(forecasts: pd.DataFrame) -> float:
-    scored = forecasts.dropna(subset=["error_m", "radius_m"])
-    return float((scored["error_m"] <= scored["radius_m"]).mean())

@@ -11,19 +11,19 @@ import pandas as pd
 
 from mobviz.dataset import Dataset
 from mobviz.errors import InputError, InsufficientData
-from mobviz.forecasting.track import Track
+from mobviz.forecasting.track import Points, Track
 from mobviz.mobility.clock import Moment, in_zone
 from mobviz.mobility.geodesy import LocalPlane
 from mobviz.mobility.grid import grid_of_fixes
-from mobviz.tables import Ints, from_seconds
+from mobviz.tables import Bools, Ints, from_seconds
 
 MAX_PARTNERS = 2
 MAX_HORIZON_STEPS = 10_000
 TRAINING_SHARE = 0.8
 FEWEST_EXAMPLES = 5
 
-_REHEARSALS = 1_000
 _ALTITUDE_SHARE = 0.9
+_NOISE_M = 10.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,15 +55,28 @@ class Task:
         return self.track.ticks[self.track.ticks < self.split]
 
     @cached_property
+    def has_outcome(self) -> Bools:
+        """For each tick of the track, whether there is a position one horizon later."""
+        return self.track.has(self.track.ticks + self.horizon)
+
+    @cached_property
     def examples(self) -> Ints:
         """Origins whose outcome was seen before the test period."""
-        ticks = self.track.ticks[self.track.ticks + self.horizon < self.split]
-        return ticks[self.track.has(ticks + self.horizon)]
+        return self.track.ticks[self.has_outcome & (self.track.ticks + self.horizon < self.split)]
+
+    @property
+    def can_be_learned(self) -> bool:
+        return len(self.examples) >= FEWEST_EXAMPLES
+
+    @cached_property
+    def reach_m(self) -> float:
+        """The usual displacement over the horizon."""
+        return usual_m(self.track.at(self.examples + self.horizon) - self.track.at(self.examples))
 
     @cached_property
     def sigma_m(self) -> float:
         """The paper's sigma_data: the root of the summed position variances, in training."""
-        return float(self.track.at(self.training_ticks).std())
+        return float(self.track.points[self.track.ticks < self.split].std())
 
     @cached_property
     def has_altitude(self) -> bool:
@@ -107,7 +120,7 @@ def make_task(
     if not isinstance(data, Dataset):
         raise InputError(f"Expected a Dataset from mobviz.load, not a {type(data).__name__}.")
     trace = data.trace(user)
-    step, steps = _grid_for(horizon, step, data)
+    step, steps = grid_for(horizon, step, data)
     if test_from is None:
         split = last_fifth(grid_of_fixes(trace.seconds, step).ticks)
     else:
@@ -122,7 +135,7 @@ def make_task(
         )
     plane = LocalPlane.around(past.lat, past.lon)
     task = Task(data, plane, Track.of(trace, step, plane), split, steps)
-    if len(task.examples) < FEWEST_EXAMPLES:
+    if not task.can_be_learned:
         raise InsufficientData(
             f"{user} has too few positions {in_words(horizon)} apart to learn from: "
             f"{len(task.examples)} pairs, where {FEWEST_EXAMPLES} are the least."
@@ -130,9 +143,10 @@ def make_task(
     return task
 
 
-def rehearsals(examples: Ints) -> Ints:
-    """The examples on which a model practises: evenly spread, and with some history behind them."""
-    return spread_evenly(examples[len(examples) // 6 :], _REHEARSALS)
+def usual_m(moves: Points) -> float:
+    """The mean length, with rare long journeys capped, and never less than GPS noise."""
+    lengths = np.abs(moves)
+    return max(float(np.minimum(lengths, np.quantile(lengths, 0.95)).mean()), _NOISE_M)
 
 
 def spread_evenly(values: Ints, most: int) -> Ints:
@@ -154,6 +168,8 @@ def seconds_of(moment: Moment, zone: str) -> float:
 
 
 def checked_partners(data: Dataset, user: str, partners: str | Iterable[str]) -> tuple[str, ...]:
+    if not isinstance(partners, Iterable):
+        raise InputError(f"Partners are given as a list of ids, not as {partners!r}.")
     names = (partners,) if isinstance(partners, str) else tuple(dict.fromkeys(partners))
     if len(names) > MAX_PARTNERS:
         raise InputError(f"A forecast takes at most {MAX_PARTNERS} partners, not {len(names)}.")
@@ -169,7 +185,7 @@ def checked_partners(data: Dataset, user: str, partners: str | Iterable[str]) ->
     return names
 
 
-def _grid_for(horizon: timedelta, step: timedelta | None, data: Dataset) -> tuple[timedelta, int]:
+def grid_for(horizon: timedelta, step: timedelta | None, data: Dataset) -> tuple[timedelta, int]:
     """The grid step, and the horizon in steps. The default step is shortened to fit the horizon."""
     for name, value in (("horizon", horizon), ("step", data.step if step is None else step)):
         if not isinstance(value, timedelta) or value <= timedelta(0):

@@ -1,1 +1,1 @@
-"""The default model: a learned weighting of similar past moments, and the median of their outcomes."""
+"""The default model: the weighted median of what followed similar past moments."""

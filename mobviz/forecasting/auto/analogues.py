@@ -6,17 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from mobviz.forecasting.auto.moments import History, Moments
-from mobviz.forecasting.auto.weights import Candidates
+from mobviz.forecasting.auto.weights import Candidates, Clues
 from mobviz.forecasting.neighbours import NEVER, PastIndex
-from mobviz.forecasting.task import Task
+from mobviz.forecasting.task import Task, usual_m
 from mobviz.forecasting.track import Points, as_columns
 from mobviz.mobility.clock import DAY_S
 from mobviz.tables import Floats, Ints
 
 ANALOGUES = 40
 
-_SMALLEST_SCALE_M = 10.0
-_FAR_REACHES = 10
+_FAR_REACHES = 100
 
 
 @dataclass(frozen=True)
@@ -31,11 +30,9 @@ class Scales:
 
     @classmethod
     def of(cls, task: Task, own: History) -> "Scales":
-        rows = task.track.rows_of(task.examples)
-        moments = own.moments[rows]
         return cls(
-            _usual(np.abs(own.after(rows, task.horizon) - moments.point)),
-            _usual(np.abs(moments.recent_velocity)) / 2,
+            task.reach_m,
+            usual_m(own.moments.recent_velocity[task.track.rows_of(task.examples)]) / 2,
             task.step.total_seconds() / DAY_S,
             task.horizon,
             task.split,
@@ -44,11 +41,6 @@ class Scales:
     def apart(self, offset: np.ndarray) -> np.ndarray:
         """A distance on a log scale that starts at a tenth of the reach."""
         return np.log1p(np.abs(offset) * (10 / self.reach_m))
-
-
-def _usual(distances: Floats) -> float:
-    """The mean, with rare long journeys capped."""
-    return max(float(np.minimum(distances, np.quantile(distances, 0.95)).mean()), _SMALLEST_SCALE_M)
 
 
 def squash(vector: Points, unit: float) -> Points:
@@ -120,10 +112,11 @@ class Search:
             (found >= 0) & np.isfinite(outcome) & (then.tick + leads[:, None] <= until[:, None])
         )
         movement = np.where(usable, outcome - then.point, 0)
-        turn = 1.0
+        moves: Points
+        turn: Points | float = 1.0
         if self.turned:
-            turn = now.heading / then.heading
-            turn /= np.abs(turn)
+            ratio = now.heading / then.heading
+            turn = ratio / np.abs(ratio)
             pace_m = self.scales.pace_m
             faster = (np.abs(now.heading) + pace_m) / (np.abs(then.heading) + pace_m)
             moves = movement * turn * np.clip(faster, 0.5, 2)
@@ -135,11 +128,13 @@ class Search:
     def _towards_destination(self, offset: Points, movement: Points) -> Points:
         """A long move ends where the analogue's did; a short one is repeated from here."""
         reach_m, length = self.scales.reach_m, np.abs(movement)
-        pull = 1.0 if self.describe is time_of_week else length**2 / (length**2 + reach_m**2)
+        pull = (
+            1.0 if self.describe is time_of_week else length**2 / (length**2 + (reach_m / 4) ** 2)
+        )
         # From somewhere quite else, the analogue's destination is out of reach.
         return movement + offset * pull * (np.abs(offset) <= _FAR_REACHES * reach_m + length / 2)
 
-    def _likeness(self, now: Moments, then: Moments, turn: Points | float) -> dict:
+    def _likeness(self, now: Moments, then: Moments, turn: Points | float) -> Clues:
         s = self.scales
 
         def velocity_gap(name: str) -> np.ndarray:
@@ -164,7 +159,7 @@ class Search:
         }
 
 
-def plausibility(now: Moments, moves: Points, s: Scales) -> dict:
+def plausibility(now: Moments, moves: Points, s: Scales) -> Clues:
     """Clues from the suggested move itself. Learned ones are capped, so they cannot run away."""
     cap_m = 5 * s.reach_m
     length = np.abs(moves)

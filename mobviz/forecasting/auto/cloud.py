@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from mobviz.forecasting.auto.rehearsal import Rehearsal
 from mobviz.forecasting.model import COVERAGE, covering
 from mobviz.forecasting.track import NOWHERE, Points
 from mobviz.tables import Floats
@@ -60,10 +61,12 @@ class Calibration:
     widening: float
 
     @classmethod
-    def of(cls, cloud: Cloud, true_moves: Points) -> "Calibration":
-        caution = min(_CAUTIONS, key=lambda c: np.nansum(np.abs(cloud.best_moves(c) - true_moves)))
+    def of(cls, cloud: Cloud, rehearsal: Rehearsal) -> "Calibration":
+        caution = min(_CAUTIONS, key=lambda each: rehearsal.losses(cloud.best_moves(each)).sum())
         moves = cloud.best_moves(caution)
-        return cls(caution, covering(np.abs(moves - true_moves) / cloud.spread_m(moves)))
+        misses = np.abs(moves - rehearsal.true_moves) / cloud.spread_m(moves)
+        widening = covering(misses, rehearsal.counts)
+        return cls(caution, widening if np.isfinite(widening) else 1.0)
 
     def read(self, cloud: Cloud) -> tuple[Points, Floats]:
         """Each origin's move and radius."""

@@ -7,21 +7,25 @@ import numpy as np
 from mobviz.forecasting.auto.analogues import Scales, Search, place_and_hour, plausibility, squash
 from mobviz.forecasting.auto.cloud import Calibration, Cloud
 from mobviz.forecasting.auto.moments import History, Moments
+from mobviz.forecasting.auto.rehearsal import Rehearsal
 from mobviz.forecasting.auto.solo import CloudModel, Solo
-from mobviz.forecasting.auto.weights import Candidates, by_source, cloud_of, hits, learn
+from mobviz.forecasting.auto.weights import Candidates, Clues, by_source, cloud_of, hits, learn
 from mobviz.forecasting.model import Evidence, Model, Prediction
-from mobviz.forecasting.task import Task, rehearsals
+from mobviz.forecasting.scores import judge
+from mobviz.forecasting.task import Task
 from mobviz.forecasting.track import Points, Track, as_columns
 from mobviz.parallel import thread_map
 from mobviz.tables import Bools, Floats, Ints
 
 LEAST_GAIN = 0.02
+UNDOUBTED_GAIN = 0.25  # enough even where the record is too short for a clear verdict
 
 _TRAIL_LAGS = np.arange(16)
 _LOOK_BACK = np.array([0, 2, 6, 18])  # steps at which to check whether the trail was followed
 _FEWEST_REHEARSALS = 40
 _STRETCHES = 12
-_LEAST_T = 2.0
+_CHANCE_HIT = 0.1  # what a guess without the partner earns
+_EM_ROUNDS = 30
 
 
 class Partnered(Model):
@@ -33,8 +37,8 @@ class Partnered(Model):
         self._joint: _Joint | None = None
         examples = task.examples[self._partner_seen(task.examples, task.horizon)]
         verdict = "The partner was tracked too little in training to be used."
-        if len(origins := rehearsals(examples)) >= _FEWEST_REHEARSALS:
-            joint = _Joint(task, solo, origins)
+        if len(rehearsal := Rehearsal.among(task, examples)) >= _FEWEST_REHEARSALS:
+            joint = _Joint(task, solo, rehearsal)
             verdict = "The partner brought no clear gain in training, so is not used."
             if joint.helps:
                 self._joint = joint
@@ -65,32 +69,28 @@ class Partnered(Model):
 class _Joint(CloudModel):
     """`Solo`'s suggestions, weighed again beside each partner's."""
 
-    def __init__(self, task: Task, solo: Solo, origins: Ints) -> None:
+    def __init__(self, task: Task, solo: Solo, rehearsal: Rehearsal) -> None:
         super().__init__(task)
         self._solo = solo
-        true_moves = self.true_moves(origins)
-        self._guides = [_Guide(task, partner, solo, origins) for partner in task.partners]
-        solo_cloud, sources = self._candidates(origins, np.full(len(origins), task.horizon))
-        alone = np.abs(solo.calibration.read(solo_cloud)[0] - true_moves)
+        self._guides = [_Guide(task, partner, solo, rehearsal) for partner in task.partners]
+        alone, sources = self._candidates(rehearsal.origins, np.full(len(rehearsal), task.horizon))
+        caution = solo.calibration.caution
+        losses = rehearsal.losses(alone.best_moves(caution))
 
         # Alternate stretches of time each score what was learned on the others.
-        stretch = np.arange(len(origins)) * _STRETCHES // len(origins)
+        stretch = np.arange(len(rehearsal)) * _STRETCHES // len(rehearsal)
         halves = [np.flatnonzero(stretch % 2 == half) for half in (0, 1)]
-        parts = [[each.of_origins(rows) for each in sources] for rows in halves]
-        fits = thread_map(
-            lambda half: learn(parts[half], true_moves[halves[half]], solo.scales.reach_m), (0, 1)
-        )
-        saved = np.empty(len(origins))
-        for rows, part, fit in zip(halves, parts, fits[::-1], strict=True):
-            moves, _ = solo.calibration.read(cloud_of(part, fit))
-            saved[rows] = np.nan_to_num(alone[rows] - np.abs(moves - true_moves[rows]))
-        self.gain = saved.sum() / (np.nansum(alone) + 1e-9)
-        by_stretch = np.bincount(stretch, saved)
-        noise = by_stretch.std(ddof=1) / np.sqrt(_STRETCHES)
-        self.helps = self.gain >= LEAST_GAIN and by_stretch.mean() >= _LEAST_T * noise
+        parts = [([each.of_origins(rows) for each in sources], rehearsal[rows]) for rows in halves]
+        fits = thread_map(lambda part: learn(*part, task.reach_m), parts)
+        with_partners = np.empty(len(rehearsal))
+        for rows, (part, truth), fit in zip(halves, parts, fits[::-1], strict=True):
+            with_partners[rows] = truth.losses(cloud_of(part, fit).best_moves(caution))
+        verdict = judge(rehearsal.origins, task.horizon, losses, with_partners)
+        self.gain = -verdict.change
+        self.helps = self.gain >= (LEAST_GAIN if verdict.outcome == "helps" else UNDOUBTED_GAIN)
         if self.helps:
-            self._coefficients = learn(sources, true_moves, solo.scales.reach_m)
-            self.calibration = Calibration.of(cloud_of(sources, self._coefficients), true_moves)
+            self._coefficients = learn(sources, rehearsal, task.reach_m)
+            self.calibration = Calibration.of(cloud_of(sources, self._coefficients), rehearsal)
 
     def suggest(self, origins: Ints, leads: Ints) -> tuple[Cloud, list[Candidates]]:
         _, sources = self._candidates(origins, leads)
@@ -110,16 +110,12 @@ class _Joint(CloudModel):
 class _Guide:
     """What one partner suggests."""
 
-    def __init__(self, task: Task, partner: Track, solo: Solo, origins: Ints) -> None:
+    def __init__(self, task: Task, partner: Track, solo: Solo, rehearsal: Rehearsal) -> None:
         self._track, self._partner, self._live = task.track, partner, task.live
         self._scales = solo.scales
         self._history = History.of([partner])
         self._search = Search(solo.own, solo.scales, partial(_with_partner, partner))
-        trail = partner.at(origins[:, None] + task.partner_lead - _TRAIL_LAGS)
-        truth = task.track.at(origins + task.horizon)
-        moved = 1 - hits(truth - task.track.at(origins), solo.scales.reach_m)
-        found = np.nan_to_num(hits(trail - truth[:, None], solo.scales.reach_m))
-        self._record = np.log(((found * moved[:, None]).sum(axis=0) + 0.1) / (moved.sum() + 1))
+        self._record = _lag_record(task, partner, rehearsal)
 
     def trail(self, now: Moments, leads: Ints) -> Candidates:
         """The partner's latest positions: a companion is at the newest, a follower further back."""
@@ -133,7 +129,7 @@ class _Guide:
             self._apart(self._track.at(now.tick - back) - self._partner.at(ticks - leads - back))
             for back in _LOOK_BACK
         ]
-        clues = {
+        clues: Clues = {
             "record": (self._record, 1),
             "newest": (_TRAIL_LAGS == 0, 0),
             "astray now": (astray[0], -1),
@@ -147,8 +143,12 @@ class _Guide:
     def analogues(self, now: Moments, leads: Ints) -> Candidates:
         """The person's past moments at which the partner, too, was doing much the same."""
         found = self._search.candidates(now, leads)
-        shifts = {"earlier": -2, "now": 0, "latest": leads[:, None] * self._live}
-        clues = {}
+        shifts: dict[str, Ints | int] = {
+            "earlier": -2,
+            "now": 0,
+            "latest": leads[:, None] * self._live,
+        }
+        clues: Clues = {}
         for name, shift in shifts.items():
             mine, theirs = (
                 self._partner.at(t + shift) for t in (now.tick[:, None], found.moments.tick)
@@ -156,7 +156,7 @@ class _Guide:
             clues[f"partner {name}"] = self._apart(mine - theirs), -0.2
         return found.with_clues(clues)
 
-    def pull(self, now: Moments, leads: Ints, moves: Points) -> dict:
+    def pull(self, now: Moments, leads: Ints, moves: Points) -> Clues:
         """Clues from how near a move ends to the partner's newest position."""
         reach_m = self._scales.reach_m
         towards = (self._partner.at(now.tick + leads * self._live) - now.point)[:, None]
@@ -173,3 +173,17 @@ def _with_partner(partner: Track, m: Moments, s: Scales) -> Floats:
     there = partner.at(m.tick)
     velocity = squash(np.nan_to_num(there - partner.at(m.tick - 1)), s.pace_m)
     return np.hstack([place_and_hour(m, s), as_columns(there * 3 / s.reach_m, velocity / 2)])
+
+
+def _lag_record(task: Task, partner: Track, rehearsal: Rehearsal) -> Floats:
+    """The log share of the person's moves that each lag of the trail explains, by EM."""
+    origins, moves = rehearsal.origins[:, None], rehearsal.true_moves[:, None]
+    trail = partner.at(origins + task.partner_lead - _TRAIL_LAGS) - task.track.at(origins)
+    found = np.nan_to_num(hits(trail - moves, task.reach_m))
+    found = np.hstack([found, np.full(moves.shape, _CHANCE_HIT)])
+    moved = 1 - hits(moves, task.reach_m)
+    shares = np.ones(found.shape[1])
+    for _ in range(_EM_ROUNDS):
+        credit = found * shares
+        shares = (moved * credit / credit.sum(axis=1, keepdims=True)).sum(axis=0) + 0.01
+    return np.log(shares / shares.sum())[:-1]

@@ -1,15 +1,18 @@
 """`auto` without a partner."""
 
+from functools import partial
+
 import numpy as np
 
 from mobviz.forecasting.auto import analogues
 from mobviz.forecasting.auto.analogues import Scales, Search
 from mobviz.forecasting.auto.cloud import Calibration, Cloud
 from mobviz.forecasting.auto.moments import History, Moments, pooled_history
+from mobviz.forecasting.auto.rehearsal import Rehearsal
 from mobviz.forecasting.auto.weights import Candidates, cloud_of, learn
 from mobviz.forecasting.model import Evidence, Model, Prediction
 from mobviz.forecasting.neighbours import PastIndex
-from mobviz.forecasting.task import Task, rehearsals
+from mobviz.forecasting.task import Task
 from mobviz.forecasting.track import Points, as_columns
 from mobviz.parallel import thread_map
 from mobviz.tables import Floats, Ints
@@ -49,9 +52,6 @@ class CloudModel(Model):
             cloud.weights[0, used].astype(float),
         )
 
-    def true_moves(self, origins: Ints) -> Points:
-        return self.task.track.at(origins + self.task.horizon) - self.task.track.at(origins)
-
     def _altitude(self, origins: Ints, points: Points) -> Floats:
         """The median altitude of the person's nearest past positions."""
         track = self.task.track
@@ -68,24 +68,24 @@ class Solo(CloudModel):
         super().__init__(task)
         self.own = History.of([task.track], is_own=True)
         self.scales = scales = Scales.of(task, self.own)
+        own = partial(Search, self.own, scales)
         plans = [
-            (self.own, analogues.place_and_hour, {}),
-            (self.own, analogues.time_of_week, {}),
-            (self.own, analogues.manner_of_moving, {"turned": True}),
+            partial(own, analogues.place_and_hour),
+            partial(own, analogues.time_of_week),
+            partial(own, analogues.manner_of_moving, turned=True),
         ]
         if pool := pooled_history(task):
+            others = partial(Search, pool, scales)
             plans += [
-                (pool, analogues.place_and_course, {}),
-                (pool, analogues.manner_of_moving, {"turned": True, "most": _MANNER_MOMENTS}),
+                partial(others, analogues.place_and_course),
+                partial(others, analogues.manner_of_moving, turned=True, most=_MANNER_MOMENTS),
             ]
-        self._searches = thread_map(lambda p: Search(p[0], scales, p[1], **p[2]), plans)
+        self._searches = thread_map(lambda build: build(), plans)
 
-        origins = rehearsals(task.examples)
-        sources = self._candidates(origins, np.full(len(origins), task.horizon))
-        true_moves = self.true_moves(origins)
-        self._coefficients = learn(sources, true_moves, scales.reach_m)
-        cloud = cloud_of(sources, self._coefficients)
-        self.calibration = Calibration.of(cloud, true_moves)
+        rehearsal = Rehearsal.among(task, task.examples)
+        sources = self._candidates(rehearsal.origins, np.full(len(rehearsal), task.horizon))
+        self._coefficients = learn(sources, rehearsal, task.reach_m)
+        self.calibration = Calibration.of(cloud_of(sources, self._coefficients), rehearsal)
         self.summary = "Weighted median of similar past moments" + (
             f", the person's own and those of {len(pool.users)} others." if pool else "."
         )

@@ -12,13 +12,17 @@ from scipy.optimize import minimize
 
 from mobviz.forecasting.auto.cloud import Cloud
 from mobviz.forecasting.auto.moments import Moments
+from mobviz.forecasting.auto.rehearsal import Rehearsal
 from mobviz.forecasting.track import Points
 from mobviz.tables import Bools, Floats, Ints
+
+Clues = dict[str, tuple[ArrayLike, float]]
+"""By name: the values, and the default coefficient."""
 
 _UNUSABLE = np.float32(-1e6)
 _HIT_WIDTH = 0.15  # of the reach
 _STIFFNESS = 15.0
-_ITERATIONS = 25
+_ITERATIONS = 15
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,12 +41,11 @@ class Candidates:
         cls,
         moves: Points,
         usable: Bools,
-        clues: dict[str, tuple[ArrayLike, float]],
+        clues: Clues,
         users: tuple[str, ...],
         moments: Moments,
         head_start: ArrayLike = 0.0,
     ) -> "Candidates":
-        """`clues` maps each name to its values and its default coefficient."""
         table = np.empty((len(clues), *moves.shape), dtype=np.float32)
         for row, (values, _) in zip(table, clues.values(), strict=True):
             row[:] = values
@@ -56,7 +59,7 @@ class Candidates:
     def usable(self) -> Bools:
         return self.head_start > _UNUSABLE
 
-    def with_clues(self, clues: dict[str, tuple[ArrayLike, float]]) -> "Candidates":
+    def with_clues(self, clues: Clues) -> "Candidates":
         more = self.of(self.moves, self.usable, clues, self.users, self.moments)
         return replace(
             self,
@@ -106,10 +109,11 @@ def _weigh(sources: list[Candidates], coefficients: list[Floats]) -> np.ndarray:
     return weights / np.maximum(weights.sum(axis=1, keepdims=True), 1)
 
 
-def learn(sources: list[Candidates], true_moves: Points, reach_m: float) -> list[Floats]:
+def learn(sources: list[Candidates], rehearsal: Rehearsal, reach_m: float) -> list[Floats]:
     """Coefficients under which the true moves are likeliest, held near the defaults."""
-    misses = np.hstack([each.moves for each in sources]) - true_moves[:, None]
+    misses = np.hstack([each.moves for each in sources]) - rehearsal.true_moves[:, None]
     earned = hits(misses.astype(np.complex64), reach_m) + 1e-12
+    counts = rehearsal.counts[:, None].astype(np.float32)
     defaults = np.concatenate([each.defaults for each in sources])
     clue_ends = np.cumsum([len(each.defaults) for each in sources])[:-1]
 
@@ -117,14 +121,14 @@ def learn(sources: list[Candidates], true_moves: Points, reach_m: float) -> list
         weights = _weigh(sources, np.split(flat, clue_ends))
         credit = weights * earned
         likelihood = credit.sum(axis=1, keepdims=True) + 1e-20
-        surplus = by_source(weights - credit / likelihood, sources)
+        surplus = by_source(counts * (weights - credit / likelihood), sources)
         slope = [
             np.einsum("cn,n->c", each.clues.reshape(len(each.clues), -1), part.ravel())
             for each, part in zip(sources, surplus, strict=True)
         ]
         drift = flat - defaults
         return (
-            _STIFFNESS * drift @ drift - np.log(likelihood).sum(dtype=float),
+            _STIFFNESS * drift @ drift - (counts * np.log(likelihood)).sum(dtype=float),
             2 * _STIFFNESS * drift + np.concatenate(slope),
         )
 

@@ -1,0 +1,41 @@
+"""Round horizons that suit a person's record."""
+
+from datetime import timedelta
+
+import numpy as np
+
+from mobviz.dataset import Dataset
+from mobviz.errors import InsufficientData
+from mobviz.mobility.grid import STEPS, grid_of_fixes
+
+_ROUND = (*STEPS, timedelta(days=2), timedelta(days=3), timedelta(days=7))
+_MOST_STEPS = 300
+_LEAST_SHARE = 1 / 20  # of the tracked time, so that the last fifth holds a few horizons
+_USUAL_STEPS = 6
+
+
+def round_horizons(data: Dataset, user: str, step: timedelta) -> list[timedelta]:
+    trace = data.trace(user)
+    if len(trace) == 1:
+        raise InsufficientData(f"{user} has a single fix, too few to learn from or to forecast.")
+    tracked = len(grid_of_fixes(trace.seconds, step).ticks)
+    longest = step * min(_MOST_STEPS, tracked * _LEAST_SHARE)
+    return [step, *(each for each in _ROUND if step < each <= longest and not each % step)]
+
+
+def usual_horizon(horizons: list[timedelta]) -> timedelta:
+    return min(horizons, key=lambda each: abs(np.log(each / horizons[0] / _USUAL_STEPS)))
+
+
+def ladder(horizons: list[timedelta], chosen: timedelta, rungs: int = 4) -> list[timedelta]:
+    """The chosen horizon and a few others, evenly spread over those on offer."""
+    spread = {horizons[round(at)] for at in np.linspace(0, len(horizons) - 1, rungs)}
+    return sorted(spread | {chosen})
+
+
+def own_step(data: Dataset, user: str) -> timedelta:
+    """The dataset's step, or a longer one for someone who reports much less often than most."""
+    interval = data.trace(user).interval or data.step
+    if interval <= 1.5 * data.step:
+        return data.step
+    return next((step for step in STEPS if step >= 0.9 * interval), STEPS[-1])

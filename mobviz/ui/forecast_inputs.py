@@ -1,0 +1,137 @@
+"""The Forecast page's controls."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import partial
+
+import streamlit as st
+
+from mobviz import phrases
+from mobviz.dataset import Dataset
+from mobviz.errors import InsufficientData
+from mobviz.forecasting import horizons, nonlinear
+from mobviz.forecasting.fitting import EmbeddingChoice
+from mobviz.forecasting.nonlinear import COMPONENTS, Embedding
+from mobviz.forecasting.partners import candidate_partners
+from mobviz.mobility.grid import STEPS
+from mobviz.plots.forecast_style import MODEL_NAMES
+from mobviz.ui import selection, session
+from mobviz.ui.compute import compute
+
+Ranks = dict[str, int | None]
+
+_EMBEDDING_RULES = ("By validation error", "Mutual information and false neighbours", "By hand")
+
+
+@dataclass(frozen=True)
+class Question:
+    user: str
+    partners: tuple[str, ...]
+    horizon: timedelta
+    horizons: tuple[timedelta, ...]  # all that are on offer
+    model: str
+    live: bool
+    step: timedelta
+    embedding: EmbeddingChoice
+
+
+def ask(data: Dataset) -> Question:
+    if not data.tracked_users:
+        raise InsufficientData("Forecasts need position fixes, and this dataset has none.")
+    row = st.container(horizontal=True, gap="medium", vertical_alignment="bottom")
+    with row:
+        user = selection.pick_person(data, data.tracked_users)
+        partner_slot, horizon_slot, model_slot = (st.container(width="content") for _ in range(3))
+        settings = st.popover("More", icon=":material/tune:")
+    with settings:
+        company_slot = st.container()
+        step = _pick_step(data, user)
+        embedding = _pick_embedding()
+
+    offered = compute(horizons.round_horizons, data, user, step)
+    with horizon_slot:
+        horizon = st.selectbox(
+            "Horizon",
+            offered,
+            offered.index(horizons.usual_horizon(offered)),
+            format_func=phrases.duration,
+            help="How far ahead to forecast.",
+            key=session.key(f"horizon_{step}"),
+            persist_state="session",
+            width=120,
+        )
+    with model_slot:
+        model = st.segmented_control(
+            "Model",
+            ("auto", "nonlinear"),
+            default="auto",
+            required=True,
+            format_func=MODEL_NAMES.__getitem__,
+            help="Auto learns which past moments resemble the present. Nonlinear is the paper's "
+            "predictor: it averages what followed the 10 nearest delay vectors.",
+            key="forecast_model",
+            persist_state="session",
+        )
+
+    partners: tuple[str, ...] = ()
+    live = False
+    if ranks := compute(candidate_partners, data, user, step, label="Ranking partners"):
+        with partner_slot:
+            first = selection.pick_partner(list(ranks), format_func=partial(_ranked, ranks))
+        with company_slot:
+            partners, live = _pick_company(user, first, ranks)
+    return Question(user, partners, horizon, tuple(offered), model, live, step, embedding)
+
+
+def _ranked(ranks: Ranks, name: str) -> str:
+    return f"{name} · rank {ranks[name]}" if ranks[name] else f"{name} · not ranked"
+
+
+def _pick_company(user: str, first: str, ranks: Ranks) -> tuple[tuple[str, ...], bool]:
+    second = st.selectbox(
+        "Second partner",
+        [each for each in ranks if each != first],
+        index=None,
+        format_func=partial(_ranked, ranks),
+        placeholder="Nobody",
+        key=session.key(f"second_partner_{user}"),
+    )
+    live = st.toggle(
+        "Partner still reporting (gap filling)",
+        help="Lets the models see the partner up to the target time, as when one device falls "
+        "silent and the other does not. The result is then no forecast of the future.",
+        key=session.key("partner_live"),
+    )
+    return (first, second) if second else (first,), live
+
+
+def _pick_step(data: Dataset, user: str) -> timedelta:
+    usual = compute(horizons.own_step, data, user)
+    return st.selectbox(
+        "Grid step",
+        STEPS,
+        STEPS.index(usual),
+        format_func=phrases.duration,
+        help="The position at each step is the last fix, if that is at most two steps old.",
+        key=session.key(f"forecast_step_{usual}"),
+    )
+
+
+def _pick_embedding() -> EmbeddingChoice:
+    rule = st.radio("Delays and dimensions of the nonlinear model", _EMBEDDING_RULES)
+    if rule != _EMBEDDING_RULES[-1]:
+        return None if rule == _EMBEDDING_RULES[0] else "paper"
+    delay, dimension, default = {}, {}, Embedding()
+    for name in COMPONENTS:
+        left, right = st.columns(2)
+        delay[name] = left.number_input(f"{name.title()}: delay (steps)", 1, nonlinear.MAX_DELAY)
+        dimension[name] = right.number_input(
+            f"{name.title()}: dimension", 0, nonlinear.MAX_DIMENSION, 2
+        )
+    left, right = st.columns(2)
+    return Embedding(
+        delay=delay,
+        dimension=dimension,
+        hour_weight=left.number_input("Weight of the hour", 0.0, 10.0, default.hour_weight, 0.25),
+        neighbors=right.number_input("Neighbours", 1, nonlinear.MAX_NEIGHBORS, default.neighbors),
+    )

@@ -1,0 +1,91 @@
+import numpy as np
+import pytest
+
+import mobviz
+from mobviz.forecasting.auto.cloud import Cloud
+from mobviz.forecasting.fitting import fit
+from mobviz.forecasting.gaps import fill_gaps
+from mobviz.forecasting.outlook import outlook
+from mobviz.forecasting.task import make_task
+from mobviz.mobility.geodesy import distance_m
+from mobviz.synthetic import town
+from tests.forecasting.journeys import STEP, commute, dataset, noise, tick, wander, with_gaps
+
+
+def test_learns_a_commute():
+    assert mobviz.backtest(dataset({"a": commute(48 * 15)}), "a", 6 * STEP).ratio < 0.1
+
+
+@pytest.mark.parametrize("steps", [1, 6])
+def test_loses_little_on_random_walks_and_its_region_is_calibrated(steps):
+    data = dataset({name: wander(2_000, seed) for seed, name in enumerate("abcd")})
+    results = [mobviz.backtest(data, user, steps * STEP) for user in data.users]
+    assert np.median([result.ratio for result in results]) <= 1.02
+    assert 0.75 <= np.mean([result.coverage for result in results]) <= 0.85
+
+
+def test_someone_far_from_home_is_not_forecast_back_there():
+    away = 400_000 + noise(150, 10, 1)
+    result = mobviz.backtest(
+        dataset({"a": np.concatenate([commute(720), away])}), "a", STEP, test_from=tick(725)
+    )
+    assert result.forecasts["error_m"].max() < 10_000
+
+
+def test_the_median_minimises_the_weighted_distance():
+    rng = np.random.default_rng(0)
+    moves, weights = noise(50, 1_000, 0)[None], rng.dirichlet(np.ones(50))[None]
+    [median] = Cloud(moves, weights).best_moves(caution=0)
+    trials = median + np.append(0, noise(200, 100, 1))
+    assert (weights * np.abs(moves - trials[:, None])).sum(axis=1).argmin() == 0
+
+
+@pytest.fixture(scope="module")
+def small_town():
+    return town(people=8, weeks=4)
+
+
+def test_the_follower_gains_from_the_leader_and_loses_nothing_to_strangers(small_town):
+    data, ties = small_town.data, small_town.ties
+    leader, follower = ties.loc[ties["kind"] == "follower", ["user_a", "user_b"]].iloc[0]
+    alone = mobviz.backtest(data, follower, STEP).ratio
+    assert mobviz.backtest(data, follower, STEP, partners=[leader]).ratio < 0.8 * alone
+    for stranger in sorted(set(data.users) - {leader, follower})[:3]:
+        assert mobviz.backtest(data, follower, STEP, partners=[stranger]).ratio <= 1.02 * alone
+
+
+def test_a_live_herd_mate_places_someone_whom_the_past_cannot():
+    herd = wander(1_500, 0)
+    data = dataset({"a": herd + noise(1_500, 40, 1), "b": herd + noise(1_500, 40, 2)})
+    assert mobviz.backtest(data, "a", 24 * STEP, partners="b", partners_live=True).ratio < 0.1
+    assert mobviz.backtest(data, "a", 24 * STEP, partners="b").ratio > 0.9
+
+
+def test_real_gaps_are_filled_from_the_partner():
+    herd = wander(1_200, 0)
+    whole = {"a": herd + noise(1_200, 40, 1), "b": herd + noise(1_200, 40, 2)}
+    data = dataset(whole | {"a": with_gaps(whole["a"], (500, 540), (1_180, 1_200))})
+
+    filled = fill_gaps(data, "a", "b")
+
+    assert list(filled["silent_since"].unique()) == [tick(501), tick(1_181)]
+    assert list(filled["time"][:38]) == [tick(n) for n in range(502, 540)]
+    truth = dataset(whole).fixes.query("user == 'a'").merge(filled, on="time")
+    misses_m = distance_m(*(truth[c].to_numpy() for c in ("lat_x", "lon_x", "lat_y", "lon_y")))
+    assert np.median(misses_m) < 150
+    assert (misses_m <= truth["radius_m"]).mean() > 0.6
+    assert filled["from_partner"].all()
+
+
+def test_a_fork_gives_two_destinations_and_the_moments_behind_them():
+    goes_east = np.repeat(np.random.default_rng(0).random(40) < 0.5, 48)
+    path = commute(48 * 40)
+    task = make_task(dataset({"a": np.where(goes_east, path, path * 1j)}), "a", 4 * STEP)
+    origin = task.origins[task.origins % 48 == 16][0]
+
+    view = outlook(fit(task, "auto"), origin)
+
+    ends = task.plane.to_metres(view.destinations["lat"], view.destinations["lon"])
+    assert sorted(np.round(ends / 1_000).tolist()) == [[0, 5], [5, 0]]
+    assert (view.moments["time"] + 4 * STEP <= view.at_horizon["origin"]).all()
+    assert view.moments["time"].dt.hour.between(7, 8).all()
