@@ -55,7 +55,10 @@ def fill_gaps(
     tables = thread_map(estimate, np.unique(nearest), progress)
     if not tables:
         return pd.DataFrame(columns=_COLUMNS)
-    return pd.concat(tables).dropna(subset="lat").sort_values("time", ignore_index=True)[_COLUMNS]
+    filled = pd.concat(tables).dropna(subset="lat").sort_values("time", ignore_index=True)
+    # Long silences have few independent precedents, which can make their regions look small.
+    filled["radius_m"] = filled.groupby("silent_since")["radius_m"].cummax()
+    return filled[_COLUMNS]
 
 
 def fillable(task: Task) -> tuple[Ints, Ints]:

@@ -30,7 +30,7 @@ def usual_horizon(horizons: list[timedelta]) -> timedelta:
 def ladder(horizons: list[timedelta], chosen: timedelta, rungs: int = 4) -> list[timedelta]:
     """The chosen horizon and a few others, evenly spread over those on offer."""
     spread = {horizons[round(at)] for at in np.linspace(0, len(horizons) - 1, rungs)}
-    return sorted(spread | {chosen})
+    return sorted({chosen, *(each for each in spread if not 0.5 <= each / chosen <= 2)})
 
 
 def own_step(data: Dataset, user: str) -> timedelta:

@@ -18,6 +18,7 @@ MOMENTS_SHOWN = 10
 
 _SHORTEST_PATH_STEPS = 12
 _MOST_LEADS = 48
+_DIP = 0.5
 _PLACE_SHARE_OF_REACH = 0.25
 _SMALLEST_PLACE_M = 50.0
 
@@ -84,17 +85,19 @@ def typical_origin(origins: Ints, forecasts: pd.DataFrame) -> int:
 
 
 def peaks(points: Points, weights: Floats, radius_m: float) -> list[tuple[complex, float]]:
-    """Discs that do not overlap and their share of the weight, the heaviest first."""
-    near = np.abs(points[:, None] - points) <= radius_m
-    free = np.ones(len(points), dtype=bool)
+    """Discs with a dip between them, and their share of the weight, the heaviest first."""
+
+    def share_around(centres: Points) -> Floats:
+        return ((np.abs(centres[:, None] - points) <= radius_m) * weights).sum(axis=1)
+
+    shares = share_around(points)
     found: list[tuple[complex, float]] = []
-    while free.any() and len(found) < MOST_DESTINATIONS:
-        shares = (near * weights).sum(axis=1) * free
-        best = np.argmax(shares)
-        if shares[best] < LEAST_DESTINATION_SHARE - 1e-9:
-            break
-        found.append((np.average(points[near[best]], weights=weights[near[best]]), shares[best]))
-        free &= np.abs(points - points[best]) > 2 * radius_m
+    while (shares > LEAST_DESTINATION_SHARE + 1e-9).any() and len(found) < MOST_DESTINATIONS:
+        peak = points[np.argmax(shares)]
+        near = np.abs(points - peak) <= radius_m
+        found.append((np.average(points[near], weights=weights[near]), shares.max()))
+        is_apart = np.abs(points - peak) > 2 * radius_m
+        shares *= is_apart & (share_around((points + peak) / 2) < _DIP * shares)
     return found
 
 

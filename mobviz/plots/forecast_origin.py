@@ -5,7 +5,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from mobviz import phrases
-from mobviz.forecasting.comparison import STAY, Entrant, Trial
+from mobviz.forecasting.comparison import LINEAR, STAY, Entrant, Trial
 from mobviz.forecasting.outlook import Outlook, positions
 from mobviz.forecasting.task import Task
 from mobviz.mobility.geodesy import METRES_PER_DEGREE
@@ -29,7 +29,10 @@ def forecast_map(
     truth = positions(task, task.track, origin, origin + task.horizon)
     start, target = truth.iloc[:1], main.at_horizon.to_frame().T.infer_objects()
     places = main.destinations if len(main.destinations) > 1 else main.destinations[:0]
-    view = _fitted([truth, places, _corners(target)], height_px=440, width_px=720)
+    ends = pd.DataFrame(
+        [each.at_horizon for entrant, each in outlooks.items() if entrant != LINEAR]
+    )
+    view = _fitted([truth, places, ends, _corners(target)], height_px=440, width_px=720)
     key = {"What happened": TRUTH} if len(truth.dropna(subset="lat")) > 1 else {"Last seen": TRUTH}
 
     _region(view, target, color_of(chosen))

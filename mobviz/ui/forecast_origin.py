@@ -31,11 +31,15 @@ def origin_section(question: Question, trial: Trial, entries: Entries) -> None:
     with left:
         view, key = plots.forecast_map(trial, origin, outlooks, chosen, with_moments)
         show.map_view(view)
-        show.legend(key)
+    show.legend(key)
 
     left, right = st.columns([3, 2], gap="large")
     with left:
-        show.heading("Each component over time", "The forecasts run on past the dotted horizon.")
+        show.heading(
+            "Each component over time",
+            "Distances from the person's median position. The solid line is the origin, and the "
+            "dotted one the horizon.",
+        )
         show.chart(plots.components_figure(trial, origin, outlooks))
     with right:
         show.heading(

@@ -5,7 +5,7 @@ import mobviz
 from mobviz.forecasting.auto.cloud import Cloud
 from mobviz.forecasting.fitting import fit
 from mobviz.forecasting.gaps import fill_gaps
-from mobviz.forecasting.outlook import outlook
+from mobviz.forecasting.outlook import outlook, peaks
 from mobviz.forecasting.task import make_task
 from mobviz.mobility.geodesy import distance_m
 from mobviz.synthetic import town
@@ -75,6 +75,20 @@ def test_real_gaps_are_filled_from_the_partner():
     assert np.median(misses_m) < 150
     assert (misses_m <= truth["radius_m"]).mean() > 0.6
     assert filled["from_partner"].all()
+
+
+def test_a_region_stays_in_proportion_after_the_herd_splits():
+    herd = wander(1_500, 0)
+    leaver = herd + noise(1_500, 40, 2)
+    leaver[1_300:] = herd[1_300] + wander(200, 3)
+    data = dataset({"a": herd + noise(1_500, 40, 1), "b": leaver})
+    result = mobviz.backtest(data, "a", 12 * STEP, partners="b", partners_live=True)
+    assert result.forecasts["radius_m"][:50].median() < 500
+    assert result.forecasts["radius_m"].max() < 20_000
+
+
+def test_one_broad_cloud_is_one_destination():
+    assert len(peaks(noise(400, 1_000, 0), np.full(400, 1 / 400), 900)) == 1
 
 
 def test_a_fork_gives_two_destinations_and_the_moments_behind_them():

@@ -14,6 +14,8 @@ FEWEST_SUGGESTIONS = 10
 
 _MEDIAN_ITERATIONS = 30
 _CAUTIONS = (1.0, 2.0, 4.0, 8.0, 16.0, 64.0)
+_MOST_WIDENING = 2.0  # more would blow the occasional broad cloud up to the size of a country
+_POINT_M = 3.0
 _RESOLUTION_M = np.float32(1.0)
 
 
@@ -59,16 +61,25 @@ class Calibration:
 
     caution: float
     widening: float
+    margin_m: float  # what is still missing at the most widening
+    point_radius_m: float
 
     @classmethod
     def of(cls, cloud: Cloud, rehearsal: Rehearsal) -> "Calibration":
         caution = min(_CAUTIONS, key=lambda each: rehearsal.losses(cloud.best_moves(each)).sum())
         moves = cloud.best_moves(caution)
-        misses = np.abs(moves - rehearsal.true_moves) / cloud.spread_m(moves)
-        widening = covering(misses, rehearsal.counts)
-        return cls(caution, widening if np.isfinite(widening) else 1.0)
+        misses_m, spread_m = np.abs(moves - rehearsal.true_moves), cloud.spread_m(moves)
+        # A cloud that sits on one point, such as a live partner, has no size to scale.
+        is_point, counts = spread_m < _POINT_M, rehearsal.counts
+        point_radius_m = covering(misses_m[is_point], counts[is_point])
+        misses_m[is_point] = np.nan
+        widening = np.fmin(covering(misses_m / spread_m, counts), _MOST_WIDENING)
+        margin_m = np.fmax(covering(misses_m - widening * spread_m, counts), 0)
+        return cls(caution, widening, margin_m, point_radius_m)
 
     def read(self, cloud: Cloud) -> tuple[Points, Floats]:
         """Each origin's move and radius."""
         moves = cloud.best_moves(self.caution)
-        return moves, self.widening * cloud.spread_m(moves)
+        spread_m = cloud.spread_m(moves)
+        radius_m = self.widening * spread_m + self.margin_m
+        return moves, np.fmax(radius_m, np.where(spread_m < _POINT_M, self.point_radius_m, 0))
