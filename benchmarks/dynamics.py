@@ -10,12 +10,17 @@ from scipy.spatial import cKDTree
 
 import mobviz
 from benchmarks.timing import best_time, report
+from mobviz.dynamics.series import to_normal_scores
 from mobviz.dynamics.study import study_trace
 from mobviz.dynamics.surrogates import BATCH, iaaft
 from mobviz.mobility.trace import Trace
 from mobviz.parallel import core_count, thread_map
 
 POINTS, MAX_DIM, RATIO = 25_000, 20, 2.0
+
+
+def positions(trace: Trace) -> np.ndarray:
+    return np.column_stack([trace.lat, trace.lon])[:POINTS]
 
 
 def tree_queries(series: np.ndarray, delay: int) -> None:
@@ -29,7 +34,7 @@ def tree_queries(series: np.ndarray, delay: int) -> None:
 
 
 def time_neighbors(trace: Trace) -> None:
-    series = np.column_stack([trace.lat, trace.lon])[:POINTS]
+    series = positions(trace)
     for delay in (1, 64):
         ours_s = best_time(partial(mobviz.false_neighbors, series, delay=delay, max_dim=MAX_DIM))
         tree_s = best_time(partial(tree_queries, series, delay), repeats=1, warm=False)
@@ -42,8 +47,8 @@ def spectrum_error(values: np.ndarray, surrogates: np.ndarray) -> float:
     return float(np.linalg.norm(made - wanted, axis=1).mean() / np.linalg.norm(wanted))
 
 
-def time_surrogates(trace: Trace) -> None:
-    values = trace.lat[:POINTS]
+def time_surrogates(name: str, both: np.ndarray) -> None:
+    values = both[:, 0]
     batches = 2 * core_count()
 
     def ours(series: np.ndarray) -> np.ndarray:
@@ -56,10 +61,8 @@ def time_surrogates(trace: Trace) -> None:
         theirs.extend(neurokit2.signal_surrogate(values, "IAAFT", random_state=k) for k in range(4))
 
     peer_s = best_time(neurokit, repeats=1, warm=False) / len(theirs)
-    print(
-        f"{trace.user}: NeuroKit2's spectrum error {spectrum_error(values, np.array(theirs)):.2g}"
-    )
-    for series in (values[:, None], np.column_stack([values, trace.lon[:POINTS]])):
+    print(f"{name}: NeuroKit2's spectrum error {spectrum_error(values, np.array(theirs)):.2g}")
+    for series in (values[:, None], both):
         ours_s = best_time(partial(ours, series)) / (batches * BATCH * series.shape[1])
         error = spectrum_error(values, ours(series))
         task = f"IAAFT of {series.shape} per component, spectrum error {error:.2g}"
@@ -79,10 +82,15 @@ def main() -> None:
     parser.add_argument("folder", type=Path, help="the folder of public datasets")
     folder = parser.parse_args().folder
     taxis = mobviz.load(folder / "cabspotting.zip")
+    first_s = best_time(partial(study_trace, taxis.trace("abgibo")), repeats=1, warm=False)
+    report("First call, which compiles if NUMBA_CACHE_DIR is an empty folder", first_s)
     for user in ("abgibo", taxis.users[-1]):
-        for timing in (time_neighbors, time_surrogates, time_page):
-            timing(taxis.trace(user))
-    time_surrogates(mobviz.load(folder / "buffalo.csv.gz").trace("Cilla"))
+        time_neighbors(taxis.trace(user))
+        time_surrogates(user, positions(taxis.trace(user)))
+        time_page(taxis.trace(user))
+    scores = to_normal_scores(positions(taxis.trace("abgibo")), np.random.default_rng(0))
+    time_surrogates("abgibo, normal scores", scores)
+    time_surrogates("Cilla", positions(mobviz.load(folder / "buffalo.csv.gz").trace("Cilla")))
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ import mobviz
 from mobviz.dynamics.study import study_trace
 from tests.dynamics import systems
 
-# TISEAN 3's false_nearest on all fixes of taxi abgibo: (delay and Theiler window, ratio) -> by m.
+# TISEAN 3's false_nearest on all fixes of taxi abgibo, by (delay and Theiler window, ratio).
 DIMENSIONS = np.array([1, 2, 3, 5, 7, 10, 15, 20])
 TISEAN = {
     (1, 2): [0.899, 0.668, 0.507, 0.332, 0.228, 0.143, 0.081, 0.049],
@@ -68,16 +68,28 @@ def real_verdicts(name: str, data: mobviz.Dataset) -> None:
     )
 
 
+def as_published(taxis: mobviz.Dataset) -> None:
+    users = taxis.tracked_users[::7]
+    studies = (study_trace(taxis.trace(user), all_fixes=True, delay=64) for user in users)
+    tests = [study.test(normal_scores=False) for study in studies]
+    crossing = sum(np.nanmax(test.sigma) > 1.96 for test in tests)
+    rejected = sum(test.rejected for test in tests)
+    print(f"All fixes, on values: of {len(users)} taxis {crossing} pass 1.96, {rejected} rejected")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="the folder of public datasets")
     folder = parser.parse_args().folder
-    against_tisean(mobviz.load(folder / "cabspotting.zip"))
+    taxis = mobviz.load(folder / "cabspotting.zip")
+    against_tisean(taxis)
+    as_published(taxis)
     rejection_rates(["linear", "squashed", "trace with gaps", "Henon", "Lorenz", *SLOW])
     rejection_rates([f"{kind}, delay 1" for kind in ("linear", "squashed", *SLOW)])
     rejection_rates(["squashed, values"])
     for name in ("cabspotting.zip", "studentlife_gps.zip", "buffalo.csv.gz"):
         real_verdicts(name, mobviz.load(folder / name))
+    real_verdicts("Town", mobviz.load_sample("town"))
 
 
 if __name__ == "__main__":

@@ -49,6 +49,9 @@ def main() -> None:
     parser.add_argument("folder", type=Path, help="the folder of public datasets")
     folder = parser.parse_args().folder
     taxis = mobviz.load(folder / "cabspotting.zip")
+    two = taxis.select(taxis.users[:2])
+    first_s = best_time(lambda: mobviz.rank_pairs(two), repeats=1, warm=False)
+    report("First call, which compiles if NUMBA_CACHE_DIR is an empty folder", first_s)
     time_raw_mi(taxis)
     time_ranking("taxis", taxis)
     time_ranking("Gowalla", mobviz.load(folder / "gowalla.zip"))

@@ -196,25 +196,25 @@ def test_section(data: Dataset, study: Study, settings: Settings) -> SurrogateTe
 
 
 def embedding_section(data: Dataset, study: Study) -> None:
-    color, movement = theme.person_color(data, study.user), study.movement
-    left, right = st.columns(2, gap="large")
-    with left:
-        show.heading("Delay", "How much a position still tells about the one a lag later.")
-        show.chart(plots.delay_figure(study, color))
-        show.note(_delay_origin(study))
-        show.heading("Dimension", f"{_FALSE_NEIGHBOURS} The dimension is the first under 5%.")
-        show.chart(plots.neighbors_figure(study, color))
-    with right:
-        show.heading("Delay portrait", "Each dot is a moment. Drag to rotate.")
-        component = st.segmented_control(
-            "Component in the portrait",
-            movement.components,
-            default=movement.components[0],
-            required=True,
-            format_func=str.capitalize,
-            label_visibility="collapsed",
-        )
-        show.chart(plots.portrait_figure(study, component))
+    color = theme.person_color(data, study.user)
+    show.heading("Delay", "How much a position still tells about the one a lag later.")
+    show.chart(plots.delay_figure(study, color))
+    show.note(_delay_origin(study))
+    show.heading("Dimension", f"{_FALSE_NEIGHBOURS} The dimension is the first under 5%.")
+    show.chart(plots.neighbors_figure(study, color))
+
+
+def portrait_section(study: Study) -> None:
+    show.heading("Delay portrait", "Each dot is a moment. Drag to rotate.")
+    component = st.segmented_control(
+        "Component in the portrait",
+        study.movement.components,
+        default=study.movement.components[0],
+        required=True,
+        format_func=str.capitalize,
+        label_visibility="collapsed",
+    )
+    show.chart(plots.portrait_figure(study, component))
 
 
 def _delay_origin(study: Study) -> str:
