@@ -14,7 +14,7 @@ from mobviz.mobility.geodesy import LocalPlane, distance_m
 from mobviz.mobility.grid import grid_of_spans
 from mobviz.mobility.stays import gap_limit_s
 from mobviz.mobility.trace import Trace
-from mobviz.tables import Bools, Floats, codes, to_seconds
+from mobviz.tables import Floats, codes, to_seconds
 
 _REGULARITY_STEP = timedelta(minutes=30)
 _FEWEST_COMPARISONS = 20
@@ -23,10 +23,10 @@ _EPOCH = date(1970, 1, 1)
 
 @dataclass(frozen=True, eq=False)
 class Movement:
-    """Fixes in a period. `after_gap` marks those that follow a gap."""
+    """Fixes in a period. A silence longer than `gap_s` is a gap."""
 
     trace: Trace
-    after_gap: Bools
+    gap_s: float
     travelled_m: float  # between consecutive fixes, gaps left out
     gyration_m: float  # root mean square distance from the mean position, over tracked time
     from_centre_m: Floats  # from the median position
@@ -112,7 +112,7 @@ def _movement(whole: Trace, since: float, until: float) -> Movement | None:
     spread = metres - np.average(metres, axis=0, weights=weights)
     return Movement(
         trace,
-        after_gap=np.insert(is_gap, 0, False),
+        gap_s=gap_limit_s(usual_s),
         travelled_m=float(steps_m[~is_gap].sum()),
         gyration_m=float(np.sqrt(np.average((spread**2).sum(axis=1), weights=weights))),
         from_centre_m=np.hypot(*metres.T),

@@ -19,7 +19,8 @@ MICROS_PER_SECOND = 1_000_000
 _ID = pd.CategoricalDtype(pd.Index([], dtype="str"), ordered=True)
 _TIME = "datetime64[us, UTC]"
 
-# Optional columns: fixes may add alt and accuracy (m); events duration and other; places name.
+# Optional columns: fixes may add alt and accuracy (m); events duration and other;
+# ties declared and kind; places name.
 COLUMNS: dict[str, dict[str, object]] = {
     "fixes": {"user": _ID, "time": _TIME, "lat": float, "lon": float},
     "visits": {"user": _ID, "place": _ID, "start": _TIME, "end": _TIME},

@@ -7,7 +7,7 @@ from mobviz import phrases
 from mobviz.individual import Movement, Portrait
 from mobviz.plots import theme
 from mobviz.plots.maps import Map, traces_routes
-from mobviz.tables import Bools
+from mobviz.plots.time_axis import time_line
 
 _MOST_MAP_FIXES = 30_000
 _FEW_FIXES = 1_500
@@ -56,14 +56,11 @@ def map_stride(movement: Movement) -> int:
     return -(-len(movement.trace) // _MOST_MAP_FIXES)
 
 
-def _thinned_gaps(movement: Movement, stride: int) -> Bools:
-    return np.diff(np.cumsum(movement.after_gap)[::stride], prepend=0) > 0
-
-
 def _draw_path(view: Map, movement: Movement, color: str) -> None:
     stride = map_stride(movement)
     trace = movement.trace.take(slice(None, None, stride))
-    gaps = _thinned_gaps(movement, stride)
+    after_gap = np.diff(movement.trace.seconds, prepend=trace.seconds[0]) > movement.gap_s
+    gaps = np.diff(np.cumsum(after_gap)[::stride], prepend=0) > 0
     is_small = len(trace) <= _FEW_FIXES
     moved = np.abs(np.diff(movement.from_centre_m[::stride])) > _NOISE_M
     is_traced = traces_routes(np.diff(trace.seconds)[moved])
@@ -104,14 +101,10 @@ def diary_figure(portrait: Portrait, named: dict[str, str]) -> go.Figure:
 
 
 def range_figure(movement: Movement, color: str) -> go.Figure:
-    stride = map_stride(movement)
-    lifts = np.flatnonzero(_thinned_gaps(movement, stride))
-    times = theme.clock_times(movement.trace.times[::stride])
-    kilometres = (movement.from_centre_m[::stride] / 1_000).astype(np.float32)
+    trace, kilometres = movement.trace, movement.from_centre_m / 1_000
     figure = go.Figure(
         go.Scatter(
-            x=np.insert(times, lifts, times[lifts]),
-            y=np.insert(kilometres, lifts, np.nan),
+            **time_line(trace.seconds, kilometres, trace.zone, movement.gap_s),
             line={"color": color, "width": 1},
             marker_size=3,
             hovertemplate="%{x|%a %d %b, %H:%M}<br>%{y:.2f} km<extra></extra>",

@@ -56,7 +56,7 @@ def city_calls(*, people: int = 200, places: int = 50, weeks: int = 9, rng: Seed
     calls = np.bincount(caller[to_friend] // 2, minlength=len(ties))
     data = Dataset(
         events=events.sort_values(["user", "time"], ignore_index=True),
-        ties=ties.assign(count=calls.astype(float)),
+        ties=ties.assign(count=calls.astype(float), declared=True),
         listed_places=_tower_table(towers),
         timezone=_ZONE,
         name="City calls",

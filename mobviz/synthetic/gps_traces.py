@@ -55,7 +55,11 @@ def town(*, people: int = 40, weeks: int = 6, rng: Seed = 0) -> Synthetic:
     )
     ties = tie_table(users, plans.ties)
     data = Dataset(
-        fixes=fixes, ties=ties.assign(count=1.0), timezone=_ZONE, name="Town", synthetic=True
+        fixes=fixes,
+        ties=ties.assign(count=0.0, declared=True),
+        timezone=_ZONE,
+        name="Town",
+        synthetic=True,
     )
     visits = visit_table(users, numbered("site ", len(sites)), np.array(spans), _ZONE)
     return Synthetic(data, ties, visits)

@@ -49,7 +49,7 @@ def campus(*, people: int = 150, places: int = 30, weeks: int = 10, rng: Seed = 
     ties = tie_table(users, pairs)
     data = Dataset(
         sessions=visit_table(users, names, _add_ping_pong(spans, places, rng), _ZONE),
-        ties=ties.assign(count=1.0),
+        ties=ties.assign(count=0.0, declared=True),
         timezone=_ZONE,
         name="Campus",
         synthetic=True,

@@ -54,6 +54,4 @@ def _set_aside(report: ReadReport) -> None:
         show.download(report.set_aside, "rows_set_aside", "All rows set aside")
     with right:
         examples = report.set_aside.groupby("reason").head(_EXAMPLES_EACH)
-        show.table(
-            examples.dropna(axis="columns", how="all"), height=min(250, 35 * len(examples) + 38)
-        )
+        show.table(examples.dropna(axis="columns", how="all"), visible_rows=6)

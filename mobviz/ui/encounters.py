@@ -127,7 +127,7 @@ def records_table(own: pd.DataFrame) -> None:
     clock = {edge: latest[edge].dt.tz_localize(None) for edge in ("start", "end")}
     show.table(
         latest.astype(dict.fromkeys(ids, str)).assign(**clock),
-        height=min(285, 35 * len(latest) + 38),
+        visible_rows=7,
         column_config={
             "contact": "Contact",
             "place": "Place",

@@ -102,7 +102,7 @@ def _pick_spell(spells: pd.DataFrame) -> pd.Series:
     }
     picked = show.table(
         pd.DataFrame(rows),
-        height=min(420, 35 * len(spells) + 38),
+        visible_rows=11,
         column_config={"Start": st.column_config.DatetimeColumn(format="D MMM YYYY, HH:mm")},
         on_select="rerun",
         selection_mode="single-row-required",

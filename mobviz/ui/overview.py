@@ -109,7 +109,7 @@ def sampling_section(data: Dataset, coverage: Coverage) -> None:
         number = st.column_config.NumberColumn
         show.table(
             rows,
-            height=min(300, 35 * len(rows) + 38),
+            visible_rows=7,
             column_config={
                 "user": "Individual",
                 "records": number("Records", format="localized"),

@@ -150,7 +150,7 @@ def _table(ranking: Ranking) -> None:
     show.table(
         rows.assign(days=rows["overlap"] / pd.Timedelta(days=1))[list(_COLUMNS)],
         column_config=_COLUMNS,
-        height=min(440, 35 * len(rows) + 38),
+        visible_rows=11,
         key=key,
         on_select=choose,
         selection_mode="single-row",

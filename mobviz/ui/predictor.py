@@ -129,7 +129,8 @@ def answer_section(data: Dataset, inquiry: Inquiry, listed: int) -> Answer:
     low, _, high = map(phrases.duration, answer.lengths)
     show.note(
         f"The bars assume that an encounter begins at {inquiry.question.time:%H:%M}, local time "
-        f"({inquiry.history.zone}). The model expects four in five to last {low} to {high}."
+        f"({inquiry.history.zone}). The model expects four in five to last {low} to {high}. "
+        "An encounter has one other person, so in a crowd each contact's share is small."
     )
     return answer
 
@@ -242,7 +243,7 @@ def _bayes_table(bayes: pd.DataFrame, target: Target, day: str) -> None:
 
     show.table(
         bayes.reset_index(),
-        height=min(300, 35 * len(bayes) + 38),
+        visible_rows=7,
         column_config={
             target: TARGET_NAMES[target],
             "records": "Records",

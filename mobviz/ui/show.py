@@ -14,6 +14,7 @@ from mobviz.plots.theme import rgb
 
 MAP_TILES_KEY = "map_tiles"
 
+_ROW_PX = 33
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 # Links, emoji and icons are found after escapes are resolved; an invisible joiner stops them.
 _AUTOMATIC = re.compile(r"(?<=:)(?=//|[a-z+-][\w/+-]*:)|(?<=www)(?=\.)|(?<=\w@)(?=\w)", re.I)
@@ -92,9 +93,11 @@ def map_view(view: Map, **options: Any) -> None:
     st.pydeck_chart(view.deck(tiles=tiles), height=view.height_px, **options)
 
 
-def table(rows: pd.DataFrame, **options: Any) -> Any:
-    """Options are `st.dataframe`'s."""
-    return st.dataframe(rows, **{"hide_index": True, "placeholder": "–", **options})
+def table(rows: pd.DataFrame, visible_rows: int = 10, **options: Any) -> Any:
+    """Longer tables scroll. Options are `st.dataframe`'s."""
+    height = _ROW_PX * (min(len(rows), visible_rows) + 1) + 3
+    defaults = {"hide_index": True, "placeholder": "–", "row_height": _ROW_PX, "height": height}
+    return st.dataframe(rows, **(defaults | options))
 
 
 def download(rows: pd.DataFrame | Callable[[], pd.DataFrame], name: str, label: str) -> None:

@@ -130,7 +130,7 @@ def places_section(data: Dataset, portrait: Portrait) -> None:
     show.heading("Places")
     show.table(
         portrait.places.filter(["place", "name", "visits", "hours", "share"]),
-        height=min(283, 35 * len(portrait.places) + 38),
+        visible_rows=7,
         column_config={
             "place": "Place",
             "name": "Name",
@@ -156,6 +156,6 @@ def companions_section(data: Dataset, portrait: Portrait) -> None:
         return
     show.table(
         met,
-        height=min(283, 35 * len(met) + 38),
+        visible_rows=7,
         column_config={"user": "Individual", "encounters": "Encounters", "hours": _HOURS},
     )
