@@ -15,6 +15,7 @@ from mobviz.tables import Ints, from_seconds
 _MOST_TRIED = 200
 _LEAST_TESTED = 0.1  # of a pair's common time
 _LEAST_TRAINED = 0.4
+_WELL_TESTED = 0.5  # of the person's test period; such a partner is preferred as the default
 _FEWEST_COMMON_TICKS = 50
 _CONTROL_CANDIDATES = 10
 
@@ -31,10 +32,16 @@ def candidate_partners(data: Dataset, user: str, step: timedelta) -> dict[str, i
     def offer(split: int) -> dict[str, int | None]:
         ranks = ranking(data, user, split, step)["rank"]
         order = dict.fromkeys([*ranks.index.intersection(others, sort=False), *others])
+        own, fair = _ticks(data, user, step), []
         for each in list(order)[:_MOST_TRIED]:
-            if _is_fair(split, _common(data, (user, each), step)):
-                return {name: ranks.get(name) for name in (each, *order)}
-        return {}
+            common = _common(data, (user, each), step)
+            if not _is_fair(split, common):
+                continue
+            if (common >= split).sum() >= _WELL_TESTED * (own >= split).sum():
+                fair = [each]
+                break
+            fair.append(each)
+        return {name: ranks.get(name) for name in (fair[0], *order)} if fair else {}
 
     if offered := offer(last_fifth(_ticks(data, user, step))):
         return offered

@@ -85,7 +85,7 @@ def lead(question: Question, trial: Trial, entries: Entries) -> None:
         source = f"Gap filling from {names}" if question.live else f"Adding the past of {names}"
         outcome = verdict.outcome.replace("no clear", "makes no clear")
         unused = isinstance(combined.model, Partnered) and not combined.model.uses_partners
-        detail = "with no clear gain in training, it is left out" if unused else _change(verdict)
+        detail = "it did not pay off in training, so is left out" if unused else _change(verdict)
         sentence += f" {source} {outcome}: {detail}."
         emphasis.append(outcome)
     show.answer(sentence, *emphasis)

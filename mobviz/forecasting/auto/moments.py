@@ -42,7 +42,7 @@ class Moments:
     @property
     def heading(self) -> Points:
         """A velocity that favours the latest fixes, and is never quite zero."""
-        return self.latest_velocity + self.recent_velocity / 2 + 1e-3
+        return np.add(self.latest_velocity, self.recent_velocity / 2) + 1e-3
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +90,7 @@ def _pool(task: Task) -> History | None:
             continue
         trace = data.trace(user)
         traces.append(trace.take(slice(np.searchsorted(trace.seconds, cut_s, side="right"))))
-        ticks += 1 + np.count_nonzero(np.diff(traces[-1].seconds // step_s))
+        ticks += 1 + int(np.count_nonzero(np.diff(traces[-1].seconds // step_s)))
         if ticks >= POOL_MOMENTS or len(traces) == POOL_PEOPLE:
             break
     tracks = thread_map(lambda trace: Track.of(trace, task.step, task.plane), traces)
