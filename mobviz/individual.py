@@ -72,13 +72,15 @@ def portray(data: Dataset, user: str, first: date, last: date) -> Portrait:
     cut = np.maximum(since - start, 0) + np.maximum(end - until, 0)
     visits = visits.assign(hours=(elapsed - cut) / HOUR_S)[inside]
     start, end = np.maximum(start[inside], since), np.minimum(end[inside], until)
+    movement = _movement(data.trace(user), since, until) if user in data.tracked_users else None
+    tracked = movement if data.visit_source == "stays" else None
     return Portrait(
         user,
         (first, last),
-        _movement(data.trace(user), since, until) if user in data.tracked_users else None,
+        movement,
         _places(visits, data.places),
         _diary(visits["place"], start, end),
-        _same_place(codes(visits["place"]), start, end),
+        _same_place(codes(visits["place"]), start, end, tracked),
     )
 
 
@@ -142,13 +144,25 @@ def _diary(place: pd.Series, start: Floats, end: Floats) -> pd.DataFrame:
     )
 
 
-def _same_place(place: np.ndarray, start: Floats, end: Floats) -> dict[int, float]:
+def _same_place(
+    place: np.ndarray, start: Floats, end: Floats, tracked: Movement | None
+) -> dict[int, float]:
+    """Someone who is `tracked` is also observed between visits, and is then at no place."""
+    if not len(place):
+        return {}
     order = np.argsort(start, kind="stable")  # the clock runs backwards once a year
-    grid, place = grid_of_spans(start[order], end[order], _REGULARITY_STEP), place[order]
+    visits, place = grid_of_spans(start[order], end[order], _REGULARITY_STEP), place[order]
+    observed = visits.ticks
+    if tracked:
+        wall = np.sort(wall_seconds(tracked.trace.seconds, tracked.trace.zone))
+        unbroken = np.flatnonzero(np.diff(wall) <= tracked.gap_s)
+        between = grid_of_spans(wall[unbroken], wall[unbroken + 1], _REGULARITY_STEP)
+        observed = np.union1d(observed, between.ticks)
     shares = {}
     for days in (1, 7):
-        earlier = grid.rows_at(grid.ticks - timedelta(days=days) // _REGULARITY_STEP)
-        seen = earlier >= 0
-        if seen.sum() >= _FEWEST_COMPARISONS:
-            shares[days] = float(np.mean(place[earlier[seen]] == place[grid.rows[seen]]))
+        lag = timedelta(days=days) // _REGULARITY_STEP
+        ticks = observed[np.isin(observed - lag, observed)]
+        if len(ticks) >= _FEWEST_COMPARISONS:
+            now, then = visits.rows_at(ticks), visits.rows_at(ticks - lag)
+            shares[days] = float(np.mean((now >= 0) & (then >= 0) & (place[now] == place[then])))
     return shares

@@ -7,6 +7,7 @@ from mobviz.ui.compute import compute
 from mobviz.ui.encounters_rules import pick_rules
 from mobviz.ui.page import open_page
 from mobviz.ui.predictor_scores import scores_section
+from mobviz.ui.visit_rules import note_assumed_lengths
 
 data = open_page()
 with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -23,6 +24,7 @@ with pickers:
     inquiry = predictor.pick_question(data, history)
 
 answer = predictor.answer_section(data, inquiry, listed)
+note_assumed_lengths(data)
 predictor.grid_section(inquiry, answer)
 
 why, how_well = st.tabs(["Why", "How well it predicts"], key="predictor_tab", on_change="rerun")

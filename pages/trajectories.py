@@ -3,13 +3,14 @@ import streamlit as st
 from mobviz.ui import trajectories
 from mobviz.ui.overview import erratic_warning
 from mobviz.ui.page import open_page
-from mobviz.ui.visit_rules import visit_rule_inputs
+from mobviz.ui.visit_rules import note_assumed_lengths, visit_rule_inputs
 
 data = open_page()
 portraits = trajectories.pick_subject(data)
 portrait = portraits[0]
 
 trajectories.lead(portrait)
+note_assumed_lengths(data)
 erratic_warning([each.user for each in portraits if each.user in data.erratic_users])
 trajectories.map_section(data, portraits)
 trajectories.figures_section(portrait)

@@ -47,3 +47,10 @@ def test_a_mistyped_year_stretches_neither_coverage_nor_the_default_days():
     assert coverage.counts.tolist() == [[5, 0, 1, 1]]
     assert coverage.people["gaps"].tolist() == [2]
     assert recorded_days(data, "a")[1] == (FIRST, date(2024, 1, 3))
+
+
+def test_time_on_the_move_is_not_time_at_the_same_place():
+    minutes = range(0, 3 * DAY, 10)
+    rows = [("a", at, 0 if at % DAY <= DAY / 4 else 500 * (at % 70)) for at in minutes]
+    same_place = portray(Dataset(fixes=fixes(rows)), "a", FIRST, LAST).same_place
+    assert same_place[1] == pytest.approx(0.25, abs=0.03)

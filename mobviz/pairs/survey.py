@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,14 @@ from mobviz import phrases
 from mobviz.dataset import Dataset
 from mobviz.errors import InsufficientData
 from mobviz.pairs.counting import MIN_OVERLAP
-from mobviz.pairs.ranking import Measure, best_observed, comparable, order_by, rank_among
+from mobviz.pairs.ranking import (
+    SIGNIFICANT_Q,
+    Measure,
+    best_observed,
+    comparable,
+    order_by,
+    rank_among,
+)
 from mobviz.pairs.whereabouts import Source, Whereabouts, whereabouts
 from mobviz.parallel import Progress
 
@@ -58,6 +66,17 @@ def survey_pairs(
         )
     eligible, ranked = (tuple(where.users[i] for i in each) for each in (comparable(where), people))
     return Survey(where, eligible, ranked, table)
+
+
+def count_never_together(survey: Survey) -> int:
+    """How many significant pairs are never in one cell or place at once."""
+    significant = survey.table[survey.table["q_value"] < SIGNIFICANT_Q]
+    located, count = cache(survey.where.located), 0
+    for first, second in zip(significant["user_a"], significant["user_b"], strict=True):
+        (ticks, labels), (other_ticks, other_labels) = located(first), located(second)
+        at = np.minimum(np.searchsorted(other_ticks, ticks), len(other_ticks) - 1)
+        count += not np.any((other_ticks[at] == ticks) & (other_labels[at] == labels))
+    return count
 
 
 def partners_of(table: pd.DataFrame, user: str) -> pd.DataFrame:

@@ -53,10 +53,12 @@ def partners_figure(partners: pd.DataFrame, by: Measure, color: str) -> go.Figur
     best = partners.head(_MOST_BARS)
     names = np.array(theme.labels(best["partner"]), dtype=object)
     is_significant = (best["q_value"] < SIGNIFICANT_Q).to_numpy()
+    is_tested = best["q_value"].notna().to_numpy()
     figure = go.Figure()
     for rows, name, fill in (
         (is_significant, "Beyond chance (q < 0.05)", color),
-        (~is_significant, "Could be chance", theme.faded(theme.GREY, 0.6)),
+        (~is_significant & is_tested, "Could be chance", theme.faded(theme.GREY, 0.6)),
+        (~is_tested, "Too few days to test", theme.faded(theme.GREY, 0.25)),
     ):
         figure.add_bar(
             x=best[by][rows],

@@ -1,5 +1,7 @@
 """One person's map, diary and range."""
 
+from datetime import timedelta
+
 import numpy as np
 import plotly.graph_objects as go
 
@@ -12,6 +14,7 @@ from mobviz.plots.time_axis import time_line
 _MOST_MAP_FIXES = 30_000
 _FEW_FIXES = 1_500
 _MOST_MAP_PLACES = 300
+_FEW_TO_CROP = 300
 _NAMED_PLACES = 6
 _NOISE_M = 50
 _DAY_MS = 86_400_000
@@ -26,11 +29,14 @@ def place_colors(portrait: Portrait, taken: list[str]) -> dict[str, str]:
 def trajectory_map(portraits: list[Portrait], colors: list[str]) -> Map | None:
     """Everyone's path, and the first person's places. None if nothing has coordinates."""
     own = portraits[0]
-    places = own.places.dropna(subset=["lat", "lon"]).head(_MOST_MAP_PLACES)
+    places = own.places.dropna(subset=["lat", "lon"]).head(_MOST_MAP_PLACES)[::-1]  # main on top
     framed = own.movement.trace if own.movement else places
     if not len(framed):
         return None
-    view = Map(framed.lat, framed.lon, coverage=0.97 if len(framed) > _FEW_FIXES else 1.0)
+    if own.movement:  # frame the journeys, not the many fixes at rest
+        moved = np.abs(np.diff(own.movement.from_centre_m, prepend=np.inf)) > _NOISE_M
+        framed = own.movement.trace.take(moved if moved.sum() > 2 else slice(None))
+    view = Map(framed.lat, framed.lon, coverage=0.95 if len(framed) > _FEW_TO_CROP else 1.0)
     for portrait, color in reversed(list(zip(portraits, colors, strict=True))):
         if portrait.movement:
             _draw_path(view, portrait.movement, color)
@@ -85,7 +91,7 @@ def diary_figure(portrait: Portrait, named: dict[str, str]) -> go.Figure:
     groups.append(("Elsewhere", theme.GREY, diary[~diary["place"].isin(list(named))]))
     for name, color, rows in groups:
         figure.add_bar(
-            x=theme.clock_times(rows["day"]),
+            x=theme.clock_times(rows["day"]) + _DAY_MS / 2,
             y=np.maximum(rows["hours"], 0.05),
             base=rows["hour"].round(2),
             width=0.84 * _DAY_MS,
@@ -97,10 +103,10 @@ def diary_figure(portrait: Portrait, named: dict[str, str]) -> go.Figure:
     hours = list(range(0, 25, 6))
     figure.update_layout(barmode="overlay", xaxis_type="date", showlegend=True)
     figure.update_yaxes(range=[24, 0], tickvals=hours, ticktext=[f"{hour:02}:00" for hour in hours])
-    return theme.styled(figure, y="Local time", height=340)
+    return _aligned(theme.styled(figure, y="Local time", height=340), portrait)
 
 
-def range_figure(movement: Movement, color: str) -> go.Figure:
+def range_figure(portrait: Portrait, movement: Movement, color: str) -> go.Figure:
     trace, kilometres = movement.trace, movement.from_centre_m / 1_000
     figure = go.Figure(
         go.Scatter(
@@ -114,4 +120,11 @@ def range_figure(movement: Movement, color: str) -> go.Figure:
     usual_km = max(float(np.quantile(kilometres, 0.95)), _NOISE_M / 1_000)
     if kilometres.max() > 10 * usual_km:  # one far trip would flatten every other day
         figure.update_yaxes(type="log", range=[-2, np.log10(1.5 * kilometres.max())], dtick=1)
-    return theme.styled(figure, y="From median position (km)", height=240)
+    return _aligned(theme.styled(figure, y="From median position (km)", height=240), portrait)
+
+
+def _aligned(figure: go.Figure, portrait: Portrait) -> go.Figure:
+    """The same days at the same x in each figure."""
+    first, last = portrait.days
+    figure.update_xaxes(range=[first, last + timedelta(days=1)])
+    return figure.update_yaxes(automargin=False).update_layout(margin_l=64)

@@ -16,6 +16,7 @@ from mobviz.readers.values.times import LOOKS_LIKE_A_TIME
 
 _ROWS_SHOWN = 5
 _ROWS_JUDGED = 200
+_BEYOND_90 = r"^-?(9[1-9]|1\d\d)[.,]"
 _SHAPES = {"time": LOOKS_LIKE_A_TIME, "decimal": r"^-?\d{1,3}[.,]\d+$"}
 
 
@@ -38,7 +39,9 @@ class Preview:
         )
         columns = dict(zip(("start", "end") if len(times) > 1 else ("time",), times, strict=False))
         if len(decimals) > 1:
-            columns |= {"lat": decimals[0], "lon": decimals[1]}
+            lon_first = matches(tidy(self.table.cells[decimals[0]]), _BEYOND_90).any()
+            lat, lon = decimals[1::-1] if lon_first else decimals[:2]
+            columns |= {"lat": lat, "lon": lon}
         roles = {
             (True, True): ["user"],
             (False, True): ["place"],

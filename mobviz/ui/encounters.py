@@ -21,6 +21,7 @@ from mobviz.plots import encounters as plots
 from mobviz.plots import theme
 from mobviz.ui import selection, session, show
 from mobviz.ui.compute import compute
+from mobviz.ui.visit_rules import note_assumed_lengths
 
 EVERYONE, PERSON, PAIR, MOVING = "Everyone", "One individual", "One pair", "Moving together"
 MOST_DOWNLOADED = 2_000_000
@@ -56,6 +57,7 @@ def everyone_view(data: Dataset, rules: EncounterRules) -> None:
         together = phrases.duration(pd.Timedelta(hours=top["hours"]))
         show.answer(f"{sentence}; {pair} were together longest, {together}.", times, typical, pair)
 
+    note_assumed_lengths(data)
     if data.copies:
         copied = ", ".join(list(data.copies)[:10])
         show.note(f"Left out, as copies of another's trace: {copied}.")
@@ -81,6 +83,7 @@ def person_view(data: Dataset, rules: EncounterRules) -> None:
         user,
         people,
     )
+    note_assumed_lengths(data)
     colors = [theme.person_color(data, contact) for contact in contacts]
     left, right = st.columns([2, 1], gap="large")
     with left:
@@ -112,6 +115,7 @@ def pair_view(data: Dataset, rules: EncounterRules) -> None:
         times,
         total,
     )
+    note_assumed_lengths(data)
     if wanted not in (None, user, other):
         show.note(f"{user} never met {wanted}, the partner chosen elsewhere.")
     show.chart(plots.pair_figure(own, summary.places["place"].head(_NAMED_PLACES).tolist()))

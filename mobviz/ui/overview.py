@@ -10,6 +10,7 @@ from mobviz import phrases
 from mobviz.coverage import Coverage, calendar_span
 from mobviz.dataset import Dataset
 from mobviz.plots import overview as plots
+from mobviz.plots import theme
 from mobviz.samples import SAMPLES
 from mobviz.suitability import judge_analyses
 from mobviz.ui import session, show
@@ -42,6 +43,8 @@ def where_section(data: Dataset) -> None:
         return
     show.map_view(view)
     if len(data.fixes):
+        if len(data.roster or data.users) <= len(theme.PALETTE):
+            show.legend({user: theme.person_color(data, user) for user in data.tracked_users})
         show.note("Paths, coloured by individual. Of a large dataset, an even sample is drawn.")
 
 

@@ -11,7 +11,13 @@ from mobviz.dataset import Dataset
 from mobviz.mobility.grid import STEPS
 from mobviz.pairs.counting import MIN_OVERLAP
 from mobviz.pairs.ranking import MOST_COMPARISONS, SIGNIFICANT_Q, Measure, order_by
-from mobviz.pairs.survey import QUICK_COMPARISONS, Survey, clustered_matrix, survey_pairs
+from mobviz.pairs.survey import (
+    QUICK_COMPARISONS,
+    Survey,
+    clustered_matrix,
+    count_never_together,
+    survey_pairs,
+)
 from mobviz.pairs.whereabouts import CELL_SIZES_M, sources
 from mobviz.plots import pairs as plots
 from mobviz.ui import selection, session, show
@@ -50,6 +56,7 @@ class Ranking:
     survey: Survey
     by: Measure
     table: pd.DataFrame
+    never_together: int
 
 
 def pick_ranking(data: Dataset) -> Ranking:
@@ -72,7 +79,7 @@ def pick_ranking(data: Dataset) -> Ranking:
 
 
 def _in_order(data: Dataset, survey: Survey, by: Measure) -> Ranking:
-    return Ranking(survey, by, order_by(survey.table, by))
+    return Ranking(survey, by, order_by(survey.table, by), count_never_together(survey))
 
 
 def _kept(name: str) -> dict[str, Any]:
@@ -110,6 +117,12 @@ def lead(ranking: Ranking) -> None:
     else:
         tally = f"{found:,} of {tested:,} pairs" if found else f"None of {tested:,} pairs"
         opening = f"{tally} {'move' if found > 1 else 'moves'} in step beyond chance."
+    if ranking.never_together:
+        who = "The two" if found == 1 else f"{ranking.never_together:,} of them"
+        verb = "meets" if found > 1 == ranking.never_together else "meet"
+        opening += f" {who} never {verb}, which points to a common cause such as the season."
+    if 0 < tested < len(table):
+        opening += f" Another {len(table) - tested:,} share too few days to be tested."
     if not top["mi"] > 0:
         show.answer("No pair shares any information: in each, at least one never moves.")
         return
@@ -146,6 +159,11 @@ def _table(ranking: Ranking) -> None:
     def choose() -> None:
         for row in st.session_state[key].selection.rows:
             selection.set_pair(rows["user_a"].iat[row], rows["user_b"].iat[row])
+
+    ticked = st.session_state[key]["selection"]["rows"] if key in st.session_state else []
+    chosen = selection.person(), selection.partner()
+    if ticked and tuple(rows[["user_a", "user_b"]].iloc[ticked[0]]) != chosen:
+        st.session_state[key] = {"selection": {"rows": []}}  # another pair was picked below
 
     show.table(
         rows.assign(days=rows["overlap"] / pd.Timedelta(days=1))[list(_COLUMNS)],

@@ -62,10 +62,9 @@ def lead(portrait: Portrait) -> None:
         parts.append(f"ranges about {emphasis[-1]} around their centre")
     if len(places) and places["hours"].any():
         emphasis.append(f"{places['share'][0]:.0%}")
-        parts.append(
-            f"spends {emphasis[-1]} of their stopped time at {places['place'][0]}, "
-            f"among {phrases.count(len(places), 'place')}"
-        )
+        which = "only place" if len(places) == 1 else f"main place of {len(places):,}"
+        main = f"{places['place'][0]} (their {which})"
+        parts.append(f"spends {emphasis[-1]} of their stopped time at {main}")
     if portrait.same_place:
         days = max(portrait.same_place)
         emphasis.append(f"{portrait.same_place[days]:.0%} of the time")
@@ -106,7 +105,7 @@ def figures_section(portrait: Portrait) -> None:
     for days, name in ((1, "As a day earlier"), (7, "As a week earlier")):
         if days in portrait.same_place:
             figures[name] = f"{portrait.same_place[days]:.0%}"
-    same = "How often they are at the same place, among half-hours with a visit at both times."
+    same = "How often they are at the same place, among half-hours observed both times."
     helps = {
         "Path length": "The sum of distances between consecutive fixes, noise included, gaps not.",
         "Radius of gyration": "Root mean square distance from the mean position, weighted by time.",
@@ -123,7 +122,7 @@ def time_section(data: Dataset, portraits: list[Portrait]) -> None:
     else:
         show.missing("No visits in these days. The thresholds at the foot of the page define them.")
     if portrait.movement and len(portrait.movement.trace) > 1:
-        show.chart(plots.range_figure(portrait.movement, colors[0]))
+        show.chart(plots.range_figure(portrait, portrait.movement, colors[0]))
 
 
 def places_section(data: Dataset, portrait: Portrait) -> None:

@@ -112,6 +112,8 @@ def _ask_layout(sort: Preview, reading: FileReading | None, key: str) -> dict[st
         if_none = _IF_NONE.get(role, "Choose a column" if role in needed else "–")
         with cells[position % _PER_ROW]:
             columns[role] = _pick(label, names, assigned.get(role), if_none, f"{kind}_{key}")
+    if not sort.table.has_header and columns.get("lat"):
+        show.note("Without a header, the order of latitude and longitude is a guess. Check it.")
     return {"kind": kind, "columns": columns}
 
 

@@ -7,9 +7,10 @@ from typing import Any
 
 import streamlit as st
 
+from mobviz import phrases
 from mobviz.dataset import Dataset
 from mobviz.mobility.stays import DEFAULT_MIN_STAY
-from mobviz.ui import session
+from mobviz.ui import session, show
 
 SOURCE_NAMES = {
     "sessions": "Visits as read",
@@ -44,6 +45,14 @@ def visit_rule_inputs(data: Dataset) -> None:
             _minutes("min_stay", "Shortest stay (min)", min_stay)
             _minutes("max_gap", "Gap ends a stay (min)", rules.max_gap)
             _metres("place_radius_m", "Place radius (m)", rules.place_radius_m)
+
+
+def note_assumed_lengths(data: Dataset) -> None:
+    if data.visit_source == "events":
+        show.note(
+            "Lengths are assumed, not measured: each call or check-in counts as presence for "
+            f"{phrases.duration(data.rules.event_window)} before and after it."
+        )
 
 
 def _metres(rule: str, label: str, value: float) -> None:

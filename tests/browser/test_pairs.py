@@ -33,6 +33,15 @@ def test_a_ticked_row_sets_the_pair_and_one_click_forecasts_it(dashboard):
     assert second[1] in dashboard.text
 
 
+def test_choosing_someone_else_clears_the_tick(dashboard):
+    table = dashboard.open("Pairs").page.get_by_test_id("stDataFrame")
+    table.click(position={"x": 18, "y": 84})
+    ticked = picked(dashboard.settle(), "Individual")
+    assert picked(dashboard.select("Individual", "T07"), "Individual") == "T07"
+    table.click(position={"x": 18, "y": 84})  # would untick a row that was still ticked
+    assert picked(dashboard.settle(), "Individual") == ticked
+
+
 def test_symbolic_places_work_with_and_without_coordinates(dashboard):
     assert "Where they spend their time" in dashboard.open("Pairs", "Campus").text
     assert "Time at the same place" in dashboard.open("Pairs", "City calls").text

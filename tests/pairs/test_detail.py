@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from mobviz import Dataset, rank_pairs, synthetic
+from mobviz import Dataset, load, rank_pairs, synthetic
 from mobviz.pairs import couple, ties
-from mobviz.pairs.survey import clustered_matrix, partners_of
+from mobviz.pairs.survey import clustered_matrix, count_never_together, partners_of, survey_pairs
 from mobviz.pairs.whereabouts import whereabouts
 from tests.pairs.people import dataset
 from tests.tables import table
@@ -76,3 +76,11 @@ def test_recovery_equals_scikit_learn():
     found = ties.recovery(scores, is_linked, "mi")
     assert found.auc == pytest.approx(roc_auc_score(is_linked, scores["mi"]))
     assert ties.recovery(scores, is_linked & False, "mi") is None
+
+
+def test_a_significant_pair_that_never_meets_is_counted():
+    fixes = synthetic.town(people=7, weeks=3).data.select(["T1"]).fixes.astype({"user": str})
+    near, far = (fixes.assign(user=str(shift), lat=fixes["lat"] + shift) for shift in (1e-5, 1.0))
+    survey = survey_pairs(load(pd.concat([fixes, near, far])))
+    assert (survey.table["q_value"] < 0.05).all()
+    assert count_never_together(survey) == 2

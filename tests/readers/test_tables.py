@@ -159,6 +159,13 @@ def test_a_preview_suggests_columns_for_a_headerless_table():
     assert_same(read(BODY, columns=columns), read(FIXES))
 
 
+def test_a_preview_does_not_suggest_a_latitude_beyond_90():
+    (sort,) = preview({"a.csv": b"a,2024-03-01 10:00,-122.4,37.7\n"})
+    assert list(
+        read("a,2024-03-01 10:00,-122.4,37.7\n", columns=sort.suggest()[1]).fixes["lat"]
+    ) == [37.7]
+
+
 @pytest.mark.parametrize("turn", [dict, lambda pairs: {name: role for role, name in pairs}])
 def test_unknown_names_are_listed_and_can_be_assigned(turn):
     text = f"wer,wann,breite,laenge\n{BODY}"
