@@ -100,7 +100,8 @@ def plan_trial(
         )
     if (task.track.at(origins) == task.track.at(origins + task.horizon)).all():
         raise InsufficientData(
-            f"{user} never moves in the test period: there is nothing to forecast."
+            f"{user} never moves in the test period, seen at steps of {in_words(step)}: "
+            "there is nothing to forecast."
         )
     ranked = choice.ranking(data, user, split, step) if partners else pd.DataFrame()
     control = choice.control_partner(data, ranked, partners, origins, step)

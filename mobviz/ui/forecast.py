@@ -10,13 +10,13 @@ from mobviz import phrases
 from mobviz.dataset import Dataset
 from mobviz.forecasting import comparison
 from mobviz.forecasting.auto.partnered import Partnered
-from mobviz.forecasting.comparison import Entrant, Entries, Trial
+from mobviz.forecasting.comparison import STAY, Entrant, Entries, Trial
 from mobviz.forecasting.horizons import ladder
-from mobviz.forecasting.scores import CONFIDENCE, Verdict, error_ratio
+from mobviz.forecasting.scores import CONFIDENCE, Verdict
 from mobviz.parallel import Progress
 from mobviz.plots import forecast_scores as plots
 from mobviz.plots.forecast_style import MODEL_NAMES, name_of
-from mobviz.ui import show
+from mobviz.ui import selection, show
 from mobviz.ui.compute import compute
 from mobviz.ui.forecast_inputs import Question
 
@@ -25,6 +25,7 @@ def _number(title: str, form: str, explanation: str | None = None) -> Any:
     return st.column_config.NumberColumn(title, format=form, help=explanation)
 
 
+_JITTER_M = 20
 _RMS = "Root mean square error, the paper's Eq. 5."
 _COLUMNS = {
     "name": "Model",
@@ -70,13 +71,14 @@ def _enter(_: Dataset, trial: Trial, entrants: list[Entrant], progress: Progress
 def lead(question: Question, trial: Trial, entries: Entries) -> None:
     single = entries[Entrant(question.model)]
     miss = phrases.distance(single.forecasts["error_m"].mean())
-    change = error_ratio(single.forecasts) - 1
-    against = f"{abs(change):.0%} {'less' if change < 0 else 'more'} than"
-    against = "the same as" if abs(change) < 0.005 else against
+    against, caveat = _against_staying(comparison.verdict(trial, entries[STAY], single))
+    alone = " alone" if question.partners else ""
     sentence = (
-        f"{phrases.duration(question.horizon)} ahead, the forecast misses {question.user} by "
-        f"{miss} on average, {against} assuming they stay put."
+        f"{phrases.duration(question.horizon)} ahead, the forecast{alone} misses {question.user} "
+        f"by {miss} on average, {against} assuming they stay put{caveat}."
     )
+    if single.forecasts["stay_error_m"].mean() < _JITTER_M:
+        sentence += " They barely move in the test period, so this is mostly position noise."
     emphasis = [miss, against]
     if question.partners:
         combined = entries[Entrant(question.model, "combined")]
@@ -86,10 +88,22 @@ def lead(question: Question, trial: Trial, entries: Entries) -> None:
         outcome = verdict.outcome.replace("no clear", "makes no clear")
         unused = isinstance(combined.model, Partnered) and not combined.model.uses_partners
         detail = "it did not pay off in training, so is left out" if unused else _change(verdict)
+        if verdict.outcome != "no clear difference":
+            detail += f", to {phrases.distance(combined.forecasts['error_m'].mean())}"
         sentence += f" {source} {outcome}: {detail}."
         emphasis.append(outcome)
     show.answer(sentence, *emphasis)
     show.note(_circumstances(question, trial))
+
+
+def _against_staying(verdict: Verdict) -> tuple[str, str]:
+    """How the error compares, and how far that can be trusted."""
+    if abs(verdict.change) < 0.005:
+        return "the same as", ""
+    against = f"{abs(verdict.change):.0%} {'less' if verdict.change < 0 else 'more'} than"
+    if isnan(verdict.low):
+        return against, " (from too short a test period to judge)"
+    return against, " (which could be chance)" if verdict.outcome == "no clear difference" else ""
 
 
 def _change(verdict: Verdict) -> str:
@@ -121,6 +135,8 @@ def _circumstances(question: Question, trial: Trial) -> str:
             if partner in ranks
             else f" {partner} has too little overlap in training to be ranked."
         )
+    if question.partners and not selection.partner() and ranks.get(question.partners[0], 1) > 1:
+        text += " Those ranked higher were tracked for too little of the test period."
     if not question.partners:
         text += " There is no partner: nobody distinct was tracked alongside for long enough."
     return text

@@ -94,13 +94,13 @@ def _pick_company(user: str, first: str, ranks: Ranks) -> tuple[tuple[str, ...],
         index=None,
         format_func=partial(_ranked, ranks),
         placeholder="Nobody",
-        key=session.key(f"second_partner_{user}"),
+        **session.kept(f"second_partner_{user}"),
     )
     live = st.toggle(
         "Partner still reporting (gap filling)",
         help="Lets the models see the partner up to the target time, as when one device falls "
         "silent and the other does not. The result is then no forecast of the future.",
-        key=session.key("partner_live"),
+        **session.kept("partner_live"),
     )
     return (first, second) if second else (first,), live
 
@@ -113,25 +113,47 @@ def _pick_step(data: Dataset, user: str) -> timedelta:
         STEPS.index(usual),
         format_func=phrases.duration,
         help="The position at each step is the last fix, if that is at most two steps old.",
-        key=session.key(f"forecast_step_{usual}"),
+        **session.kept(f"forecast_step_{usual}"),
     )
 
 
 def _pick_embedding() -> EmbeddingChoice:
-    rule = st.radio("Delays and dimensions of the nonlinear model", _EMBEDDING_RULES)
+    rule = st.radio(
+        "Delays and dimensions of the nonlinear model",
+        _EMBEDDING_RULES,
+        **session.kept("embedding"),
+    )
     if rule != _EMBEDDING_RULES[-1]:
         return None if rule == _EMBEDDING_RULES[0] else "paper"
     delay, dimension, default = {}, {}, Embedding()
     for name in COMPONENTS:
         left, right = st.columns(2)
-        delay[name] = left.number_input(f"{name.title()}: delay (steps)", 1, nonlinear.MAX_DELAY)
+        delay[name] = left.number_input(
+            f"{name.title()}: delay (steps)",
+            1,
+            nonlinear.MAX_DELAY,
+            **session.kept(f"embedding_delay_{name}"),
+        )
         dimension[name] = right.number_input(
-            f"{name.title()}: dimension", 0, nonlinear.MAX_DIMENSION, 2
+            f"{name.title()}: dimension",
+            0,
+            nonlinear.MAX_DIMENSION,
+            2,
+            **session.kept(f"embedding_dimension_{name}"),
         )
     left, right = st.columns(2)
     return Embedding(
         delay=delay,
         dimension=dimension,
-        hour_weight=left.number_input("Weight of the hour", 0.0, 10.0, default.hour_weight, 0.25),
-        neighbors=right.number_input("Neighbours", 1, nonlinear.MAX_NEIGHBORS, default.neighbors),
+        hour_weight=left.number_input(
+            "Weight of the hour",
+            0.0,
+            10.0,
+            default.hour_weight,
+            0.25,
+            **session.kept("hour_weight"),
+        ),
+        neighbors=right.number_input(
+            "Neighbours", 1, nonlinear.MAX_NEIGHBORS, default.neighbors, **session.kept("neighbors")
+        ),
     )

@@ -68,7 +68,7 @@ def pick_ranking(data: Dataset) -> Ranking:
             required=True,
             format_func=plots.MEASURES.__getitem__,
             help=_MEASURE_HELP,
-            **_kept("by"),
+            **session.kept("pairs_by"),
         )
         with st.popover("Settings", icon=":material/tune:"):
             settings = _setting_inputs(data)
@@ -82,24 +82,28 @@ def _in_order(data: Dataset, survey: Survey, by: Measure) -> Ranking:
     return Ranking(survey, by, order_by(survey.table, by), count_never_together(survey))
 
 
-def _kept(name: str) -> dict[str, Any]:
-    return {"key": session.key(f"pairs_{name}"), "persist_state": "session"}
-
-
 def _setting_inputs(data: Dataset) -> tuple[Any, ...]:
     offered = sources(data)
     source = next(iter(offered), None)
     if len(offered) > 1:
         names = {"cells": "Map cells", "places": "Places visited"}
-        source = st.radio("Compare", offered, format_func=names.get, **_kept("source"))
+        source = st.radio("Compare", offered, format_func=names.get, **session.kept("pairs_source"))
     automatic: dict[str, Any] = {"index": None, "placeholder": "From the data"}
     step = st.selectbox(
-        "Time step", STEPS[4:], format_func=phrases.duration, **automatic, **_kept("step")
+        "Time step",
+        STEPS[4:],
+        format_func=phrases.duration,
+        **automatic,
+        **session.kept("pairs_step"),
     )
     cell_m = None
     if source == "cells":
         cell_m = st.selectbox(
-            "Cell size", CELL_SIZES_M, format_func=phrases.distance, **automatic, **_kept("cell")
+            "Cell size",
+            CELL_SIZES_M,
+            format_func=phrases.distance,
+            **automatic,
+            **session.kept("pairs_cell"),
         )
     return source, step, cell_m
 
@@ -145,7 +149,7 @@ def ranking_section(data: Dataset, ranking: Ranking) -> None:
         show.note(_scope(data, ranking))
         show.download(lambda: _for_download(ranking.table), "pairs", "All pairs")
     if not ranking.survey.is_complete or st.session_state.get(session.key("pairs_thorough")):
-        st.toggle("Rank as many as possible (up to a minute)", **_kept("thorough"))
+        st.toggle("Rank as many as possible (up to a minute)", **session.kept("pairs_thorough"))
 
 
 def _matrix(data: Dataset, ranking: Ranking) -> pd.DataFrame:

@@ -7,19 +7,36 @@ import streamlit as st
 
 from mobviz.dataset import Dataset
 from mobviz.errors import InsufficientData
+from mobviz.mobility.geodesy import distance_m
 from mobviz.ui import session
+
+_CANDIDATES = 8
+_MOVE_M = 50
 
 
 def pick_person(data: Dataset, among: Sequence[str], label: str = "Individual") -> str:
-    """A picker that opens on the last choice, else on the fullest sound record."""
+    """A picker that opens on the last choice, else on someone with a full and sound record."""
     if not len(among):
         raise InsufficientData("Nobody in this dataset has the records that this page needs.")
-    fullest = data.record_counts.index.intersection(among, sort=False)
-    sound = (user for user in fullest if user not in data.erratic_users)
-    chosen = _pick("person", label, among, next(sound, fullest[0]))
+    fullest = data.record_counts.index.intersection(among, sort=False)[:_CANDIDATES]
+    default = data.memo.get((_liveliest, *fullest), lambda: _liveliest(data, list(fullest)))
+    chosen = _pick("person", label, among, default)
     work = session.workspace()
     work.person = work.person or chosen
     return chosen
+
+
+def _liveliest(data: Dataset, users: list[str]) -> str:
+    """Whoever has the most fixes on the move: a moored vessel makes a dull first page."""
+
+    def moves(user: str) -> int:
+        if user not in data.tracked_users or user in data.erratic_users:
+            return -1
+        trace = data.trace(user)
+        steps_m = distance_m(trace.lat[:-1], trace.lon[:-1], trace.lat[1:], trace.lon[1:])
+        return int((steps_m > _MOVE_M).sum())
+
+    return max(users, key=moves)
 
 
 def pick_partner(

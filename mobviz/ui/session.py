@@ -106,6 +106,11 @@ def _add_workspace(name: str, data: Dataset) -> None:
     st.session_state.workspaces[name] = Workspace(data, st.session_state.serial)
 
 
+def kept(name: str) -> dict[str, Any]:
+    """Widget arguments for a value that outlives a change of page, but not of dataset."""
+    return {"key": key(name), "persist_state": "session"}
+
+
 def launch_arguments() -> list[str]:
     """What followed `app.py` on the command line. A test runner's arguments are not ours."""
     return sys.argv[1:] if Path(sys.argv[0]).name == "app.py" else []

@@ -96,7 +96,12 @@ def map_view(view: Map, **options: Any) -> None:
 def table(rows: pd.DataFrame, visible_rows: int = 10, **options: Any) -> Any:
     """Longer tables scroll. Options are `st.dataframe`'s."""
     height = _ROW_PX * (min(len(rows), visible_rows) + 1) + 3
-    defaults = {"hide_index": True, "placeholder": "–", "row_height": _ROW_PX, "height": height}
+    defaults: dict[str, Any] = {
+        "hide_index": True,
+        "placeholder": "–",
+        "row_height": _ROW_PX,
+        "height": height,
+    }
     return st.dataframe(rows, **(defaults | options))
 
 

@@ -26,7 +26,7 @@ def test_the_town_follower_gains_and_the_origin_can_be_moved(dashboard):
 
 
 def test_the_harbor_works_and_data_without_positions_says_so(dashboard):
-    assert "ahead, the forecast misses" in dashboard.open("Forecast", "Harbor").answer
+    assert "ahead, the forecast alone misses" in dashboard.open("Forecast", "Harbor").answer
     assert "Forecasts need position fixes" in dashboard.open("Forecast", "Campus").text
 
 
@@ -41,6 +41,7 @@ def test_gap_filling_with_hostile_ids_on_the_antimeridian(dashboard, tmp_path):
     dashboard.click("More").click("Partner still reporting (gap filling)")
     dashboard.page.keyboard.press("Escape")
     assert "Gap filling from ![](x) helps" in dashboard.answer
+    assert "Gap filling from" in dashboard.go("Data").go("Forecast").answer
     assert "Auto + live ![](x)" in dashboard.page.locator(".legendtext").all_text_contents()
     assert "<b>x</b> has 1 gap during which ![](x) reported" in dashboard.text
     assert dashboard.click("Fill these gaps").maps == 2
