@@ -49,7 +49,7 @@ def pick_settings(data: Dataset) -> tuple[str, Settings, Settings]:
             default=DEFAULT_COMPONENTS,
             selection_mode="multi",
             format_func=str.capitalize,
-            **_kept(f"components_{len(offered)}"),
+            **session.kept(f"dynamics_components_{len(offered)}"),
         )
         with st.popover("Settings", icon=":material/tune:"):
             left, right = st.columns(2, gap="medium")
@@ -60,14 +60,15 @@ def pick_settings(data: Dataset) -> tuple[str, Settings, Settings]:
     return user, {"components": tuple(components), **sampling, **embedding}, testing
 
 
-def _kept(name: str) -> Settings:
-    return {"key": session.key(f"dynamics_{name}"), "persist_state": "session"}
-
-
 def _embedding_inputs() -> Settings:
     return {
         "delay": st.number_input(
-            "Delay (steps)", 1, 2_000, None, placeholder="From the data", **_kept("delay")
+            "Delay (steps)",
+            1,
+            2_000,
+            None,
+            placeholder="From the data",
+            **session.kept("dynamics_delay"),
         ),
         "theiler": st.number_input(
             "Theiler window (steps)",
@@ -76,7 +77,7 @@ def _embedding_inputs() -> Settings:
             None,
             placeholder="One delay",
             help="Moments this close in time are not counted as neighbours.",
-            **_kept("theiler"),
+            **session.kept("dynamics_theiler"),
         ),
         "ratio": st.number_input(
             "Ratio",
@@ -86,10 +87,14 @@ def _embedding_inputs() -> Settings:
             step=1.0,
             format="%g",
             help="A neighbour is false if one more delay puts it this many times further away.",
-            **_kept("ratio"),
+            **session.kept("dynamics_ratio"),
         ),
         "max_dim": st.number_input(
-            "Most delays per component", 1, 50, neighbors.DEFAULT_MAX_DIM, **_kept("max_dim")
+            "Most delays per component",
+            1,
+            50,
+            neighbors.DEFAULT_MAX_DIM,
+            **session.kept("dynamics_max_dim"),
         ),
     }
 
@@ -103,13 +108,13 @@ def _sampling_inputs() -> Settings:
         placeholder="From the data",
         help="Rounded to a whole number of this person's sampling intervals.",
         disabled=st.session_state.get(session.key("dynamics_all_fixes"), False),
-        **_kept("step"),
+        **session.kept("dynamics_step"),
     )
     all_fixes = st.toggle(
         "All fixes in order",
         help="As in the paper and TISEAN: each fix is one step, however long it took. Gaps and "
         "uneven sampling can then pass for nonlinearity.",
-        **_kept("all_fixes"),
+        **session.kept("dynamics_all_fixes"),
     )
     return {"step": None if all_fixes else step, "all_fixes": all_fixes}
 
@@ -123,14 +128,14 @@ def _test_inputs() -> Settings:
             significance.DEFAULT_SURROGATES,
             step=20,
             help="The smallest possible p is 1 / (surrogates + 1).",
-            **_kept("surrogates"),
+            **session.kept("dynamics_surrogates"),
         ),
         "normal_scores": st.toggle(
             "Test on ranks",
             True,
             help="Each component is rescaled to a bell curve before the test. Off, as in the "
             "paper, a merely skewed spread of positions can pass for nonlinearity.",
-            **_kept("scores"),
+            **session.kept("dynamics_scores"),
         ),
     }
 
