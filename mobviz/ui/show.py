@@ -8,7 +8,7 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
-from mobviz.export import to_csv
+from mobviz.export import to_csv, without_formulas
 from mobviz.plots.maps import Map
 from mobviz.plots.theme import rgb
 
@@ -102,7 +102,8 @@ def table(rows: pd.DataFrame, visible_rows: int = 10, **options: Any) -> Any:
         "row_height": _ROW_PX,
         "height": height,
     }
-    return st.dataframe(rows, **(defaults | options))
+    # The table has its own download and copy; an invisible mark keeps ids inert there too.
+    return st.dataframe(without_formulas(rows, "\u2060"), **(defaults | options))
 
 
 def download(rows: pd.DataFrame | Callable[[], pd.DataFrame], name: str, label: str) -> None:

@@ -74,6 +74,17 @@ def test_an_upload_is_seen_by_its_visitor_alone(browser, dashboard, tmp_path):
     other.close()
 
 
+def test_a_tables_own_download_holds_no_formula(dashboard, tmp_path):
+    (tmp_path / "id.csv").write_text("user,time,lat,lon\n=1+1,2024-03-01T10:00Z,48.1,11.5\n")
+    page = dashboard.page
+    page.add_init_script("delete window.showSaveFilePicker")  # so that it is a plain download
+    dashboard.open().upload(tmp_path / "id.csv")
+    page.get_by_test_id("stDataFrame").first.hover()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download as CSV").first.click()
+    assert "\n\u2060=1+1," in download.value.path().read_text(encoding="utf-8")
+
+
 def test_ids_stay_text_on_every_page_and_in_downloads(dashboard, tmp_path):
     from mobviz import synthetic
 
