@@ -9,7 +9,7 @@ import pandas as pd
 from mobviz.dataset import Dataset
 from mobviz.mobility.clock import DAY_S, day_number, wall_seconds
 from mobviz.mobility.stays import gap_limit_s
-from mobviz.tables import Floats, Ints, row_bounds, to_seconds
+from mobviz.tables import Floats, Ints, rows_by_id, to_seconds
 
 _MOST_COLUMNS = 366
 _LONG_SILENCE_DAYS = 365
@@ -20,7 +20,7 @@ INTERVAL_EDGES_S = np.logspace(-0.05, 6.05, 62)
 class Coverage:
     """`counts[i, j]`: records of `people.user[i]` in the `days_per_column` days from `days[j]`.
 
-    Silences of over a year have no columns. `people` has user, records, first, last, days (with a
+    Silences of over a year have no columns. `people` has user, records, days (with a
     record), interval (the median), gaps and longest_gap. `intervals` counts the times between
     records in the bins of INTERVAL_EDGES_S.
     """
@@ -39,10 +39,9 @@ def record_times(data: Dataset) -> dict[str, Floats]:
     times: dict[str, Floats] = {}
     tables = ((data.fixes, "time"), (data.events, "time"), (data.sessions, "start"), (met, "start"))
     for table, column in tables:
-        each = np.split(to_seconds(table[column]), row_bounds(table["user"])[1:-1])
-        for user, seconds in zip(table["user"].cat.categories, each, strict=False):
-            if len(seconds):
-                times.setdefault(user, seconds)
+        seconds = to_seconds(table[column])
+        for user, rows in rows_by_id(table["user"]).items():
+            times.setdefault(user, seconds[rows])
     return dict(sorted(times.items()))
 
 
@@ -74,13 +73,10 @@ def measure_coverage(data: Dataset) -> Coverage:
     ]
     intervals = [np.diff(seconds) for seconds in times.values()]
     usual, gaps, longest = np.array([_sampling(each) for each in intervals]).T
-    first, last = (pd.to_datetime([each[end] for each in days], unit="D").date for end in (0, -1))
     people = pd.DataFrame(
         {
             "user": list(times),
             "records": [len(each) for each in days],
-            "first": first,
-            "last": last,
             "days": [len(each) for each in active],
             "interval": pd.to_timedelta(usual, "s"),
             "gaps": gaps.astype(int),

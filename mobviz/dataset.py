@@ -25,7 +25,7 @@ from mobviz.mobility.visits import (
     visits_from_sightings,
 )
 from mobviz.report import ReadReport
-from mobviz.tables import codes, empty_table, row_bounds, to_seconds
+from mobviz.tables import codes, count_ids, empty_table, rows_by_id, to_seconds
 
 _STEP_WITHOUT_FIXES = timedelta(minutes=30)
 _TIMED_TABLES = ("fixes", "sessions", "events", "encounters")
@@ -80,10 +80,7 @@ class Dataset:
     @cached_property
     def record_counts(self) -> pd.Series:
         """How many timed records each user has, largest first."""
-        columns = [getattr(self, table)[column] for table, column in _USER_COLUMNS]
-        counts = pd.concat([column.value_counts().rename(str) for column in columns])
-        totals = counts[counts > 0].groupby(level=0).sum()
-        return totals.sort_values(ascending=False, kind="stable")
+        return count_ids(getattr(self, table)[column] for table, column in _USER_COLUMNS)
 
     def zone_of(self, user: str) -> str:
         """The zone of this person's hours and weekdays."""
@@ -190,10 +187,7 @@ class Dataset:
 
     @cached_property
     def _fix_rows(self) -> dict[str, slice]:
-        user = self.fixes["user"]
-        bounds = row_bounds(user)
-        spans = zip(user.cat.categories, bounds[:-1], bounds[1:], strict=True)
-        return {name: slice(first, stop) for name, first, stop in spans if stop > first}
+        return rows_by_id(self.fixes["user"])
 
     @cached_property
     def _stays_and_places(self) -> tuple[pd.DataFrame, pd.DataFrame]:

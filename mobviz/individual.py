@@ -10,11 +10,11 @@ from mobviz.coverage import split_into_eras
 from mobviz.dataset import Dataset
 from mobviz.encounters.extraction import EncounterRules
 from mobviz.mobility.clock import DAY_S, HOUR_S, day_number, wall_seconds
-from mobviz.mobility.geodesy import LocalPlane, distance_m
+from mobviz.mobility.geodesy import LocalPlane
 from mobviz.mobility.grid import grid_of_spans
 from mobviz.mobility.stays import gap_limit_s
 from mobviz.mobility.trace import Trace
-from mobviz.tables import Floats, codes, to_seconds
+from mobviz.tables import Floats, codes, ranges, to_seconds
 
 _REGULARITY_STEP = timedelta(minutes=30)
 _FEWEST_COMPARISONS = 20
@@ -107,7 +107,6 @@ def _movement(whole: Trace, since: float, until: float) -> Movement | None:
     usual_s = (whole.interval or timedelta(0)).total_seconds()
     intervals = np.diff(trace.seconds)
     is_gap = intervals > gap_limit_s(usual_s)
-    steps_m = distance_m(trace.lat[:-1], trace.lon[:-1], trace.lat[1:], trace.lon[1:])
     # Weighting by time keeps a logger that speeds up on the move from inflating the range.
     weights = np.append(np.where(is_gap, usual_s, intervals), usual_s or 1.0)
     metres = LocalPlane.around(trace.lat, trace.lon).to_metres(trace.lat, trace.lon)
@@ -115,7 +114,7 @@ def _movement(whole: Trace, since: float, until: float) -> Movement | None:
     return Movement(
         trace,
         gap_s=gap_limit_s(usual_s),
-        travelled_m=float(steps_m[~is_gap].sum()),
+        travelled_m=float(trace.steps_m[~is_gap].sum()),
         gyration_m=float(np.sqrt(np.average((spread**2).sum(axis=1), weights=weights))),
         from_centre_m=np.hypot(*metres.T),
     )
@@ -132,7 +131,7 @@ def _diary(place: pd.Series, start: Floats, end: Floats) -> pd.DataFrame:
     first_day = day_number(start)
     pieces = np.maximum(np.ceil(end / DAY_S).astype(int) - first_day, 1)
     visit = np.repeat(np.arange(len(start)), pieces)
-    day = first_day[visit] + np.arange(len(visit)) - (np.cumsum(pieces) - pieces)[visit]
+    day = ranges(first_day, pieces)
     opens, closes = (np.clip(edge[visit] - day * DAY_S, 0, DAY_S) / HOUR_S for edge in (start, end))
     return pd.DataFrame(
         {

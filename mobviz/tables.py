@@ -58,6 +58,24 @@ def row_bounds(sorted_ids: pd.Series) -> Ints:
     return np.searchsorted(row_codes, each).astype(np.int64)
 
 
+def rows_by_id(sorted_ids: pd.Series) -> dict[str, slice]:
+    """The rows of each id that occurs in a sorted id column."""
+    bounds = row_bounds(sorted_ids)
+    spans = zip(sorted_ids.cat.categories, bounds[:-1], bounds[1:], strict=True)
+    return {name: slice(first, stop) for name, first, stop in spans if stop > first}
+
+
+def count_ids(columns: Iterable[pd.Series]) -> pd.Series:
+    """How often each id occurs in these id columns together, the commonest first."""
+    counts = pd.concat([column.value_counts().rename(str) for column in columns])
+    return counts[counts > 0].groupby(level=0).sum().sort_values(ascending=False, kind="stable")
+
+
+def ranges(first: Ints, counts: Ints) -> Ints:
+    """`counts[i]` consecutive numbers from each `first[i]`, end to end."""
+    return np.arange(counts.sum()) + np.repeat(first - (np.cumsum(counts) - counts), counts)
+
+
 def to_micros(times: pd.Series | pd.DatetimeIndex) -> Ints:
     """Microseconds since 1970 UTC, whatever the unit of the input."""
     return pd.DatetimeIndex(times, copy=False).as_unit("us").asi8

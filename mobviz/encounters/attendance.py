@@ -8,7 +8,7 @@ from mobviz.dataset import Dataset
 from mobviz.encounters.models.base import Settings
 from mobviz.encounters.records import Records
 from mobviz.mobility.clock import DAY_S, wall_seconds
-from mobviz.tables import Floats, Ints, to_seconds
+from mobviz.tables import Floats, Ints, ranges, to_seconds
 
 _INSTANT_S = 1e-3
 _FIRST_MONDAY_S = 4 * DAY_S
@@ -65,5 +65,4 @@ def _slots_touched(start: Floats, end: Floats, zone: str, settings: Settings) ->
     order = np.argsort(first)
     first, stop = first[order], np.maximum.accumulate(np.maximum(first, last)[order] + 1)
     first[1:] = np.maximum(first[1:], stop[:-1])
-    counts = stop - first
-    return np.arange(counts.sum()) + np.repeat(first - (np.cumsum(counts) - counts), counts)
+    return ranges(first, stop - first)

@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 
 from mobviz.parallel import core_count, thread_map
-from mobviz.tables import Ints
+from mobviz.tables import Ints, ranges
 
 Columns = tuple[np.ndarray, np.ndarray, np.ndarray, Ints, Ints]
 """user_a, user_b, place (codes), start, end (microseconds)."""
@@ -56,7 +56,7 @@ class Overlaps:
         """The encounters of these visits, and the visit that each belongs to."""
         counts = self.arriving[visits]
         host = np.repeat(visits, counts)
-        guest = host + 1 + np.arange(len(host)) - np.repeat(np.cumsum(counts) - counts, counts)
+        guest = ranges(visits + 1, counts)
         joined_later = (
             np.minimum(self.user[host], self.user[guest]),
             np.maximum(self.user[host], self.user[guest]),

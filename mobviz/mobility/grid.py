@@ -10,7 +10,7 @@ from datetime import timedelta
 import numpy as np
 
 from mobviz.errors import InputError
-from mobviz.tables import Floats, Ints
+from mobviz.tables import Floats, Ints, ranges
 
 MAX_AGE_STEPS = 2
 STEPS = (
@@ -62,6 +62,4 @@ def grid_of_spans(start: Floats, end: Floats, step: timedelta) -> Grid:
     stop = np.floor(end / step_s).astype(np.int64) + 1
     stop[:-1] = np.minimum(stop[:-1], first[1:])
     counts = np.maximum(stop - first, 0)
-    rows = np.repeat(np.arange(len(start)), counts)
-    ticks = np.arange(len(rows)) + np.repeat(first - (np.cumsum(counts) - counts), counts)
-    return Grid(step, ticks, rows)
+    return Grid(step, ranges(first, counts), np.repeat(np.arange(len(start)), counts))

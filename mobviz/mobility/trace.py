@@ -6,6 +6,7 @@ from datetime import timedelta
 import numpy as np
 import pandas as pd
 
+from mobviz.mobility.geodesy import distance_m
 from mobviz.tables import Floats, from_seconds
 
 
@@ -31,6 +32,11 @@ class Trace:
     def interval(self) -> timedelta | None:
         """The median time between fixes."""
         return timedelta(seconds=np.median(np.diff(self.seconds))) if len(self) > 1 else None
+
+    @property
+    def steps_m(self) -> Floats:
+        """The distance from each fix to the next."""
+        return distance_m(self.lat[:-1], self.lon[:-1], self.lat[1:], self.lon[1:])
 
     def take(self, rows: slice | np.ndarray) -> "Trace":
         alt = None if self.alt is None else self.alt[rows]

@@ -1,6 +1,6 @@
 """Everyone's cell or place at each tick of one clock: the symbols that MI is taken between."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from numbers import Real
@@ -18,7 +18,7 @@ from mobviz.mobility.geodesy import METRES_PER_DEGREE, centre, distance_m
 from mobviz.mobility.grid import STEPS, Grid, choose_step, grid_of_fixes, grid_of_spans
 from mobviz.mobility.trace import Trace
 from mobviz.parallel import thread_map
-from mobviz.tables import Floats, Ints, codes, row_bounds, to_seconds
+from mobviz.tables import Floats, Ints, codes, rows_by_id, to_seconds
 
 Source = Literal["cells", "places"]
 
@@ -167,7 +167,8 @@ def _at_places(data: Dataset, step: timedelta | None) -> Whereabouts:
         wall_seconds(to_seconds(table[column]), data.timezone)
         for column in (("time", "time") if are_points else ("start", "end"))
     )
-    people = {user: rows for user, rows in _rows_by_user(table) if user not in data.copies}
+    everyone = rows_by_id(table["user"])
+    people = {user: rows for user, rows in everyone.items() if user not in data.copies}
     if step is None:
         step = _event_step([start[rows] for rows in people.values()]) if are_points else _VISIT_STEP
     end = np.minimum(end, start + _LONGEST_VISIT_STEPS * step.total_seconds())
@@ -182,13 +183,6 @@ def _at_places(data: Dataset, step: timedelta | None) -> Whereabouts:
 
     located = {user: locate(rows) for user, rows in people.items()}
     return replace(Whereabouts.of(located, step), place_ids=tuple(table["place"].cat.categories))
-
-
-def _rows_by_user(table: pd.DataFrame) -> Iterator[tuple[str, slice]]:
-    bounds = row_bounds(table["user"])
-    for user, first, stop in zip(table["user"].cat.categories, bounds, bounds[1:], strict=False):
-        if stop > first:
-            yield user, slice(first, stop)
 
 
 def _event_step(times: list[Floats]) -> timedelta:

@@ -13,7 +13,7 @@ from mobviz.dataset import Dataset
 from mobviz.mobility.stays import gap_limit_s
 from mobviz.plots import theme
 from mobviz.plots.maps import Map, traces_routes
-from mobviz.tables import Ints, codes, to_seconds
+from mobviz.tables import Ints, codes, count_ids, to_seconds
 
 MOST_COVERAGE_ROWS = 600
 
@@ -51,8 +51,7 @@ def overview_map(data: Dataset) -> Map | None:
 def place_use(data: Dataset) -> pd.DataFrame:
     """place, records: the busiest first."""
     tables = (data.sessions, data.events, data.encounters)
-    counts = pd.concat([table["place"].value_counts().rename(str) for table in tables])
-    totals = counts[counts > 0].groupby(level=0).sum().sort_values(ascending=False, kind="stable")
+    totals = count_ids(table["place"] for table in tables)
     return totals.rename_axis("place").reset_index(name="records")
 
 

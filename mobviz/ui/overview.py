@@ -101,7 +101,7 @@ def sampling_section(data: Dataset, coverage: Coverage) -> None:
     with left:
         show.chart(plots.intervals_figure(coverage))
     with right:
-        rows = people.drop(columns=["first", "last"]).assign(
+        rows = people.assign(
             interval=people["interval"] / timedelta(minutes=1),
             longest_gap=people["longest_gap"] / timedelta(hours=1),
         )

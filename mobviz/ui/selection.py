@@ -7,7 +7,6 @@ import streamlit as st
 
 from mobviz.dataset import Dataset
 from mobviz.errors import InsufficientData
-from mobviz.mobility.geodesy import distance_m
 from mobviz.ui import session
 
 _CANDIDATES = 8
@@ -32,9 +31,7 @@ def _liveliest(data: Dataset, users: list[str]) -> str:
     def moves(user: str) -> int:
         if user not in data.tracked_users or user in data.erratic_users:
             return -1
-        trace = data.trace(user)
-        steps_m = distance_m(trace.lat[:-1], trace.lon[:-1], trace.lat[1:], trace.lon[1:])
-        return int((steps_m > _MOVE_M).sum())
+        return int((data.trace(user).steps_m > _MOVE_M).sum())
 
     return max(users, key=moves)
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from mobviz.mobility.geodesy import METRES_PER_DEGREE, distance_m
-from mobviz.tables import MICROS_PER_SECOND, Bools, Floats, Ints
+from mobviz.tables import MICROS_PER_SECOND, Bools, Floats, Ints, ranges
 
 _NEAR_NULL_ISLAND_DEGREES = 4  # the nearest land is 5 degrees away
 _SHORTEST_JUMP_M = 1_000
@@ -55,8 +55,7 @@ def _within(rows: Ints, reach: int, count: int) -> Ints:
     """The rows near these sorted ones, each once."""
     stops = np.minimum(rows + reach, count)
     starts = np.maximum(rows - reach, np.append(0, stops[:-1]))
-    sizes = stops - starts
-    return np.arange(sizes.sum()) + np.repeat(stops - np.cumsum(sizes), sizes)
+    return ranges(starts, stops - starts)
 
 
 def _outvoted(person: Ints, micros: Ints, lat: Floats, lon: Floats, is_judged: Bools) -> Bools:
