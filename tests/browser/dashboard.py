@@ -57,11 +57,11 @@ def chromium():
 class Dashboard:
     """One visitor. `page` is Playwright's; every action waits until the app has finished."""
 
-    def __init__(self, browser, address, *, theme="light", height=1000):
+    def __init__(self, browser, address, *, theme="light", width=1440, height=1000):
         self.address = address
         self.outside_requests = []
         self.page = browser.new_context(
-            viewport={"width": 1440, "height": height}, color_scheme=theme
+            viewport={"width": width, "height": height}, color_scheme=theme
         ).new_page()
         self.page.set_default_timeout(PATIENCE_MS)
         self.page.route(lambda url: urlsplit(url).hostname != "127.0.0.1", self._refuse)
