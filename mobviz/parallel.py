@@ -5,7 +5,7 @@ page runs overlap.
 """
 
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from functools import cache
 from typing import TypeVar
 
@@ -16,6 +16,9 @@ Result = TypeVar("Result")
 
 Progress = Callable[[float], None]
 """Told the fraction done, from 0 to 1, on the caller's thread."""
+
+_TASKS_AHEAD = 2
+_REPORT_S = 0.5
 
 
 @cache
@@ -29,13 +32,21 @@ def thread_map(
     """`work` applied to each item, in order."""
     tasks = list(items)
     pool = ThreadPoolExecutor(core_count())
-    results = []
     try:
-        for result in pool.map(work, tasks):
-            results.append(result)
-            if progress:
-                progress(len(results) / len(tasks))
+        if progress is None:
+            return list(pool.map(work, tasks))
+        futures: list[Future[Result]] = []
+        unfinished: set[Future[Result]] = set()
+        while unfinished or len(futures) < len(tasks):
+            # Only a few tasks are handed over, so the work pauses while `progress` blocks.
+            room = _TASKS_AHEAD * core_count() - len(unfinished)
+            added = [pool.submit(work, task) for task in tasks[len(futures) : len(futures) + room]]
+            futures += added
+            done, unfinished = wait(unfinished.union(added), _REPORT_S, FIRST_COMPLETED)
+            if any(future.exception() for future in done):
+                break
+            progress((len(futures) - len(unfinished)) / len(tasks))
+        return [future.result() for future in futures]
     finally:
         # A page that is left raises from `progress`; its queued work must not run on.
         pool.shutdown(cancel_futures=True)
-    return results

@@ -36,7 +36,7 @@ THIN["antimeridian"] = THIN["one user"].assign(
 @pytest.mark.parametrize("name", THIN)
 def test_every_page_answers_or_says_what_is_missing(name):
     app = AppTest.from_file(APP_ROOT / "app.py", default_timeout=120)
-    app.session_state["workspaces"] = {OWN: Workspace(mobviz.load(THIN[name]), serial=0)}
+    app.session_state["workspaces"] = {OWN: Workspace(mobviz.load(THIN[name]), tag=OWN)}
     app.session_state["next_choice"] = OWN
     app.run()
     for script in sorted((APP_ROOT / "pages").glob("*.py")):

@@ -44,14 +44,19 @@ def rows_section(data: Dataset) -> None:
             }
             for file in report.files
         ]
-        show.table(pd.DataFrame(files))
+        show.table(pd.DataFrame(files), name="files")
 
 
 def _set_aside(report: ReadReport) -> None:
     left, right = st.columns([2, 3], gap="large")
     with left:
-        show.table(pd.DataFrame(report.reasons.items(), columns=["Set aside because", "Rows"]))
-        show.download(report.set_aside, "rows_set_aside", "All rows set aside")
+        reasons = pd.DataFrame(report.reasons.items(), columns=["Set aside because", "Rows"])
+        show.table(reasons, name="reasons")
     with right:
         examples = report.set_aside.groupby("reason").head(_EXAMPLES_EACH)
-        show.table(examples.dropna(axis="columns", how="all"), visible_rows=6)
+        show.table(
+            examples.dropna(axis="columns", how="all"),
+            visible_rows=6,
+            name="rows_set_aside",
+            full=report.set_aside,
+        )

@@ -7,18 +7,19 @@ are theirs alone and go when it goes; and no key can be stale, since none is a d
 import inspect
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
-from time import monotonic
+from threading import Event
 from typing import Any, TypeVar
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from mobviz.dataset import Dataset
-from mobviz.parallel import Progress
+from mobviz.ui.jobs import is_in_job, waiting
 
 Result = TypeVar("Result")
 
-_QUIET_S = 0.4
-_REDRAW_S = 0.15
+_POLL_S = 0.3
+_in_hand: dict[Hashable, Event] = {}
 
 
 def compute(
@@ -37,30 +38,37 @@ def compute(
     def run() -> Result:
         with slot.container(), waiting(label) as progress:
             reports = "progress" in inspect.signature(analysis).parameters
-            result = analysis(data, *args, **kwargs, **({"progress": progress} if reports else {}))
-        slot.empty()
-        return result
+            return analysis(data, *args, **kwargs, **({"progress": progress} if reports else {}))
 
-    return data.memo.get((analysis, _key(args), _key(kwargs)), run)
+    key = _key((analysis, args, kwargs))
+    if key in data.memo:
+        return data.memo.get(key, run)
+    with _alone((data, key), slot, label):
+        result = data.memo.get(key, run)
+    slot.empty()
+    return result
+
+
+def recall(analysis: Callable[..., Result], data: Dataset, *args: Any, **kwargs: Any) -> Result:
+    """As `compute`, and sharing its results, but drawing nothing: for downloads and reports."""
+    return data.memo.get(_key((analysis, args, kwargs)), lambda: analysis(data, *args, **kwargs))
 
 
 @contextmanager
-def waiting(label: str) -> Iterator[Progress]:
-    """A spinner once the wait is noticeable, and a bar once progress is reported."""
-    next_draw = monotonic() + _QUIET_S
-
-    def report(fraction: float) -> None:
-        nonlocal next_draw
-        if monotonic() >= next_draw:
-            bar.progress(min(max(float(fraction), 0.0), 1.0))
-            next_draw = monotonic() + _REDRAW_S
-
-    with st.spinner(f"{label}…", show_time=True):
-        bar = st.empty()
-        try:
-            yield report
-        finally:
-            bar.empty()
+def _alone(task: Hashable, slot: DeltaGenerator, label: str) -> Iterator[None]:
+    """Wait while another visitor computes the same, without taking a turn from anyone."""
+    if is_in_job():  # it holds a turn, which the other may be waiting for
+        yield
+        return
+    done = Event()
+    while (other := _in_hand.setdefault(task, done)) is not done:
+        while not other.wait(_POLL_S):
+            slot.caption(f"{label}…")
+    try:
+        yield
+    finally:
+        del _in_hand[task]
+        done.set()
 
 
 class _Same:

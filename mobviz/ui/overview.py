@@ -13,7 +13,7 @@ from mobviz.plots import overview as plots
 from mobviz.plots import theme
 from mobviz.samples import SAMPLES
 from mobviz.suitability import judge_analyses
-from mobviz.ui import session, show
+from mobviz.ui import session, show, snippet
 from mobviz.ui.compute import compute
 
 _RECORD_NAMES = {
@@ -113,6 +113,8 @@ def sampling_section(data: Dataset, coverage: Coverage) -> None:
         show.table(
             rows,
             visible_rows=7,
+            name="individuals",
+            full=rows.rename(columns={"interval": "interval_min", "longest_gap": "longest_gap_h"}),
             column_config={
                 "user": "Individual",
                 "records": number("Records", format="localized"),
@@ -122,6 +124,17 @@ def sampling_section(data: Dataset, coverage: Coverage) -> None:
                 "longest_gap": number("Longest silence (h)", format="%.1f"),
             },
         )
+
+
+def python_section(data: Dataset) -> None:
+    tables = [table for table in _RECORD_NAMES if len(getattr(data, table))]
+    counts = [f'print(f"{table.title()}: {{len(data.{table}):,}}")' for table in tables]
+    lines = [
+        'print(f"Individuals: {len(data.users):,}")',
+        *counts,
+        'print(f"Rows set aside: {len(data.report.set_aside):,}")',
+    ]
+    snippet.python("\n".join(lines))
 
 
 def analyses_section(data: Dataset, coverage: Coverage) -> None:

@@ -10,7 +10,7 @@ from mobviz.dataset import Dataset
 from mobviz.errors import InputError, InsufficientData
 from mobviz.locations import APP_ROOT
 from mobviz.samples import SAMPLES, SampleKey
-from mobviz.ui import session, show
+from mobviz.ui import link, session, show
 from mobviz.ui.sidebar import sidebar
 from mobviz.warm_up import warm_up_in_background
 
@@ -45,7 +45,9 @@ def run_app() -> None:
             session.open_session()
         except InputError as error:
             show.problem(f"The files named at launch could not be read. {error}")
+        link.follow()
         sidebar()
+        link.write()
         page.run()
     except InsufficientData as lack:
         _explain(lack, sample)

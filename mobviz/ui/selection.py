@@ -7,7 +7,7 @@ import streamlit as st
 
 from mobviz.dataset import Dataset
 from mobviz.errors import InsufficientData
-from mobviz.ui import session
+from mobviz.ui import link, session
 
 _CANDIDATES = 8
 _MOVE_M = 50
@@ -22,6 +22,7 @@ def pick_person(data: Dataset, among: Sequence[str], label: str = "Individual") 
     chosen = _pick("person", label, among, default)
     work = session.workspace()
     work.person = work.person or chosen
+    link.write()
     return chosen
 
 
@@ -40,6 +41,7 @@ def pick_partner(
     among: Sequence[str], label: str = "Partner", format_func: Callable[[str], str] = str
 ) -> str:
     """A picker that opens on the last choice, else on the first of `among`."""
+    link.write()
     return _pick("partner", label, among, among[0], format_func)
 
 
@@ -54,6 +56,7 @@ def partner() -> str | None:
 def set_pair(person: str, partner: str | None) -> None:
     work = session.workspace()
     work.person, work.partner = person, partner
+    link.write()
 
 
 def _pick(

@@ -1,6 +1,7 @@
 """Which dataset this visitor is looking at, and through which filter and visit rules."""
 
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Any, cast
 
 import streamlit as st
 
-from mobviz.cli import load_launch_data
+from mobviz.cli import launch_request, load_launch_data
 from mobviz.dataset import Dataset
 from mobviz.mobility.visits import VisitRules
 from mobviz.samples import SAMPLES, SampleKey, load_sample
@@ -25,17 +26,26 @@ class Scope:
     days: tuple[date, date] | None = None
     rules: VisitRules = field(default_factory=VisitRules)
 
+    @property
+    def selection(self) -> dict[str, Any]:
+        """The arguments of `Dataset.select`; none without a filter."""
+        days = {"start": self.days[0], "end": self.days[1] + timedelta(days=1)} if self.days else {}
+        return ({"users": self.users} if self.users else {}) | days
+
 
 @dataclass
 class Workspace:
     """One visitor's work on one dataset."""
 
     loaded: Dataset
-    serial: int
+    tag: str  # tells its widgets from those of other datasets
+    files: list[str] = field(default_factory=list)  # names alone: a path would show the server
+    choices: dict[str, Any] = field(default_factory=dict)  # how they were read
     scope: Scope = field(default_factory=Scope)
     view: Dataset | None = None
     person: str | None = None
     partner: str | None = None
+    settings: dict[str, Any] = field(default_factory=dict)  # each page's last, for the report
 
 
 def open_session() -> None:
@@ -44,7 +54,7 @@ def open_session() -> None:
     if "workspaces" not in state:
         state.workspaces = {}
         if launched := _launch_data():
-            use_dataset(launched)
+            use_dataset(launched, *launch_request(launch_arguments()))
     if "next_choice" in state:
         state[CHOICE_KEY] = state.pop("next_choice")
 
@@ -59,19 +69,26 @@ def choice() -> str:
     return st.session_state.get("next_choice") or st.session_state.get(CHOICE_KEY) or "town"
 
 
+def is_sample() -> bool:
+    return choice() != OWN
+
+
 def choose(key: str) -> None:
     st.session_state.next_choice = key
 
 
-def use_dataset(data: Dataset) -> None:
+def use_dataset(data: Dataset, files: Sequence[str], choices: dict[str, Any]) -> None:
     """Make this the visitor's own dataset and show it. Call from a callback, or rerun after."""
-    _add_workspace(OWN, data)
+    st.session_state.serial = serial = st.session_state.get("serial", 0) + 1
+    names = [Path(file).name for file in files]
+    st.session_state.workspaces[OWN] = Workspace(data, f"{OWN}{serial}", names, dict(choices))
     choose(OWN)
 
 
 def workspace() -> Workspace:
     if choice() not in st.session_state.workspaces:
-        _add_workspace(choice(), _sample(cast(SampleKey, choice())))
+        sample = _sample(cast(SampleKey, choice()))
+        st.session_state.workspaces[choice()] = Workspace(sample, tag=choice())
     return st.session_state.workspaces[choice()]
 
 
@@ -80,10 +97,8 @@ def current() -> Dataset:
     work = workspace()
     if work.view is None:
         data, scope = work.loaded, work.scope
-        if scope.users or scope.days:
-            first, last = scope.days or (None, None)
-            end = last and last + timedelta(days=1)
-            data = data.select(scope.users or None, first, end)
+        if scope.selection:
+            data = data.select(**scope.selection)
         usable = scope.rules.source in data.visit_sources
         work.view = data.with_rules(scope.rules if usable else replace(scope.rules, source=None))
     return work.view
@@ -98,17 +113,17 @@ def change_scope(**changes: Any) -> None:
 
 def key(name: str) -> str:
     """A widget key that starts afresh with each dataset."""
-    return f"{name}_{workspace().serial}"
-
-
-def _add_workspace(name: str, data: Dataset) -> None:
-    st.session_state.serial = st.session_state.get("serial", 0) + 1
-    st.session_state.workspaces[name] = Workspace(data, st.session_state.serial)
+    return f"{workspace().tag}.{name}"
 
 
 def kept(name: str) -> dict[str, Any]:
     """Widget arguments for a value that outlives a change of page, but not of dataset."""
     return {"key": key(name), "persist_state": "session"}
+
+
+def linked(name: str) -> dict[str, Any]:
+    """As `kept`, and on a sample the value is also in the page's address."""
+    return kept(name) | ({"bind": "query-params"} if is_sample() else {})
 
 
 def launch_arguments() -> list[str]:

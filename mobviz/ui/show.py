@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -11,10 +11,14 @@ import streamlit as st
 from mobviz.export import to_csv, without_formulas
 from mobviz.plots.maps import Map
 from mobviz.plots.theme import rgb
+from mobviz.ui.jobs import in_background
 
 MAP_TILES_KEY = "map_tiles"
 
+Rows: TypeAlias = pd.DataFrame | Callable[[], pd.DataFrame]
+
 _ROW_PX = 33
+_MEDIA_TYPES = {"csv": "text/csv", "geojson": "application/geo+json", "html": "text/html"}
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 # Links, emoji and icons are found after escapes are resolved; an invisible joiner stops them.
 _AUTOMATIC = re.compile(r"(?<=:)(?=//|[a-z+-][\w/+-]*:)|(?<=www)(?=\.)|(?<=\w@)(?=\w)", re.I)
@@ -93,8 +97,18 @@ def map_view(view: Map, **options: Any) -> None:
     st.pydeck_chart(view.deck(tiles=tiles), height=view.height_px, **options)
 
 
-def table(rows: pd.DataFrame, visible_rows: int = 10, **options: Any) -> Any:
-    """Longer tables scroll. Options are `st.dataframe`'s."""
+def table(
+    rows: pd.DataFrame,
+    visible_rows: int = 10,
+    *,
+    name: str = "",
+    full: Rows | None = None,
+    **options: Any,
+) -> Any:
+    """A table that scrolls if long, and its CSV. `full` is for one that is shown cut or rounded.
+
+    Options are `st.dataframe`'s.
+    """
     height = _ROW_PX * (min(len(rows), visible_rows) + 1) + 3
     defaults: dict[str, Any] = {
         "hide_index": True,
@@ -102,17 +116,28 @@ def table(rows: pd.DataFrame, visible_rows: int = 10, **options: Any) -> Any:
         "row_height": _ROW_PX,
         "height": height,
     }
-    # The table has its own download and copy; an invisible mark keeps ids inert there too.
-    return st.dataframe(without_formulas(rows, "\u2060"), **(defaults | options))
+    with st.container(gap=None, horizontal_alignment="right"):
+        # The table has its own download and copy; an invisible mark keeps ids inert there too.
+        event = st.dataframe(without_formulas(rows, "\u2060"), **(defaults | options))
+        download(
+            rows if full is None else full, name or "_".join(map(str, rows)), "CSV", type="tertiary"
+        )
+    return event
 
 
-def download(rows: pd.DataFrame | Callable[[], pd.DataFrame], name: str, label: str) -> None:
+def download(rows: Rows, name: str, label: str, **options: Any) -> None:
     """A CSV that is only written on a click. `name` has no extension."""
+    save(lambda: to_csv(rows() if callable(rows) else rows), name, "csv", label, **options)
+
+
+def save(write: Callable[[], bytes], name: str, extension: str, label: str, **options: Any) -> None:
+    """A file that is only written on a click. Options are `st.download_button`'s."""
     st.download_button(
         plain(label),
-        lambda: to_csv(rows() if callable(rows) else rows),
-        file_name=f"{re.sub(r'[^A-Za-z0-9_-]+', '_', name)}.csv",
-        mime="text/csv",
+        lambda: in_background(write),
+        file_name=f"{re.sub(r'[^A-Za-z0-9_-]+', '_', name)}.{extension}",
+        mime=_MEDIA_TYPES[extension],
         icon=":material/download:",
         on_click="ignore",
+        **options,
     )

@@ -27,6 +27,7 @@ def sidebar() -> None:
             "Base map",
             value=True,
             key=show.MAP_TILES_KEY,
+            bind="query-params",
             help="Your browser fetches map tiles from CARTO, which learns the area you look at. "
             "Your records are never sent.",
         )
@@ -37,7 +38,7 @@ def _summary() -> None:
     with st.container(horizontal=True, gap="xsmall"):
         if data.synthetic:
             st.badge("Synthetic data", icon=":material/science:", color="orange")
-        if work.scope.users or work.scope.days:
+        if work.scope.selection:
             st.badge("Filtered", icon=":material/filter_alt:")
     zones = f", and {len(data.user_timezones):,} in other zones" if data.user_timezones else ""
     show.note(f"{data.name}: {phrases.people(len(data.users))}. Times in {data.timezone}{zones}.")
@@ -50,11 +51,7 @@ def _filter() -> None:
     first, last = span = loaded.memo.get(calendar_span, lambda: calendar_span(loaded))
     with st.expander("Filter", icon=":material/filter_alt:"):
         users = st.multiselect(
-            "Individuals",
-            loaded.users,
-            placeholder="Everyone",
-            key=session.key("filter_users"),
-            persist_state="session",
+            "Individuals", loaded.users, placeholder="Everyone", **session.linked("only")
         )
         days = st.date_input(
             "Period",
@@ -62,8 +59,7 @@ def _filter() -> None:
             min_value=first - timedelta(days=1),
             max_value=last + timedelta(days=1),
             format="YYYY-MM-DD",
-            key=session.key("filter_days"),
-            persist_state="session",
+            **session.linked("during"),
         )
     session.change_scope(users=tuple(sorted(users)))
     if len(days) != 1:  # one day is a range half picked

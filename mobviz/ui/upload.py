@@ -16,7 +16,8 @@ from mobviz.readers.limits import MAX_GIGABYTES
 from mobviz.readers.preview import Preview, preview
 from mobviz.readers.raw import Misread
 from mobviz.ui import session, show
-from mobviz.ui.compute import compute, waiting
+from mobviz.ui.compute import compute
+from mobviz.ui.jobs import waiting
 from mobviz.ui.upload_choices import ask_choices
 
 _HELP = (
@@ -86,7 +87,8 @@ def _read(files: _Files) -> None:
         files.is_due, files.error = False, copy(error)  # a copy has no traceback to hold memory
         return
     files.is_due, files.error, files.is_loaded = False, None, True
-    session.use_dataset(data)
+    names = [getattr(each, "name", str(each)) for each in files.source]
+    session.use_dataset(data, names, files.choices)
     st.rerun()
 
 

@@ -63,11 +63,11 @@ def ask_choices(
     """Choices for `load`. The widgets start from `readings`, else from a guess."""
     read_as = {each.file: each for each in readings}
     per_file: dict[str, dict[str, Any]] = {}
-    for sort in previews[:_MOST_SORTS_SHOWN]:
+    for number, sort in enumerate(previews[:_MOST_SORTS_SHOWN], 1):
         more = f" and {len(sort.files) - 1:,} more like it" if len(sort.files) > 1 else ""
         with st.container(border=True):
             show.note(f"The first rows of {sort.files[0]}{more}")
-            show.table(sort.head)
+            show.table(sort.head, name=f"first_rows_{number}")
             if not sort.is_fixed:
                 layout = _ask_layout(sort, read_as.get(sort.files[0]), f"{key}_{hash(sort)}")
                 per_file |= dict.fromkeys(sort.files, layout)

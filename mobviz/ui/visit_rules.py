@@ -18,7 +18,8 @@ SOURCE_NAMES = {
     "sightings": "Repeated sightings",
     "stays": "GPS stays",
 }
-_MINUTE = timedelta(minutes=1)
+MINUTE = timedelta(minutes=1)
+METRES, MINUTES = (5, 50_000), (1, 10_080)  # the least and most that a rule may be
 
 
 def visit_rule_inputs(data: Dataset) -> None:
@@ -57,21 +58,20 @@ def note_assumed_lengths(data: Dataset) -> None:
 
 def _metres(rule: str, label: str, value: float) -> None:
     key = _bind(rule, round(value))
-    st.number_input(label, 5, 50_000, step=25, key=key, on_change=_apply, args=(rule, key, float))
+    st.number_input(label, *METRES, step=25, key=key, on_change=_apply, args=(rule, key, float))
 
 
 def _minutes(rule: str, label: str, value: timedelta | None) -> None:
-    key = _bind(rule, None if value is None else round(value / _MINUTE))
+    key = _bind(rule, None if value is None else round(value / MINUTE))
     st.number_input(
         label,
-        1,
-        10_080,
+        *MINUTES,
         value=None if rule == "max_gap" else "min",
         step=5,
         placeholder="From the sampling",
         key=key,
         on_change=_apply,
-        args=(rule, key, lambda minutes: minutes and minutes * _MINUTE),
+        args=(rule, key, lambda minutes: minutes and minutes * MINUTE),
     )
 
 

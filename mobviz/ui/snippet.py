@@ -1,0 +1,65 @@
+"""The lines of Python that give a page's numbers."""
+
+from dataclasses import MISSING, fields, is_dataclass
+from datetime import date, timedelta
+from textwrap import dedent
+
+import numpy as np
+import streamlit as st
+
+from mobviz.mobility.visits import VisitRules
+from mobviz.ui import session, show
+
+_UNITS = ("days", "hours", "minutes")
+
+
+def python(code: str) -> None:
+    """Show `code` below the imports and the lines that make `data` as the page has it."""
+    with st.expander("The same in Python", icon=":material/code:"):
+        st.code(script(code), language="python")
+        if not session.is_sample():
+            show.note("Run it in the folder that holds your files.")
+
+
+def script(code: str) -> str:
+    body = "\n".join([*_data_lines(), dedent(code).strip()])
+    imports = ["from datetime import timedelta"] * ("timedelta(" in body) + ["import mobviz"]
+    return "\n\n".join([*imports, body])
+
+
+def literal(value: object) -> str:
+    """Python for a value. A dataclass must be one of mobviz's public names."""
+    if isinstance(value, timedelta):
+        unit = next((each for each in _UNITS if not value % timedelta(**{each: 1})), "seconds")
+        return f"timedelta({unit}={value / timedelta(**{unit: 1}):.12g})"
+    if isinstance(value, date):
+        return repr(value.isoformat())
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(literal, value))}]"
+    if is_dataclass(value):
+        changed = {
+            each.name: getattr(value, each.name)
+            for each in fields(value)
+            if each.default is MISSING or getattr(value, each.name) != each.default
+        }
+        return f"mobviz.{type(value).__name__}({arguments(**changed)})"
+    return repr(value.item() if isinstance(value, np.generic) else value)
+
+
+def arguments(*values: object, **named: object) -> str:
+    """The inside of a call."""
+    keywords = (f"{name}={literal(value)}" for name, value in named.items())
+    return ", ".join([*map(literal, values), *keywords])
+
+
+def _data_lines() -> list[str]:
+    work, rules = session.workspace(), session.current().rules
+    if session.is_sample():
+        lines = [f"data = mobviz.load_sample({session.choice()!r})"]
+    else:
+        lines = [f"data = mobviz.load({arguments(work.files, **work.choices)})"]
+    if selection := work.scope.selection:
+        lines.append(f"data = data.select({arguments(**selection)})")
+    if rules != VisitRules():
+        lines.append(f"data = data.with_rules({literal(rules)})")
+    return lines
