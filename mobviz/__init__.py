@@ -18,6 +18,7 @@ _PUBLIC = {
     "load": "mobviz.readers",
     "load_sample": "mobviz.samples",
     "rank_pairs": "mobviz.pairs",
+    "study_population": "mobviz.population",
     "surrogate_test": "mobviz.dynamics",
 }
 __all__ = list(_PUBLIC)

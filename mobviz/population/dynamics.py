@@ -1,0 +1,71 @@
+"""One person's delay, false neighbours and surrogate test: their part of Figs. 4 and 5."""
+
+from contextlib import suppress
+from datetime import timedelta
+
+import numpy as np
+
+from mobviz.dataset import Dataset
+from mobviz.dynamics import choose_delay
+from mobviz.dynamics.study import Study, study_trace
+from mobviz.errors import InputError, InsufficientData
+from mobviz.parallel import Progress
+from mobviz.population.results import Tables, table
+from mobviz.population.settings import Settings
+from mobviz.population.subjects import own_trace
+
+
+def dynamics_of(
+    data: Dataset, user: str, settings: Settings, progress: Progress | None = None
+) -> Tables:
+    """The "dynamics" and "curves" tables, as on the Dynamics page. Reads only this person."""
+    try:
+        study = study_trace(own_trace(data, user), all_fixes=settings.as_published)
+    except InputError as lack:  # a trace past the size limit must not end everyone's run
+        return {
+            "dynamics": table("dynamics", 1, user=user, reason=str(lack)),
+            "curves": table("curves"),
+        }
+    sigma, p_value, reason = None, None, None
+    try:
+        test = study.test(
+            n_surrogates=settings.n_surrogates,
+            normal_scores=not settings.as_published,
+            rng=settings.rng,
+            progress=progress,
+        )
+        sigma, p_value = test.sigma, test.p_value
+    except InsufficientData as lack:
+        reason = str(lack)
+
+    found, components = study.neighbors, len(study.movement.components)
+    return {
+        "dynamics": table(
+            "dynamics",
+            1,
+            user=user,
+            delay=study.delay_time,
+            **_delays_by_component(study),
+            delay_rule=study.delay.rule,
+            dimensions=found.dimension and found.dimension * components,
+            p_value=p_value,
+            reason=reason,
+        ),
+        "curves": table(
+            "curves",
+            len(found.tested),
+            user=user,
+            dimensions=np.arange(1, len(found.tested) + 1) * components,
+            false_fraction=found.fraction,
+            tested=found.tested,
+            sigma=sigma,
+        ),
+    }
+
+
+def _delays_by_component(study: Study) -> dict[str, timedelta]:
+    movement, max_lag, delays = study.movement, len(study.delay.ami), {}
+    for name, column in zip(movement.components, movement.series(max_lag).T, strict=True):
+        with suppress(InsufficientData):
+            delays[f"delay_{name}"] = choose_delay(column, max_lag=max_lag).steps * movement.step
+    return delays

@@ -1,0 +1,105 @@
+"""The tables of a population study. Their columns and types are the same for every person."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+MODELS = ("single", "low_mi", "high_mi", "stay", "auto")
+
+Tables = dict[str, pd.DataFrame]
+"""Some of a `Population`'s tables, by name."""
+
+_MODEL = pd.CategoricalDtype(pd.Index(MODELS, dtype="str"))
+_SPAN, _TIME = "timedelta64[us]", "datetime64[us, UTC]"
+
+COLUMNS: dict[str, dict[str, Any]] = {
+    "dynamics": {
+        "user": "str",
+        "delay": _SPAN,
+        "delay_north": _SPAN,
+        "delay_east": _SPAN,
+        "delay_rule": "str",
+        "dimensions": float,
+        "p_value": float,
+        "reason": "str",
+    },
+    "curves": {
+        "user": "str",
+        "dimensions": np.int64,
+        "false_fraction": float,
+        "tested": np.int64,
+        "sigma": float,
+    },
+    "backtests": {
+        "user": "str",
+        "test_from": _TIME,
+        "ranked_until": _TIME,
+        "high_partner": "str",
+        "high_mi": float,
+        "low_partner": "str",
+        "low_mi": float,
+        "sigma_m": float,
+        "reason": "str",
+    },
+    "scores": {
+        "user": "str",
+        "model": _MODEL,
+        "lead": _SPAN,
+        "origins": np.int64,
+        "within": float,
+        "error_m": float,
+        "answered": float,
+    },
+    "ratios": {"user": "str", "model": _MODEL, "lead": _SPAN, "origin": _TIME, "ratio": float},
+}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Population:
+    """`reason` says why a person lacks some or all results, and is missing otherwise.
+
+    dynamics: a row per person. `dimensions` is the first with under 5% false neighbours.
+    curves: a row per person and embedding size; `sigma` is the surrogate test's.
+    backtests: a row per person, with their partners and sigma_data.
+    scores: a row per person, model and lead time. `within` is the share of origins with
+        e(t) < sigma_data, `error_m` the mean error at that lead alone, and `answered` the share
+        of forecasts that the model made itself; the rest count as stay-put.
+    ratios: e(t) / sigma_data for each origin, after one step and at the horizon.
+    """
+
+    dynamics: pd.DataFrame
+    curves: pd.DataFrame
+    backtests: pd.DataFrame
+    scores: pd.DataFrame
+    ratios: pd.DataFrame
+
+    @classmethod
+    def of(cls, parts: Iterable[Mapping[str, pd.DataFrame]]) -> "Population":
+        """Any number of people's tables, end to end."""
+        found = list(parts)
+        return cls(
+            **{
+                name: pd.concat(
+                    [each[name] for each in found if name in each] or [table(name)],
+                    ignore_index=True,
+                )
+                for name in COLUMNS
+            }
+        )
+
+    def __repr__(self) -> str:
+        return f"<Population of {max(len(self.dynamics), len(self.backtests)):,}>"
+
+
+def table(name: str, rows: int = 0, **columns: Any) -> pd.DataFrame:
+    """One of the tables. A single value is repeated, and a column not given is missing."""
+    index = pd.RangeIndex(rows)
+    return pd.DataFrame(
+        {
+            column: pd.Series(columns.get(column), index, dtype)
+            for column, dtype in COLUMNS[name].items()
+        }
+    )

@@ -1,0 +1,69 @@
+"""How everyone is studied."""
+
+from dataclasses import dataclass, replace
+from datetime import timedelta
+
+from mobviz.dataset import Dataset
+from mobviz.dynamics.series import check_count
+from mobviz.dynamics.significance import DEFAULT_SURROGATES, FEWEST_SURROGATES, MOST_SURROGATES
+from mobviz.errors import InputError
+from mobviz.forecasting.task import grid_for
+
+MOST_LEADS = 100
+
+_PAPERS_HORIZON = timedelta(minutes=30)
+_PAPERS_HORIZON_STEPS = 6
+_PATH_HORIZONS = 6  # the paper follows its 30-minute forecasts for 3 hours
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """None follows the dataset. Errors are compared after one `step` and after `horizon`.
+
+    `as_published` takes all fixes in order, tests their values rather than their ranks, ranks
+    partners by raw mutual information, and embeds by mutual information and false neighbours.
+    """
+
+    horizon: timedelta | None = None
+    step: timedelta | None = None
+    as_published: bool = False
+    origins: int = 100  # per person
+    n_surrogates: int = DEFAULT_SURROGATES
+    rng: int = 0
+
+    def __post_init__(self) -> None:
+        for name, value in (("horizon", self.horizon), ("step", self.step)):
+            if not (value is None or (isinstance(value, timedelta) and value > timedelta(0))):
+                raise InputError(f"The {name} must be a positive timedelta, not {value!r}.")
+        if self.as_published not in (True, False):
+            raise InputError(f"as_published must be True or False, not {self.as_published!r}.")
+        check_count("origins", self.origins, 1, 3_000)
+        check_count("n_surrogates", self.n_surrogates, FEWEST_SURROGATES, MOST_SURROGATES)
+        check_count("rng", self.rng, 0)
+
+    def grid(self, data: Dataset) -> tuple[timedelta, int]:
+        """The step, and the horizon in steps."""
+        horizon = self.horizon or usual_horizon(self.step or data.step)
+        step, steps = grid_for(horizon, self.step, data)
+        if steps > MOST_LEADS:
+            raise InputError(
+                f"The horizon is {steps:,} grid steps; the most is {MOST_LEADS}. Set a longer step."
+            )
+        return step, steps
+
+    def for_data(self, data: Dataset) -> "Settings":
+        """With nothing left open, so that any part of the dataset is studied the same way."""
+        step, steps = self.grid(data)
+        return replace(self, step=step, horizon=step * steps)
+
+
+def usual_horizon(step: timedelta) -> timedelta:
+    """The paper's 30 minutes where the step allows, else as many steps as those were."""
+    steps, rest = divmod(_PAPERS_HORIZON, step)
+    fits = not rest and 2 <= steps <= _PAPERS_HORIZON_STEPS
+    return _PAPERS_HORIZON if fits else step * _PAPERS_HORIZON_STEPS
+
+
+def path_steps(horizon_steps: int) -> int:
+    """How far each forecast is followed."""
+    return min(_PATH_HORIZONS * horizon_steps, MOST_LEADS)
