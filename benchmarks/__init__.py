@@ -1,1 +1,1 @@
-"""Timings and checks on public data. Run one as `python -m benchmarks.NAME`."""
+"""Timings. Run them as `python -m benchmarks FOLDER`."""

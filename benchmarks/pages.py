@@ -1,44 +1,131 @@
-"""Time each page in Chromium, from the click to its first sentence and to its last figure."""
+"""Every page in Chromium: a cold start, first results, widget changes and the server's memory."""
 
-import argparse
-from time import perf_counter, sleep
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from operator import methodcaller as use
+from pathlib import Path
 
-from tests.browser.dashboard import Dashboard, chromium, serve
+from playwright.sync_api import Browser
+from playwright.sync_api import TimeoutError as NotFound
 
-PAGES = ("Trajectories", "Dynamics", "Pairs", "Forecast", "Encounters", "Predictor", "Data")
-WARM_UP_S = 12
-IDLE = '[data-test-script-state="notRunning"]'
+from benchmarks import tables
+from benchmarks.inputs import Inputs
+from benchmarks.server import Server, fresh_server
+from benchmarks.stopwatch import Gesture, Lap, Stopwatch
+from tests.browser.dashboard import Dashboard, chromium
+
+COLD_START_S, MEMORY_GB = 5, 3
+
+_PERSON = {"person": use("menu", "Individual")}
+CHANGES: dict[str, dict[str, Callable[[Stopwatch], Gesture]]] = {
+    "Data": {},
+    "Trajectories": _PERSON,
+    "Dynamics": _PERSON,
+    "Pairs": {"measure": use("button", "Raw MI")},
+    "Forecast": {"origin": use("slider", "Origin"), "horizon": use("menu", "Horizon"), **_PERSON},
+    "Encounters": {"view": use("button", "One individual")},
+    "Predictor": {"weekday": use("menu", "Weekday"), **_PERSON},
+    "Population": {},
+}
 
 
-def visit(dashboard: Dashboard, title: str) -> tuple[float, float]:
-    page = dashboard.page
-    before = page.locator("h5").first.text_content()
-    start = perf_counter()
-    page.get_by_test_id("stSidebarNav").get_by_role("link", name=title).dispatch_event("click")
-    page.wait_for_function(
-        "before => (document.querySelector('h5')?.textContent ?? before) != before",
-        arg=before,
-        polling=20,
+@dataclass(frozen=True)
+class Tour:
+    """A dataset to take through the pages, and its targets. `source` is a sample or an input."""
+
+    title: str
+    source: str
+    first_s: float | None = None
+    change_s: float | None = None
+
+    @property
+    def is_sample(self) -> bool:
+        return not self.source.endswith("_file")
+
+
+TOURS = {
+    "town": Tour("Town sample", "Town", 1.5, 0.5),
+    "campus": Tour("Campus sample", "Campus", 1.5, 0.5),
+    "calls": Tour("City calls sample", "City calls", 1.5, 0.5),
+    "harbor": Tour("Harbor sample", "Harbor", 1.5, 0.5),
+    "taxis": Tour("137 taxis, 3.6 M fixes", "taxi_file", 3, 1),
+    "fleet": Tour("411 taxis, 10.9 M fixes", "fleet_file"),
+    "wifi": Tour("14,000 synthetic WiFi users", "campus_file"),
+}
+
+
+def run(inputs: Inputs, tours: Collection[str] = TOURS, pages: Collection[str] = CHANGES) -> None:
+    chosen, starts = [TOURS[name] for name in tours], []
+    samples = [tour for tour in chosen if tour.is_sample]
+    launches = [("The samples", [], samples)] * bool(samples) + [
+        (tour.title, [getattr(inputs, tour.source)], [tour])
+        for tour in chosen
+        if not tour.is_sample
+    ]
+    with chromium() as browser:
+        for title, paths, served in launches:
+            with _launched(browser, paths) as (server, dashboard, watch, opening):
+                for tour in served:
+                    _take(tour, dashboard, watch, pages)
+                starts.append((title, not paths, opening, server.peak_bytes / 1e9))
+    tables.header("A fresh server on", "First map", "All finished", "Peak memory, all pages")
+    for title, has_target, opening, peak_gb in starts:
+        first = _marked(opening.map_s or opening.drawn_s, COLD_START_S if has_target else None)
+        memory = tables.against(peak_gb, MEMORY_GB, "GB")
+        tables.row(title, first, _marked(opening.finished_s), memory)
+
+
+@contextmanager
+def _launched(
+    browser: Browser, paths: list[Path]
+) -> Iterator[tuple[Server, Dashboard, Stopwatch, Lap]]:
+    with fresh_server(*paths) as server:
+        dashboard = Dashboard(browser, server.address)
+        watch = Stopwatch(dashboard)
+        opening = watch.time_opening(server.started)
+        server.wait_until_idle()
+        yield server, dashboard, watch, opening
+        dashboard.close()
+
+
+def _take(tour: Tour, dashboard: Dashboard, watch: Stopwatch, pages: Collection[str]) -> None:
+    tables.header(tour.title, "Sentence", "Drawn", "All finished")
+    if tour.is_sample and tour.source != "Town":
+        watch.time(watch.link("Data"))
+        _row("Data", watch.time(watch.menu("Dataset", tour.source)), tour.first_s)
+    for page in (each for each in pages if each != "Data"):
+        if _step(page, use("link", page), watch, tour.first_s, needs_answer=True):
+            for name, change in CHANGES[page].items():
+                _step(f"{page}: another {name}", change, watch, tour.change_s)
+
+
+def _step(
+    name: str,
+    ready: Callable[[Stopwatch], Gesture],
+    watch: Stopwatch,
+    target_s: float | None,
+    needs_answer: bool = False,
+) -> bool:
+    """Print one row. A page that has no answer for this kind of data gets none."""
+    try:
+        lap = watch.time(ready(watch))
+    except (NotFound, RuntimeError) as error:
+        tables.row(name, "–", f"**not timed: {str(error).splitlines()[0]}**", "–")
+        return False
+    if needs_answer and not (lap.sentence_s or lap.figure_s):
+        return False
+    _row(name, lap, target_s)
+    return True
+
+
+def _row(name: str, lap: Lap, target_s: float | None) -> None:
+    tables.row(
+        name, _marked(lap.sentence_s), _marked(lap.drawn_s, target_s), _marked(lap.finished_s)
     )
-    answered = perf_counter()
-    page.wait_for_function("idle => document.querySelector(idle)", arg=IDLE, polling=20)
-    return answered - start, perf_counter() - start
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("paths", nargs="*", help="GPS data; the town sample by default")
-    with serve(*parser.parse_args().paths) as address, chromium() as browser:
-        dashboard, start = Dashboard(browser, address), perf_counter()
-        dashboard.page.goto(address)
-        dashboard.page.locator("h5").wait_for()
-        print(f"First screen of a fresh server: {perf_counter() - start:.1f} s")
-        sleep(WARM_UP_S)
-        for title in PAGES:
-            answered_s, finished_s = visit(dashboard.settle(), title)
-            print(f"{title}: answer {answered_s:.1f} s, all {finished_s:.1f} s", flush=True)
-            sleep(2)  # maps drawn in software would slow the next page
-
-
-if __name__ == "__main__":
-    main()
+def _marked(seconds: float | None, target_s: float | None = None) -> str:
+    if seconds is None:
+        return "–"
+    return tables.against(seconds, target_s) if target_s else f"{seconds:.2f} s"

@@ -1,4 +1,4 @@
-"""Score the encounter predictors on public data: python -m benchmarks.predictor_accuracy FOLDER.
+"""Score the encounter predictors on public data: python -m benchmarks.validation.predictor FOLDER.
 
 FOLDER holds studentlife_visits.csv.gz and gowalla.zip.
 """

@@ -1,0 +1,1 @@
+"""Checks of accuracy on public data. Run one as `python -m benchmarks.validation.NAME FOLDER`."""
