@@ -8,11 +8,13 @@ import pandas as pd
 
 from mobviz.dataset import Dataset
 from mobviz.errors import InsufficientData
-from mobviz.forecasting.fitting import EmbeddingChoice, fit
+from mobviz.forecasting.fitting import fit
 from mobviz.forecasting.model import Model
 from mobviz.forecasting.rolling import tabulate
 from mobviz.forecasting.scores import running_error
 from mobviz.forecasting.task import Task, make_task, spread_evenly
+from mobviz.forecasting.track import Track
+from mobviz.mobility.grid import grid_of_fixes
 from mobviz.parallel import Progress
 from mobviz.population.partners import Plan
 from mobviz.population.results import Tables, table
@@ -21,6 +23,7 @@ from mobviz.tables import Bools, Floats, Ints
 
 _FEWEST_ORIGINS = 5
 _LEAST_SIGMA_M = 1.0
+_HELD_STEPS = 500
 
 
 def backtest_person(data: Dataset, plan: Plan, progress: Progress | None = None) -> Tables:
@@ -66,12 +69,10 @@ def _score(tasks: dict[str, Task], plan: Plan, progress: Progress | None) -> Tab
     leads = np.arange(1, path_steps(task.horizon) + 1)
     seen = task.track.has(origins + leads[:, None])
     reached = seen.any(axis=1)
-    embedding: EmbeddingChoice = "paper" if plan.settings.as_published else None
     errors_m, answered = [], []
     for name, each in tasks.items():
-        is_baseline = name in ("stay", "auto")
-        model = fit(each, name) if is_baseline else fit(each, "nonlinear", embedding)
-        error_m, has_forecast = _paths(model, origins, leads, seen)
+        model = _fit(name, each, plan.settings.as_published)
+        error_m, has_forecast = _paths(task, model, origins, leads, seen)
         errors_m.append(error_m)
         answered.append(has_forecast)
         if progress:
@@ -124,11 +125,28 @@ def _origins(tasks: dict[str, Task], most: int) -> Ints:
     return spread_evenly(origins, most)
 
 
-def _paths(model: Model, origins: Ints, leads: Ints, seen: Bools) -> tuple[Floats, Bools]:
+def _fit(name: str, task: Task, as_published: bool) -> Model:
+    if name in ("stay", "auto"):
+        return fit(task, name)
+    if not as_published:
+        return fit(task, "nonlinear")
+    # The paper ignores gaps. Its vectors span a day, so with gaps hardly any would be complete.
+    partners = tuple(map(_held, task.partners))
+    return fit(replace(task, track=_held(task.track), partners=partners), "nonlinear", "paper")
+
+
+def _held(track: Track) -> Track:
+    grid = grid_of_fixes(track.trace.seconds, track.grid.step, _HELD_STEPS)
+    return replace(track, grid=grid)
+
+
+def _paths(
+    task: Task, model: Model, origins: Ints, leads: Ints, seen: Bools
+) -> tuple[Floats, Bools]:
     """Shaped (leads, origins): the error, NaN where the person was not seen, and who answered."""
     lead_at, origin_at = np.nonzero(seen)
     asked = origins[origin_at], leads[lead_at]
-    forecasts = tabulate(model.task, *asked, model.predict(*asked))
+    forecasts = tabulate(task, *asked, model.predict(*asked))
     error_m, answered = np.full(seen.shape, np.nan), np.zeros(seen.shape, bool)
     error_m[seen], answered[seen] = forecasts["error_m"], forecasts["lat"].notna()
     return error_m, answered

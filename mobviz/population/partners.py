@@ -13,7 +13,7 @@ from mobviz.dataset import Dataset
 from mobviz.errors import InsufficientData
 from mobviz.forecasting.task import last_fifth
 from mobviz.mobility.grid import grid_of_fixes
-from mobviz.pairs.ranking import HIGH_SHARE, order_by, rank_against_all
+from mobviz.pairs.ranking import HIGH_SHARE, Measure, order_by, rank_against_all
 from mobviz.pairs.whereabouts import Whereabouts, whereabouts
 from mobviz.population.settings import Settings
 from mobviz.population.subjects import lot, own_trace
@@ -115,7 +115,8 @@ def _ranking(data: Dataset, user: str, until: pd.Timestamp, settings: Settings) 
         return pd.Series(dtype=float)
     table = rank_against_all(where, user)
     # Records too short to shift have no excess.
-    by = "mi" if settings.as_published or table["excess_mi"].isna().all() else "excess_mi"
+    is_raw = settings.as_published or table["excess_mi"].isna().all()
+    by: Measure = "mi" if is_raw else "excess_mi"
     return order_by(table, by).set_index("user_b")[by].dropna()
 
 

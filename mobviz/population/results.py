@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mobviz.population.comparison import compare
+
 MODELS = ("single", "low_mi", "high_mi", "stay", "auto")
 
 Tables = dict[str, pd.DataFrame]
@@ -89,6 +91,10 @@ class Population:
                 for name in COLUMNS
             }
         )
+
+    def summary(self) -> pd.DataFrame:
+        """The models side by side at the horizon, on the people who have them all."""
+        return compare(self.scores, self.ratios).at_horizon()
 
     def __repr__(self) -> str:
         return f"<Population of {max(len(self.dynamics), len(self.backtests)):,}>"

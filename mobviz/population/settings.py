@@ -21,7 +21,8 @@ class Settings:
     """None follows the dataset. Errors are compared after one `step` and after `horizon`.
 
     `as_published` takes all fixes in order, tests their values rather than their ranks, ranks
-    partners by raw mutual information, and embeds by mutual information and false neighbours.
+    partners by raw mutual information, and embeds by mutual information and false neighbours,
+    holding the last fix through gaps.
     """
 
     horizon: timedelta | None = None

@@ -1,0 +1,108 @@
+"""The models across people. Everyone counts equally, and intervals are taken between people."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+
+from mobviz.errors import InsufficientData
+from mobviz.forecasting.scores import CONFIDENCE, Verdict
+
+BAND = 0.9
+
+_RATIOS = 10 ** (np.arange(-120, 61) / 40)  # from 0.001 to 30, with exactly 1 among them
+_FEWEST_JUDGED = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """The rows of `Population.scores` and `.ratios` of people who all have the same models."""
+
+    scores: pd.DataFrame
+    ratios: pd.DataFrame
+
+    @cached_property
+    def horizons(self) -> list[pd.Timedelta]:
+        """One step, and the horizon if that is longer."""
+        return sorted(self.ratios["lead"].drop_duplicates())
+
+    @cached_property
+    def errors_m(self) -> pd.DataFrame:
+        """Mean errors at the horizon, with a row per person and a column per model."""
+        return self._at_horizon.pivot(index="user", columns="model", values="error_m")
+
+    @cached_property
+    def against_stay(self) -> pd.DataFrame:
+        """`errors_m` as ratios to stay-put's, for those who moved."""
+        moved = self.errors_m[self.errors_m["stay"] > 0]
+        return moved.div(moved["stay"], axis=0)
+
+    @cached_property
+    def shares(self) -> pd.DataFrame:
+        """Fig. 9. model, lead, people, and the mean share `within` sigma_data with its band."""
+        found = self.scores.groupby(["model", "lead"])["within"].agg(["count", "mean", "sem"])
+        margin = _margin(found["count"], found["sem"], BAND)
+        return pd.DataFrame(
+            {
+                "people": found["count"],
+                "within": found["mean"],
+                "low": (found["mean"] - margin).clip(lower=0),
+                "high": (found["mean"] + margin).clip(upper=1),
+            }
+        ).reset_index()
+
+    @cached_property
+    def cumulative(self) -> pd.DataFrame:
+        """Fig. 8. model, lead, ratio, and the mean `share` of forecasts below that ratio."""
+        curves = []
+        for (model, lead), rows in self.ratios.groupby(["model", "lead"]):
+            person, _ = pd.factorize(rows["user"])
+            origins = np.bincount(person)
+            weights = 1 / origins[person] / len(origins)
+            bins = np.searchsorted(_RATIOS, rows["ratio"], side="right")
+            shares = np.bincount(bins, weights, len(_RATIOS)).cumsum()[: len(_RATIOS)]
+            curves.append(
+                pd.DataFrame({"model": model, "lead": lead, "ratio": _RATIOS, "share": shares})
+            )
+        return pd.concat(curves, ignore_index=True)
+
+    def at_horizon(self) -> pd.DataFrame:
+        """By model: `shares`, the median ratio to stay-put, who beats it, and who answered."""
+        shares = self.shares[self.shares["lead"] == self.horizons[-1]].set_index("model")
+        return shares.assign(
+            ratio_to_stay=self.against_stay.median(),
+            beats_stay=(self.against_stay < 1).sum(),
+            answered=self._at_horizon.groupby("model")["answered"].mean(),
+        ).rename(str)
+
+    def change(self, before: str, after: str) -> Verdict:
+        """The geometric mean, over people, of the change in their mean error at the horizon."""
+        pairs = self.errors_m[[before, after]]
+        pairs = pairs[(pairs > 0).all(axis=1)]
+        logs = np.log(pairs[after] / pairs[before])
+        is_judged = len(logs) >= _FEWEST_JUDGED
+        margin = _margin(len(logs), logs.sem(), CONFIDENCE) if is_judged else np.nan
+        return Verdict(*np.expm1(logs.mean() + np.array([0, -margin, margin])).tolist())
+
+    @cached_property
+    def _at_horizon(self) -> pd.DataFrame:
+        return self.scores[self.scores["lead"] == self.horizons[-1]]
+
+
+def compare(scores: pd.DataFrame, ratios: pd.DataFrame) -> Comparison:
+    """The models that half the people or more have, on the people who have all of those."""
+    if scores.empty:
+        raise InsufficientData("Nobody here has enough fixes to test a forecast on.")
+    has = scores.groupby(["user", "model"]).size().unstack().notna()
+    models = has.columns[has.mean() >= 0.5]
+    users = has.index[has[models].all(axis=1)]
+    return Comparison(
+        *(rows[rows["user"].isin(users) & rows["model"].isin(models)] for rows in (scores, ratios))
+    )
+
+
+def _margin(count: pd.Series | int, error: pd.Series | float, level: float) -> pd.Series:
+    """Half the width of Student's interval for a mean."""
+    return stdtrit(count - 1, (1 + level) / 2) * error
