@@ -14,7 +14,7 @@ from mobviz.encounters.checks import as_duration
 from mobviz.encounters.overlaps import Columns, Overlaps
 from mobviz.encounters.smoothing import smooth_ping_pong
 from mobviz.errors import InputError
-from mobviz.tables import COLUMNS, Ints, codes, id_type, to_micros
+from mobviz.tables import COLUMNS, Bools, Ints, codes, id_type, to_micros
 
 WIFI_MIN_VISIT = timedelta(minutes=15)
 PING_PONG = timedelta(minutes=5)
@@ -68,15 +68,26 @@ def index_encounters(
         steps = {"Encounters as read": len(data.encounters)}
         return ListedEncounters(table, people, data.timezone, data.user_timezones, steps)
 
+    visits, steps = _smoothed_visits(data, ping_pong if smooth else None)
+    return OverlappingVisits(visits, shortest, people, data.timezone, data.user_timezones, steps)
+
+
+def _smoothed_visits(
+    data: Dataset, ping_pong: timedelta | None
+) -> tuple[pd.DataFrame, dict[str, int]]:
     visits = data.visits
     steps = {"Visits": len(visits)}
     if data.copies:
         visits = visits[~visits["user"].isin(list(data.copies))]
         steps["Without copied traces"] = len(visits)
-    if smooth and is_wifi(data):
+    if ping_pong is not None and is_wifi(data):
         visits = smooth_ping_pong(visits, ping_pong)
         steps["After smoothing"] = len(visits)
-    return OverlappingVisits(visits, shortest, people, data.timezone, data.user_timezones, steps)
+    return visits, steps
+
+
+def _are_long_enough(start: Ints, end: Ints, shortest: timedelta) -> Bools:
+    return end - start >= max(shortest // _MICROSECOND, 1)
 
 
 @dataclass(frozen=True)
@@ -89,6 +100,13 @@ class EncounterRules:
 
     def index(self, data: Dataset) -> "EncounterIndex":
         return data.memo.get(self, lambda: index_encounters(data, **vars(self)))
+
+    def visits(self, data: Dataset) -> pd.DataFrame:
+        """The visits that can make an encounter."""
+        visits, _ = _smoothed_visits(data, self.ping_pong if self.smooth else None)
+        shortest = usual_min_visit(data) if self.min_visit is None else self.min_visit
+        spans = to_micros(visits["start"]), to_micros(visits["end"])
+        return visits[_are_long_enough(*spans, shortest)]
 
 
 def is_listed(data: Dataset) -> bool:
@@ -195,7 +213,7 @@ class OverlappingVisits(EncounterIndex):
         super().__init__(people, visits["place"].dtype, timezone, user_timezones, steps)
         start, end = to_micros(visits["start"]), to_micros(visits["end"])
         columns = _recode(visits["user"], people), codes(visits["place"]), start, end
-        long_enough = end - start >= max(shortest // _MICROSECOND, 1)
+        long_enough = _are_long_enough(start, end, shortest)
         self._overlaps = Overlaps.of(*(column[long_enough] for column in columns))
         self.steps["Long enough"] = int(long_enough.sum())
         self.count = int(self._overlaps.present.sum())

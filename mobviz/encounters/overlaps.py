@@ -50,7 +50,7 @@ class Overlaps:
 
     def all_pairs(self) -> Columns:
         """Every encounter, in order of start."""
-        return self._met_on_arrival(self.in_time_order)
+        return self.met_on_arrival(self.in_time_order)
 
     def pairs_of(self, visits: Ints) -> tuple[Columns, Ints]:
         """The encounters of these visits, and the visit that each belongs to."""
@@ -64,12 +64,13 @@ class Overlaps:
             self.start[guest],
             np.minimum(self.end[host], self.end[guest]),
         )
-        halves = zip(self._met_on_arrival(visits), joined_later, strict=True)
+        halves = zip(self.met_on_arrival(visits), joined_later, strict=True)
         a, b, place, start, end = map(np.concatenate, halves)
         owner = np.concatenate([np.repeat(visits, self.present[visits]), host])
         return (a, b, place, start, end), owner
 
-    def _met_on_arrival(self, visits: Ints) -> Columns:
+    def met_on_arrival(self, visits: Ints) -> Columns:
+        """The encounters that begin with these visits."""
         counts = self.present[visits]
         offsets = np.concatenate([[0], np.cumsum(counts)])
         # Users are written as int32 whatever their number, so the kernel is compiled once.
