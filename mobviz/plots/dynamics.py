@@ -40,7 +40,7 @@ def delay_figure(study: Study, color: str) -> go.Figure:
             figure.add_scatter(x=lags, y=curve, name=name.capitalize(), mode="lines", line=line)
     figure.add_scatter(x=lags, y=delay.ami, name="Mean", mode="lines", line_color=color)
     figure.update_traces(hovertemplate="%{y:.3f} nats")
-    _guide(figure, "x", study.delay_time / length, "Delay")
+    theme.guide(figure, "x", study.delay_time / length, "Delay")
     figure.update_layout(hovermode="x unified", xaxis_hoverformat=".3~f", yaxis_rangemode="tozero")
     return theme.styled(figure, x=f"Lag ({unit})", y="Information (nats)", height=270)
 
@@ -49,7 +49,7 @@ def neighbors_figure(study: Study, color: str) -> go.Figure:
     found = study.neighbors
     figure = go.Figure()
     _add_false_shares(figure, _dimensions(study), found.fraction, found.tested, color, "Positions")
-    _guide(figure, "y", FEW_FALSE, "5%")
+    theme.guide(figure, "y", FEW_FALSE, "5%")
     return theme.styled(figure, x=_DIMENSIONS, y="False neighbours", height=290)
 
 
@@ -70,7 +70,7 @@ def band_figure(study: Study, test: SurrogateTest, color: str) -> go.Figure:
     )
     shares, tested = test.fraction[usable], test.tested[usable]
     _add_false_shares(figure, dimensions, shares, tested, color, theme.label(study.user))
-    _guide(figure, "y", FEW_FALSE, "5%")
+    theme.guide(figure, "y", FEW_FALSE, "5%")
     return theme.styled(figure, x=_DIMENSIONS, y="False neighbours")
 
 
@@ -86,7 +86,7 @@ def significance_figure(study: Study, test: SurrogateTest, color: str) -> go.Fig
         line_color=color,
         hovertemplate="Σ = %{y:.1f} in %{x} dimensions<br>p = %{customdata:.2g}<extra></extra>",
     )
-    _guide(figure, "y", SIGMA_LINE, "1.96")
+    theme.guide(figure, "y", SIGMA_LINE, "1.96")
     figure.update_xaxes(tickformat="d", tickvals=figure.data[0].x if usable.sum() < 12 else None)
     figure.update_layout(yaxis_range=[0, 1.1 * max(np.nanmax(test.sigma), SIGMA_LINE)])
     return theme.styled(figure, x=_DIMENSIONS, y="Σ (standard deviations)")
@@ -197,23 +197,4 @@ def _add_false_shares(
         hovermode="x unified",
         yaxis={"tickformat": ".0%", "range": [0, 1.05]},
         yaxis2={**points_axis, "title": "Points tested", "range": [0, top], "tickmode": "auto"},
-    )
-
-
-def _guide(figure: go.Figure, axis: str, at: float, text: str) -> None:
-    """A labelled reference line across the plot, at this value of "x" or "y"."""
-    other = "y" if axis == "x" else "x"
-    across = {f"{axis}0": at, f"{axis}1": at, f"{other}0": 0, f"{other}1": 1}
-    figure.add_shape(
-        **across,
-        **{f"{other}ref": "paper"},
-        type="line",
-        line={"color": theme.GREY, "width": 1.5, "dash": "dash"},
-        label={
-            "text": f" {text} ",
-            "textposition": "end" if axis == "x" else "start",
-            "textangle": 0,
-            "xanchor": "left",
-            "yanchor": "top" if axis == "x" else "bottom",
-        },
     )

@@ -87,3 +87,22 @@ def styled(
     if y:
         figure.update_layout(yaxis_title=y)
     return figure
+
+
+def guide(figure: go.Figure, axis: str, at: float, text: str) -> None:
+    """A labelled reference line across the plot, at this value of "x" or "y"."""
+    other = "y" if axis == "x" else "x"
+    across = {f"{axis}0": at, f"{axis}1": at, f"{other}0": 0, f"{other}1": 1}
+    figure.add_shape(
+        **across,
+        **{f"{other}ref": "paper"},
+        type="line",
+        line={"color": GREY, "width": 1.5, "dash": "dash"},
+        label={
+            "text": f" {text} ",
+            "textposition": "end" if axis == "x" else "start",
+            "textangle": 0,
+            "xanchor": "left",
+            "yanchor": "top" if axis == "x" else "bottom",
+        },
+    )
