@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from mobviz.population.comparison import compare
+from mobviz.population.comparison import Comparison, compare
 
 MODELS = ("single", "low_mi", "high_mi", "stay", "auto")
 
@@ -94,10 +95,18 @@ class Population:
 
     def summary(self) -> pd.DataFrame:
         """The models side by side at the horizon, on the people who have them all."""
-        return compare(self.scores, self.ratios).at_horizon()
+        return self.comparison.at_horizon()
+
+    @cached_property
+    def comparison(self) -> Comparison:
+        return compare(self.scores, self.ratios)
+
+    @cached_property
+    def users(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys([*self.backtests["user"], *self.dynamics["user"]]))
 
     def __repr__(self) -> str:
-        return f"<Population of {max(len(self.dynamics), len(self.backtests)):,}>"
+        return f"<Population of {len(self.users):,}>"
 
 
 def table(name: str, rows: int = 0, **columns: Any) -> pd.DataFrame:

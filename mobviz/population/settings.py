@@ -8,6 +8,7 @@ from mobviz.dynamics.series import check_count
 from mobviz.dynamics.significance import DEFAULT_SURROGATES, FEWEST_SURROGATES, MOST_SURROGATES
 from mobviz.errors import InputError
 from mobviz.forecasting.task import grid_for
+from mobviz.mobility.grid import STEPS
 
 MOST_LEADS = 100
 
@@ -63,6 +64,12 @@ def usual_horizon(step: timedelta) -> timedelta:
     steps, rest = divmod(_PAPERS_HORIZON, step)
     fits = not rest and 2 <= steps <= _PAPERS_HORIZON_STEPS
     return _PAPERS_HORIZON if fits else step * _PAPERS_HORIZON_STEPS
+
+
+def horizons_for(step: timedelta) -> list[timedelta]:
+    """Round horizons whose paths are followed well past them."""
+    round_ones = (each for each in STEPS if not each % step and 1 < each // step <= MOST_LEADS / 2)
+    return sorted({usual_horizon(step), *round_ones})
 
 
 def path_steps(horizon_steps: int) -> int:

@@ -23,12 +23,14 @@ _PAGES: dict[str, tuple[str, str, SampleKey]] = {
     "Forecast": ("near_me", "Where will they be, and does a partner help?", "town"),
     "Encounters": ("hub", "Who met whom, where and when?", "campus"),
     "Predictor": ("event", "At this weekday and hour: where, how long, with whom, why?", "campus"),
+    "Population": ("groups", "Does all this hold across everyone?", "town"),
 }
 _ASSETS = Path(__file__).parent / "assets"
 _framed = ContextVar("framed", default=False)
 
 
 def run_app() -> None:
+    st.set_option("client.showErrorDetails", "none")  # Community Cloud overrides config.toml
     st.set_page_config(page_icon=str(_ASSETS / "icon.svg"), layout="wide")
     page = st.navigation([_page(title) for title in _PAGES])
     st.set_page_config(page_title=f"{page.title} · mobviz")

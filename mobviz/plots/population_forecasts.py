@@ -1,0 +1,112 @@
+"""Everyone's forecasts: Figs. 8 and 9 of De Domenico et al., and each person against stay-put."""
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from mobviz.plots import theme
+from mobviz.plots.dynamics import lag_unit
+from mobviz.plots.population_people import add_median, lines_of_people
+from mobviz.population.comparison import Comparison
+
+MODEL_NAMES = {
+    "single": "Single",
+    "low_mi": "Low MI",
+    "high_mi": "High MI",
+    "stay": "Stay-put",
+    "auto": "Auto",
+}
+
+# The Forecast page's colours; broken lines for those that often lie on the single model's.
+_LINES = {
+    "single": ("nonlinear", "solid"),
+    "low_mi": ("control", "dot"),
+    "high_mi": ("combined", "dash"),
+    "stay": ("stay", "solid"),
+    "auto": ("auto", "solid"),
+}
+_SIGMA = "σ<sub>data</sub>"
+_EDGE_SHARE = 0.02
+_RATIO_TICKS = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30)
+_STAY_TICKS = (0.1, 0.25, 0.5, 0.7, 0.8, 0.9, 1, 1.2, 1.5, 2, 3, 5, 10, 30, 100)
+
+
+def cumulative_figure(comparison: Comparison, lead: pd.Timedelta) -> go.Figure:
+    curves = comparison.cumulative[comparison.cumulative["lead"] == lead]
+    rising = curves.loc[curves["share"].between(_EDGE_SHARE, 1 - _EDGE_SHARE / 4), "ratio"]
+    ends = np.min(rising.to_numpy(), initial=0.1), np.max(rising.to_numpy(), initial=2)
+    figure = go.Figure()
+    for model, rows in curves[curves["ratio"].between(*ends)].groupby("model", sort=False):
+        _add_model(figure, str(model), rows["ratio"], rows["share"])
+    theme.guide(figure, "x", 1, "")
+    figure.update_layout(
+        hovermode="x unified",
+        xaxis={"type": "log", "tickvals": _RATIO_TICKS, "hoverformat": ".2~r"},
+        yaxis={"tickformat": ".0%", "range": [0, 1.02]},
+    )
+    return theme.styled(figure, x=f"Error e(t) / {_SIGMA}", y="Forecasts with a smaller error")
+
+
+def share_figure(comparison: Comparison) -> go.Figure:
+    unit, length = lag_unit(comparison.shares["lead"].max())
+    models = [(str(model), rows) for model, rows in comparison.shares.groupby("model")]
+    figure = go.Figure()
+    for model, rows in models:
+        band = rows.dropna()
+        leads = (band["lead"] / length).to_numpy()
+        figure.add_scatter(
+            x=np.concatenate([leads, leads[::-1]]),
+            y=np.concatenate([band["low"], band["high"][::-1]]),
+            mode="none",
+            fill="toself",
+            fillcolor=theme.faded(theme.MODEL_COLORS[_LINES[model][0]], 0.11),
+            legendgroup=model,
+            showlegend=False,
+            hoverinfo="skip",
+        )
+    for model, rows in models:
+        _add_model(figure, model, rows["lead"] / length, rows["within"])
+    figure.update_layout(
+        hovermode="x unified",
+        xaxis={"rangemode": "tozero", "hoverformat": ".3~r"},
+        yaxis={"tickformat": ".0%"},
+    )
+    return theme.styled(figure, x=f"Time ahead ({unit})", y=f"Forecasts within {_SIGMA}")
+
+
+def against_stay_figure(comparison: Comparison) -> go.Figure:
+    ratios = comparison.against_stay.drop(columns="stay")
+    names = [MODEL_NAMES[model] for model in ratios]
+    ratios = ratios.set_axis(range(len(names)), axis=1).rename_axis(columns="place")
+    rows = ratios.stack().rename("ratio").reset_index()
+    figure = lines_of_people(rows, "place", "ratio", theme.BLUE, "%{y:.2f} of stay-put's error")
+    add_median(figure, ratios.median())
+    theme.guide(figure, "y", 1, "Stay-put")
+    is_wide = rows["ratio"].max() > 4 * rows["ratio"].min()
+    figure.update_layout(
+        xaxis={
+            "tickvals": list(ratios),
+            "ticktext": names,
+            "range": [-0.6, len(names) - 0.7],
+            "zeroline": False,
+        },
+        yaxis={
+            "type": "log",
+            "tickvals": [each for each in _STAY_TICKS if not (is_wide and 0.5 < each < 2)] + [1],
+            "autorangeoptions": {"include": 1},
+        },
+    )
+    return theme.styled(figure, y="Mean error, as a ratio to stay-put")
+
+
+def _add_model(figure: go.Figure, model: str, x: pd.Series, shares: pd.Series) -> None:
+    color, dash = _LINES[model]
+    figure.add_scatter(
+        x=x.to_numpy(),
+        y=shares.to_numpy(),
+        name=MODEL_NAMES[model],
+        legendgroup=model,
+        mode="lines",
+        line={"color": theme.MODEL_COLORS[color], "width": 2, "dash": dash},
+        hovertemplate="%{y:.1%}",
+    )

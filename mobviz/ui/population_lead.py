@@ -1,0 +1,52 @@
+"""The sentence that leads a population's results."""
+
+from mobviz import phrases
+from mobviz.dynamics.significance import LEVEL
+from mobviz.population import Population
+from mobviz.population.comparison import Comparison
+from mobviz.ui import show
+
+Clause = tuple[str, str]
+"""Its text, and the phrase to set in bold."""
+
+
+def lead(population: Population, comparison: Comparison | None, among: int | None) -> None:
+    """`among` is how many there are, if these people are a random sample of them."""
+    studied = len(population.users)
+    who = f"Across {phrases.people(studied)}"
+    if among and studied < among:
+        who = f"In a random sample of {studied:,} of the {phrases.people(among)}"
+    clauses = [*(_forecasts(comparison) if comparison else []), *_dynamics(population)]
+    findings = "; ".join(text for text, _ in clauses) or "nobody has enough fixes to study"
+    show.answer(f"{who}, {findings}.", *(bold for _, bold in clauses))
+
+
+def _forecasts(comparison: Comparison) -> list[Clause]:
+    single, stay, auto = (
+        f"{comparison.at_horizon().loc[model, 'within']:.0%}"
+        for model in ("single", "stay", "auto")
+    )
+    accuracy = (
+        f"the paper's predictor stays within a person's usual range for "
+        f"{phrases.duration(comparison.horizons[-1])} in {single} of forecasts, against {stay} for "
+        f"staying put and {auto} for auto"
+    )
+    clauses: list[Clause] = [(accuracy, f"{single} of forecasts")]
+    if "high_mi" not in comparison.errors_m:
+        return clauses
+    verdict = comparison.change("single", "high_mi")
+    if verdict.outcome == "no clear difference":
+        effect = "makes no clear difference"
+    else:
+        effect = f"{'lowers' if verdict.change < 0 else 'raises'} its error"
+        effect += f" by {abs(verdict.change):.{1 if abs(verdict.change) < 0.1 else 0}%}"
+    return [*clauses, (f"a high-MI partner {effect}", effect)]
+
+
+def _dynamics(population: Population) -> list[Clause]:
+    p_values = population.dynamics["p_value"].dropna()
+    if p_values.empty:
+        return []
+    rejected = (p_values <= LEVEL).sum()
+    share = f"{rejected:,} of {len(p_values):,}"
+    return [(f"{share} {'shows' if rejected == 1 else 'show'} nonlinearity", share)]

@@ -1,0 +1,184 @@
+"""The Population page's controls, and a study that fills in round by round and can be stopped."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+
+import streamlit as st
+
+from mobviz import phrases
+from mobviz.dataset import Dataset
+from mobviz.parallel import Progress
+from mobviz.population import (
+    Population,
+    Settings,
+    Tables,
+    backtest_person,
+    dynamics_of,
+    plan_person,
+    sampling_order,
+)
+from mobviz.population.settings import horizons_for, usual_horizon
+from mobviz.ui import page, selection, session, snippet
+from mobviz.ui.compute import compute, recall
+
+QUICK_SAMPLE = 8
+
+_PREVIEW = 2  # people whose forecasts are drawn before anything else is computed
+_MOST_PER_ROUND = 32
+_SIZE, _OPENING = "sample", "population_opening"
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """Finished people are kept on the dataset, so nobody is studied twice."""
+
+    data: Dataset
+    settings: Settings
+    order: list[str]
+    backtests: dict[str, Tables]
+    dynamics: dict[str, Tables]
+
+    @classmethod
+    def of(cls, data: Dataset, settings: Settings) -> "Run":
+        backtests: dict[str, Tables] = data.memo.get(("backtests", settings), dict)
+        dynamics: dict[str, Tables] = data.memo.get(("dynamics", settings.as_published), dict)
+        return cls(data, settings, recall(sampling_order, data), backtests, dynamics)
+
+    @property
+    def finished(self) -> int:
+        """How many people, from the start of the order, have all their results."""
+        done = (user in self.backtests and user in self.dynamics for user in self.order)
+        return next((count for count, is_done in enumerate(done) if not is_done), len(self.order))
+
+    def work(self, people: int, wanted: int, progress: Progress, *, dynamics: bool = True) -> None:
+        for done, user in enumerate(self.order[:people]):
+
+            def report(_: float = 0, done: int = done) -> None:
+                progress(done / wanted)
+
+            if user not in self.backtests:
+                plan = plan_person(self.data, user, self.settings)
+                report()
+                self.backtests[user] = backtest_person(self.data, plan, report)
+            if dynamics and user not in self.dynamics:
+                self.dynamics[user] = dynamics_of(self.data, user, self.settings, report)
+
+
+def ask(data: Dataset) -> tuple[Run, int]:
+    """The run, and how many people are wanted."""
+    everyone = len(recall(sampling_order, data))
+    key = session.key(_SIZE)
+    if st.session_state.get(key, 0) > everyone:  # the filter has changed
+        st.session_state[key] = everyone
+    with st.container(horizontal=True, gap="medium", vertical_alignment="bottom"):
+        wanted = st.number_input(
+            "Individuals",
+            1,
+            everyone,
+            min(QUICK_SAMPLE, everyone),
+            help="A random sample, the same each time. Partners come from everyone.",
+            width=140,
+            **session.linked(_SIZE),
+        )
+        actions = st.container(horizontal=True, width="content")
+        settings = Settings(horizon=_pick_horizon(data.step), as_published=_pick_method())
+    run = Run.of(data, settings)
+    with actions:
+        st.button(
+            f"Run on all {everyone:,}",
+            type="primary",
+            icon=":material/groups:",
+            disabled=wanted == everyone,
+            on_click=lambda: st.session_state.update({key: everyone}),
+        )
+        st.button(
+            "Cancel",
+            icon=":material/stop_circle:",
+            help="Stop, and keep everyone who is finished.",
+            disabled=run.finished >= wanted,
+            on_click=lambda: st.session_state.update({key: min(max(run.finished, 1), wanted)}),
+        )
+    return run, wanted
+
+
+def _pick_horizon(step: timedelta) -> timedelta:
+    offered = horizons_for(step)
+    return st.selectbox(
+        "Horizon",
+        offered,
+        offered.index(usual_horizon(step)),
+        format_func=phrases.duration,
+        help="Errors are compared after one step and after this long.",
+        width=120,
+        **session.linked("ahead"),
+    )
+
+
+def _pick_method() -> bool:
+    return st.toggle(
+        "As published",
+        help="The paper's own procedure: gaps are ignored, surrogates are tested on values rather "
+        "than ranks, partners are ranked by raw mutual information, and the predictor's delay and "
+        "dimension come from mutual information and false neighbours. Several times slower.",
+        **session.linked("published"),
+    )
+
+
+def results(run: Run, wanted: int) -> Population:
+    """Everyone who is finished or, before anyone is, the first forecasts."""
+    finished = min(run.finished, wanted)
+    previewed = finished or min(_PREVIEW, wanted)
+    if not finished:
+        compute(_work, run.data, run, previewed, wanted, False, label="Forecasting")
+
+    def gather() -> Population:
+        backtests = (run.backtests[user] for user in run.order[:previewed])
+        return Population.of([*backtests, *(run.dynamics[user] for user in run.order[:finished])])
+
+    return run.data.memo.get(("population", run.settings, previewed, finished), gather)
+
+
+def go_on(run: Run, wanted: int, drawn: Population) -> None:
+    """If more people are wanted than were drawn, study some and draw again."""
+    done = len(drawn.dynamics)
+    if done < wanted:
+        people = min(wanted, done + min(max(done, _PREVIEW), _MOST_PER_ROUND))
+        label = f"Studying {phrases.people(wanted)}; the figures fill in as they finish"
+        compute(_work, run.data, run, people, wanted, True, label=label)
+        st.rerun()
+
+
+def _work(
+    data: Dataset, run: Run, people: int, wanted: int, dynamics: bool, progress: Progress
+) -> None:
+    run.work(people, wanted, progress, dynamics=dynamics)
+
+
+def choose_person(user: str, partner: str | None, title: str) -> None:
+    st.session_state[_OPENING] = user, partner, title
+
+
+def open_chosen_person() -> None:
+    if _OPENING in st.session_state:
+        user, partner, title = st.session_state.pop(_OPENING)
+        selection.set_pair(user, partner)
+        page.go_to(title)
+
+
+def python(run: Run, population: Population) -> None:
+    settings = run.settings
+    arguments = snippet.arguments(
+        sample=len(population.users), horizon=settings.horizon, as_published=settings.as_published
+    )
+    lines = [f"found = mobviz.study_population(data, {arguments})"]
+    if len(population.scores):
+        lines += [
+            'for model, share in found.summary()["within"].items():',
+            '    print(f"Within sigma_data, {model}: {share:.1%}")',
+        ]
+    if population.dynamics["p_value"].count():
+        lines += [
+            'p = found.dynamics["p_value"].dropna()',
+            'print(f"Nonlinear: {(p <= 0.05).sum():,} of {len(p):,}")',
+        ]
+    snippet.python("\n".join(lines))

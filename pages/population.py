@@ -1,0 +1,18 @@
+import streamlit as st
+
+from mobviz.ui import population, population_run
+from mobviz.ui.page import open_page
+
+data = open_page()
+population_run.open_chosen_person()
+run, wanted = population_run.ask(data)
+
+status = st.container()
+with status:
+    found = population_run.results(run, wanted)
+population.sections(found, population_run.choose_person, among=len(run.order))
+population_run.python(run, found)
+
+# Last, so that what is finished can be read and clicked meanwhile.
+with status:
+    population_run.go_on(run, wanted, found)
