@@ -12,7 +12,6 @@ from mobviz.errors import InputError
 from mobviz.plots.upload import activity_figure
 from mobviz.readers import load
 from mobviz.readers.activity import activity_by_hour
-from mobviz.readers.limits import MAX_GIGABYTES
 from mobviz.readers.preview import Preview, preview
 from mobviz.readers.raw import Misread
 from mobviz.ui import session, show
@@ -25,6 +24,7 @@ _HELP = (
     "xlsx, Parquet, GPX, GeoJSON or Google Timeline, plain or in an archive. "
     "Files listed together make one dataset."
 )
+_UNPACKED_PER_UPLOADED = 2
 _CLOCKS = {"local": "Local time", "utc": "UTC"}
 
 
@@ -77,7 +77,7 @@ def _take_files() -> None:
 def _read(files: _Files) -> None:
     try:
         with waiting("Reading your files") as progress:
-            data = load(files.source, **files.choices, progress=progress)
+            data = load(files.source, **_limit() | files.choices, progress=progress)
         if not data.users:
             raise Misread(
                 f"{data.name} lists only places or ties. Add the files that say who was where and "
@@ -90,6 +90,12 @@ def _read(files: _Files) -> None:
     names = [getattr(each, "name", str(each)) for each in files.source]
     session.use_dataset(data, names, files.choices)
     st.rerun()
+
+
+def _limit() -> dict[str, Any]:
+    """A host who lowers the size of uploads also lowers what an archive may unpack to."""
+    megabytes = _UNPACKED_PER_UPLOADED * st.get_option("server.maxUploadSize")
+    return {"max_gigabytes": round(megabytes / 1_024, 3)}
 
 
 def _read_again(files: _Files, **choices: Any) -> None:
@@ -134,7 +140,7 @@ def _corrections(files: _Files) -> None:
         try:
             if files.previews is None:
                 with waiting("Reading the first rows"):
-                    limit = files.choices.get("max_gigabytes", MAX_GIGABYTES)
+                    limit = (_limit() | files.choices)["max_gigabytes"]
                     files.previews = preview(files.source, limit)
         except InputError as error:
             show.problem(str(error))

@@ -31,15 +31,19 @@ def serve(*paths, command=None, cwd=ROOT):
     settings = {"STREAMLIT_SERVER_PORT": str(port), "STREAMLIT_SERVER_HEADLESS": "true"}
     server = subprocess.Popen([*command, *paths], cwd=cwd, env=os.environ | settings)
     try:
-        deadline = time.monotonic() + 60
-        while not _is_listening(port):
-            assert server.poll() is None, "the server stopped"
-            assert time.monotonic() < deadline, "the server did not start"
-            time.sleep(0.1)
+        wait_until_listening(server, port)
         yield f"http://127.0.0.1:{port}"
     finally:
         server.kill()
         server.wait()
+
+
+def wait_until_listening(server, port):
+    deadline = time.monotonic() + 60
+    while not _is_listening(port):
+        assert server.poll() is None, "the server stopped"
+        assert time.monotonic() < deadline, "the server did not start"
+        time.sleep(0.02)
 
 
 def _is_listening(port):
@@ -75,7 +79,11 @@ class Dashboard:
 
     def open(self, page="", sample=None):
         """Follow a link, as a new session. `sample` is a name, such as "City calls"."""
-        self.page.goto(f"{self.address}/{page.lower()}" + (f"?dataset={sample}" if sample else ""))
+        query = f"?dataset={sample}" if sample else ""
+        return self.follow(f"{self.address}/{page.lower()}{query}")
+
+    def follow(self, link):
+        self.page.goto(link)
         self.page.get_by_role("heading", level=1).wait_for()
         return self.settle()
 
@@ -105,6 +113,14 @@ class Dashboard:
         with self.page.expect_response(lambda response: "upload_file" in response.url):
             self.page.locator("input[type=file]").set_input_files([str(path) for path in paths])
         return self.settle()
+
+    def download(self, label):
+        """The bytes that the first button with this label saves."""
+        with self.page.expect_download() as saved:
+            self.page.get_by_test_id("stDownloadButton").get_by_text(
+                label, exact=True
+            ).first.click()
+        return saved.value.path().read_bytes()
 
     def settle(self):
         """Wait until the script has stayed idle for a moment, and check that it did not fail."""
@@ -137,4 +153,4 @@ class Dashboard:
 
     @property
     def maps(self):
-        return self.page.get_by_test_id("stDeckGlJsonChart").count()
+        return self.page.locator(".mobviz-map[data-drawn]").count()

@@ -65,15 +65,6 @@ def test_without_the_base_map_nothing_leaves_the_machine(dashboard):
     assert dashboard.outside_requests == []
 
 
-def test_an_upload_is_seen_by_its_visitor_alone(browser, dashboard, tmp_path):
-    path = tmp_path / "mine.csv"
-    path.write_text("user,time,lat,lon\nsecret,2024-03-01T10:00Z,48.1,11.5\n")
-    assert dashboard.open().upload(path).answer.startswith("mine")
-    other = Dashboard(browser, dashboard.address).open(sample="Your data")
-    assert other.answer.startswith("Town")
-    other.close()
-
-
 def test_a_tables_own_download_holds_no_formula(dashboard, tmp_path):
     (tmp_path / "id.csv").write_text("user,time,lat,lon\n=1+1,2024-03-01T10:00Z,48.1,11.5\n")
     page = dashboard.page

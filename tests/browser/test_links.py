@@ -1,0 +1,41 @@
+"""The address restores a view of a sample, and holds nothing of an upload."""
+
+from urllib.parse import parse_qs, urlsplit
+
+from tests.browser.dashboard import Dashboard
+
+
+def in_address(dashboard):
+    return parse_qs(urlsplit(dashboard.page.url).query)
+
+
+def test_a_copied_address_gives_the_same_answer(browser, dashboard):
+    dashboard.open("Trajectories").select("Individual", "T07")
+    dashboard.click("How visits are found").enter("Shortest stay (min)", 40)
+    dashboard.go("Pairs").go("Trajectories")
+    assert in_address(dashboard)["min_stay"] == ["40"]
+    colleague = Dashboard(browser, dashboard.address).follow(dashboard.page.url)
+    assert colleague.answer == dashboard.answer
+    assert colleague.answer.startswith("T07")
+    colleague.close()
+
+
+def test_back_returns_to_the_person_before(dashboard):
+    dashboard.open("Trajectories", "Campus").select("Individual", "S007")
+    dashboard.select("Individual", "S009").page.go_back()
+    assert dashboard.settle().answer.startswith("S007")
+
+
+def test_nonsense_in_the_address_is_ignored(dashboard):
+    plain = dashboard.open("Trajectories").answer
+    nonsense = "person=<b>&min_stay=1e99&stay_radius_m=0&source=events&town.only=nobody"
+    assert dashboard.follow(f"{dashboard.address}/trajectories?{nonsense}").answer == plain
+
+
+def test_an_upload_leaves_only_the_page_in_the_address(dashboard, tmp_path):
+    path = tmp_path / "mine.csv"
+    path.write_text("user,time,lat,lon\nsecret,2024-03-01T10:00Z,48.1,11.5\n")
+    dashboard.open("Trajectories").select("Individual", "T07").go("Data").upload(path)
+    dashboard.click("Filter").select("Individuals", "secret").page.keyboard.press("Escape")
+    assert dashboard.go("Trajectories").answer.startswith("secret")
+    assert in_address(dashboard) == {"dataset": ["Your data"]}
