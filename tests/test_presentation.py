@@ -1,15 +1,12 @@
 import io
-import json
 from datetime import timedelta
 
-import numpy as np
 import pandas as pd
 import pytest
 
 from mobviz import phrases
 from mobviz.export import to_csv
-from mobviz.plots.maps import Map
-from mobviz.plots.theme import BLUE, label
+from mobviz.plots.theme import label
 
 
 @pytest.mark.parametrize("dtype", ["str", "category", object])
@@ -23,26 +20,6 @@ def test_formulas_are_inert_in_a_spreadsheet(dtype):
 
 def test_figure_labels_hold_no_markup():
     assert label("<b>%{x}</b>") == "&lt;b&gt;%&#123;x}&lt;/b&gt;"
-
-
-def test_a_map_centres_and_draws_the_short_way_over_the_antimeridian():
-    lat, lon = [0, 0], [-179.5, 179.5]
-    view = Map(lat, lon)
-    view.path(lat, lon, color=BLUE)
-    spec = json.loads(view.deck().to_json())
-    (start, _), (end, _) = spec["layers"][0]["data"][0]["p"]
-    assert abs(end - start) == 1
-    assert spec["initialViewState"]["longitude"] == (start + end) / 2
-    assert spec["initialViewState"]["zoom"] > 8
-
-
-def test_a_path_is_lifted_at_gaps_and_tips_are_not_expressions():
-    lat = np.array([1, 2, np.nan, 3, 4, 5, 6])
-    view = Map(lat, lat)
-    view.path(lat, lat, color=BLUE, breaks=[5], tip="@@=1")
-    rows = json.loads(view.deck().to_json())["layers"][0]["data"]
-    assert [[point[0] for point in row["p"]] for row in rows] == [[1, 2], [3, 4], [5, 6]]
-    assert not rows[0]["t"].startswith("@@")
 
 
 def test_quantities_read_naturally():

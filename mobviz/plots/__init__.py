@@ -1,1 +1,1 @@
-"""Results as plotly figures and pydeck maps."""
+"""Results as plotly figures and maps."""

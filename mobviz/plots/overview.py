@@ -13,23 +13,23 @@ from mobviz.dataset import Dataset
 from mobviz.mobility.stays import gap_limit_s
 from mobviz.plots import theme
 from mobviz.plots.maps import Map, traces_routes
-from mobviz.tables import Ints, codes, count_ids, to_seconds
+from mobviz.plots.maps.layers import even_stretches
+from mobviz.tables import codes, count_ids, to_seconds
 
 MOST_COVERAGE_ROWS = 600
 
 _HEIGHT_PX = 470
-_MOST_FIXES = 45_000
+_MOST_FIXES = 400_000
 _FEW_FIXES = 6_000
-_STRETCH_FIXES = 40
-_MOST_PLACES = 10_000
-_CELLS_ACROSS = 150
+_STRETCH_FIXES = 200
+_NOISE_DEGREES = 0.0005
 
 
 def overview_map(data: Dataset) -> Map | None:
     """Paths where there are fixes, else places by use. None if nothing has coordinates."""
     if len(data.fixes):
         return _paths_map(data)
-    places = place_use(data).merge(data.listed_places.astype({"place": str})).head(_MOST_PLACES)
+    places = place_use(data).merge(data.listed_places.astype({"place": str}))
     if places.empty:
         return None
     view = Map(places["lat"], places["lon"], coverage=_coverage(places), height_px=_HEIGHT_PX)
@@ -44,7 +44,11 @@ def overview_map(data: Dataset) -> Map | None:
             f"{place}\n{phrases.count(records, 'record')}"
             for place, records in zip(places["place"], places["records"], strict=True)
         ],
+        properties=places.drop(columns=["lat", "lon"]),
+        name="places",
     )
+    view.legend({"Place": theme.BLUE})
+    view.note("Area shows the number of records.")
     return view
 
 
@@ -60,49 +64,36 @@ def _coverage(rows: pd.DataFrame) -> float:
 
 
 def _paths_map(data: Dataset) -> Map:
-    fixes = data.fixes
-    framing = fixes.iloc[:: len(fixes) // _MOST_FIXES + 1]
-    view = Map(framing["lat"], framing["lon"], coverage=_coverage(framing), height_px=_HEIGHT_PX)
+    rows = even_stretches(len(data.fixes), _MOST_FIXES, _STRETCH_FIXES)
+    fixes = data.fixes.iloc[rows]
     user, lat, lon = codes(fixes["user"]), fixes["lat"].to_numpy(), fixes["lon"].to_numpy()
-    since_last_s = np.diff(to_seconds(fixes["time"]), prepend=0)
-    opens = (np.diff(user, prepend=-1) != 0) | (
-        since_last_s > gap_limit_s(data.step.total_seconds())
+    seconds = to_seconds(fixes["time"])
+    is_gap = np.diff(seconds) > gap_limit_s(data.step.total_seconds())
+    lifted = (np.diff(user) != 0) | (np.diff(rows) > 1) | is_gap
+    moved = ~lifted & (np.abs(np.diff(lat)) + np.abs(np.diff(lon)) > _NOISE_DEGREES)
+    is_small, is_traced = len(fixes) <= _FEW_FIXES, traces_routes(np.diff(seconds)[moved])
+
+    users = list(fixes["user"].cat.categories)
+    view = Map(lat, lon, coverage=_coverage(fixes), height_px=_HEIGHT_PX, zone=data.timezone)
+    view.path(
+        lat,
+        lon,
+        color=[theme.person_color(data, each) for each in users],
+        tip=users,
+        shade=user,
+        breaks=np.flatnonzero(lifted) + 1,
+        seconds=seconds,
+        width_px=2 if is_small else 1,
+        dot_px=3 if is_small else 0 if is_traced else 1.6,
+        opacity=0.6 if is_small else 0.4 if is_traced else 0.06,
     )
-
-    rows = np.arange(len(fixes))
-    if len(rows) > _FEW_FIXES:
-        cell = max(np.ptp(np.quantile(framing["lat"], [0.05, 0.95])) / _CELLS_ACROSS, 1e-5)
-        moved = (np.abs(np.diff(lat, prepend=0)) + np.abs(np.diff(lon, prepend=0))) > cell
-        crept = np.diff(lat // (3 * cell), prepend=0) != 0  # slow drift must show too
-        rows = np.flatnonzero(opens | moved | crept | (np.diff(lon // (3 * cell), prepend=0) != 0))
-    shown = _even_stretches(len(rows))
-    lifted = opens[rows[shown]] | (np.diff(shown, prepend=-2) > 1)
-    rows = rows[shown]
-    alone = lifted & np.append(lifted[1:], True)
-
-    colors = np.array([theme.person_color(data, each) for each in fixes["user"].cat.categories])
-    is_small, is_traced = len(fixes) <= _FEW_FIXES, traces_routes(since_last_s[rows[~lifted]])
-    for color in np.unique(colors):
-        mine = colors[user[rows]] == color
-        line, dots = rows[mine], rows[mine & (alone | is_small | (not is_traced))]
-        view.path(
-            lat[line],
-            lon[line],
-            color=color,
-            breaks=np.flatnonzero(lifted[mine]),
-            width_px=2 if is_small else 1.3 if is_traced else 1,
-            opacity=0.6 if is_small else 0.3 if is_traced else 0.06,
-        )
-        view.points(lat[dots], lon[dots], color=color, radius=3 if is_small else 1.6, opacity=0.55)
+    if len(data.roster or data.users) <= len(theme.PALETTE):
+        view.legend({each: theme.person_color(data, each) for each in data.tracked_users}, "line")
+    else:
+        view.note("Paths, coloured by individual. Point at one for its name.")
+    if len(fixes) < len(data.fixes):
+        view.note(f"The map and its GeoJSON hold an even sample of the {len(data.fixes):,} fixes.")
     return view
-
-
-def _even_stretches(count: int) -> Ints:
-    """Positions in evenly spread runs: thinning fix by fix would cut every corner."""
-    stretches = -(-count // _STRETCH_FIXES)
-    picked = np.linspace(0, stretches - 1, min(stretches, _MOST_FIXES // _STRETCH_FIXES)).round()
-    positions = (picked[:, None] * _STRETCH_FIXES + np.arange(_STRETCH_FIXES)).ravel()
-    return positions[positions < count].astype(int)
 
 
 def busiest_places_figure(data: Dataset) -> go.Figure:

@@ -10,7 +10,6 @@ from mobviz import phrases
 from mobviz.coverage import Coverage, calendar_span
 from mobviz.dataset import Dataset
 from mobviz.plots import overview as plots
-from mobviz.plots import theme
 from mobviz.samples import SAMPLES
 from mobviz.suitability import judge_analyses
 from mobviz.ui import session, show, snippet
@@ -41,11 +40,7 @@ def where_section(data: Dataset) -> None:
         show.chart(compute(plots.busiest_places_figure, data))
         show.note("These places have no coordinates. Add a table of places to see them on a map.")
         return
-    show.map_view(view)
-    if len(data.fixes):
-        if len(data.roster or data.users) <= len(theme.PALETTE):
-            show.legend({user: theme.person_color(data, user) for user in data.tracked_users})
-        show.note("Paths, coloured by individual. Of a large dataset, an even sample is drawn.")
+    show.map_view(view, name="overview")
 
 
 def samples_section() -> None:

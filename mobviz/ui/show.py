@@ -12,6 +12,7 @@ from mobviz.export import to_csv, without_formulas
 from mobviz.plots.maps import Map
 from mobviz.plots.theme import rgb
 from mobviz.ui.jobs import in_background
+from mobviz.ui.map_view import draw_map
 
 MAP_TILES_KEY = "map_tiles"
 
@@ -79,7 +80,7 @@ def metrics(values: Mapping[str, str], helps: Mapping[str, str] | None = None) -
 
 
 def legend(colors: Mapping[str, str]) -> None:
-    """A key for a map: label -> hex colour."""
+    """A key: label -> hex colour."""
     entries = [
         f':color[●]{{foreground="#{bytes(rgb(color)).hex()}"}} {plain(name)}'
         for name, color in colors.items()
@@ -92,9 +93,12 @@ def chart(figure: go.Figure, **options: Any) -> Any:
     return st.plotly_chart(figure, config=_TOOLBAR, **options)
 
 
-def map_view(view: Map, **options: Any) -> None:
+def map_view(view: Map, name: str = "", on_click: Callable[[str], None] | None = None) -> None:
+    """A map and its GeoJSON. `name` is unique on the page. `on_click` is told a disc's id."""
+    name = name or view.scene()["digest"]
     tiles = st.session_state.get(MAP_TILES_KEY, True)
-    st.pydeck_chart(view.deck(tiles=tiles), height=view.height_px, **options)
+    with draw_map(view, name, tiles=tiles, on_click=on_click):
+        save(view.to_geojson, name, "geojson", "GeoJSON")
 
 
 def table(
