@@ -29,7 +29,7 @@ def run_each_kernel() -> None:
     for model in ("auto", "nonlinear", "linear"):
         mobviz.backtest(town, user, horizon=timedelta(hours=1), model=model, partners=[partner])
     campus = index_encounters(synthetic.campus(people=10, weeks=1).data)
-    evaluate(campus, scheme="folds", models=["auto"])
+    evaluate(campus, users=campus.sociable[:2], scheme="folds")
     mobviz.find_moving_together(town)
 
 

@@ -1,9 +1,11 @@
 """Score the predictors on encounters that they have not seen."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
-from functools import lru_cache
+from functools import cache, partial
+from itertools import pairwise
 from typing import Literal
 from zlib import crc32
 
@@ -11,14 +13,15 @@ import numpy as np
 import pandas as pd
 from numba import njit
 
+from mobviz.encounters.company import Company
 from mobviz.encounters.extraction import EncounterIndex
 from mobviz.encounters.models import MODELS, model_named
 from mobviz.encounters.models.base import SLOT, Model, Settings
-from mobviz.encounters.records import TARGETS, Records, Spans, Target
+from mobviz.encounters.records import TARGETS, Records
 from mobviz.errors import InputError, InsufficientData
 from mobviz.mobility.clock import DAY_S
 from mobviz.parallel import Progress, thread_map
-from mobviz.tables import Floats, Ints, to_seconds
+from mobviz.tables import Bools, Floats, Ints, from_seconds, to_seconds
 
 Scheme = Literal["day ahead", "folds"]
 
@@ -32,8 +35,6 @@ METRICS = (
     "median_error_min",
     "mean_error_min",
 )
-
-_SPANS_KEPT = 4_096
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,24 +77,19 @@ def evaluate(
         raise InputError(f'The scheme must be "day ahead" or "folds", not {scheme!r}.')
     settings, kinds = Settings(slot, smoothing), [model_named(name) for name in models]
 
-    @lru_cache(_SPANS_KEPT)
-    def spans_on_clock(code: int, zone: str) -> Spans:
-        return Records.of(index, code, zone).spans
+    company_in = cache(partial(Company, index))
 
     def score(user: str) -> list[tuple[Floats, Floats]]:
         records, zone = Records.of(index, index.code_of(user)), index.zone_of(user)
         if scheme == "folds":
-            splits = _folds(records, np.random.default_rng([rng, crc32(user.encode())]))
+            split, histories = _folds(records, np.random.default_rng([rng, crc32(user.encode())]))
         else:
-            splits = _days_ahead(records, zone)
-        answers = [_Answers(len(records)) for _ in kinds]
-        for history, asked in splits:
+            split, histories = _days_ahead(records, zone)
+        answers = [_Answers(records, split, kind, settings) for kind in kinds]
+        for number, history in enumerate(histories):
             for kind, answer in zip(kinds, answers, strict=True):
-                model = kind(history, settings, lambda code: spans_on_clock(code, zone))
-                new_day = np.flatnonzero(np.diff(records.day[asked])) + 1
-                for rows in np.split(asked, new_day) if kind.reads_date else [asked]:
-                    answer.record(model, rows, records.wall[rows])
-        return [answer.marked(records) for answer in answers]
+                answer.ask(kind(history, settings, company_in(zone)), number)
+        return _marked(records, split >= 0, answers)
 
     everyone = index.people.categories if users is None else users
     people = [user for user in everyone if index.counts[index.code_of(user)] >= FEWEST_RECORDS]
@@ -112,66 +108,89 @@ def evaluate(
     return Evaluation(scores, pooled)
 
 
-def _days_ahead(records: Records, zone: str) -> Iterator[tuple[Records, Ints]]:
-    days = np.unique(records.day)
-    days = days[(days >= records.day[len(records) // 2]) & (days > days[0])]
-    midnights = pd.to_datetime(days * DAY_S, unit="s").tz_localize(
+def _days_ahead(records: Records, zone: str) -> tuple[Ints, Iterator[Records]]:
+    """The split that asks about each record, or -1; and what each split may learn from."""
+    first = max(records.day.of_record[len(records) // 2], 1)
+    days = records.day.classes[first:]
+    midnights = from_seconds(days * DAY_S, "UTC").tz_localize(None)
+    midnights = midnights.tz_localize(
         zone, ambiguous=np.ones(len(days), dtype=bool), nonexistent="shift_forward"
     )
-    for day, midnight in zip(days, to_seconds(midnights), strict=True):
-        yield records.known_at(midnight), np.flatnonzero(records.day == day)
+    split = np.maximum(records.day.of_record - first, -1)
+    return split, map(records.known_at, to_seconds(midnights))
 
 
-def _folds(records: Records, rng: np.random.Generator) -> Iterator[tuple[Records, Ints]]:
+def _folds(records: Records, rng: np.random.Generator) -> tuple[Ints, Iterator[Records]]:
     fold = rng.permutation(len(records)) % FOLDS
-    for held_out in range(FOLDS):
-        yield records.take(np.flatnonzero(fold != held_out)), np.flatnonzero(fold == held_out)
+    return fold, (records.take(np.flatnonzero(fold != held_out)) for held_out in range(FOLDS))
 
 
 class _Answers:
-    """What one model said about each of a person's records."""
+    """What one model said about a person's records. Each distinct question is asked once."""
 
-    def __init__(self, size: int) -> None:
-        self.top: dict[Target, Ints] = {target: np.full((size, TOP), -1) for target in TARGETS}
-        self.confidence, self.seconds = np.full((2, size), np.nan)
+    def __init__(
+        self, records: Records, split: Ints, kind: type[Model], settings: Settings
+    ) -> None:
+        keys = kind.question_keys(records.wall, settings)
+        order = np.lexsort((keys, split))
+        is_new = np.ones(len(order), dtype=bool)
+        is_new[1:] = (np.diff(split[order]) != 0) | (np.diff(keys[order]) != 0)
+        asked = order[is_new]
+        self.question = np.empty_like(order)  # of each record
+        self.question[order] = np.cumsum(is_new) - 1
+        self.top = np.full((len(TARGETS), len(asked), TOP), -1)
+        self.confidence, self.seconds = np.full((2, len(asked)), np.nan)
 
-    def record(self, model: Model, rows: Ints, wall: Floats) -> None:
-        keys = model.question_keys(wall, model.settings)
-        _, first, same_as = np.unique(keys, return_index=True, return_inverse=True)
-        asked = wall[first]
-        places = model.probabilities("place", asked)
-        self.confidence[rows] = places.max(axis=1)[same_as]
-        self.seconds[rows] = model.durations(asked, [0.5])[same_as, 0]
-        for target, top in self.top.items():
-            scores = places if target == "place" else model.scores(target, asked)
-            classes = model.history.labels(target).classes
-            top[rows] = _best(np.ascontiguousarray(scores), classes)[same_as]
+        # Questions go in batches: those of one split and, if the model reads it, one date.
+        self._wall, date = records.wall[asked], records.day.of_record[asked] * kind.reads_date
+        edges = np.flatnonzero((np.diff(split[asked]) != 0) | (np.diff(date) != 0)) + 1
+        self._batches = defaultdict(list)
+        for first, stop in pairwise([0, *edges.tolist(), len(asked)]):
+            self._batches[int(split[asked[first]])].append(slice(first, stop))
 
-    def marked(self, records: Records) -> tuple[Floats, Floats]:
-        """By unit: the questions and `METRICS`; and questions, stated and true by tenth."""
+    def ask(self, model: Model, split: int) -> None:
+        for rows in self._batches[split]:
+            wall = self._wall[rows]
+            places = model.probabilities("place", wall)
+            self.confidence[rows] = places.max(axis=1)
+            self.seconds[rows] = model.durations(wall, [0.5])[:, 0]
+            for number, target in enumerate(TARGETS):
+                scores = places if target == "place" else model.scores(target, wall)
+                classes = model.history.labels(target).classes
+                _rank(np.ascontiguousarray(scores), classes, self.top[number, rows])
+
+
+def _marked(records: Records, asked: Bools, answers: list[_Answers]) -> list[tuple[Floats, Floats]]:
+    """For each model, by unit: the questions and `METRICS`; questions, stated and true by tenth."""
+    _, openings, gathering = np.unique(records.gathering, True, True)
+    opening, truths = openings[gathering], [records.labels(t).values for t in TARGETS]
+    units = openings[asked[openings]], np.flatnonzero(asked)
+
+    def mark(answer: _Answers) -> tuple[Floats, Floats]:
         metrics = np.zeros((len(UNITS), 1 + len(METRICS)))
         bins = np.zeros((len(UNITS), CALIBRATION_BINS, 3))
-        _, openings, gathering = np.unique(records.gathering, True, True)
-        answered = ~np.isnan(self.confidence)
-        for unit, rows in enumerate((openings[answered[openings]], np.flatnonzero(answered))):
+        for unit, rows in enumerate(units):
             if not len(rows):
                 continue
-            hits = {t: self.top[t][rows] == records.labels(t).values[rows, None] for t in TARGETS}
-            if UNITS[unit] == "gathering":
-                # A gathering is asked about once, and anyone who came to it is a right answer.
-                guess = self.top["contact"][gathering_opening := openings[gathering]]
-                came = np.zeros_like(guess, dtype=bool)
-                record, rank = np.nonzero(guess == records.contact.values[:, None])
-                came[gathering_opening[record], rank] = True
-                hits["contact"] = came[rows]
-            accuracy = [np.logical_or.accumulate(hits[t], axis=1).mean(axis=0) for t in TARGETS]
-            error = np.abs(self.seconds[rows] - records.length[rows]) / 60
-            metrics[unit] = len(rows), *np.concatenate(accuracy), np.median(error), error.mean()
-            stated = self.confidence[rows]
+            # A gathering is asked about once, and anyone who came to it is a right answer.
+            anyone = opening if UNITS[unit] == "gathering" else np.arange(len(records))
+            asked_as = (np.arange(len(records)),) * 2 + (anyone,)
+            place, *others = (
+                _first_hit(top, answer.question, truth, each)[rows]
+                for top, truth, each in zip(answer.top, truths, asked_as, strict=True)
+            )
+            hits = [np.bincount(ranks, minlength=TOP)[:TOP].cumsum() for ranks in (place, *others)]
+            question = answer.question[rows]
+            error = np.abs(answer.seconds[question] - records.length[rows]) / 60
+            accuracy = np.concatenate(hits) / len(rows)
+            metrics[unit] = len(rows), *accuracy, np.median(error), error.mean()
+            stated = answer.confidence[question]
             tenth = np.minimum(stated * CALIBRATION_BINS, CALIBRATION_BINS - 1).astype(np.int64)
-            for column, weights in enumerate((None, stated, hits["place"][:, 0])):
+            for column, weights in enumerate((None, stated, place == 0)):
                 bins[unit, :, column] = np.bincount(tenth, weights, CALIBRATION_BINS)
         return metrics, bins
+
+    return [mark(answer) for answer in answers]
 
 
 def _tabulate(values: Floats, columns: list[str], **axes: Sequence) -> pd.DataFrame:
@@ -181,13 +200,12 @@ def _tabulate(values: Floats, columns: list[str], **axes: Sequence) -> pd.DataFr
 
 
 @njit(nogil=True, cache=True)
-def _best(scores: Floats, classes: Ints) -> Ints:
-    """The `TOP` classes of each row, padded with -1. Of equals, the first wins."""
-    best = np.empty((len(scores), TOP), dtype=np.int64)
+def _rank(scores: Floats, classes: Ints, best: Ints) -> None:
+    """Write the `TOP` classes of each row into `best`. Of equals, the first wins."""
     to_beat = np.empty(TOP)
     for row in range(len(scores)):
         for rank in range(TOP):
-            best[row, rank], to_beat[rank] = -1, -np.inf
+            to_beat[rank] = -np.inf
         for column in range(scores.shape[1]):
             score, rank = scores[row, column], TOP - 1
             if score > to_beat[rank]:
@@ -195,4 +213,14 @@ def _best(scores: Floats, classes: Ints) -> Ints:
                     best[row, rank], to_beat[rank] = best[row, rank - 1], to_beat[rank - 1]
                     rank -= 1
                 best[row, rank], to_beat[rank] = classes[column], score
-    return best
+
+
+@njit(nogil=True, cache=True)
+def _first_hit(top: Ints, question: Ints, truth: Ints, asked_as: Ints) -> Ints:
+    """For each record, the best rank of any truth that was asked about as that record, or `TOP`."""
+    ranks = np.full(len(truth), TOP)
+    for record in range(len(truth)):
+        for rank in range(ranks[asked_as[record]]):
+            if top[question[asked_as[record]], rank] == truth[record]:
+                ranks[asked_as[record]] = rank
+    return ranks

@@ -113,8 +113,8 @@ def reasons(history: History, question: Question, target: Target) -> Reasons:
     naive, weighted = history.model(NaiveBayes, place), history.model(WeightedBayes, place)
     records, tables = weighted.history, weighted.tables(target)
     labels = records.labels(target)
-    (day,), (slot,) = weighted.features(wall)
-    past_day, past_slot = weighted.features(records.wall)
+    (day,), (slot,) = history.settings.features_of(wall)
+    past_day, past_slot = history.settings.features_of(records.wall)
     alike = (past_day == day) & (past_slot == slot)
     ids = history.ids[target][labels.classes].rename(target)
     bayes = {
@@ -176,5 +176,5 @@ def _wall(history: History, question: Question) -> Floats:
 
 def _upcoming(history: History, weekdays: Ints, seconds: Floats | float) -> Floats:
     """These weekdays and times in the week after the person's last encounter."""
-    tomorrow = (history.records.day[-1:] + 1.0) * DAY_S
+    tomorrow = (history.records.day.classes[-1:] + 1.0) * DAY_S
     return tomorrow + (weekdays - weekday(tomorrow)) * DAY_S % WEEK_S + seconds

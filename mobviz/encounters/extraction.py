@@ -14,7 +14,7 @@ from mobviz.encounters.checks import as_duration
 from mobviz.encounters.overlaps import Columns, Overlaps
 from mobviz.encounters.smoothing import smooth_ping_pong
 from mobviz.errors import InputError
-from mobviz.tables import COLUMNS, Bools, Ints, codes, id_type, to_micros
+from mobviz.tables import COLUMNS, Bools, Ints, codes, id_type, ranges, to_micros
 
 WIFI_MIN_VISIT = timedelta(minutes=15)
 PING_PONG = timedelta(minutes=5)
@@ -177,7 +177,10 @@ class EncounterIndex(ABC):
 
     @abstractmethod
     def sides_of(self, chosen: Ints) -> tuple[Columns, np.ndarray, Ints | None]:
-        """An encounter for each chosen person in it, that person, and their visit if known."""
+        """An encounter for each chosen person in it, that person, and their visit if known.
+
+        One person's encounters at one place come in order of start.
+        """
 
     @abstractmethod
     def _all(self) -> Columns: ...
@@ -224,11 +227,11 @@ class OverlappingVisits(EncounterIndex):
         return np.bincount(self._overlaps.user, each, len(self.people.categories)).astype(np.int64)
 
     @cached_property
-    def _visits_by_user(self) -> list[Ints]:
-        return _rows_by_code(self._overlaps.user, len(self.people.categories))
+    def _visits_by_user(self) -> "_RowsByCode":
+        return _RowsByCode(self._overlaps.user, len(self.people.categories))
 
     def sides_of(self, chosen: Ints) -> tuple[Columns, np.ndarray, Ints]:
-        columns, visit = self._overlaps.pairs_of(_gather(self._visits_by_user, chosen))
+        columns, visit = self._overlaps.pairs_of(self._visits_by_user.of(chosen))
         return columns, self._overlaps.user[visit], visit
 
     def _all(self) -> Columns:
@@ -254,12 +257,12 @@ class ListedEncounters(EncounterIndex):
         rows = rows.drop_duplicates().sort_values("start", kind="stable")
         a, b, place, start, end = (rows[name].to_numpy() for name in rows)
         self._columns = a, b, place, start, end
-        self._sides = _rows_by_code(np.concatenate([a, b]), len(people.categories))
+        self._sides = _RowsByCode(np.column_stack([a, b]).ravel(), len(people.categories))
         self.count = len(rows)
-        self.counts = np.array([len(sides) for sides in self._sides], dtype=np.int64)
+        self.counts = self._sides.counts
 
     def sides_of(self, chosen: Ints) -> tuple[Columns, np.ndarray, None]:
-        is_b, rows = np.divmod(_gather(self._sides, chosen), max(self.count, 1))
+        rows, is_b = np.divmod(self._sides.of(chosen), 2)
         a, b, place, start, end = (column[rows] for column in self._columns)
         return (a, b, place, start, end), np.where(is_b, b, a), None
 
@@ -281,10 +284,11 @@ def _recode(ids: pd.Series, dtype: pd.CategoricalDtype) -> np.ndarray:
     return dtype.categories.get_indexer(ids.cat.categories).astype(np.int32)[codes(ids)]
 
 
-def _rows_by_code(code: np.ndarray, size: int) -> list[Ints]:
-    order = np.argsort(code.astype(np.min_scalar_type(size)), kind="stable")  # small types: radix
-    return np.split(order, np.cumsum(np.bincount(code, minlength=size))[:-1])[:size]
+class _RowsByCode:
+    def __init__(self, code: np.ndarray, size: int) -> None:
+        self.counts = np.bincount(code, minlength=size)
+        self._firsts = np.cumsum(self.counts) - self.counts
+        self._rows = np.argsort(code.astype(np.min_scalar_type(size)), kind="stable")  # by radix
 
-
-def _gather(rows_by_code: list[Ints], chosen: Ints) -> Ints:
-    return np.concatenate([np.empty(0, dtype=np.int64), *(rows_by_code[code] for code in chosen)])
+    def of(self, chosen: Ints) -> Ints:
+        return self._rows[ranges(self._firsts[chosen], self.counts[chosen])]

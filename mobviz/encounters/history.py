@@ -9,9 +9,10 @@ import pandas as pd
 
 from mobviz.dataset import Dataset
 from mobviz.encounters.attendance import Attendance, attendance, observations
+from mobviz.encounters.company import Company
 from mobviz.encounters.extraction import EncounterIndex
 from mobviz.encounters.models.base import Model, Settings
-from mobviz.encounters.records import BANDS, Records, Spans, Target
+from mobviz.encounters.records import BANDS, Records, Target
 from mobviz.errors import InputError, InsufficientData
 from mobviz.mobility.clock import Moment, in_zone, wall_seconds
 from mobviz.tables import Floats
@@ -35,8 +36,7 @@ class History:
             "duration": pd.Index(BANDS),
         }
         self._seen = None if data is None else observations(data, user)
-        self._index = index
-        self._spans: dict[int, Spans] = {}
+        self._company = Company(index, self.zone)
         self._models: dict[tuple[type[Model], str | None], Model] = {}
 
     @cached_property
@@ -61,7 +61,7 @@ class History:
                 records = records.take(records.place.values == code)
                 if not len(records):
                     raise InsufficientData(f"{self.user} has met nobody at {place}.")
-            self._models[kind, place] = kind(records, self.settings, self._spans_of)
+            self._models[kind, place] = kind(records, self.settings, self._company)
         return cast(Kind, self._models[kind, place])
 
     def ranked(self, model: Model, target: Target, wall: Floats) -> pd.Series:
@@ -76,8 +76,3 @@ class History:
             listed |= new
         answer = pd.Series(chances / chances.sum(), ids.rename(target), name="probability")
         return answer[listed].sort_values(ascending=False, kind="stable")
-
-    def _spans_of(self, code: int) -> Spans:
-        if code not in self._spans:
-            self._spans[code] = Records.of(self._index, code, self.zone).spans
-        return self._spans[code]

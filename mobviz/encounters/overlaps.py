@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 
 from mobviz.parallel import core_count, thread_map
-from mobviz.tables import Ints, ranges
+from mobviz.tables import Ints
 
 Columns = tuple[np.ndarray, np.ndarray, np.ndarray, Ints, Ints]
 """user_a, user_b, place (codes), start, end (microseconds)."""
@@ -53,30 +53,20 @@ class Overlaps:
         return self.met_on_arrival(self.in_time_order)
 
     def pairs_of(self, visits: Ints) -> tuple[Columns, Ints]:
-        """The encounters of these visits, and the visit that each belongs to."""
-        counts = self.arriving[visits]
-        host = np.repeat(visits, counts)
-        guest = ranges(visits + 1, counts)
-        joined_later = (
-            np.minimum(self.user[host], self.user[guest]),
-            np.maximum(self.user[host], self.user[guest]),
-            self.place[host],
-            self.start[guest],
-            np.minimum(self.end[host], self.end[guest]),
-        )
-        halves = zip(self.met_on_arrival(visits), joined_later, strict=True)
-        a, b, place, start, end = map(np.concatenate, halves)
-        owner = np.concatenate([np.repeat(visits, self.present[visits]), host])
-        return (a, b, place, start, end), owner
+        """The encounters of these visits, each visit's in order of start, and whose they are."""
+        counts = self.present[visits] + self.arriving[visits]
+        return self._first_of(visits, counts), np.repeat(visits, counts)
 
     def met_on_arrival(self, visits: Ints) -> Columns:
         """The encounters that begin with these visits."""
-        counts = self.present[visits]
+        return self._first_of(visits, self.present[visits])
+
+    def _first_of(self, visits: Ints, counts: Ints) -> Columns:
         offsets = np.concatenate([[0], np.cumsum(counts)])
         # Users are written as int32 whatever their number, so the kernel is compiled once.
         a, b = (np.empty(offsets[-1], dtype=np.int32) for _ in range(2))
         start, end = (np.empty(offsets[-1], dtype=np.int64) for _ in range(2))
-        source = self.user, self.start, self.end, self.outlasted_by
+        source = self.user, self.start, self.end, self.present, self.outlasted_by
 
         def fill(first: int) -> None:
             part = slice(first, first + _ROWS_PER_TASK + 1)
@@ -141,20 +131,24 @@ def _link(
 
 @njit(nogil=True, cache=True)
 def _fill(
-    source: tuple[np.ndarray, Ints, Ints, Ints],
+    source: tuple[np.ndarray, Ints, Ints, Ints, Ints],
     visits: Ints,
     offsets: Ints,
     out: tuple[np.ndarray, np.ndarray, Ints, Ints],
 ) -> None:
-    user, start, end, outlasted_by = source
+    user, start, end, present, outlasted_by = source
     user_a, user_b, met_from, met_until = out
     for k in range(len(offsets) - 1):
         visit = visits[k]
         who, arrival, departure = user[visit], start[visit], end[visit]
-        earlier = visit - 1
-        for row in range(offsets[k], offsets[k + 1]):
+        earlier, guests_from = visit - 1, offsets[k] + present[visit]
+        for row in range(offsets[k], guests_from):
             while end[earlier] <= arrival:
                 earlier = outlasted_by[earlier]
             user_a[row], user_b[row] = min(who, user[earlier]), max(who, user[earlier])
             met_from[row], met_until[row] = arrival, min(departure, end[earlier])
             earlier -= 1
+        for row in range(guests_from, offsets[k + 1]):
+            later = visit + 1 + row - guests_from
+            user_a[row], user_b[row] = min(who, user[later]), max(who, user[later])
+            met_from[row], met_until[row] = start[later], min(departure, end[later])

@@ -1,6 +1,6 @@
 """One person's encounters as arrays: what every predictor learns from."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
@@ -24,19 +24,15 @@ class Labels:
 
     classes: Ints
     of_record: Ints
+    counts: Ints
 
     @classmethod
     def of(cls, values: np.ndarray) -> "Labels":
-        return cls(np.arange(values.max(initial=0) + 1), values).take(slice(None))
+        return cls(*_number_values(values.astype(np.int64)))
 
     def take(self, rows: slice | np.ndarray) -> "Labels":
-        kept = self.of_record[rows]
-        occurs = np.bincount(kept, minlength=len(self.classes)) > 0
-        return Labels(self.classes[occurs], (np.cumsum(occurs) - 1)[kept])
-
-    @cached_property
-    def counts(self) -> Ints:
-        return np.bincount(self.of_record)
+        occurring, of_record, counts = _number_values(self.of_record[rows])
+        return Labels(self.classes[occurring], of_record, counts)
 
     @property
     def values(self) -> Ints:
@@ -62,35 +58,38 @@ class Records:
     wall: Floats
     place: Labels
     contact: Labels
+    day: Labels  # of `wall`, counted from 1970
     visit: Ints | None  # unknown where the encounters came as a table
     until: float = np.inf  # nothing from this instant on is known
 
     @classmethod
-    def of(cls, index: EncounterIndex, user: int, zone: str | None = None) -> "Records":
+    def of(cls, index: EncounterIndex, user: int) -> "Records":
         (a, b, place, start, end), _, visit = index.sides_of(np.array([user]))
         contact = np.where(a == user, b, a)
         order = np.lexsort((place, contact, start))
         seconds = start[order] / MICROS_PER_SECOND
+        wall = wall_seconds(seconds, index.zone_of(index.people.categories[user]))
         return cls(
             seconds,
             end[order] / MICROS_PER_SECOND,
-            wall_seconds(seconds, zone or index.zone_of(index.people.categories[user])),
-            Labels.of(place[order].astype(np.int64)),
-            Labels.of(contact[order].astype(np.int64)),
+            wall,
+            Labels.of(place[order]),
+            Labels.of(contact[order]),
+            Labels.of(day_number(wall)),
             None if visit is None else visit[order],
         )
 
     def __len__(self) -> int:
         return len(self.start)
 
-    def take(self, rows: slice | np.ndarray) -> "Records":
-        times = self.start[rows], self.end[rows], self.wall[rows]
-        return Records(*times, self.place.take(rows), self.contact.take(rows), None, self.until)
+    def take(self, rows: slice | np.ndarray, until: float = np.inf) -> "Records":
+        """One still running at `until` is known only that far."""
+        times = self.start[rows], np.minimum(self.end[rows], until), self.wall[rows]
+        labels = self.place.take(rows), self.contact.take(rows), self.day.take(rows)
+        return Records(*times, *labels, None, min(self.until, until))
 
     def known_at(self, instant: float) -> "Records":
-        """Those begun before the instant. One still running then is known only that far."""
-        begun = self.take(slice(np.searchsorted(self.start, instant)))
-        return replace(begun, end=np.minimum(begun.end, instant), until=instant)
+        return self.take(slice(self.start.searchsorted(instant)), instant)
 
     def labels(self, target: Target) -> Labels:
         return getattr(self, target)
@@ -105,23 +104,22 @@ class Records:
 
     @cached_property
     def duration(self) -> Labels:
-        return Labels.of(band_of(self.length))
-
-    @cached_property
-    def day(self) -> Ints:
-        return day_number(self.wall)
+        return Labels.of(_count_passed(BAND_EDGES_S, self.length))
 
     @cached_property
     def span(self) -> Ints:
         """Numbers each record's run of overlapping records at its place."""
-        return _number_spans(self.start, self.end, self.place.of_record, len(self.place.classes))
+        return self._runs[0]
 
     @cached_property
     def spans(self) -> Spans:
-        first = np.flatnonzero(np.diff(np.maximum.accumulate(self.span), prepend=-1))
-        end = self.end[first]
-        np.maximum.at(end, self.span, self.end)
-        return Spans(self.start[first], end, self.wall[first], self.place.values[first])
+        """Their places are positions in `place.classes`."""
+        _, first, end = self._runs
+        return Spans(self.start[first], end, self.wall[first], self.place.of_record[first])
+
+    @cached_property
+    def _runs(self) -> tuple[Ints, Ints, Floats]:
+        return join_runs(self.start, self.end, self.place.of_record)
 
     @property
     def gathering(self) -> Ints:
@@ -129,21 +127,51 @@ class Records:
         return self.span if self.visit is None else self.visit
 
 
-def band_of(seconds: Floats) -> Ints:
-    return np.searchsorted(BAND_EDGES_S, seconds, side="right")
+@njit(nogil=True, cache=True)
+def join_runs(start: Floats, end: Floats, place: Ints) -> tuple[Ints, Ints, Floats]:
+    """Each record's run of overlapping records at its place; each run's first record and end.
+
+    Each place's records must be in order of start.
+    """
+    places = 0
+    for at in place:
+        places = max(places, at + 1)
+    run, first = np.empty(len(start), np.int64), np.empty(len(start), np.int64)
+    reach, latest, count = np.empty(len(start)), np.zeros(places, np.int64), 0
+    for row in range(len(start)):
+        current = latest[place[row]] - 1
+        if current < 0 or start[row] > reach[current]:
+            current, count = count, count + 1
+            first[current], reach[current], latest[place[row]] = row, end[row], count
+        run[row], reach[current] = current, max(reach[current], end[row])
+    return run, first[:count], reach[:count]
 
 
 @njit(nogil=True, cache=True)
-def _number_spans(start: Floats, end: Floats, place: Ints, places: int) -> Ints:
-    span = np.empty(len(start), dtype=np.int64)
-    open_span = np.empty(places, dtype=np.int64)
-    reach = np.empty(places)
-    reach[:] = -np.inf
-    count = 0
-    for row in range(len(start)):
-        at = place[row]
-        if start[row] > reach[at]:
-            open_span[at] = count
-            count += 1
-        span[row], reach[at] = open_span[at], max(reach[at], end[row])
-    return span
+def _number_values(values: Ints) -> tuple[Ints, Ints, Ints]:
+    """`np.unique` with its inverse and counts, without the sort."""
+    low = high = values[0] if len(values) else 0
+    for value in values:
+        low, high = min(low, value), max(high, value)
+    table, size = np.zeros(high - low + 1, np.int64), 0
+    for value in values:
+        size += table[value - low] == 0
+        table[value - low] += 1
+    distinct, counts, number = np.empty(size, np.int64), np.empty(size, np.int64), 0
+    for at in range(len(table)):
+        if table[at]:
+            distinct[number], counts[number], table[at] = low + at, table[at], number
+            number += 1
+    inverse = np.empty(len(values), np.int64)
+    for row in range(len(values)):
+        inverse[row] = table[values[row] - low]
+    return distinct, inverse, counts
+
+
+@njit(nogil=True, cache=True)
+def _count_passed(edges: Floats, values: Floats) -> Ints:
+    passed = np.zeros(len(values), np.int64)
+    for edge in edges:
+        for row in range(len(values)):
+            passed[row] += values[row] >= edge
+    return passed

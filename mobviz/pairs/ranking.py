@@ -68,7 +68,7 @@ def rank_pairs(
 def rank_among(where: Whereabouts, people: Ints, progress: Progress | None = None) -> pd.DataFrame:
     """The unordered table for every pair of these people."""
     first, second = np.triu_indices(len(people), 1)
-    return _table(where, people[first], people[second], progress)
+    return rank_listed(where, people[first], people[second], progress)
 
 
 def rank_against_all(
@@ -78,7 +78,7 @@ def rank_against_all(
     people = comparable(where)
     is_user = np.array([where.users[index] == user for index in people], dtype=bool)
     first, second = np.meshgrid(people[is_user], people[~is_user])
-    return _table(where, first.ravel(), second.ravel(), progress)
+    return rank_listed(where, first.ravel(), second.ravel(), progress)
 
 
 def comparable(where: Whereabouts) -> Ints:
@@ -121,9 +121,10 @@ def _as_moment(until: Moment, zone: str) -> pd.Timestamp:
     return moment
 
 
-def _table(
-    where: Whereabouts, first: Ints, second: Ints, progress: Progress | None
+def rank_listed(
+    where: Whereabouts, first: Ints, second: Ints, progress: Progress | None = None
 ) -> pd.DataFrame:
+    """The unordered table for these pairs, given as positions in `where.users`."""
     found = information(where, first, second, progress=progress)
     kept = found.overlap >= MIN_OVERLAP
     users = pd.array(where.users, dtype="str")

@@ -4,12 +4,16 @@ from math import log
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 from sklearn.naive_bayes import CategoricalNB
 
-from mobviz import EncounterPredictor, InputError, InsufficientData, find_encounters
+from mobviz import Dataset, EncounterPredictor, InputError, InsufficientData, find_encounters
+from mobviz.encounters import index_encounters
+from mobviz.encounters.company import Company
 from mobviz.encounters.models import MODELS
 from mobviz.encounters.models.bayes import kl_weights
 from mobviz.encounters.models.nearness import Marks
+from mobviz.encounters.records import Labels, Records
 from tests.encounters.naive import DAY, WEEK, meetings, sessions
 from tests.tables import at
 
@@ -157,6 +161,50 @@ def test_sums_by_nearness_equal_brute_force():
         expected[question, label[mark]] += vote
     sums = Marks(wall, length, weight, place).sums(asked, 900, label, 5, by_place)
     np.testing.assert_allclose(sums, expected, atol=1e-4)
+
+
+def test_gaussian_equals_bell_curves_fitted_by_hand(events):
+    own = events[events["user_a"] == "S01"]
+    hours = (own["start"] - own["start"].dt.normalize()) / timedelta(hours=1)
+
+    def density(past, asked, period):
+        mean = stats.circmean(past, period)
+        off = (np.append(past, asked) - mean + period / 2) % period - period / 2
+        variance = ((off[:-1] ** 2).sum() + period**2 / 12) / len(off)
+        return stats.norm.pdf(off[-1], 0, np.sqrt(variance))
+
+    odds = pd.Series(
+        {
+            place: len(rows)
+            * density(hours[rows.index], 12.5, 24)
+            * density(rows["start"].dt.day_of_week, 1, 7)
+            for place, rows in own.groupby("place")
+        }
+    )
+    places = EncounterPredictor("gaussian").fit(events, "S01").places("2030-03-05 12:30")
+    np.testing.assert_allclose(places[odds.index], odds / odds.sum(), atol=1e-9)
+
+
+def test_a_contacts_spans_are_those_of_their_own_records(small_campus, events):
+    listed = index_encounters(Dataset(encounters=events, timezone=small_campus.data.timezone))
+    for index in (index_encounters(small_campus.data), listed):
+        for code, rows in zip([3, 1], Company(index, index.timezone).spans_of([3, 1]), strict=True):
+            records = Records.of(index, code)
+            own = records.spans
+            expected = zip(
+                own.start, own.end, own.wall, records.place.classes[own.place], strict=True
+            )
+            assert sorted(map(tuple, rows)) == sorted(expected)
+
+
+def test_labels_equal_numpys_unique():
+    values = np.random.default_rng(0).integers(-40, 300, 200)
+    for labels, kept in (
+        (Labels.of(values), values),
+        (Labels.of(values).take(slice(9)), values[:9]),
+    ):
+        expected = np.unique(kept, return_inverse=True, return_counts=True)
+        np.testing.assert_equal((labels.classes, labels.of_record, labels.counts), expected)
 
 
 def test_bad_input_names_its_cause():

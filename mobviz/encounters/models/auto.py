@@ -6,15 +6,17 @@ fitted once, on the earlier half of each person's records in five real and synth
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
+from numba import njit
 
-from mobviz.encounters.models.base import Model, Settings, SpansOf, softmax
+from mobviz.encounters.company import Company
+from mobviz.encounters.models.base import Model, Settings, softmax
 from mobviz.encounters.models.durations import DurationMixture, mix_durations
 from mobviz.encounters.models.nearness import Marks, age_in_days, day_by_day, is_weekend
-from mobviz.encounters.records import Records, Spans, Target
-from mobviz.mobility.clock import day_number, hour_of_day
+from mobviz.encounters.records import Labels, Records, Spans, Target
+from mobviz.mobility.clock import DAY_S, HOUR_S
 from mobviz.tables import Floats, Ints
 
 CIRCLE_SIZE = 50  # the most-met contacts, whose own routines count as evidence
@@ -31,7 +33,7 @@ class Evidence:
     power: float
 
     def log_factor(self, count: Floats) -> Floats:
-        return self.power * np.log1p(count / self.floor)
+        return self.power * np.log(1 + count * (1 / self.floor))
 
 
 BEGAN = Evidence("Own encounters began at this time", 480, 6.0, 2.3)
@@ -54,19 +56,19 @@ EVIDENCE = {
 class Auto(Model):
     reads_date = True
 
-    def __init__(self, history: Records, settings: Settings, spans_of: SpansOf) -> None:
-        super().__init__(history, settings, spans_of)
+    def __init__(self, history: Records, settings: Settings, company: Company) -> None:
+        super().__init__(history, settings, company)
         self._latest: tuple[bytes, _Day] | None = None
 
     def scores(self, target: Target, wall: Floats) -> Floats:
         if target != "duration":
-            return self.log_factors(target, wall).sum(axis=1)
+            return day_by_day(wall, lambda day, asked: _total(self._day(day, asked).logs(target)))
         bands = day_by_day(wall, lambda day, asked: self._day(day, asked).durations.bands)
         return np.log(bands[:, self.history.duration.classes] + 1e-9)
 
     def log_factors(self, target: Target, wall: Floats) -> Floats:
         """(questions, evidence, classes), for places or contacts."""
-        return day_by_day(wall, lambda day, asked: self._day(day, asked).log_factors(target))
+        return day_by_day(wall, lambda day, asked: np.stack(self._day(day, asked).logs(target), 1))
 
     def durations(self, wall: Floats, quantiles: Sequence[float]) -> Floats:
         return day_by_day(wall, lambda day, asked: self._day(day, asked).durations.at(quantiles))
@@ -76,35 +78,30 @@ class Auto(Model):
         if target == "duration":
             return 0.0
         past = self.history
-        counts = np.bincount(self.own_spans.place) if target == "place" else past.contact.counts
+        counts = np.bincount(past.spans.place) if target == "place" else past.contact.counts
         return (counts == 1).sum() / (counts.sum() + 2)
-
-    @cached_property
-    def own_spans(self) -> Spans:
-        spans = self.history.spans
-        return replace(spans, place=np.searchsorted(self.history.place.classes, spans.place))
 
     @cached_property
     def circle(self) -> tuple[Spans, Ints]:
         """The closest contacts' time in company at this person's places, and whose each span is."""
         contact, places = self.history.contact, self.history.place.classes
         closest = np.argsort(-contact.counts, kind="stable")[:CIRCLE_SIZE]
-        each = [self.spans_of(code) for code in contact.classes[closest].tolist()]
-        whose = np.repeat(closest, [len(spans.start) for spans in each])
-        columns = zip(*((one.start, one.end, one.wall, one.place) for one in each), strict=True)
-        start, end, wall, code = map(np.concatenate, columns)
-        place = np.minimum(np.searchsorted(places, code), len(places) - 1)
-        keep = (places[place] == code) & (start < self.history.until)
-        end = np.minimum(end[keep], self.history.until)
-        return Spans(start[keep], end, wall[keep], place[keep]), whose[keep]
+        each = self.company.spans_of(contact.classes[closest].tolist())
+        sizes, position = np.array([len(rows) for rows in each]), np.full(places[-1] + 1, -1)
+        position[places] = np.arange(len(places))
+        times, place, whose = _known_spans(
+            np.concatenate(each), sizes, closest, position, self.history.until
+        )
+        return Spans(*times, place), whose
 
     @cached_property
     def weekday_likeness(self) -> Floats:
         """(7, 7) cosines between the weekdays' place-by-hour profiles, indexed by day % 7."""
         past = self.history
         cells = 24 * len(past.place.classes)
-        cell = 24 * past.place.of_record + hour_of_day(past.wall).astype(np.int64)
-        profile = np.bincount(past.day % 7 * cells + cell, 1 / self.crowd, 7 * cells).reshape(7, -1)
+        hour = np.floor(past.wall / HOUR_S).astype(np.int64) - 24 * past.day.values
+        cell = (past.day.classes % 7 * cells)[past.day.of_record] + 24 * past.place.of_record + hour
+        profile = np.bincount(cell, 1 / self.crowd, 7 * cells).reshape(7, -1)
         unit = profile / (np.linalg.norm(profile, axis=1, keepdims=True) + 1e-9)
         return unit @ unit.T
 
@@ -125,15 +122,19 @@ class _Day:
     """The past as seen from one day, and the answers to that day's questions."""
 
     def __init__(self, model: Auto, today: int, asked: Floats) -> None:
-        past, own, (circle, whose) = model.history, model.own_spans, model.circle
+        past, own, (circle, whose) = model.history, model.history.spans, model.circle
         self._past, self._asked, self._whose = past, asked, whose
         self._places = len(past.place.classes)
 
         # Weights are worked out for each distinct day, then looked up.
-        marked = np.concatenate([past.day, day_number(own.wall), day_number(circle.wall)])
-        days, day_of = _distinct(marked)
-        of_record, of_own, of_circle = np.split(day_of, np.cumsum([len(past), len(own.wall)]))
-        age = age_in_days(past.day, today)(days)
+        marked = Labels.of(np.floor(np.concatenate([past.wall, own.wall, circle.wall]) / DAY_S))
+        days, day_of, owned = marked.classes, marked.of_record, len(past) + len(own.wall)
+        of_record, of_own, of_circle = (
+            day_of[: len(past)],
+            day_of[len(past) : owned],
+            day_of[owned:],
+        )
+        age = age_in_days(days, past.day.classes, today)
         same_weekday, same_kind = (days - today) % 7 == 0, is_weekend(days) == is_weekend(today)
         alike = model.weekday_likeness[today % 7, days % 7] ** 2
         just_now, memory = np.exp(-age / _YESTERDAY_DAYS), np.exp(-age / _MEMORY_DAYS)
@@ -155,13 +156,18 @@ class _Day:
             replace(self._arrivals, weight=(traffic * other_day)[of_circle]),
             replace(self._arrivals, weight=(memory * same_weekday * other_day)[of_circle]),
         )
-        self.place_counts = tuple(map(self._by_place, marks, EVIDENCE["place"]))
-        self._where = softmax(self.log_factors("place").sum(axis=1))
+        self._place_logs = [
+            evidence.log_factor(self._by_place(each, evidence))
+            for each, evidence in zip(marks, EVIDENCE["place"], strict=True)
+        ]
+        self._where = softmax(_total(self._place_logs))
 
-    def log_factors(self, target: Target) -> Floats:
-        counts = self.place_counts if target == "place" else self.contact_counts
-        pairs = zip(EVIDENCE[target], counts, strict=True)
-        return np.stack([evidence.log_factor(count) for evidence, count in pairs], axis=1)
+    def logs(self, target: Target) -> list[Floats]:
+        """For each kind of evidence, the (questions, classes) logarithms of its factors."""
+        if target == "place":
+            return self._place_logs
+        pairs = zip(EVIDENCE[target], self.contact_counts, strict=True)
+        return [evidence.log_factor(count) for evidence, count in pairs]
 
     @cached_property
     def contact_counts(self) -> tuple[Floats, ...]:
@@ -187,6 +193,10 @@ class _Day:
         return marks.sums(self._asked, evidence.width_s, whose, contacts, scale)
 
 
+def _total(logs: list[Floats]) -> Floats:
+    return reduce(np.add, logs)
+
+
 def _stretches(spans: Spans, weight: Floats) -> Marks:
     return Marks(spans.wall, spans.end - spans.start, weight, spans.place)
 
@@ -195,8 +205,20 @@ def _starts(marks: Marks) -> Marks:
     return replace(marks, length=np.zeros(len(marks.wall)))
 
 
-def _distinct(days: Ints) -> tuple[Ints, Ints]:
-    """`np.unique` with its inverse, without the sort."""
-    first = days.min()
-    occurs = np.bincount(days - first) > 0
-    return first + np.flatnonzero(occurs), (np.cumsum(occurs) - 1)[days - first]
+@njit(nogil=True, cache=True)
+def _known_spans(
+    rows: Floats, sizes: Ints, owners: Ints, position: Ints, until: float
+) -> tuple[tuple[Floats, Floats, Floats], Ints, Ints]:
+    """Of `Company`'s rows, those begun before `until` at a place that has a position."""
+    times, labels = np.empty((3, len(rows))), np.empty((2, len(rows)), np.int64)
+    first, kept = 0, 0
+    for person in range(len(sizes)):
+        for row in range(first, first + sizes[person]):
+            code = int(rows[row, 3])
+            if rows[row, 0] < until and code < len(position) and position[code] >= 0:
+                times[0, kept], times[1, kept] = rows[row, 0], min(rows[row, 1], until)
+                times[2, kept], labels[0, kept] = rows[row, 2], position[code]
+                labels[1, kept] = owners[person]
+                kept += 1
+        first += sizes[person]
+    return (times[0, :kept], times[1, :kept], times[2, :kept]), labels[0, :kept], labels[1, :kept]

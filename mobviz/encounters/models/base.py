@@ -1,23 +1,23 @@
 """What all encounter predictors share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import cached_property
 
 import numpy as np
+from numba import njit
 
 from mobviz.encounters.checks import as_duration, as_positive
-from mobviz.encounters.records import Records, Spans, Target
+from mobviz.encounters.company import Company
+from mobviz.encounters.records import Records, Target
 from mobviz.errors import InputError
-from mobviz.mobility.clock import DAY_S, weekday
+from mobviz.mobility.clock import DAY_S
 from mobviz.tables import Floats, Ints
 
 SLOT = timedelta(hours=2)
 SHORTEST_SLOT = timedelta(minutes=5)
-
-SpansOf = Callable[[int], Spans]
-"""Another person's time in company, by their code, on the clock of the person predicted."""
 
 
 @dataclass(frozen=True)
@@ -31,14 +31,18 @@ class Settings:
             raise InputError(f"A slot must divide the day and last 5 minutes or more: {self.slot}.")
         object.__setattr__(self, "slot", as_duration(self.slot, "slot"))
 
-    @property
+    @cached_property
     def slots_a_day(self) -> int:
         return timedelta(days=1) // self.slot
 
+    def features_of(self, wall: Floats) -> tuple[Ints, Ints]:
+        """Weekday and slot, both from 0."""
+        return _weekday_and_slot(wall, self.slot.total_seconds())
+
     def context_of(self, wall: Floats) -> Ints:
         """The slot of the week, counted from Monday's first."""
-        slot = (wall % DAY_S // self.slot.total_seconds()).astype(np.int64)
-        return (weekday(wall) - 1) * self.slots_a_day + slot
+        weekday, slot = self.features_of(wall)
+        return weekday * self.slots_a_day + slot
 
 
 class Model(ABC):
@@ -46,8 +50,8 @@ class Model(ABC):
 
     reads_date = False  # whether the answers change from one week to the next
 
-    def __init__(self, history: Records, settings: Settings, spans_of: SpansOf) -> None:
-        self.history, self.settings, self.spans_of = history, settings, spans_of
+    def __init__(self, history: Records, settings: Settings, company: Company) -> None:
+        self.history, self.settings, self.company = history, settings, company
 
     @abstractmethod
     def scores(self, target: Target, wall: Floats) -> Floats:
@@ -67,13 +71,46 @@ class Model(ABC):
 
     def durations(self, wall: Floats, quantiles: Sequence[float]) -> Floats:
         """(questions, quantiles) seconds: past durations, reweighted to the bands' chances."""
-        counts, chances = self.history.duration.counts, self.probabilities("duration", wall)
-        below = np.cumsum(chances, axis=1) - chances
-        share = (np.reshape(quantiles, (-1, 1, 1)) - below) / np.maximum(chances, 1e-300)
-        rank = (np.clip(share, 0, 1) @ counts).T - 0.5
-        return np.interp(rank, np.arange(len(self.history)), self.history.sorted_lengths)
+        past, chances = self.history, self.probabilities("duration", wall)
+        return _reweighted(past.sorted_lengths, past.duration.counts, chances, np.array(quantiles))
 
 
+@njit(nogil=True, cache=True)
 def softmax(scores: Floats) -> Floats:
-    odds = np.exp(scores - scores.max(axis=-1, keepdims=True))
-    return odds / odds.sum(axis=-1, keepdims=True)
+    odds = np.empty(scores.shape)
+    for row in range(len(scores)):
+        top, total = -np.inf, 0.0
+        for score in scores[row]:
+            top = max(top, score)
+        for column in range(scores.shape[1]):
+            odds[row, column] = np.exp(scores[row, column] - top)
+            total += odds[row, column]
+        for column in range(scores.shape[1]):
+            odds[row, column] /= total
+    return odds
+
+
+@njit(nogil=True, cache=True)
+def _reweighted(lengths: Floats, counts: Ints, chances: Floats, quantiles: Floats) -> Floats:
+    """Quantiles of sorted `lengths`, once each band's `counts` of them share its chance."""
+    found = np.empty((len(chances), len(quantiles)))
+    for row in range(len(chances)):
+        for column in range(len(quantiles)):
+            left, rank = quantiles[column], -0.5
+            for band in range(len(counts)):
+                rank += counts[band] * min(max(left / max(chances[row, band], 1e-300), 0.0), 1.0)
+                left -= chances[row, band]
+            rank = min(max(rank, 0.0), len(lengths) - 1.0)
+            below, above = lengths[int(rank)], lengths[min(int(rank) + 1, len(lengths) - 1)]
+            found[row, column] = below + (rank - int(rank)) * (above - below)
+    return found
+
+
+@njit(nogil=True, cache=True)
+def _weekday_and_slot(wall: Floats, slot_s: float) -> tuple[Ints, Ints]:
+    weekday, slot = np.empty(len(wall), np.int64), np.empty(len(wall), np.int64)
+    for row in range(len(wall)):
+        day = np.floor(wall[row] / DAY_S)
+        weekday[row] = (int(day) + 3) % 7  # 1 January 1970 was a Thursday
+        slot[row] = int((wall[row] - day * DAY_S) / slot_s)
+    return weekday, slot

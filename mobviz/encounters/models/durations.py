@@ -24,9 +24,7 @@ class DurationMixture:
 
     def at(self, quantiles: Sequence[float]) -> Floats:
         """(questions, quantiles) seconds."""
-        below = np.cumsum(self.mass, axis=1)
-        fine = np.column_stack([(below >= q * below[:, -1:]).argmax(axis=1) for q in quantiles])
-        return np.take_along_axis(self.moment, fine, 1) / np.take_along_axis(self.mass, fine, 1)
+        return _quantiles(self.mass, self.moment, np.array(quantiles))
 
 
 def mix_durations(wall: Floats, records: Marks, length: Floats, where: Floats) -> DurationMixture:
@@ -39,8 +37,8 @@ def mix_durations(wall: Floats, records: Marks, length: Floats, where: Floats) -
     mixture = DurationMixture(
         np.zeros((len(wall), len(BAND_EDGES_S) + 1)), *np.zeros((2, len(wall), bins))
     )
-    past = records.wall % DAY_S, length, records.weight, background, records.place
-    _mix(wall % DAY_S, past, share, BAND_EDGES_S, (mixture.bands, mixture.mass, mixture.moment))
+    past = records.wall, length, records.weight, background, records.place
+    _mix(wall, past, share, BAND_EDGES_S, (mixture.bands, mixture.mass, mixture.moment))
     return mixture
 
 
@@ -52,20 +50,54 @@ def _mix(
     band_edges: Floats,
     out: tuple[Floats, Floats, Floats],
 ) -> None:
-    begins, length, weight, background, place = past
+    wall, length, weight, background, place = past
     bands, mass, moment = out
+    # exp(-|late| / width) is a product of a factor for the question and one for the record.
+    times, rises, falls = np.empty(len(asked)), np.empty(len(asked)), np.empty(len(asked))
     for question in range(len(asked)):
-        for record in range(len(begins)):
-            late = asked[question] - begins[record]
-            late -= DAY_S * np.rint(late / DAY_S)
-            near = weight[record] * np.exp(-abs(late) / _WIDTH_S)
+        times[question] = asked[question] - DAY_S * np.floor(asked[question] / DAY_S)
+        rises[question] = np.exp(times[question] / _WIDTH_S)
+        falls[question] = 1 / rises[question]
+    day_falls = np.exp(-DAY_S / _WIDTH_S)
+    for record in range(len(wall)):
+        begins = wall[record] - DAY_S * np.floor(wall[record] / DAY_S)
+        rise, usual = np.exp(begins / _WIDTH_S), _bins_of(length[record], band_edges)
+        fall = 1 / rise
+        for question in range(len(asked)):
+            ahead, behind = rises[question] * fall, falls[question] * rise
+            near = weight[record] * max(min(ahead, behind), day_falls * max(ahead, behind))
             vote = share[question, place[record]] * (near + background[record])
-            seconds = length[record]
-            if seconds > _SCHEDULED_S and abs(late) < seconds / 2:
-                seconds -= late
-            fine, band = int(_BINS_PER_E * np.log(1 + seconds)), 0
-            while band < len(band_edges) and seconds >= band_edges[band]:
-                band += 1
+            seconds, (fine, band) = length[record], usual
+            if seconds > _SCHEDULED_S:
+                late = times[question] - begins
+                late -= DAY_S * np.rint(late / DAY_S)
+                if abs(late) < seconds / 2:
+                    seconds -= late
+                    fine, band = _bins_of(seconds, band_edges)
             bands[question, band] += vote
             mass[question, fine] += vote
             moment[question, fine] += vote * seconds
+
+
+@njit(nogil=True, cache=True, inline="always")
+def _bins_of(seconds: float, band_edges: Floats) -> tuple[np.uint64, np.uint64]:
+    band = 0
+    for at in range(len(band_edges)):
+        band += seconds >= band_edges[at]
+    return np.uint64(_BINS_PER_E * np.log(1 + seconds)), np.uint64(band)
+
+
+@njit(nogil=True, cache=True, error_model="numpy")
+def _quantiles(mass: Floats, moment: Floats, quantiles: Floats) -> Floats:
+    found = np.empty((len(mass), len(quantiles)))
+    for row in range(len(mass)):
+        total = 0.0
+        for vote in mass[row]:
+            total += vote
+        for column in range(len(quantiles)):
+            fine, below = 0, mass[row, 0]
+            while below < quantiles[column] * total:
+                fine += 1
+                below += mass[row, fine]
+            found[row, column] = moment[row, fine] / mass[row, fine]
+    return found

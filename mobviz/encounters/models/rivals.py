@@ -1,12 +1,16 @@
 """The baseline, and the two rivals that the paper discusses."""
 
-import numpy as np
+from functools import cached_property
 
+import numpy as np
+from numba import njit
+
+from mobviz.encounters.company import Company
 from mobviz.encounters.models.base import Model, Settings
 from mobviz.encounters.models.nearness import Marks, age_in_days, day_by_day, is_weekend
-from mobviz.encounters.records import Labels, Target
-from mobviz.mobility.clock import day_number, hour_of_day
-from mobviz.tables import Floats
+from mobviz.encounters.records import Records, Target
+from mobviz.mobility.clock import DAY_S
+from mobviz.tables import Floats, Ints
 
 
 class MostFrequent(Model):
@@ -17,19 +21,23 @@ class MostFrequent(Model):
         return np.zeros(len(wall))
 
     def scores(self, target: Target, wall: Floats) -> Floats:
-        return np.tile(np.log(self.history.labels(target).counts), (len(wall), 1))
+        return np.log(self.history.labels(target).counts)[None].repeat(len(wall), axis=0)
 
 
 class Gaussian(Model):
     """One bell curve over the hour and one over the weekday for each class (Gao et al. 2012)."""
 
     def scores(self, target: Target, wall: Floats) -> Floats:
-        labels, past = self.history.labels(target), self.history
-        return (
-            np.log(labels.counts)
-            + _log_bell(hour_of_day(past.wall), labels, hour_of_day(wall), period=24)
-            + _log_bell(past.day % 7, labels, day_number(wall) % 7, period=7)
-        )
+        labels = self.history.labels(target)
+        scores = np.log(labels.counts)[None].repeat(len(wall), axis=0)
+        for past, asked in zip(self._past, _turns(wall), strict=True):
+            _add_log_bell(past, labels.of_record, labels.counts, asked, scores)
+        return scores
+
+    @cached_property
+    def _past(self) -> list[tuple[Floats, Floats, Floats]]:
+        turns = _turns(self.history.wall)
+        return [(each, np.sin(2 * np.pi * each), np.cos(2 * np.pi * each)) for each in turns]
 
 
 class Kernel(Model):
@@ -42,29 +50,58 @@ class Kernel(Model):
     SAME_KIND_OF_DAY, ANY_DAY = 0.25, 0.05
     PRIOR_VOTES = 0.1
 
+    def __init__(self, history: Records, settings: Settings, company: Company) -> None:
+        super().__init__(history, settings, company)
+        self._latest: tuple[int, Marks] | None = None
+
     def scores(self, target: Target, wall: Floats) -> Floats:
-        labels, past = self.history.labels(target), self.history
+        labels = self.history.labels(target)
 
         def votes(today: int, asked: Floats) -> Floats:
-            same_kind = is_weekend(past.day) == is_weekend(today)
-            alike = np.where(same_kind, self.SAME_KIND_OF_DAY, self.ANY_DAY)
-            alike[(past.day - today) % 7 == 0] = 1
-            weight = alike * 0.5 ** (age_in_days(past.day, today)(past.day) / self.HALF_LIFE_DAYS)
-            marks = Marks(past.wall, np.zeros(len(past)), weight, past.place.of_record)
+            marks = self._seen_from(today)
             return marks.sums(asked, self.WIDTH_S, labels.of_record, len(labels.classes))
 
-        return np.log(day_by_day(wall, votes) + self.PRIOR_VOTES * labels.counts / len(past))
+        prior = self.PRIOR_VOTES * labels.counts / len(self.history)
+        return np.log(day_by_day(wall, votes) + prior)
+
+    def _seen_from(self, today: int) -> Marks:
+        latest, past, days = self._latest, self.history, self.history.day.classes
+        if latest is None or latest[0] != today:
+            same_kind = is_weekend(days) == is_weekend(today)
+            alike = np.where(same_kind, self.SAME_KIND_OF_DAY, self.ANY_DAY)
+            alike[(days - today) % 7 == 0] = 1
+            weight = alike * 0.5 ** (age_in_days(days, days, today) / self.HALF_LIFE_DAYS)
+            weights, instants = weight[past.day.of_record], np.zeros(len(past))
+            latest = self._latest = today, Marks(past.wall, instants, weights, past.place.of_record)
+        return latest[1]
 
 
-def _log_bell(past: np.ndarray, labels: Labels, asked: np.ndarray, period: float) -> Floats:
+def _turns(wall: Floats) -> tuple[Floats, Floats]:
+    """The time as a share of the day, and the day as a share of the week."""
+    day = np.floor(wall / DAY_S)
+    return (wall - day * DAY_S) / DAY_S, (day - 7 * np.floor(day / 7)) / 7
+
+
+@njit(nogil=True, cache=True, error_model="numpy")
+def _add_log_bell(
+    past: tuple[Floats, Floats, Floats], label: Ints, counts: Ints, asked: Floats, scores: Floats
+) -> None:
     """Log normal density round a circle. One imagined record of even spread keeps it finite."""
-
-    def around(difference: Floats) -> Floats:
-        return difference - period * np.rint(difference / period)
-
-    angle, label = 2 * np.pi * past / period, labels.of_record
-    mean = np.arctan2(np.bincount(label, np.sin(angle)), np.bincount(label, np.cos(angle)))
-    mean *= period / (2 * np.pi)
-    squares = np.bincount(label, around(past - mean[label]) ** 2)
-    variance = (squares + period**2 / 12) / (labels.counts + 1)
-    return -0.5 * (np.log(variance) + around(asked[:, None] - mean) ** 2 / variance)
+    turns, sines, cosines = past
+    sums = np.zeros((5, len(counts)))
+    sine, cosine, mean, variance, log_variance = sums[0], sums[1], sums[2], sums[3], sums[4]
+    for row in range(len(label)):
+        sine[label[row]] += sines[row]
+        cosine[label[row]] += cosines[row]
+    for at in range(len(counts)):
+        mean[at] = np.arctan2(sine[at], cosine[at]) / (2 * np.pi)
+    for row in range(len(label)):
+        off = turns[row] - mean[label[row]]
+        variance[label[row]] += (off - np.rint(off)) ** 2
+    for at in range(len(counts)):
+        variance[at] = (variance[at] + 1 / 12) / (counts[at] + 1)
+        log_variance[at] = np.log(variance[at])
+    for row in range(len(asked)):
+        for at in range(len(counts)):
+            off = asked[row] - mean[at]
+            scores[row, at] -= 0.5 * (log_variance[at] + (off - np.rint(off)) ** 2 / variance[at])
