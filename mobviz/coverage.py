@@ -1,5 +1,6 @@
 """When each person was recorded, and how densely."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from datetime import date
 
@@ -62,9 +63,7 @@ def time_span(data: Dataset) -> tuple[pd.Timestamp, pd.Timestamp]:
 
 def measure_coverage(data: Dataset) -> Coverage:
     times = record_times(data)
-    days = [
-        day_number(wall_seconds(seconds, data.zone_of(user))) for user, seconds in times.items()
-    ]
+    days = _local_days(data, times)
     active = [pd.unique(each) for each in days]
     columns, days_per_column = _day_columns(np.unique(np.concatenate(active)))
     counts = [
@@ -91,6 +90,18 @@ def measure_coverage(data: Dataset) -> Coverage:
         np.array(counts),
         np.histogram(clipped, INTERVAL_EDGES_S)[0],
     )
+
+
+def _local_days(data: Dataset, times: dict[str, Floats]) -> list[Ints]:
+    """Converted a zone at a time, which for many short records is far quicker than by person."""
+    by_zone, days = defaultdict(list), {}
+    for user in times:
+        by_zone[data.zone_of(user)].append(user)
+    for zone, users in by_zone.items():
+        joined = day_number(wall_seconds(np.concatenate([times[user] for user in users]), zone))
+        ends = np.cumsum([len(times[user]) for user in users])
+        days.update(zip(users, np.split(joined, ends[:-1]), strict=True))
+    return [days[user] for user in times]
 
 
 def _sampling(intervals_s: Floats) -> tuple[float, int, float]:

@@ -6,9 +6,10 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
+from numba import njit
 
 from mobviz.errors import InputError
-from mobviz.tables import Bools, codes, from_micros, to_micros
+from mobviz.tables import Bools, Ints, codes, from_micros, to_micros
 
 VisitSource = Literal["sessions", "events", "sightings", "stays"]
 
@@ -40,16 +41,30 @@ class VisitRules:
 
 
 def join_overlaps(visits: pd.DataFrame) -> pd.DataFrame:
-    """Join each user's overlapping visits to one place. Sorted by user and start."""
-    visits = visits.iloc[
-        np.lexsort((to_micros(visits["start"]), codes(visits["place"]), codes(visits["user"])))
-    ]
-    opens = _changes(visits, "user") | _changes(visits, "place")
-    reach = pd.Series(to_micros(visits["end"])).groupby(np.cumsum(opens)).cummax().to_numpy()
-    opens[1:] |= to_micros(visits["start"])[1:] > reach[:-1]
-    joined = _collapse_runs(visits, opens, reach)
-    order = np.lexsort((to_micros(joined["start"]), codes(joined["user"])))
-    return joined.iloc[order].reset_index(drop=True)
+    """Join each user's overlapping visits to one place. Both are sorted by user and start."""
+    user, place = (codes(visits[name]).astype(np.int32) for name in ("user", "place"))
+    start, end = (to_micros(visits[name]).copy() for name in ("start", "end"))
+    rows = _join(user, place, start, end, np.full(len(visits["place"].cat.categories), -1))
+    # Visits of one instant go by place, so that the order of a file's rows does not matter.
+    follows = np.append(False, (np.diff(start[rows]) == 0) & (np.diff(user[rows]) == 0))
+    tied = np.flatnonzero(follows | np.roll(follows, -1))
+    rows[tied] = rows[tied][np.lexsort((place[rows[tied]], np.cumsum(~follows[tied])))]
+    joined = visits[["user", "place", "start"]].iloc[rows].reset_index(drop=True)
+    return joined.assign(end=from_micros(end[rows], joined["start"].dt.tz))
+
+
+@njit(nogil=True, cache=True)
+def _join(user: np.ndarray, place: np.ndarray, start: Ints, end: Ints, latest: Ints) -> Ints:
+    """The rows that open a visit. Extends their `end`, and notes each place's `latest` one."""
+    rows, count = np.empty_like(start), 0
+    for row in range(len(user)):
+        before = latest[place[row]]
+        if before >= 0 and user[before] == user[row] and start[row] <= end[before]:
+            end[before] = max(end[before], end[row])
+        else:
+            latest[place[row]] = rows[count] = row
+            count += 1
+    return rows[:count]
 
 
 def visits_from_events(events: pd.DataFrame, window: timedelta) -> pd.DataFrame:
@@ -62,7 +77,9 @@ def visits_from_events(events: pd.DataFrame, window: timedelta) -> pd.DataFrame:
 def visits_from_sightings(events: pd.DataFrame, silence: timedelta) -> pd.DataFrame:
     """Repeated scans: a visit runs until the place changes or the scans fall silent."""
     opens = _opens_run(events, silence)
-    return _collapse_runs(events.assign(start=events["time"]), opens, to_micros(events["time"]))
+    visits = events.loc[opens, ["user", "place", "time"]].reset_index(drop=True)
+    last = events["time"].array[np.roll(opens, -1)]
+    return visits.rename(columns={"time": "start"}).assign(end=last)
 
 
 def are_sightings(events: pd.DataFrame) -> bool:
@@ -82,8 +99,3 @@ def _opens_run(events: pd.DataFrame, silence: timedelta) -> Bools:
     opens = _changes(events, "user") | _changes(events, "place")
     opens[1:] |= np.diff(to_micros(events["time"])) > silence // _MICROSECOND
     return opens
-
-
-def _collapse_runs(rows: pd.DataFrame, opens: Bools, end_micros: np.ndarray) -> pd.DataFrame:
-    visits = rows.loc[opens, ["user", "place", "start"]].reset_index(drop=True)
-    return visits.assign(end=from_micros(end_micros[np.roll(opens, -1)], visits["start"].dt.tz))

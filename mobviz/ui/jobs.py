@@ -4,14 +4,16 @@ Streamlit ends an abandoned page run by raising from its next drawing call, so a
 whenever it waits or reports progress.
 """
 
+import gc
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from time import monotonic
+from time import monotonic, sleep
 
 import streamlit as st
 
 from mobviz import phrases
+from mobviz.memory import release_unused
 from mobviz.parallel import Progress
 from mobviz.turns import Turns
 
@@ -20,6 +22,7 @@ SHORT_JOBS, LONG_JOBS = Turns(at_once=2), Turns(at_once=1)
 DOWNLOADS = Turns(at_once=2)
 
 _TURN_S = 2.0
+_SWEEP_S = 30
 _QUIET_S = 0.4
 _REDRAW_S = 0.15
 _running: ContextVar[Progress | None] = ContextVar("running", default=None)
@@ -56,11 +59,19 @@ def is_in_job() -> bool:
     return _running.get() is not None
 
 
+def sweep_memory() -> None:
+    """For the server's lifetime. A Dataset and its results form cycles, which Python frees late."""
+    while True:
+        sleep(_SWEEP_S)
+        gc.collect()
+        release_unused()
+
+
 class _Job:
     def __init__(self) -> None:
         self._status = st.empty()
         self._line = SHORT_JOBS
-        self._turn_ends = self._next_draw = monotonic() + _QUIET_S
+        self._turn_ends = self._next_draw = self._quiet_until = monotonic() + _QUIET_S
 
     def queue_in(self, line: Turns) -> None:
         self._line.leave(self)
@@ -77,6 +88,8 @@ class _Job:
 
     def end(self) -> None:
         self._line.leave(self)
+        if monotonic() > self._quiet_until:
+            release_unused()
         self._status.empty()
 
     def _say_queued(self, ahead: int) -> None:

@@ -11,6 +11,7 @@ from mobviz.errors import InputError, InsufficientData
 from mobviz.locations import APP_ROOT
 from mobviz.samples import SAMPLES, SampleKey
 from mobviz.ui import link, session, show
+from mobviz.ui.jobs import sweep_memory
 from mobviz.ui.sidebar import sidebar
 from mobviz.warm_up import warm_up_in_background
 
@@ -57,7 +58,7 @@ def run_app() -> None:
         show.problem(str(error))
     finally:
         _framed.reset(token)
-        _start_warm_up()
+        _start_housekeeping()
 
 
 def open_page(*, may_be_empty: bool = False) -> Dataset:
@@ -86,10 +87,11 @@ def go_to(title: str) -> None:
 
 
 @st.cache_resource(show_spinner=False)
-def _start_warm_up() -> None:
+def _start_housekeeping() -> None:
     """Once per server, and only after its first page is drawn."""
     if st.context.url:  # a script under test has no browser waiting
-        Thread(target=warm_up_in_background, daemon=True).start()
+        for chore in (warm_up_in_background, sweep_memory):
+            Thread(target=chore, daemon=True).start()
 
 
 def _page(title: str) -> st.Page:

@@ -17,7 +17,8 @@ VISIT = st.tuples(
 @given(st.lists(VISIT, min_size=1, max_size=15))
 def test_joined_visits_cover_the_same_minutes_without_touching(rows):
     rows = [(user, place, start, start + length) for user, place, start, length in rows]
-    joined = join_overlaps(table(rows, "user place start end"))
+    joined = join_overlaps(table(rows, "user place start end").sort_values(["user", "start"]))
+    assert joined.equals(joined.sort_values(["user", "start", "place"]))
     covered = {(user, place, minute) for user, place, *span in rows for minute in range(*span)}
     runs = [each for each in covered if (*each[:2], each[2] - 1) not in covered]
     found = [
