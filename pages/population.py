@@ -1,13 +1,10 @@
-import streamlit as st
-
 from mobviz.ui import population, population_run
 from mobviz.ui.page import open_page
 
 data = open_page()
 population_run.open_chosen_person()
-run, wanted = population_run.ask(data)
+run, wanted, status = population_run.ask(data)
 
-status = st.container()
 with status:
     found = population_run.results(run, wanted)
 population.sections(found, population_run.choose_person, among=len(run.order))

@@ -28,7 +28,8 @@ _LINES = {
 _SIGMA = "σ<sub>data</sub>"
 _EDGE_SHARE = 0.02
 _RATIO_TICKS = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30)
-_STAY_TICKS = (0.1, 0.25, 0.5, 0.7, 0.8, 0.9, 1, 1.2, 1.5, 2, 3, 5, 10, 30, 100)
+_WIDE_TICKS = (0.01, 0.03, 0.1, 0.25, 0.5, 1, 2, 4, 10, 30, 100, 300, 1_000)
+_NARROW_TICKS = (0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1, 1.2, 1.5, 2, 3, 4)
 
 
 def cumulative_figure(comparison: Comparison, lead: pd.Timedelta) -> go.Figure:
@@ -49,6 +50,7 @@ def cumulative_figure(comparison: Comparison, lead: pd.Timedelta) -> go.Figure:
 
 def share_figure(comparison: Comparison) -> go.Figure:
     unit, length = lag_unit(comparison.shares["lead"].max())
+    horizon = comparison.horizons[-1]
     models = [(str(model), rows) for model, rows in comparison.shares.groupby("model")]
     figure = go.Figure()
     for model, rows in models:
@@ -68,7 +70,7 @@ def share_figure(comparison: Comparison) -> go.Figure:
         _add_model(figure, model, rows["lead"] / length, rows["within"])
     figure.update_layout(
         hovermode="x unified",
-        xaxis={"rangemode": "tozero", "hoverformat": ".3~r"},
+        xaxis={"rangemode": "tozero", "hoverformat": ".3~r", "dtick": horizon / length},
         yaxis={"tickformat": ".0%"},
     )
     return theme.styled(figure, x=f"Time ahead ({unit})", y=f"Forecasts within {_SIGMA}")
@@ -82,7 +84,8 @@ def against_stay_figure(comparison: Comparison) -> go.Figure:
     figure = lines_of_people(rows, "place", "ratio", theme.BLUE, "%{y:.2f} of stay-put's error")
     add_median(figure, ratios.median())
     theme.guide(figure, "y", 1, "Stay-put")
-    is_wide = rows["ratio"].max() > 4 * rows["ratio"].min()
+    drawn = rows["ratio"][rows["ratio"] > 0].to_numpy()
+    low, high = np.min(drawn, initial=0.9) / 1.05, np.max(drawn, initial=1.1) * 1.05
     figure.update_layout(
         xaxis={
             "tickvals": list(ratios),
@@ -92,8 +95,8 @@ def against_stay_figure(comparison: Comparison) -> go.Figure:
         },
         yaxis={
             "type": "log",
-            "tickvals": [each for each in _STAY_TICKS if not (is_wide and 0.5 < each < 2)] + [1],
-            "autorangeoptions": {"include": 1},
+            "range": np.log10([low, high]),
+            "tickvals": _WIDE_TICKS if high > 5 * low else _NARROW_TICKS,
         },
     )
     return theme.styled(figure, y="Mean error, as a ratio to stay-put")

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mobviz.dataset import Dataset
-from mobviz.errors import InsufficientData
+from mobviz.errors import InputError, InsufficientData
 from mobviz.forecasting.fitting import fit
 from mobviz.forecasting.model import Model
 from mobviz.forecasting.rolling import tabulate
@@ -19,6 +19,7 @@ from mobviz.parallel import Progress
 from mobviz.population.partners import Plan
 from mobviz.population.results import Tables, table
 from mobviz.population.settings import path_steps
+from mobviz.population.subjects import require_users
 from mobviz.tables import Bools, Floats, Ints
 
 _FEWEST_ORIGINS = 5
@@ -39,11 +40,12 @@ def backtest_person(data: Dataset, plan: Plan, progress: Progress | None = None)
             row |= {f"{name}_partner": partner.user, f"{name}_mi": partner.mi}
     results = {"scores": table("scores"), "ratios": table("ratios")}
     if plan.test_from is not None:
+        require_users(data, plan.people)
         try:
             tasks = _tasks(data.select(plan.people), plan)
             results = _score(tasks, plan, progress)
             row["sigma_m"] = tasks["single"].sigma_m
-        except InsufficientData as lack:
+        except InputError as lack:
             row["reason"] = str(lack)
     return {"backtests": table("backtests", 1, **row), **results}
 

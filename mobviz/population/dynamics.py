@@ -12,13 +12,14 @@ from mobviz.errors import InputError, InsufficientData
 from mobviz.parallel import Progress
 from mobviz.population.results import Tables, table
 from mobviz.population.settings import Settings
-from mobviz.population.subjects import own_trace
+from mobviz.population.subjects import own_trace, require_users
 
 
 def dynamics_of(
     data: Dataset, user: str, settings: Settings, progress: Progress | None = None
 ) -> Tables:
     """The "dynamics" and "curves" tables, as on the Dynamics page. Reads only this person."""
+    require_users(data, [user])
     try:
         study = study_trace(own_trace(data, user), all_fixes=settings.as_published)
     except InputError as lack:  # a trace past the size limit must not end everyone's run

@@ -23,6 +23,7 @@ _MOST_TRIED = 100
 _LEAST_SHARED = 0.4  # of the person's test period, which all must have been tracked in
 _FEWEST_COMMON_TICKS = 250
 _LEAST_RANKED = 0.75  # of the training period
+_ROUND_TIMES = ("24h", "6h", "1h")
 
 
 @dataclass(frozen=True)
@@ -98,9 +99,10 @@ def _plan_within(data: Dataset, user: str, settings: Settings, ticks: Ints) -> P
 
 
 def _shared_limit(training: pd.DatetimeIndex, test_from: pd.Timestamp) -> pd.Timestamp:
-    """The start of the UTC day, if little is lost by it: most people then share one ranking."""
-    day = test_from.tz_convert("UTC").floor("D").tz_convert(test_from.tz)
-    return day if (training < day).sum() >= _LEAST_RANKED * len(training) else test_from
+    """A round time shortly before the test period, so that many people share one ranking."""
+    limits = (test_from.tz_convert("UTC").floor(unit) for unit in _ROUND_TIMES)
+    fair = (at for at in limits if (training < at).sum() >= _LEAST_RANKED * len(training))
+    return next(fair, test_from)
 
 
 def _ranking(data: Dataset, user: str, until: pd.Timestamp, settings: Settings) -> pd.Series:

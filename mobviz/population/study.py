@@ -8,7 +8,7 @@ from mobviz.errors import InputError
 from mobviz.parallel import Progress, thread_map
 from mobviz.population.backtests import backtest_person
 from mobviz.population.dynamics import dynamics_of
-from mobviz.population.partners import plan_person
+from mobviz.population.partners import Plan, plan_person
 from mobviz.population.results import Population, Tables
 from mobviz.population.settings import Settings
 from mobviz.population.subjects import sampling_order
@@ -35,9 +35,10 @@ def study_population(
     settings = Settings(horizon=horizon, step=step, as_published=as_published, rng=rng)
     users = sampling_order(data, rng)[:sample]
     settings = settings.for_data(data)
+    # One at a time, since a new ranking copies the whole training period.
+    plans = [plan_person(data, user, settings) for user in users]
 
-    def study(user: str) -> Tables:
-        plan = plan_person(data, user, settings)
-        return dynamics_of(data, user, settings) | backtest_person(data, plan)
+    def study(plan: Plan) -> Tables:
+        return dynamics_of(data, plan.user, settings) | backtest_person(data, plan)
 
-    return Population.of(thread_map(study, users, progress))
+    return Population.of(thread_map(study, plans, progress))

@@ -1,9 +1,10 @@
 """Who is studied, and in which order."""
 
+from collections.abc import Iterable
 from hashlib import blake2b
 
 from mobviz.dataset import Dataset
-from mobviz.errors import InsufficientData
+from mobviz.errors import InputError, InsufficientData
 from mobviz.mobility.trace import Trace
 
 
@@ -20,6 +21,13 @@ def sampling_order(data: Dataset, rng: int = 0) -> list[str]:
 def lot(*names: object) -> bytes:
     """A random sort key that depends on nothing but these names."""
     return blake2b("\0".join(map(str, names)).encode(), digest_size=8).digest()
+
+
+def require_users(data: Dataset, users: Iterable[str]) -> None:
+    """Someone left out of `data` is the caller's mistake, and no reason to put in a row."""
+    for user in users:
+        if user not in data.record_counts:
+            raise InputError(f"There is no user {user!r} in this dataset.")
 
 
 def own_trace(data: Dataset, user: str) -> Trace:

@@ -22,23 +22,20 @@ def lead(population: Population, comparison: Comparison | None, among: int | Non
 
 
 def _forecasts(comparison: Comparison) -> list[Clause]:
-    single, stay, auto = (
-        f"{comparison.at_horizon().loc[model, 'within']:.0%}"
-        for model in ("single", "stay", "auto")
-    )
-    accuracy = (
-        f"the paper's predictor stays within a person's usual range for "
-        f"{phrases.duration(comparison.horizons[-1])} in {single} of forecasts, against {stay} for "
-        f"staying put and {auto} for auto"
-    )
-    clauses: list[Clause] = [(accuracy, f"{single} of forecasts")]
+    ahead = phrases.duration(comparison.horizons[-1])
+    if comparison.against_stay.empty:
+        return [(f"nobody moves within {ahead} in the test period", "nobody moves")]
+    single, auto = comparison.against_stay[["single", "auto"]].median()
+    times = f"{single:.2f} times the error of staying put"
+    accuracy = f"{ahead} ahead the paper's predictor typically has {times}, and auto {auto:.2f}"
+    clauses = [(accuracy, times)]
     if "high_mi" not in comparison.errors_m:
         return clauses
     verdict = comparison.change("single", "high_mi")
     if verdict.outcome == "no clear difference":
         effect = "makes no clear difference"
     else:
-        effect = f"{'lowers' if verdict.change < 0 else 'raises'} its error"
+        effect = f"{'lowers' if verdict.change < 0 else 'raises'} the predictor's error"
         effect += f" by {abs(verdict.change):.{1 if abs(verdict.change) < 0.1 else 0}%}"
     return [*clauses, (f"a high-MI partner {effect}", effect)]
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from mobviz import phrases
 from mobviz.dataset import Dataset
@@ -24,7 +25,8 @@ from mobviz.ui.compute import compute, recall
 QUICK_SAMPLE = 8
 
 _PREVIEW = 2  # people whose forecasts are drawn before anything else is computed
-_MOST_PER_ROUND = 32
+_FEWEST_PER_ROUND, _MOST_PER_ROUND = 4, 32
+_STATUS_PX = 240
 _SIZE, _OPENING = "sample", "population_opening"
 
 
@@ -40,9 +42,11 @@ class Run:
 
     @classmethod
     def of(cls, data: Dataset, settings: Settings) -> "Run":
-        backtests: dict[str, Tables] = data.memo.get(("backtests", settings), dict)
-        dynamics: dict[str, Tables] = data.memo.get(("dynamics", settings.as_published), dict)
-        return cls(data, settings, recall(sampling_order, data), backtests, dynamics)
+        def start() -> Run:
+            key = "population dynamics", settings.as_published  # the same at any horizon
+            return cls(data, settings, recall(sampling_order, data), {}, data.memo.get(key, dict))
+
+        return data.memo.get((cls, settings), start)
 
     @property
     def finished(self) -> int:
@@ -64,8 +68,8 @@ class Run:
                 self.dynamics[user] = dynamics_of(self.data, user, self.settings, report)
 
 
-def ask(data: Dataset) -> tuple[Run, int]:
-    """The run, and how many people are wanted."""
+def ask(data: Dataset) -> tuple[Run, int, DeltaGenerator]:
+    """The run, how many people are wanted, and room for progress that does not move the page."""
     everyone = len(recall(sampling_order, data))
     key = session.key(_SIZE)
     if st.session_state.get(key, 0) > everyone:  # the filter has changed
@@ -82,6 +86,7 @@ def ask(data: Dataset) -> tuple[Run, int]:
         )
         actions = st.container(horizontal=True, width="content")
         settings = Settings(horizon=_pick_horizon(data.step), as_published=_pick_method())
+        status = st.container(width=_STATUS_PX, gap="xsmall")
     run = Run.of(data, settings)
     with actions:
         st.button(
@@ -98,7 +103,7 @@ def ask(data: Dataset) -> tuple[Run, int]:
             disabled=run.finished >= wanted,
             on_click=lambda: st.session_state.update({key: min(max(run.finished, 1), wanted)}),
         )
-    return run, wanted
+    return run, wanted, status
 
 
 def _pick_horizon(step: timedelta) -> timedelta:
@@ -142,8 +147,8 @@ def go_on(run: Run, wanted: int, drawn: Population) -> None:
     """If more people are wanted than were drawn, study some and draw again."""
     done = len(drawn.dynamics)
     if done < wanted:
-        people = min(wanted, done + min(max(done, _PREVIEW), _MOST_PER_ROUND))
-        label = f"Studying {phrases.people(wanted)}; the figures fill in as they finish"
+        people = min(wanted, done + min(max(done, _FEWEST_PER_ROUND), _MOST_PER_ROUND))
+        label = f"Studying {phrases.people(wanted)}"
         compute(_work, run.data, run, people, wanted, True, label=label)
         st.rerun()
 
@@ -173,9 +178,11 @@ def python(run: Run, population: Population) -> None:
     lines = [f"found = mobviz.study_population(data, {arguments})"]
     if len(population.scores):
         lines += [
-            'for model, share in found.summary()["within"].items():',
-            '    print(f"Within sigma_data, {model}: {share:.1%}")',
+            "for model in found.summary().itertuples():",
+            '    print(f"{model.Index}, within sigma_data: {model.within:.1%}")',
         ]
+        if len(population.comparison.against_stay):
+            lines += ['    print(f"{model.Index}, ratio to stay-put: {model.ratio_to_stay:.2f}")']
     if population.dynamics["p_value"].count():
         lines += [
             'p = found.dynamics["p_value"].dropna()',

@@ -1,0 +1,69 @@
+"""Many people's rows together, and their figures."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from mobviz.plots import population_dynamics
+from mobviz.plots.population_people import MOST_LINES
+from mobviz.population.comparison import compare
+from mobviz.population.results import MODELS, table
+from tests.forecasting.journeys import STEP
+
+
+def test_bands_are_students_interval_between_people(found):
+    rows = (
+        found.scores.set_index(["model", "lead"]).sort_index().loc[("single", 6 * STEP), "within"]
+    )
+    summary = found.summary().loc["single"]
+    interval = stats.ttest_1samp(rows, 0).confidence_interval(0.9)
+    assert list(summary[["within", "low", "high"]]) == pytest.approx([rows.mean(), *interval])
+    assert list(found.summary().index) == list(MODELS)
+
+
+def test_the_cumulative_curve_passes_through_the_share_within(found):
+    # One person has few origins, and must still count as much as the others.
+    few = found.ratios[(found.ratios["user"] != "a") | (found.ratios["origin"].dt.hour == 3)]
+    curves = compare(found.scores, few).cumulative.query("ratio == 1")
+    by_person = (few["ratio"] < 1).groupby([few["model"], few["lead"], few["user"]]).mean()
+    np.testing.assert_allclose(curves["share"], by_person.groupby(level=[0, 1]).mean())
+
+
+@pytest.mark.parametrize(("lonely", "compared", "models"), [("ab", 3, 5), ("abc", 5, 3)])
+def test_every_curve_is_of_the_same_people(found, lonely, compared, models):
+    tables = (
+        rows[~(rows["user"].isin(list(lonely)) & rows["model"].isin(["low_mi", "high_mi"]))]
+        for rows in (found.scores, found.ratios)
+    )
+    assert list(compare(*tables).at_horizon()["people"]) == [compared] * models
+
+
+def test_a_partners_effect_is_paired_by_person(found):
+    scores = found.scores.copy()
+    single = scores.loc[scores["model"] == "single", "error_m"].to_numpy()
+    scores.loc[scores["model"] == "high_mi", "error_m"] = 0.9 * single
+    verdict = compare(scores, found.ratios).change("single", "high_mi")
+    assert (verdict.change, verdict.outcome) == (pytest.approx(-0.1), "helps")
+    few = compare(scores[scores["user"] != "a"], found.ratios).change("single", "high_mi")
+    assert few.outcome == "no clear difference"
+
+
+def test_lines_are_bounded_and_name_their_person_as_text():
+    users = np.repeat([f"<b>{number}" for number in range(2 * MOST_LINES)], 2)
+    sigma = np.arange(len(users))
+    curves = table(
+        "curves", len(users), user=users, dimensions=2 + sigma % 2, tested=1, sigma=sigma
+    )
+    lines, median = population_dynamics.significance_figure(curves).data
+    assert len(lines.y) == 3 * MOST_LINES - 1
+    assert (lines.y[3], lines.customdata[3], lines.text[3]) == (2, "<b>1", "&lt;b&gt;1")
+    assert np.isnan(lines.y[2])
+    assert median.y[0] == np.median(sigma[::2])
+
+
+def test_the_delay_histogram_counts_everyone():
+    delays = pd.to_timedelta([1, 1, 2.5, 8], "h")
+    rows = table("dynamics", 4, delay_north=delays, delay_east=[*delays[:3], None])
+    north, east = population_dynamics.delays_figure(rows).data
+    assert (list(np.repeat(north.x, north.y)), east.y.sum()) == ([1.5, 1.5, 2.5, 8.5], 3)
