@@ -21,13 +21,16 @@ OnPerson = Callable[[str, str | None, str], None]
 """Told, from a callback, who was clicked, their high-MI partner, and the page that has more."""
 
 _CUMULATIVE = (
-    "The paper's Fig. 8. e(t) is the root mean square error of one forecast up to t. σ_data is "
-    "the person's usual range: the standard deviation of their positions before the test period. "
-    "A higher curve is better; left of the dashed line, the paper calls a forecast satisfactory."
+    "Fig. 8 of De Domenico et al. (2013). A higher curve is better. Left of the dashed line, the "
+    "paper calls a forecast satisfactory."
+)
+_SYMBOLS = (
+    "e(t) is the root mean square error of a forecast up to t, and σ_data the standard deviation "
+    "of the person's earlier positions."
 )
 _MODELS = {
     "single": "is the paper's predictor on a person's own past",
-    "high_mi": "adds the partner who shares most mutual information with them",
+    "high_mi": "adds the partner who shares most mutual information (MI) with them",
     "low_mi": "adds a random partner from outside their top 5%",
     "stay": "repeats the last position",
     "auto": "learns which of the person's own past moments resemble the present",
@@ -75,7 +78,7 @@ def _forecasts(population: Population, comparison: Comparison, clickable: Clicka
     with right:
         show.heading(
             f"Each individual at {phrases.duration(horizons[-1])}",
-            "A line for each individual. Below 1, a model beats staying put.",
+            "Below 1, a model beats staying put. Click a line to open that individual.",
         )
         clickable(population_forecasts.against_stay_figure(comparison), "errors", "Forecast")
     models_table(comparison)
@@ -84,7 +87,7 @@ def _forecasts(population: Population, comparison: Comparison, clickable: Clicka
 def _key_to_models(comparison: Comparison, studied: int) -> str:
     models = [model for model in _MODELS if model in comparison.errors_m]
     text = "; ".join(f"{MODEL_NAMES[model]} {_MODELS[model]}" for model in models)
-    text += ". All forecast from the same moments, late in each trace."
+    text += ". All forecast from the same moments, late in each trace. " + _SYMBOLS
     if left_out := studied - len(comparison.errors_m):
         text += f" Left out: {phrases.people(left_out)}; the table of individuals says why."
     return text

@@ -1,5 +1,7 @@
 """The sentence that leads a population's results."""
 
+from math import isnan
+
 from mobviz import phrases
 from mobviz.dynamics.significance import LEVEL
 from mobviz.population import Population
@@ -32,6 +34,8 @@ def _forecasts(comparison: Comparison) -> list[Clause]:
     if "high_mi" not in comparison.errors_m:
         return clauses
     verdict = comparison.change("single", "high_mi")
+    if isnan(verdict.low):  # too few people to tell
+        return clauses
     if verdict.outcome == "no clear difference":
         effect = "makes no clear difference"
     else:

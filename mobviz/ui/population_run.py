@@ -46,7 +46,7 @@ class Run:
             key = "population dynamics", settings.as_published  # the same at any horizon
             return cls(data, settings, recall(sampling_order, data), {}, data.memo.get(key, dict))
 
-        return data.memo.get((cls, settings), start)
+        return data.memo.get(("population run", settings), start)
 
     @property
     def finished(self) -> int:
