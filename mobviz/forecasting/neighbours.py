@@ -5,31 +5,30 @@ tree's shape either, and so not on later data: distances are exact and ties go t
 """
 
 import numpy as np
-from numba import njit
+from numba import njit, uint64
 
 from mobviz.parallel import thread_map
 from mobviz.tables import Floats, Ints
 
 NEVER = np.iinfo(np.int64).max
 
-_BLOCK = 64
-_QUERIES_PER_JOB = 256
+_LEAF = 128
+_LANES = 32  # leaves are scanned in whole runs of this length, which keeps the loop in SIMD
+_SAMPLE = 15  # rows that decide how a node is split
+_QUERIES_PER_JOB = 512
 
 
 class PastIndex:
-    """Vectors, shaped (n, dimensions), in k-d ordered blocks. Those with a NaN are left out."""
+    """A k-d tree of vectors shaped (n, dimensions). Those with a NaN are left out.
+
+    Node i holds `rows[start[i]:stop[i]]`. Its children are `child[i]` and the next; 0 marks a leaf.
+    """
 
     def __init__(self, vectors: Floats) -> None:
-        complete = np.flatnonzero(np.isfinite(vectors).all(axis=1))
-        self._rows = _kd_blocks(vectors, complete)
-        self._blocks = np.ascontiguousarray(vectors.take(self._rows, axis=0).transpose(0, 2, 1))
-        self._low = np.ascontiguousarray(self._blocks.min(axis=2).T)
-        self._high = np.ascontiguousarray(self._blocks.max(axis=2).T)
-        # Blocks are filled up with repeats, which must not be found twice.
-        slot = np.empty(len(vectors), dtype=np.int64)
-        slots = np.arange(self._rows.size).reshape(self._rows.shape)
-        slot[self._rows] = slots
-        self._is_repeat = slot[self._rows] != slots
+        vectors = np.ascontiguousarray(vectors, dtype=np.float64)
+        self._rows = np.flatnonzero(np.isfinite(vectors).all(axis=1))
+        self._nodes = _split(vectors, self._rows)
+        self._layout = _lay_out(vectors, self._rows, self._nodes)
 
     def nearest(self, queries: Floats, now: Ints, known_at: Ints, count: int) -> Ints:
         """Per query, the `count` nearest rows with `known_at[row] <= now`, nearest first.
@@ -39,10 +38,10 @@ class PastIndex:
         found = np.full((len(queries), count), -1)
         if not self._rows.size:
             return found
-        known = np.where(self._is_repeat, NEVER, known_at[self._rows])
-        tree = self._blocks, self._low, self._high, self._rows, known, known.min(axis=1)
         queries = np.array(queries, dtype=np.float64, order="C")
         now = np.where(np.isfinite(queries).all(axis=1), now, -NEVER)
+        known = known_at[self._rows]
+        tree = *self._layout, self._nodes, self._rows, known, _first_known(known, self._nodes)
 
         def search(first: int) -> None:
             part = slice(first, first + _QUERIES_PER_JOB)
@@ -52,63 +51,128 @@ class PastIndex:
         return found
 
 
-def _kd_blocks(vectors: Floats, rows: Ints) -> Ints:
-    """The rows as (blocks, size), by halving each group along its widest dimension."""
-    if not len(rows):
-        return np.empty((0, 1), dtype=np.int64)
-    levels = max(0, int(np.ceil(np.log2(len(rows) / _BLOCK))))
-    size = -(-len(rows) // 2**levels)
-    groups = np.resize(rows, (1, size << levels))
-    flat, dimensions = vectors.ravel(), vectors.shape[1]
-    for _ in range(levels):
-        half = groups.shape[1] // 2
-        widest = vectors[groups[:, :: max(1, half // 8)].T].std(axis=0).argmax(axis=1)
-        order = np.argpartition(flat[groups * dimensions + widest[:, None]], half, axis=1)
-        groups = np.take_along_axis(groups, order, axis=1).reshape(-1, half)
-    return groups
+@njit(nogil=True, cache=True)
+def _split(vectors: Floats, rows: Ints) -> Ints:
+    """Reorder the rows, and return each node's start, stop and child."""
+    nodes = np.empty((2 * len(rows) + 1, 3), np.int64)
+    nodes[0, 0], nodes[0, 1] = 0, len(rows)
+    node, count = 0, 1
+    while node < count:
+        start, stop = nodes[node, 0], nodes[node, 1]
+        nodes[node, 2] = 0
+        if stop - start > _LEAF:
+            axis, cut = _widest(vectors, rows[start:stop])
+            middle = start
+            for place in range(start, stop):  # without a branch, which could not be predicted
+                row = rows[place]
+                rows[place], rows[middle] = rows[middle], row
+                middle += vectors[row, axis] < cut
+            if middle == start or middle == stop:
+                middle = (start + stop) // 2
+            nodes[node, 2] = count
+            nodes[count, 0], nodes[count, 1] = start, middle
+            nodes[count + 1, 0], nodes[count + 1, 1] = middle, stop
+            count += 2
+        node += 1
+    return nodes[:count].copy()
+
+
+@njit(nogil=True, cache=True)
+def _widest(vectors: Floats, rows: Ints) -> tuple[int, float]:
+    """The dimension in which a sample of the rows varies most, and their mean in it."""
+    stride, widest, most, cut = len(rows) // _SAMPLE, 0, -1.0, 0.0
+    for axis in range(vectors.shape[1]):
+        total = squares = 0.0
+        for each in range(_SAMPLE):
+            value = vectors[rows[each * stride], axis]
+            total += value
+            squares += value * value
+        spread = squares - total * total / _SAMPLE
+        if spread > most:
+            widest, most, cut = axis, spread, total / _SAMPLE
+    return widest, cut
+
+
+@njit(nogil=True, cache=True)
+def _lay_out(vectors: Floats, rows: Ints, nodes: Ints) -> tuple[Floats, Floats, Floats]:
+    """The vectors, leaf by leaf and within that dimension by dimension, and each node's box."""
+    size = vectors.shape[1]
+    flat = np.zeros(len(rows) * size + _LANES)
+    low, high = np.full((len(nodes), size), np.inf), np.full((len(nodes), size), -np.inf)
+    for node in range(len(nodes) - 1, -1, -1):
+        start, stop, child = nodes[node, 0], nodes[node, 1], nodes[node, 2]
+        if child:
+            for d in range(size):
+                low[node, d] = min(low[child, d], low[child + 1, d])
+                high[node, d] = max(high[child, d], high[child + 1, d])
+            continue
+        for j in range(stop - start):
+            for d in range(size):
+                value = flat[start * size + d * (stop - start) + j] = vectors[rows[start + j], d]
+                low[node, d], high[node, d] = min(low[node, d], value), max(high[node, d], value)
+    return flat, low, high
+
+
+@njit(nogil=True, cache=True)
+def _first_known(known: Ints, nodes: Ints) -> Ints:
+    first = np.full(len(nodes), NEVER)
+    for node in range(len(nodes) - 1, -1, -1):
+        child = nodes[node, 2]
+        if child:
+            first[node] = min(first[child], first[child + 1])
+        else:
+            for place in range(nodes[node, 0], nodes[node, 1]):
+                first[node] = min(first[node], known[place])
+    return first
 
 
 @njit(nogil=True, cache=True)
 def _search(tree: tuple, queries: Floats, now: Ints, found: Ints) -> None:
-    blocks, low, high, rows, known, first_known = tree
-    block_count, dimensions, size = blocks.shape
-    last = found.shape[1] - 1
-    bound, distance, best = np.empty(block_count), np.empty(size), np.empty(last + 1)
+    """Depth first, the nearer child first. Unsigned indices spare numba a check for negatives."""
+    flat, low, high, nodes, rows, known, first_known = tree
+    size, last, one = low.shape[1], uint64(found.shape[1] - 1), uint64(1)
+    waiting, bounds = np.empty(len(nodes), np.int64), np.empty(len(nodes))
+    distance, near, best = np.empty(_LEAF), np.empty(_LEAF, np.uint64), np.empty(found.shape[1])
     for q in range(len(queries)):
-        for b in range(block_count):
-            bound[b] = 0.0 if first_known[b] <= now[q] else np.inf
-        for d in range(dimensions):
-            value = queries[q, d]
-            for b in range(block_count):
-                outside = max(low[d, b] - value, value - high[d, b], 0.0)
-                bound[b] += outside * outside
-        home = 0
-        for b in range(block_count):
-            if bound[b] < bound[home]:
-                home = b
-        for place in range(last + 1):
-            best[place] = 1e300
-        for turn in range(block_count):
-            b = home ^ turn  # the nearest block, its sibling, their cousins, and so on
-            if not bound[b] <= best[last]:
+        best.fill(1e300)
+        waiting[0], bounds[0], depth, until = 0, 0.0, 1, now[q]
+        while depth:
+            depth -= 1
+            node, limit = waiting[depth], best[last]
+            if bounds[depth] > limit or first_known[node] > until:
                 continue
-            for j in range(size):
+            start, stop, child = nodes[node, 0], nodes[node, 1], nodes[node, 2]
+            if child:
+                a, b, to_a, to_b = uint64(child), uint64(child + 1), 0.0, 0.0
+                for d in range(size):
+                    value = queries[q, d]
+                    to_a += (min(max(value, low[a, d]), high[a, d]) - value) ** 2
+                    to_b += (min(max(value, low[b, d]), high[b, d]) - value) ** 2
+                waiting[depth], bounds[depth] = child + (to_a < to_b), max(to_a, to_b)
+                waiting[depth + 1], bounds[depth + 1] = child + (to_a >= to_b), min(to_a, to_b)
+                depth += 2
+                continue
+
+            width = (stop - start + _LANES - 1) // _LANES * _LANES
+            for j in range(width):
                 distance[j] = 0.0
-            for d in range(dimensions):
-                value = queries[q, d]
-                for j in range(size):
-                    gap = blocks[b, d, j] - value
-                    distance[j] += gap * gap
-            for j in range(size):
-                if distance[j] > best[last] or known[b, j] > now[q]:
+            for d in range(size):
+                value, offset = queries[q, d], uint64(start * size + d * (stop - start))
+                for j in range(width):
+                    distance[j] += (flat[offset + uint64(j)] - value) ** 2
+            count = 0
+            for j in range(stop - start):
+                near[uint64(count)] = j
+                count += (distance[j] <= limit) & (known[uint64(start + j)] <= until)
+
+            for each in range(count):
+                new, row, place = distance[near[each]], rows[uint64(start) + near[each]], last
+                if new > best[last] or (new == best[last] and row < found[q, last]):
                     continue
-                place = last + 1
                 while place and (
-                    distance[j] < best[place - 1]
-                    or (distance[j] == best[place - 1] and rows[b, j] > found[q, place - 1])
+                    new < best[place - one]
+                    or (new == best[place - one] and row > found[q, place - one])
                 ):
-                    place -= 1
-                    if place < last:
-                        best[place + 1], found[q, place + 1] = best[place], found[q, place]
-                if place <= last:
-                    best[place], found[q, place] = distance[j], rows[b, j]
+                    best[place], found[q, place] = best[place - one], found[q, place - one]
+                    place -= one
+                best[place], found[q, place] = new, row

@@ -4,11 +4,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numba import njit
 
 from mobviz.forecasting.auto.rehearsal import Rehearsal
 from mobviz.forecasting.model import COVERAGE, covering
 from mobviz.forecasting.track import NOWHERE, Points
-from mobviz.tables import Floats
+from mobviz.tables import Bools, Floats
 
 FEWEST_SUGGESTIONS = 10
 
@@ -30,8 +31,7 @@ class Cloud:
         """The geometric median, drawn towards staying put as far as it may be sampling noise."""
         median, variance = self._median
         trust = np.maximum(1 - caution * variance / (np.abs(median) ** 2 + 1e-9), 0)
-        enough = np.count_nonzero(self.weights, axis=1) >= FEWEST_SUGGESTIONS
-        return np.where(enough, median * trust, NOWHERE)
+        return np.where(self._has_enough, median * trust, NOWHERE)
 
     def spread_m(self, centres: Points) -> Floats:
         """The distance from each centre that holds `COVERAGE` of the weight."""
@@ -43,16 +43,43 @@ class Cloud:
         return distances[origins, edge].astype(float) + _RESOLUTION_M
 
     @cached_property
+    def _has_enough(self) -> Bools:
+        return np.count_nonzero(self.weights, axis=1) >= FEWEST_SUGGESTIONS
+
+    @cached_property
     def _median(self) -> tuple[Points, Floats]:
-        """Weiszfeld's iteration, and the sampling variance of its result."""
-        east, north = self.moves.real.copy(), self.moves.imag.copy()
-        pull = self.weights
+        east, north, weights = (
+            np.array(each, np.float32, order="C")
+            for each in (self.moves.real, self.moves.imag, self.weights)
+        )
+        median, variance = np.empty(len(east), np.complex64), np.empty(len(east))
+        _weiszfeld(east, north, weights, median, variance)
+        return median, variance
+
+
+@njit(nogil=True, cache=True, fastmath={"reassoc", "contract"}, error_model="numpy")
+def _weiszfeld(
+    east: np.ndarray, north: np.ndarray, weights: np.ndarray, median: Points, variance: Floats
+) -> None:
+    """Each origin's geometric median, and the sampling variance of it."""
+    zero, tiny = np.float32(0), np.float32(1e-20)
+    for o in range(len(weights)):
+        total = to_east = to_north = squares = x = y = zero
+        for k in range(weights.shape[1]):
+            total += weights[o, k]
+            squares += weights[o, k] ** 2
+            to_east += weights[o, k] * east[o, k]
+            to_north += weights[o, k] * north[o, k]
         for _ in range(_MEDIAN_ITERATIONS):
-            total = pull.sum(axis=1, keepdims=True) + 1e-20
-            x, y = (np.einsum("ok,ok->o", pull, axis)[:, None] / total for axis in (east, north))
-            pull = self.weights / np.sqrt((east - x) ** 2 + (north - y) ** 2 + _RESOLUTION_M**2)
-        variance = 4 * (self.weights**2).sum(axis=1) / (pull.sum(axis=1, dtype=float) ** 2 + 1e-40)
-        return (x + 1j * y)[:, 0], variance
+            x, y = to_east / (total + tiny), to_north / (total + tiny)
+            total = to_east = to_north = zero
+            for k in range(weights.shape[1]):
+                apart = (east[o, k] - x) ** 2 + (north[o, k] - y) ** 2 + _RESOLUTION_M**2
+                pull = weights[o, k] / np.sqrt(apart)
+                total += pull
+                to_east += pull * east[o, k]
+                to_north += pull * north[o, k]
+        median[o], variance[o] = complex(x, y), 4 * squares / (np.float64(total) ** 2 + 1e-40)
 
 
 @dataclass(frozen=True)

@@ -50,7 +50,7 @@ class Partnered(Model):
         return self._joint is not None
 
     def predict(self, origins: Ints, leads: Ints) -> Prediction:
-        prediction = self._solo.predict(origins, leads)
+        prediction = self._solo.predict(origins, leads)  # which it remembers
         if self._joint is not None:
             seen = self._partner_seen(origins, leads)
             prediction = prediction.updated(seen, self._joint.predict(origins[seen], leads[seen]))

@@ -14,11 +14,13 @@ from mobviz.forecasting.model import Evidence, Model, Prediction
 from mobviz.forecasting.neighbours import PastIndex
 from mobviz.forecasting.task import Task
 from mobviz.forecasting.track import Points, as_columns
+from mobviz.memo import Memo
 from mobviz.parallel import thread_map
 from mobviz.tables import Floats, Ints
 
 _MANNER_MOMENTS = 40_000
 _ORIGINS_AT_ONCE = 2_000  # bounds memory
+_ANSWERS_KEPT = 4
 
 
 class CloudModel(Model):
@@ -66,6 +68,7 @@ class CloudModel(Model):
 class Solo(CloudModel):
     def __init__(self, task: Task) -> None:
         super().__init__(task)
+        self._answers = Memo(max_results=_ANSWERS_KEPT)
         self.own = History.of([task.track], is_own=True)
         self.scales = scales = Scales.of(task, self.own)
         own = partial(Search, self.own, scales)
@@ -89,6 +92,11 @@ class Solo(CloudModel):
         self.summary = "Weighted median of similar past moments" + (
             f", the person's own and those of {len(pool.users)} others." if pool else "."
         )
+
+    def predict(self, origins: Ints, leads: Ints) -> Prediction:
+        """Remembered, since every partnered model asks the same again."""
+        key = origins.tobytes(), leads.tobytes()
+        return self._answers.get(key, partial(super().predict, origins, leads))
 
     def moments_at(self, origins: Ints) -> Moments:
         return self.own.moments[self.task.track.rows_of(origins)]

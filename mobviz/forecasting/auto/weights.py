@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import minimize
 
+from mobviz.forecasting.auto.blas import single_threaded
 from mobviz.forecasting.auto.cloud import Cloud
 from mobviz.forecasting.auto.moments import Moments
 from mobviz.forecasting.auto.rehearsal import Rehearsal
@@ -132,5 +133,7 @@ def learn(sources: list[Candidates], rehearsal: Rehearsal, reach_m: float) -> li
             2 * _STIFFNESS * drift + np.concatenate(slope),
         )
 
-    fit = minimize(loss, defaults, jac=True, method="L-BFGS-B", options={"maxiter": _ITERATIONS})
+    options = {"maxiter": _ITERATIONS}
+    with single_threaded():
+        fit = minimize(loss, defaults, jac=True, method="L-BFGS-B", options=options)
     return np.split(fit.x, clue_ends)
