@@ -3,10 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-import pyarrow as pa
-
 from mobviz.dataset import Dataset
 from mobviz.errors import InputError
+from mobviz.memory import release_unused
 from mobviz.parallel import Progress
 from mobviz.readers.assembly import assemble
 from mobviz.readers.choices import BARE_TIMES, DATE_ORDERS, Columns, Layout, checked_zone, one_of
@@ -61,7 +60,7 @@ def load(
         more = f" and {rest:,} more" if (rest := len(unread[_MOST_FILES_NAMED:])) else ""
         reader.notes.append(f"Not read as data: {', '.join(unread[:_MOST_FILES_NAMED])}{more}.")
     listing.files.clear()  # their bytes are no longer needed
-    pa.default_memory_pool().release_unused()
+    release_unused()
     data = assemble(parts, zone, listing.title, reader.notes)
     if progress:
         progress(1.0)

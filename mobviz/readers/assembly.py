@@ -87,7 +87,7 @@ def _stacked(parts: Sequence[Part], ledger: list[tuple[str, Rows]]) -> dict[str,
         if "start" in part.rows:
             group += next(f" {how}" for how in ("status", "end", "duration") if how in part.rows)
         groups.setdefault(group, []).append(replace(part.rows, ledger=ledger))
-    return {group: stack(each) for group, each in groups.items()}
+    return {group: stack(each, empties=True) for group, each in groups.items()}
 
 
 def _located(group: str, rows: Rows) -> Rows:

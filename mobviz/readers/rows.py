@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from mobviz.memory import release_unused
 from mobviz.parallel import thread_map
 from mobviz.tables import Bools, Ints
 
@@ -18,6 +19,7 @@ TIME_COLUMNS = ("time", "start", "end")
 ROWS_PER_TABLE = 2**32
 
 _BLOCK_ROWS = 2**17  # stays in the processor's cache
+_LARGE_ROWS = 2**23
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,8 +140,11 @@ class Rows:
         return replace(self, columns=columns)
 
 
-def stack(parts: Sequence[Rows]) -> Rows:
-    """One after another, as a copy, with labels that are sorted, distinct and shared by people."""
+def stack(parts: Sequence[Rows], *, empties: bool = False) -> Rows:
+    """One after another, as a copy, with labels that are sorted, distinct and shared by people.
+
+    `empties` takes each column out of its part once it is copied, so that few are held twice.
+    """
     names = list(dict.fromkeys(name for part in parts for name in part.columns))
     ids = [name for name in names if any(name in part.labels for part in parts)]
     people = [name for name in ids if name in PERSON_COLUMNS]
@@ -151,17 +156,21 @@ def stack(parts: Sequence[Rows]) -> Rows:
         labels |= dict.fromkeys(group, merged)
         recodings |= dict(zip(slots, each, strict=True))
 
-    ends = np.cumsum([len(part) for part in parts])
+    bounds = np.cumsum([0, *map(len, parts)])
     types = {name: part[name].dtype for part in parts for name in part.columns}
-    columns = {name: np.empty(ends[-1], dtype=types[name]) for name in names}
+    columns = {name: np.empty(bounds[-1], dtype=types[name]) for name in names}
 
     def fill(name: str) -> None:
         for at, part in enumerate(parts):
-            target = columns[name][ends[at] - len(part) : ends[at]]
+            target = columns[name][bounds[at] : bounds[at + 1]]
             if name not in part:
                 target[:] = np.nan if target.dtype.kind == "f" else -1
             else:
                 target[:] = recodings[at, name][part[name]] if name in ids else part[name]
+                if empties:
+                    del part.columns[name]
+        if empties and bounds[-1] > _LARGE_ROWS:
+            release_unused()
 
     thread_map(fill, names)
     return Rows(columns, labels, parts[0].ledger)

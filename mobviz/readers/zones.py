@@ -12,7 +12,8 @@ from mobviz.readers.rows import Rows
 from mobviz.readers.values.dates import BARE
 from mobviz.tables import MICROS_PER_SECOND, Floats, Ints, from_micros, to_micros
 
-_ROWS_ASKED_EACH = 51
+_ROWS_ASKED_EACH = 5, 51
+_ROWS_ASKED_IN_ALL = 2_000_000
 _CELLS_PER_DEGREE = 100
 _MINUTE_MICROS = 60 * MICROS_PER_SECOND
 # One zone for each set of summer-time rules that offsets can tell apart.
@@ -50,7 +51,8 @@ def _spread_of(rows: Rows, places: pd.DataFrame) -> pd.DataFrame:
     """A few rows of each person, evenly spread."""
     bounds = rows.person_bounds()
     sizes = np.diff(bounds)
-    counts = np.minimum(sizes, _ROWS_ASKED_EACH)
+    each = np.clip(_ROWS_ASKED_IN_ALL // max(np.count_nonzero(sizes), 1), *_ROWS_ASKED_EACH)
+    counts = np.minimum(sizes, each)
     person = np.repeat(np.arange(len(sizes)), counts)
     within = np.arange(len(person)) - (np.cumsum(counts) - counts)[person]
     few = rows.take(bounds[person] + (2 * within + 1) * sizes[person] // (2 * counts[person]))
