@@ -5,6 +5,7 @@ Ids are ordered categoricals of text. Times are zone-aware, in microseconds.
 
 from collections.abc import Iterable
 from datetime import tzinfo
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -63,6 +64,14 @@ def rows_by_id(sorted_ids: pd.Series) -> dict[str, slice]:
     bounds = row_bounds(sorted_ids)
     spans = zip(sorted_ids.cat.categories, bounds[:-1], bounds[1:], strict=True)
     return {name: slice(first, stop) for name, first, stop in spans if stop > first}
+
+
+def blocks_of_ids(sorted_ids: pd.Series, rows: int) -> list[slice]:
+    """A sorted id column in pieces of about this many rows, never parting the rows of one id."""
+    row_codes = codes(sorted_ids)
+    cuts = np.searchsorted(row_codes, row_codes[rows::rows])
+    edges = [0, *np.unique(cuts[cuts > 0]).tolist(), len(row_codes)]
+    return [slice(first, stop) for first, stop in pairwise(edges)]
 
 
 def count_ids(columns: Iterable[pd.Series]) -> pd.Series:

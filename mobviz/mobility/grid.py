@@ -53,13 +53,17 @@ def grid_of_fixes(seconds: Floats, step: timedelta, max_age_steps: float = MAX_A
     return grid_of_spans(seconds, seconds + max_age_steps * step.total_seconds(), step)
 
 
-def grid_of_spans(start: Floats, end: Floats, step: timedelta) -> Grid:
-    """Each tick takes the span that started last, if that still runs. `start` is sorted."""
+def grid_of_spans(start: Floats, end: Floats, step: timedelta, whose: Ints | None = None) -> Grid:
+    """Each tick takes the span that started last, if that still runs. `start` is sorted.
+
+    With `whose`, the spans are those of several people, end to end, and so are the ticks.
+    """
     step_s = step.total_seconds()
     if step_s <= 0:
         raise InputError(f"The grid step must be positive, not {step}.")
     first = np.ceil(start / step_s).astype(np.int64)
     stop = np.floor(end / step_s).astype(np.int64) + 1
-    stop[:-1] = np.minimum(stop[:-1], first[1:])
+    is_followed = True if whose is None else whose[1:] == whose[:-1]
+    np.minimum(stop[:-1], first[1:], out=stop[:-1], where=is_followed)
     counts = np.maximum(stop - first, 0)
     return Grid(step, ranges(first, counts), np.repeat(np.arange(len(start)), counts))

@@ -3,22 +3,23 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import timedelta
+from functools import cached_property
 from numbers import Real
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.special import entr
 
 from mobviz.dataset import Dataset
 from mobviz.errors import InputError, InsufficientData
 from mobviz.mobility.clock import DAY_S, wall_seconds
 from mobviz.mobility.geodesy import METRES_PER_DEGREE, centre, distance_m
-from mobviz.mobility.grid import STEPS, Grid, choose_step, grid_of_fixes, grid_of_spans
+from mobviz.mobility.grid import MAX_AGE_STEPS, STEPS, choose_step, grid_of_fixes, grid_of_spans
 from mobviz.mobility.trace import Trace
+from mobviz.pairs.symbols import Block, join_blocks, number_symbols
 from mobviz.parallel import thread_map
-from mobviz.tables import Floats, Ints, codes, rows_by_id, to_seconds
+from mobviz.tables import Floats, Ints, blocks_of_ids, codes, row_bounds, to_seconds
 
 Source = Literal["cells", "places"]
 
@@ -28,6 +29,7 @@ _SPREAD_SAMPLE = 1_000
 _PEOPLE_SAMPLE = 200
 _LONGEST_VISIT_STEPS = 4_000  # a visit with a mistyped year must not fill decades of ticks
 _VISIT_STEP = timedelta(minutes=15)
+_BLOCK_ROWS = 2**17
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +47,8 @@ class Whereabouts:
     ticks: Ints
     symbols: NDArray[np.uint32]
     by_symbol: NDArray[np.uint32]
-    labels: tuple[Ints, ...]  # per person: the cell or place number behind each symbol
+    labels: Ints  # the cell or place number behind each symbol, person after person
+    label_bounds: Ints
     nats_per_move: Floats  # per person: the entropy of their symbols over the changes of symbol
     cell_m: float | None = None  # None where the symbols are places
     place_ids: tuple[str, ...] = ()
@@ -53,37 +56,23 @@ class Whereabouts:
     @classmethod
     def of(cls, located: Mapping[str, tuple[Ints, Ints]], step: timedelta) -> "Whereabouts":
         """From each person's rising ticks and the label of where they were at each."""
-        ticks = [each for each, _ in located.values()]
-        numbered = [pd.factorize(labels) for _, labels in located.values()]
-        symbols = [numbers.astype(np.uint32) + 1 for numbers, _ in numbered]
-        by_symbol = [np.argsort(each, kind="stable").astype(np.uint32) for each in symbols]
-        none = np.empty(0, np.uint32)
-        return cls(
-            tuple(located),
-            step,
-            np.cumsum([0, *map(len, ticks)]),
-            np.concatenate([np.empty(0, np.int64), *ticks]),
-            np.concatenate([none, *symbols]),
-            np.concatenate([none, *by_symbol]),
-            tuple(labels for _, labels in numbered),
-            np.array([_nats_per_move(each) for each in symbols]),
-        )
+        blocks = [number_symbols(np.array([len(each[0])]), *each) for each in located.values()]
+        return cls(tuple(located), step, **join_blocks(blocks))
 
     def located(self, user: str) -> tuple[Ints, Ints]:
         """This person's ticks, and the label at each."""
         index = self.index(user)
         rows = slice(self.bounds[index], self.bounds[index + 1])
-        return self.ticks[rows], self.labels[index][self.symbols[rows] - 1]
+        return self.ticks[rows], self.labels[self.label_bounds[index] :][self.symbols[rows] - 1]
 
     def index(self, user: str) -> int:
-        if user not in self.users:
+        if user not in self.ids:
             raise InsufficientData(f"{user} has no positions or places to compare.")
-        return self.users.index(user)
+        return self.ids.get_loc(user)
 
-
-def _nats_per_move(symbols: NDArray[np.uint32]) -> float:
-    moves = np.count_nonzero(np.diff(symbols))
-    return float(entr(np.bincount(symbols) / len(symbols)).sum() / moves) if moves else 0.0
+    @cached_property
+    def ids(self) -> pd.Index:
+        return pd.Index(self.users, dtype="str")
 
 
 def sources(data: Dataset) -> tuple[Source, ...]:
@@ -103,17 +92,21 @@ def whereabouts(
         raise InputError(f'The source must be "cells" or "places", not {source!r}.')
     if source and source not in sources(data):
         raise InsufficientData(f"This dataset has no records that give {source}.")
+    check_scales(step, cell_m)
+    by_cells = source != "places" and len(data.fixes) > 0
+    return data.memo.get(
+        ("whereabouts", by_cells, step, cell_m),
+        lambda: _in_cells(data, step, cell_m) if by_cells else _at_places(data, step),
+    )
+
+
+def check_scales(step: timedelta | None, cell_m: float | None) -> None:
     if step is not None and not (
         isinstance(step, timedelta) and step >= STEPS[0] and DAY_S % step.total_seconds() == 0
     ):
         raise InputError(f"The step must be a timedelta of 1 s or more that divides a day: {step}.")
     if cell_m is not None and not (isinstance(cell_m, Real) and 1 <= float(cell_m) <= 1e7):
         raise InputError(f"The cell size must be from 1 m to 10,000 km, in metres, not {cell_m!r}.")
-    by_cells = source != "places" and len(data.fixes) > 0
-    return data.memo.get(
-        ("whereabouts", by_cells, step, cell_m),
-        lambda: _in_cells(data, step, cell_m) if by_cells else _at_places(data, step),
-    )
 
 
 def cell_of(lat: Floats, lon: Floats, cell_m: float) -> Ints:
@@ -163,33 +156,50 @@ def _at_places(data: Dataset, step: timedelta | None) -> Whereabouts:
     # Calls and check-ins are too rare to coincide, so each holds for a while, as a fix does.
     are_points = data.visit_source == "events"
     table = data.events if are_points else data.visits
-    start, end = (
-        wall_seconds(to_seconds(table[column]), data.timezone)
-        for column in (("time", "time") if are_points else ("start", "end"))
+    if data.copies:
+        table = table[~table["user"].isin(list(data.copies))]
+    blocks = [table.iloc[rows] for rows in blocks_of_ids(table["user"], _BLOCK_ROWS)]
+    step = step or (_event_step(blocks, data.timezone) if are_points else _VISIT_STEP)
+    step_s = step.total_seconds()
+
+    def locate(block: pd.DataFrame) -> Block:
+        start = _wall(block["time" if are_points else "start"], data.timezone)
+        whose = np.cumsum(np.diff(codes(block["user"]), prepend=-1) != 0) - 1
+        since = pd.Series(start).groupby(whose).cummax().to_numpy()  # as in `_never_back`
+        if are_points:
+            end = since + MAX_AGE_STEPS * step_s
+        else:
+            end = np.minimum(
+                _wall(block["end"], data.timezone), start + _LONGEST_VISIT_STEPS * step_s
+            )
+        grid = grid_of_spans(since, end, step, whose)
+        sizes = np.bincount(whose[grid.rows], minlength=whose.max(initial=-1) + 1)
+        return number_symbols(sizes, grid.ticks, codes(block["place"])[grid.rows])
+
+    users = table["user"].cat.categories[np.diff(row_bounds(table["user"])) > 0]
+    return Whereabouts(
+        tuple(users.tolist()),
+        step,
+        **join_blocks(thread_map(locate, blocks)),
+        place_ids=tuple(table["place"].cat.categories),
     )
-    everyone = rows_by_id(table["user"])
-    people = {user: rows for user, rows in everyone.items() if user not in data.copies}
-    if step is None:
-        step = _event_step([start[rows] for rows in people.values()]) if are_points else _VISIT_STEP
-    end = np.minimum(end, start + _LONGEST_VISIT_STEPS * step.total_seconds())
-    place = codes(table["place"])
-
-    def locate(rows: slice) -> tuple[Ints, Ints]:
-        since = _never_back(start[rows])
-        grid: Grid = (
-            grid_of_fixes(since, step) if are_points else grid_of_spans(since, end[rows], step)
-        )
-        return grid.ticks, place[rows][grid.rows].astype(np.int64)
-
-    located = {user: locate(rows) for user, rows in people.items()}
-    return replace(Whereabouts.of(located, step), place_ids=tuple(table["place"].cat.categories))
 
 
-def _event_step(times: list[Floats]) -> timedelta:
-    intervals = [np.median(np.diff(each)) for each in times if len(each) > 1]
-    if not intervals:
+def _event_step(blocks: list[pd.DataFrame], zone: str) -> timedelta:
+    def usual_intervals(block: pd.DataFrame) -> Floats:
+        whose = codes(block["user"])
+        is_own = whose[1:] == whose[:-1]
+        gaps = pd.Series(np.diff(_wall(block["time"], zone))[is_own])
+        return gaps.groupby(whose[1:][is_own]).median().to_numpy()
+
+    intervals = np.concatenate(thread_map(usual_intervals, blocks))
+    if not len(intervals):
         return _VISIT_STEP
     return max(choose_step(timedelta(seconds=np.median(intervals)), timedelta(0)), _VISIT_STEP)
+
+
+def _wall(times: pd.Series, zone: str) -> Floats:
+    return wall_seconds(to_seconds(times), zone)
 
 
 def _never_back(wall: Floats) -> Floats:
