@@ -1,11 +1,16 @@
 """The city: commuters are seen at a tower only when they call or text."""
 
+import os
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 
 from mobviz.dataset import Dataset
+from mobviz.errors import InputError
 from mobviz.mobility.clock import HOUR_S
 from mobviz.mobility.geodesy import LocalPlane
+from mobviz.parallel import thread_map
 from mobviz.synthetic.world import (
     Seed,
     Synthetic,
@@ -16,28 +21,85 @@ from mobviz.synthetic.world import (
     tie_table,
     visit_table,
 )
-from mobviz.tables import Ints, from_seconds
+from mobviz.tables import Floats, Ints, from_seconds
 
 _CENTRE = LocalPlane(45.464, 9.19)  # Milan
 _ZONE = "Europe/Rome"
 _PARTS_OF_DAY_H = np.array([0.0, 8.5, 18.0, 22.5, 24.0])  # night, day, evening, night
 _CALLS_IN_PART = np.array([0.1, 0.55, 0.3, 0.05])
+_LOG_RATE, _LOG_RATE_SD = 1.5, 0.5  # of a person's calls a day
+_PEOPLE_PER_FILE = 20_000
 
 
 def city_calls(*, people: int = 200, places: int = 50, weeks: int = 9, rng: Seed = 0) -> Synthetic:
     """Call records with towers. Half the people have a friend with whom they go out."""
     require_at_least(people=(people, 4), places=(places, 4), weeks=(weeks, 1))
-    rng = np.random.default_rng(rng)
     users, towers = numbered("C", people), numbered("Tower ", places)
-    person = np.arange(people)
-    friend = np.where(person < people // 4 * 2, person ^ 1, person)
-    tower = _whereabouts(np.minimum(person, friend), places, 7 * weeks, rng)
-    edges = day_starts(7 * weeks, _ZONE)[:, None] + _PARTS_OF_DAY_H * HOUR_S
+    events, ties, tower = _calls(users, towers, weeks, 1.0, np.random.default_rng(rng))
+    data = Dataset(
+        events=events,
+        ties=ties.assign(declared=True),
+        listed_places=_tower_table(towers),
+        timezone=_ZONE,
+        name="City calls",
+        synthetic=True,
+    )
+    who, day, part = np.indices(tower.shape).reshape(3, -1)
+    edges = _edges(weeks)
+    spans = np.column_stack([who, tower.ravel(), edges[day, part], edges[day, part + 1]])
+    return Synthetic(data, ties.drop(columns="count"), visit_table(users, towers, spans, _ZONE))
 
-    calls_a_day = rng.lognormal(1.5, 0.5, (people, 1, 1))
+
+def write_city_calls(
+    folder: str | os.PathLike[str],
+    *,
+    people: int,
+    places: int = 1_500,
+    weeks: int = 9,
+    records_each: float = 89,
+    rng: int = 0,
+) -> None:
+    """The city of `city_calls` as Parquet files in a new folder, at any size in little memory.
+
+    `records_each` is the mean over people; the second paper has 89 for each of a million.
+    """
+    require_at_least(
+        people=(people, 4), places=(places, 4), weeks=(weeks, 1), records_each=(records_each, 1)
+    )
+    folder = Path(folder)
+    if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
+        raise InputError(f"{folder} already exists. Name a new or empty folder.")
+    folder.mkdir(parents=True, exist_ok=True)
+    users, towers = numbered("C", people), numbered("Tower ", places)
+    activity = records_each / (7 * weeks * np.exp(_LOG_RATE + _LOG_RATE_SD**2 / 2))
+
+    def write(first: int) -> pd.DataFrame:
+        block = users[first : first + _PEOPLE_PER_FILE]
+        events, ties, _ = _calls(
+            block, towers, weeks, activity, np.random.default_rng([rng, first])
+        )
+        path = folder / f"synthetic-calls-{first // _PEOPLE_PER_FILE:04}.parquet"
+        events.to_parquet(path, index=False, compression="zstd")
+        return ties.drop(columns="count").astype(str)
+
+    ties = pd.concat(thread_map(write, range(0, people, _PEOPLE_PER_FILE)))
+    ties.to_parquet(folder / "synthetic-ties.parquet", index=False)
+    _tower_table(towers).to_parquet(folder / "synthetic-towers.parquet", index=False)
+
+
+def _calls(
+    users: list[str], towers: list[str], weeks: int, activity: float, rng: np.random.Generator
+) -> tuple[pd.DataFrame, pd.DataFrame, Ints]:
+    """The records, the friends with their count of calls, and everyone's true towers."""
+    person = np.arange(len(users))
+    friend = np.where(person < len(users) // 4 * 2, person ^ 1, person)
+    tower = _whereabouts(np.minimum(person, friend), len(towers), 7 * weeks, rng)
+    edges = _edges(weeks)
+
+    calls_a_day = activity * rng.lognormal(_LOG_RATE, _LOG_RATE_SD, (len(users), 1, 1))
     counts = rng.poisson(calls_a_day * _CALLS_IN_PART, tower.shape)
-    caller, day, part = (
-        np.repeat(index.ravel(), counts.ravel()) for index in np.indices(tower.shape)
+    caller, day, part = np.unravel_index(
+        np.repeat(np.arange(counts.size), counts.ravel()), tower.shape
     )
     seconds = np.floor(rng.uniform(edges[day, part], edges[day, part + 1]))
     is_voice = rng.random(len(caller)) < 0.6
@@ -50,21 +112,18 @@ def city_calls(*, people: int = 200, places: int = 50, weeks: int = 9, rng: Seed
             "duration": pd.to_timedelta(is_voice * rng.lognormal(4.3, 1, len(day)).round(), "s"),
             "other": ids_at(users, np.where(to_friend, friend[caller], -1)),
         }
-    ).drop_duplicates(["user", "time"])
+    )
+    _, first_at_each_instant = np.unique(caller << 32 | seconds.astype(np.int64), return_index=True)
 
     ties = tie_table(users, ((a, b, "friends") for a, b in enumerate(friend) if a < b))
     calls = np.bincount(caller[to_friend] // 2, minlength=len(ties))
-    data = Dataset(
-        events=events.sort_values(["user", "time"], ignore_index=True),
-        ties=ties.assign(count=calls.astype(float), declared=True),
-        listed_places=_tower_table(towers),
-        timezone=_ZONE,
-        name="City calls",
-        synthetic=True,
-    )
-    who, day, part = np.indices(tower.shape).reshape(3, -1)
-    spans = np.column_stack([who, tower.ravel(), edges[day, part], edges[day, part + 1]])
-    return Synthetic(data, ties, visit_table(users, towers, spans, _ZONE))
+    events = events.iloc[first_at_each_instant].reset_index(drop=True)
+    return events, ties.assign(count=calls.astype(float)), tower
+
+
+def _edges(weeks: int) -> Floats:
+    """(days, parts + 1): when each part of each day begins and ends."""
+    return day_starts(7 * weeks, _ZONE)[:, None] + _PARTS_OF_DAY_H * HOUR_S
 
 
 def _whereabouts(circle: Ints, places: int, days: int, rng: np.random.Generator) -> Ints:

@@ -28,7 +28,7 @@ class Synthetic:
     visits: pd.DataFrame
 
 
-def require_at_least(**sizes: tuple[int, int]) -> None:
+def require_at_least(**sizes: tuple[float, int]) -> None:
     for name, (size, least) in sizes.items():
         if size < least:
             raise InputError(f"{name} must be at least {least}, not {size}.")
