@@ -1,9 +1,9 @@
 """What De Domenico et al. report for the taxis in their Figs. 4, 5, 8 and 9, measured again."""
 
 import argparse
+from dataclasses import astuple
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 import mobviz
@@ -64,8 +64,8 @@ def forecasts(found: Population) -> None:
     ratios = comparison.ratios.groupby(["lead", "model"])["ratio"].median()
     print("Median e(t) / sigma_data", ratios.unstack().round(3), sep="\n")
     for before, after in (("single", "high_mi"), ("single", "low_mi"), ("low_mi", "high_mi")):
-        change, low, high = 100 * np.array(list(vars(comparison.change(before, after)).values()))
-        print(f"Error of {after} against {before}: {change:+.1f}% ({low:+.1f} to {high:+.1f})")
+        change, low, high = astuple(comparison.change(before, after))
+        print(f"Error of {after} against {before}: {change:+.1%} ({low:+.1%} to {high:+.1%})")
 
 
 def report(found: Population) -> None:

@@ -60,4 +60,6 @@ def _by_dimension(curves: pd.DataFrame, value: str, hover: str) -> go.Figure:
     found = curves.groupby("dimensions")[value].agg(["median", "count"])
     # Past where most curves end, a median would speak for a few.
     add_median(figure, found.loc[2 * found["count"] >= found["count"].max(), "median"])
-    return figure.update_xaxes(tickformat="d", dtick=2 if found.index.max() <= 12 else None)
+    return figure.update_xaxes(
+        rangemode="tozero", tickformat="d", dtick=2 if found.index.max() <= 12 else None
+    )

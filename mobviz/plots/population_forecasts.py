@@ -26,7 +26,7 @@ _LINES = {
     "auto": ("auto", "solid"),
 }
 _SIGMA = "σ<sub>data</sub>"
-_EDGE_SHARE = 0.02
+_SHARES_SHOWN = (0.06, 0.995)  # of the models' mean curve
 _RATIO_TICKS = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30)
 _WIDE_TICKS = (0.01, 0.03, 0.1, 0.25, 0.5, 1, 2, 4, 10, 30, 100, 300, 1_000)
 _NARROW_TICKS = (0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1, 1.2, 1.5, 2, 3, 4)
@@ -34,7 +34,8 @@ _NARROW_TICKS = (0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1, 1.2, 1.5, 2, 3, 4)
 
 def cumulative_figure(comparison: Comparison, lead: pd.Timedelta) -> go.Figure:
     curves = comparison.cumulative[comparison.cumulative["lead"] == lead]
-    rising = curves.loc[curves["share"].between(_EDGE_SHARE, 1 - _EDGE_SHARE / 4), "ratio"]
+    shares = curves.groupby("ratio")["share"].mean()
+    rising = shares.index[shares.between(*_SHARES_SHOWN)]
     ends = np.min(rising.to_numpy(), initial=0.1), np.max(rising.to_numpy(), initial=2)
     figure = go.Figure()
     for model, rows in curves[curves["ratio"].between(*ends)].groupby("model", sort=False):

@@ -7,12 +7,13 @@ import numpy as np
 import pandas as pd
 
 from mobviz.dataset import Dataset
+from mobviz.dynamics.series import spread_evenly
 from mobviz.errors import InputError, InsufficientData
 from mobviz.forecasting.fitting import fit
 from mobviz.forecasting.model import Model
 from mobviz.forecasting.rolling import tabulate
 from mobviz.forecasting.scores import running_error
-from mobviz.forecasting.task import Task, make_task, spread_evenly
+from mobviz.forecasting.task import Task, in_words, make_task
 from mobviz.forecasting.track import Track
 from mobviz.mobility.grid import grid_of_fixes
 from mobviz.parallel import Progress
@@ -121,8 +122,8 @@ def _origins(tasks: dict[str, Task], most: int) -> Ints:
         origins = origins[partner.has(origins)]
     if len(origins) < _FEWEST_ORIGINS:
         raise InsufficientData(
-            f"In the test period, only {len(origins)} forecasts of {task.user} could be checked; "
-            f"{_FEWEST_ORIGINS} are the least."
+            f"The test period of {task.user} has too few positions "
+            f"{in_words(task.horizon * task.step)} apart: {_FEWEST_ORIGINS} pairs are the least."
         )
     return spread_evenly(origins, most)
 

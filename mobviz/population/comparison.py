@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
+from scipy.special import bdtr, stdtrit
 
 from mobviz.errors import InsufficientData
 from mobviz.forecasting.scores import CONFIDENCE, Verdict
@@ -13,7 +13,6 @@ from mobviz.forecasting.scores import CONFIDENCE, Verdict
 BAND = 0.9
 
 _RATIOS = 10 ** (np.arange(-120, 61) / 40)  # from 0.001 to 30, with exactly 1 among them
-_FEWEST_JUDGED = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +42,7 @@ class Comparison:
     def shares(self) -> pd.DataFrame:
         """Fig. 9. model, lead, people, and the mean share `within` sigma_data with its band."""
         found = self.scores.groupby(["model", "lead"])["within"].agg(["count", "mean", "sem"])
-        margin = _margin(found["count"], found["sem"], BAND)
+        margin = stdtrit(found["count"] - 1, (1 + BAND) / 2) * found["sem"]
         return pd.DataFrame(
             {
                 "people": found["count"],
@@ -78,13 +77,17 @@ class Comparison:
         ).rename(str)
 
     def change(self, before: str, after: str) -> Verdict:
-        """The geometric mean, over people, of the change in their mean error at the horizon."""
-        pairs = self.errors_m[[before, after]]
-        pairs = pairs[(pairs > 0).all(axis=1)]
-        logs = np.log(pairs[after] / pairs[before])
-        is_judged = len(logs) >= _FEWEST_JUDGED
-        margin = _margin(len(logs), logs.sem(), CONFIDENCE) if is_judged else np.nan
-        return Verdict(*np.expm1(logs.mean() + np.array([0, -margin, margin])).tolist())
+        """The median, over people, of the change in their mean error at the horizon.
+
+        A mean would follow whoever barely moves, since metres are then a large factor. The
+        interval is the sign test's, and needs six people.
+        """
+        errors_m = self.errors_m[self.errors_m[before] > 0]
+        changes = (errors_m[after] / errors_m[before] - 1).sort_values()
+        tails = bdtr(np.arange(len(changes)), len(changes), 0.5)
+        outside = int((tails <= (1 - CONFIDENCE) / 2).sum())
+        ends = changes.iloc[[outside - 1, -outside]] if outside else (np.nan, np.nan)
+        return Verdict(float(changes.median()), *ends)
 
     @cached_property
     def _at_horizon(self) -> pd.DataFrame:
@@ -101,8 +104,3 @@ def compare(scores: pd.DataFrame, ratios: pd.DataFrame) -> Comparison:
     return Comparison(
         *(rows[rows["user"].isin(users) & rows["model"].isin(models)] for rows in (scores, ratios))
     )
-
-
-def _margin(count: pd.Series | int, error: pd.Series | float, level: float) -> pd.Series:
-    """Half the width of Student's interval for a mean."""
-    return stdtrit(count - 1, (1 + level) / 2) * error

@@ -18,18 +18,22 @@ def lead(population: Population, comparison: Comparison | None, among: int | Non
     who = f"Across {phrases.people(studied)}"
     if among and studied < among:
         who = f"In a random sample of {studied:,} of the {phrases.people(among)}"
-    clauses = [*(_forecasts(comparison) if comparison else []), *_dynamics(population)]
-    findings = "; ".join(text for text, _ in clauses) or "nobody has enough fixes to study"
+    clauses = [*(_forecasts(comparison, studied) if comparison else []), *_dynamics(population)]
+    findings = (
+        "; ".join(text for text, _ in clauses) or "nobody moves enough, for long enough, to study"
+    )
     show.answer(f"{who}, {findings}.", *(bold for _, bold in clauses))
 
 
-def _forecasts(comparison: Comparison) -> list[Clause]:
+def _forecasts(comparison: Comparison, studied: int) -> list[Clause]:
     ahead = phrases.duration(comparison.horizons[-1])
     if comparison.against_stay.empty:
         return [(f"nobody moves within {ahead} in the test period", "nobody moves")]
     single, auto = comparison.against_stay[["single", "auto"]].median()
     times = f"{single:.2f} times the error of staying put"
     accuracy = f"{ahead} ahead the paper's predictor typically has {times}, and auto {auto:.2f}"
+    if len(comparison.against_stay) < studied:
+        accuracy += f" (for the {len(comparison.against_stay):,} who could be compared)"
     clauses = [(accuracy, times)]
     if "high_mi" not in comparison.errors_m:
         return clauses

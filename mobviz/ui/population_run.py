@@ -148,8 +148,7 @@ def go_on(run: Run, wanted: int, drawn: Population) -> None:
     done = len(drawn.dynamics)
     if done < wanted:
         people = min(wanted, done + min(max(done, _FEWEST_PER_ROUND), _MOST_PER_ROUND))
-        label = f"Studying {phrases.people(wanted)}"
-        compute(_work, run.data, run, people, wanted, True, label=label)
+        compute(_work, run.data, run, people, wanted, True, label=f"Studying {wanted:,}")
         st.rerun()
 
 

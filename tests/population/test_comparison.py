@@ -39,14 +39,18 @@ def test_every_curve_is_of_the_same_people(found, lonely, compared, models):
     assert list(compare(*tables).at_horizon()["people"]) == [compared] * models
 
 
-def test_a_partners_effect_is_paired_by_person(found):
-    scores = found.scores.copy()
-    single = scores.loc[scores["model"] == "single", "error_m"].to_numpy()
-    scores.loc[scores["model"] == "high_mi", "error_m"] = 0.9 * single
-    verdict = compare(scores, found.ratios).change("single", "high_mi")
-    assert (verdict.change, verdict.outcome) == (pytest.approx(-0.1), "helps")
-    few = compare(scores[scores["user"] != "a"], found.ratios).change("single", "high_mi")
-    assert few.outcome == "no clear difference"
+@pytest.mark.parametrize("count", [5, 6, 30])
+def test_a_partners_effect_is_the_median_with_the_sign_tests_interval(count):
+    changes = np.append(np.linspace(0.1, 0.9, count - 1), -0.999)  # the last barely moves
+    columns = {"user": np.arange(2 * count) % count, "lead": STEP}
+    columns["model"] = np.repeat(["single", "high_mi"], count)
+    errors_m = 100 * np.append(np.ones(count), 1 + changes)
+    scores = table("scores", 2 * count, **columns, error_m=errors_m)
+    verdict = compare(scores, table("ratios", 2 * count, **columns)).change("single", "high_mi")
+    interval = stats.quantile_test(changes).confidence_interval(0.95)
+    expected = pytest.approx((np.median(changes), *interval), nan_ok=True)
+    assert (verdict.change, verdict.low, verdict.high) == expected
+    assert verdict.outcome == ("hurts" if count == 30 else "no clear difference")
 
 
 def test_lines_are_bounded_and_name_their_person_as_text():
