@@ -64,3 +64,13 @@ def test_two_devices_under_one_id_are_erratic_and_a_flight_is_not():
     rows += [("shared", minute, 9_000 * (minute % 2)) for minute in range(100)]
     rows += [("shuttle", 30 * trip, 9_000 * (trip % 2)) for trip in range(100)]
     assert Dataset(fixes=fixes(rows)).erratic_users == ("shared",)
+
+
+def test_the_memo_counts_a_shared_array_once_and_drops_the_oldest_when_full():
+    memo, shared = Memo(max_bytes=20_000), np.zeros(1_000)
+    for key in range(10):
+        memo.get(key, lambda: {"shared": shared})
+    assert all(key in memo for key in range(10))
+    for key in ("one", "two"):
+        memo.get(key, lambda: np.zeros(1_000))
+    assert [key in memo for key in (9, "one", "two")] == [False, True, True]
