@@ -26,11 +26,18 @@ def core_count() -> int:
     return cpu_count()
 
 
+def part_of(progress: Progress | None, first: float, last: float) -> Progress | None:
+    """For a stage that takes the whole job from the fraction `first` to `last`."""
+    return progress and (lambda done: progress(first + done * (last - first)))
+
+
 def thread_map(
     work: Callable[[Item], Result], items: Iterable[Item], progress: Progress | None = None
 ) -> list[Result]:
     """`work` applied to each item, in order."""
     tasks = list(items)
+    if len(tasks) == 1 and progress is None:
+        return [work(tasks[0])]
     pool = ThreadPoolExecutor(core_count())
     try:
         if progress is None:

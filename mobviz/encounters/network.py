@@ -6,6 +6,8 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
+from mobviz.encounters.extraction import EncounterIndex
+from mobviz.encounters.totals import totals_of
 from mobviz.tables import codes
 
 MOST_NODES = 150
@@ -18,13 +20,12 @@ class Network:
     edges: pd.DataFrame  # a, b (rows of `nodes`), hours
 
 
-def contact_network(pairs: pd.DataFrame) -> Network:
-    """The people in the longest ties, each with their few longest. `pairs` is longest first."""
-    ends = np.column_stack([codes(pairs["user_a"]), codes(pairs["user_b"])])
-    hours = pairs["hours"].to_numpy()
-    shown = pd.Index(pd.unique(ends.ravel())[:MOST_NODES])
-    rows = shown.get_indexer(ends.ravel()).reshape(-1, 2)
-    among = np.flatnonzero((rows >= 0).all(axis=1))
+def contact_network(index: EncounterIndex, pairs: pd.DataFrame) -> Network:
+    """The people in the first of `pairs`, each joined to the few of them they were with longest."""
+    shown = pd.Index(pd.unique(_ends(pairs.head(MOST_NODES**2)).ravel())[:MOST_NODES])
+    ties, _ = totals_of(index, *index.sides_of(shown.to_numpy())[:2])
+    hours, rows = ties["hours"].to_numpy(), shown.get_indexer(_ends(ties).ravel()).reshape(-1, 2)
+    among = np.flatnonzero(rows[:, 0] < rows[:, 1])
     rank = pd.Series(rows[among].ravel()).groupby(rows[among].ravel()).cumcount().to_numpy()
     drawn = among[(rank.reshape(-1, 2) < TIES_EACH).any(axis=1)]
 
@@ -37,8 +38,12 @@ def contact_network(pairs: pd.DataFrame) -> Network:
         "user": pairs["user_a"].cat.categories[shown],
         "x": x,
         "y": y,
-        "hours": np.bincount(ends.ravel(), np.repeat(hours, 2))[shown],
-        "contacts": np.bincount(ends.ravel())[shown],
+        "hours": np.bincount(rows[:, 0], hours),
+        "contacts": np.bincount(rows[:, 0]),
     }
     edges = {"a": rows[drawn, 0], "b": rows[drawn, 1], "hours": hours[drawn]}
     return Network(pd.DataFrame(nodes), pd.DataFrame(edges))
+
+
+def _ends(pairs: pd.DataFrame) -> np.ndarray:
+    return np.column_stack([codes(pairs["user_a"]), codes(pairs["user_b"])])

@@ -1,6 +1,6 @@
 """Totals and distributions of encounters: everyone's, one person's and one pair's."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import timedelta
 
 import numpy as np
@@ -9,12 +9,16 @@ import pandas as pd
 from mobviz.dataset import Dataset
 from mobviz.encounters.extraction import EncounterIndex, EncounterRules, is_listed
 from mobviz.encounters.models.base import Settings
+from mobviz.encounters.overlaps import Columns
+from mobviz.encounters.totals import total_up, totals_of
 from mobviz.errors import InsufficientData
-from mobviz.mobility.clock import HOUR_S, wall_seconds
+from mobviz.mobility.clock import wall_seconds
 from mobviz.mobility.visits import VisitRules
-from mobviz.tables import Floats, Ints, codes, to_seconds
+from mobviz.parallel import Progress
+from mobviz.tables import MICROS_PER_SECOND, Floats, Ints, from_micros
 
-MOST_SUMMARISED = 1_000_000
+MOST_SUMMARISED = 500_000
+MOST_PAIRS = 10_000  # kept of more encounters than that
 LENGTH_EDGES_S = 60.0 * 2.0 ** np.arange(-1, 18.5, 0.5)  # half a minute to half a year
 
 _HOURLY = Settings(slot=timedelta(hours=1))
@@ -40,7 +44,7 @@ class Summary:
     week: Floats  # (7, 24) encounters begun, on each person's own clock
     durations: Lengths
     gaps: Lengths  # from the end of a pair's encounter to the start of its next
-    sampled: int | None = None  # how many people's encounters this covers, if not everyone's
+    sampled: int | None = None  # how many people those three are estimated from, if not everyone
 
 
 def require_encounters(data: Dataset, rules: EncounterRules) -> EncounterIndex:
@@ -66,68 +70,72 @@ def count_by_default(data: Dataset) -> int:
     return EncounterRules().index(data.with_rules(VisitRules(source=data.rules.source))).count
 
 
-def summarise_everyone(data: Dataset, rules: EncounterRules) -> Summary:
-    """Past `MOST_SUMMARISED` encounters, those of a random sample of people."""
-    index = rules.index(data)
-    if index.count <= MOST_SUMMARISED:
-        return _summarise(index.table(), data)
+def summarise_everyone(
+    data: Dataset, rules: EncounterRules, progress: Progress | None = None
+) -> Summary:
+    """Past `MOST_SUMMARISED` encounters, the totals stay exact but the timing is a sample's."""
+    index, sampled = rules.index(data), None
     people = index.shuffled()
-    sample = people[: max(np.searchsorted(np.cumsum(index.counts[people]), MOST_SUMMARISED), 1)]
-    table = index.table(index.people.categories[sample])
-    return replace(_summarise(table, data), sampled=len(sample))
+    if index.count > MOST_SUMMARISED:
+        sampled = max(int(np.cumsum(index.counts[people]).searchsorted(MOST_SUMMARISED)), 1)
+    pairs, places = total_up(index, MOST_PAIRS if sampled else index.count, progress)
+    columns, owner, _ = index.sides_of(people[:sampled])
+    week = _week(index, columns, owner) * index.count / len(owner)
+    if not sampled:
+        once = owner == columns[0]
+        columns, owner = _rows(columns, once), owner[once]
+    return Summary(pairs, _located(places, data), week, *_lengths(columns, owner), sampled)
 
 
 def encounters_of(
     data: Dataset, rules: EncounterRules, user: str, other: str | None = None
 ) -> tuple[pd.DataFrame, Summary]:
     """contact, place, start, end, minutes on the person's own clock; and their summary."""
-    table = rules.index(data).table([user])
-    contact = table["user_a"].where(table["user_a"] != user, table["user_b"])
+    index, zone = rules.index(data), data.zone_of(user)
+    columns, owner, _ = index.sides_of(np.array([index.code_of(user)]))
+    contact, rows = columns[0] + columns[1] - owner, np.argsort(columns[3], kind="stable")
     if other is not None:
-        table, contact = table[contact == other], contact[contact == other]
-    start, end = (table[edge].dt.tz_convert(data.zone_of(user)) for edge in ("start", "end"))
-    minutes = (end - start) / timedelta(minutes=1)
-    columns = {"contact": contact, "place": table["place"], "start": start, "end": end}
-    own = pd.DataFrame(columns | {"minutes": minutes})
-    as_host = table.assign(user_a=pd.Series(user, table.index, contact.dtype), user_b=contact)
-    return own, _summarise(as_host, data, clocks=("user_a",))
+        rows = rows[contact[rows] == index.code_of(other)]
+    columns, owner = _rows(columns, rows), owner[rows]
+    _, _, place, start, end = columns
+    own = {
+        "contact": pd.Categorical.from_codes(contact[rows], dtype=index.people),
+        "place": pd.Categorical.from_codes(place, dtype=index.places),
+        "start": from_micros(start, zone),
+        "end": from_micros(end, zone),
+        "minutes": (end - start) / (60 * MICROS_PER_SECOND),
+    }
+    pairs, places = totals_of(index, columns, owner)
+    timing = _week(index, columns, owner), *_lengths(columns, owner)
+    return pd.DataFrame(own), Summary(pairs, _located(places, data), *timing)
 
 
-def _summarise(
-    table: pd.DataFrame, data: Dataset, clocks: tuple[str, ...] = ("user_a", "user_b")
-) -> Summary:
-    start, end = to_seconds(table["start"]), to_seconds(table["end"])
-    timed = table[["user_a", "user_b", "place"]].assign(hours=(end - start) / HOUR_S)
-
-    def totals(by: list[str], rank: str) -> pd.DataFrame:
-        sums = timed.groupby(by)["hours"].agg(encounters="size", hours="sum").reset_index()
-        return sums.sort_values(rank, ascending=False, kind="stable", ignore_index=True)
-
-    places = totals(["place"], "encounters").astype({"place": str})
-    located = data.places.astype({"place": str}).drop_duplicates("place")
-    return Summary(
-        totals(["user_a", "user_b"], "hours"),
-        places.merge(located, "left", "place"),
-        np.mean([_week(table[side], start, data) for side in clocks], axis=0),
-        Lengths.of(end - start),
-        Lengths.of(_gaps(table, start, end)),
-    )
+def _rows(columns: Columns, rows: np.ndarray) -> Columns:
+    a, b, place, start, end = (column[rows] for column in columns)
+    return a, b, place, start, end
 
 
-def _week(users: pd.Series, start: Floats, data: Dataset) -> Floats:
-    zone_code, zones = pd.factorize(pd.Index([data.zone_of(user) for user in users.cat.categories]))
-    zone_code, counts = zone_code[codes(users)], np.zeros(7 * 24)
+def _located(places: pd.DataFrame, data: Dataset) -> pd.DataFrame:
+    known = data.places.astype({"place": str}).drop_duplicates("place")
+    return places.merge(known, "left", "place")
+
+
+def _week(index: EncounterIndex, columns: Columns, owner: np.ndarray) -> Floats:
+    whose, people = pd.factorize(owner)
+    zone_code, zones = pd.factorize(index.people.categories[people].map(index.zone_of))
+    start, counts = columns[3] / MICROS_PER_SECOND, np.zeros(7 * 24)
     for code, zone in enumerate(zones):
-        hour = _HOURLY.context_of(wall_seconds(start[zone_code == code], zone))
+        hour = _HOURLY.context_of(wall_seconds(start[zone_code[whose] == code], zone))
         counts += np.bincount(hour, minlength=len(counts))
     return counts.reshape(7, 24)
 
 
-def _gaps(table: pd.DataFrame, start: Floats, end: Floats) -> Floats:
-    people = len(table["user_a"].cat.categories)
-    pair = codes(table["user_a"]).astype(np.int64) * people + codes(table["user_b"])
-    order = np.argsort(pair, kind="stable")  # the table is in order of start
+def _lengths(columns: Columns, owner: np.ndarray) -> tuple[Lengths, Lengths]:
+    """Of the encounters, and of the gaps between those of one pair."""
+    a, b, _, start, end = columns
+    pair = (owner.astype(np.int64) << 32) + (a + b - owner)
+    order = np.lexsort((start, pair))
     pair = pair[order]
     parted = pd.Series(end[order]).groupby(pair).cummax().to_numpy()
-    gaps = (start[order][1:] - parted[:-1])[pair[1:] == pair[:-1]]
-    return gaps[gaps > 0]
+    gaps = (start[order][1:] - parted[:-1])[pair[1:] == pair[:-1]] / MICROS_PER_SECOND
+    return Lengths.of((end - start) / MICROS_PER_SECOND), Lengths.of(gaps[gaps > 0])

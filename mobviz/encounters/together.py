@@ -1,6 +1,8 @@
 """People who move together, found from GPS fixes that need not be simultaneous."""
 
+from dataclasses import dataclass
 from datetime import timedelta
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -11,10 +13,9 @@ from mobviz.encounters.checks import as_duration, as_positive
 from mobviz.errors import InputError, InsufficientData
 from mobviz.mobility import geodesy
 from mobviz.mobility.grid import grid_of_spans
-from mobviz.mobility.stays import find_stays
 from mobviz.mobility.trace import Trace
-from mobviz.parallel import thread_map
-from mobviz.tables import Floats, Ints, from_seconds, id_type, row_bounds, to_seconds
+from mobviz.parallel import Progress, part_of, thread_map
+from mobviz.tables import Floats, Ints, from_seconds, id_type, ranges, row_bounds, to_seconds
 
 DISTANCE_M = 100.0
 MIN_DURATION = timedelta(minutes=5)
@@ -25,6 +26,18 @@ MAX_CLOSE_MOMENTS = 20_000_000
 _TOLERANCE_INTERVALS = 1.25  # bridges one lost fix, with room for jitter
 _SHORTEST_TOLERANCE = timedelta(seconds=30)
 _FINEST_STEP = timedelta(seconds=5)
+_BLOCK_POSITIONS = 100_000
+_STRIDE = 100  # of the sample of ticks by which blocks are cut
+
+
+@dataclass(frozen=True, eq=False)
+class _Positions:
+    """Rows bounds[i]:bounds[i + 1] are the i-th person's, by rising tick."""
+
+    bounds: Ints
+    tick: Ints
+    lat: Floats
+    lon: Floats
 
 
 def find_moving_together(
@@ -34,6 +47,7 @@ def find_moving_together(
     time_tolerance: timedelta | None = None,
     min_duration: timedelta = MIN_DURATION,
     min_travel_m: float = MIN_TRAVEL_M,
+    progress: Progress | None = None,
 ) -> pd.DataFrame:
     """Spells in which two people stay within `distance_m` of each other and neither is in a stay.
 
@@ -53,15 +67,20 @@ def find_moving_together(
     as_positive(as_duration(tolerance, "time_tolerance").total_seconds(), "time_tolerance")
     step = max(min(tolerance, _sampling(data)), _FINEST_STEP)
 
-    user, tick, lat, lon = _positions_on_the_move(data, people.categories, tolerance, step)
-    one, other = _close_pairs(tick, lat, lon, distance_m)
-    swap = user[one] > user[other]
-    one, other = np.where(swap, other, one), np.where(swap, one, other)
-    order = np.lexsort((tick[one], user[other], user[one]))
-    one, other = one[order], other[order]
+    placed = _positions_on_the_move(
+        data, people.categories, tolerance, step, part_of(progress, 0, 0.4)
+    )
+    tick, lat, lon = placed.tick, placed.lat, placed.lon
+    one, other = _close_pairs(placed, distance_m, part_of(progress, 0.4, 1))
+    a, b = (placed.bounds.searchsorted(rows, "right") - 1 for rows in (one, other))
+    order = np.argsort(a * len(people.categories) + b, kind="stable")
+    one, other, a, b = one[order], other[order], a[order], b[order]
 
     opens = np.ones(len(one), dtype=bool)
-    opens[1:] = (np.diff(user[one]) != 0) | (np.diff(user[other]) != 0) | (np.diff(tick[one]) != 1)
+    opens[1:] = (np.diff(a) != 0) | (np.diff(b) != 0) | (np.diff(tick[one]) != 1)
+    # Most close moments are a passing, and one moment is no spell.
+    lasting = ~(opens & np.roll(opens, -1))
+    one, other, a, b, opens = (each[lasting] for each in (one, other, a, b, opens))
     spell, firsts = np.cumsum(opens) - 1, np.flatnonzero(opens)
     moments = np.bincount(spell)
 
@@ -74,8 +93,8 @@ def find_moving_together(
     start, step_s = tick[one[firsts]], step.total_seconds()
     spells = pd.DataFrame(
         {
-            "user_a": pd.Categorical.from_codes(user[one[firsts]], dtype=people),
-            "user_b": pd.Categorical.from_codes(user[other[firsts]], dtype=people),
+            "user_a": pd.Categorical.from_codes(a[firsts], dtype=people),
+            "user_b": pd.Categorical.from_codes(b[firsts], dtype=people),
             "start": from_seconds(start * step_s, data.timezone),
             "end": from_seconds((start + moments - 1) * step_s, data.timezone),
             "path_m": np.bincount(spell, both_from(np.arange(len(one)) - ~opens)),
@@ -83,7 +102,7 @@ def find_moving_together(
         }
     )
     reach_m = np.maximum.reduceat(both_from(firsts[spell]), firsts)
-    lasts = (moments > 1) & (spells["end"] - spells["start"] >= min_duration)
+    lasts = spells["end"] - spells["start"] >= min_duration
     kept = spells[lasts & (reach_m >= min_travel_m)]
     return kept.sort_values("start", kind="stable", ignore_index=True)
 
@@ -104,13 +123,13 @@ def _sampling(data: Dataset) -> timedelta:
 
 
 def _positions_on_the_move(
-    data: Dataset, people: pd.Index, tolerance: timedelta, step: timedelta
-) -> tuple[Ints, Ints, Floats, Floats]:
-    """user, tick, lat, lon, sorted by tick and latitude."""
-    rules = data.rules
-    stays = find_stays(
-        data.fixes, radius_m=rules.stay_radius_m, min_stay=rules.min_stay, max_gap=rules.max_gap
-    )
+    data: Dataset,
+    people: pd.Index,
+    tolerance: timedelta,
+    step: timedelta,
+    progress: Progress | None,
+) -> _Positions:
+    stays = data.stays
     bounds, stopped = (
         row_bounds(stays["user"]),
         (to_seconds(stays["start"]), to_seconds(stays["end"])),
@@ -125,53 +144,77 @@ def _positions_on_the_move(
         is_bridged = np.diff(trace.seconds) <= 2 * tolerance.total_seconds()
         return trace, np.flatnonzero(is_bridged & ~in_stay)
 
-    def place(moving: tuple[Trace, Ints]) -> tuple[Ints, Floats, Floats]:
-        trace, legs = moving
-        grid = grid_of_spans(trace.seconds[legs], trace.seconds[legs + 1], step)
-        east = np.unwrap(trace.lon, period=360)
-        lat, lon = (np.interp(grid.seconds, trace.seconds, each) for each in (trace.lat, east))
-        return grid.ticks, lat, lon
+    def count_positions(name: str) -> float:
+        trace, legs = legs_of(name)
+        return np.diff(trace.seconds)[legs].sum() / step.total_seconds()
 
-    everyone = thread_map(legs_of, people)
-    moving_s = sum(np.diff(trace.seconds)[legs].sum() for trace, legs in everyone)
-    if moving_s / step.total_seconds() > MAX_POSITIONS:
+    def place(name: str) -> list[np.ndarray]:
+        trace, legs = legs_of(name)
+        grid = grid_of_spans(trace.seconds[legs], trace.seconds[legs + 1], step)
+        east = np.unwrap(trace.lon, period=360) if np.ptp(trace.lon) > 180 else trace.lon
+        return [grid.ticks, *(np.interp(grid.seconds, trace.seconds, v) for v in (trace.lat, east))]
+
+    if sum(thread_map(count_positions, people, part_of(progress, 0, 0.3))) > MAX_POSITIONS:
         raise InputError(
             f"That would compare over {MAX_POSITIONS:,} positions. Choose a shorter time "
             "tolerance, fewer people or a shorter period."
         )
-    placed = thread_map(place, everyone)
-    user = np.repeat(np.arange(len(people)), [len(ticks) for ticks, _, _ in placed])
-    tick, lat, lon = map(np.concatenate, zip(*placed, strict=True))
-    order = np.argsort(lat)
-    order = order[np.argsort(tick[order], kind="stable")]
-    return user[order], tick[order], lat[order], lon[order]
+    placed = thread_map(place, people, part_of(progress, 0.3, 1))
+    sizes = [len(ticks) for ticks, _, _ in placed]
+    # Popped, so that only one column at a time is held twice.
+    columns = [np.concatenate([each.pop(0) for each in placed]) for _ in range(3)]
+    return _Positions(np.cumsum([0, *sizes]), *columns)
 
 
-def _close_pairs(tick: Ints, lat: Floats, lon: Floats, distance_m: float) -> Ints:
-    """(2, pairs) rows that are within the distance at one tick, counted before they are listed."""
-    count = _sweep(tick, lat, lon, distance_m, MAX_CLOSE_MOMENTS, np.empty((2, 0), dtype=np.int64))
-    if count > MAX_CLOSE_MOMENTS:
-        raise InputError(
-            f"Pairs are that close at over {MAX_CLOSE_MOMENTS:,} moments. Choose a shorter "
-            "distance, fewer people or a shorter period."
-        )
-    pairs = np.empty((2, count), dtype=np.int64)
-    _sweep(tick, lat, lon, distance_m, count, pairs)
-    return pairs
+def _close_pairs(placed: _Positions, distance_m: float, progress: Progress | None) -> Ints:
+    """(2, pairs) rows, the lower first, that are within the distance at one tick; by tick."""
+    edges = np.unique(np.sort(placed.tick[::_STRIDE])[:: _BLOCK_POSITIONS // _STRIDE])[1:]
+    cuts = np.array(
+        [
+            [first, *(first + placed.tick[first:stop].searchsorted(edges)), stop]
+            for first, stop in pairwise(placed.bounds)
+        ]
+    )
+    counts: list[int] = []
+
+    def close_in(block: int) -> Ints:
+        rows = ranges(cuts[:, block], cuts[:, block + 1] - cuts[:, block])
+        rows = rows[np.argsort(placed.lat[rows])]
+        since = placed.tick[rows] - placed.tick[rows].min(initial=np.iinfo(np.int64).max)
+        small = since.astype(np.min_scalar_type(since.max(initial=0)))  # sorted by radix
+        rows = rows[np.argsort(small, kind="stable")]
+        positions = placed.tick[rows], placed.lat[rows], placed.lon[rows]
+        pairs = _sweep(*positions, distance_m, MAX_CLOSE_MOMENTS - sum(counts))
+        counts.append(len(pairs))
+        if sum(counts) > MAX_CLOSE_MOMENTS:
+            raise InputError(
+                f"Pairs are that close at over {MAX_CLOSE_MOMENTS:,} moments. Choose a shorter "
+                "distance, fewer people or a shorter period."
+            )
+        return np.sort(rows[pairs], axis=1)
+
+    return np.concatenate(thread_map(close_in, range(len(edges) + 1), progress)).T
 
 
 @njit(nogil=True, cache=True)
-def _sweep(tick: Ints, lat: Floats, lon: Floats, distance_m: float, most: int, out: Ints) -> int:
+def _sweep(tick: Ints, lat: Floats, lon: Floats, distance_m: float, most: int) -> Ints:
+    """(pairs, 2) close rows, of rows sorted by tick and latitude. It stops once past `most`."""
     band = distance_m / geodesy.METRES_PER_DEGREE
-    count = 0
+    pairs, count = np.empty(2 * len(tick), np.int64), 0
     for one in range(len(tick)):
+        if len(pairs) < count + 2 * len(tick):
+            pairs = np.concatenate((pairs, pairs))
+        # No way between two close points comes nearer a pole than this.
+        shrink = np.cos(np.radians(min(abs(lat[one]) + band, 90.0)))
         other = one + 1
         while other < len(tick) and tick[other] == tick[one] and lat[other] - lat[one] <= band:
-            if geodesy.distance_m(lat[one], lon[one], lat[other], lon[other]) <= distance_m:
-                if count < out.shape[1]:
-                    out[0, count], out[1, count] = one, other
-                count += 1
+            east = lon[other] - lon[one]
+            if abs(east - 360 * np.rint(east / 360)) * shrink <= band and (
+                geodesy.distance_m(lat[one], lon[one], lat[other], lon[other]) <= distance_m
+            ):
+                pairs[count], pairs[count + 1] = one, other
+                count += 2
             other += 1
-        if count > most:
+        if count > 2 * most:
             break
-    return count
+    return pairs[:count].reshape(-1, 2)

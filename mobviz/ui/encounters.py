@@ -64,7 +64,7 @@ def everyone_view(data: Dataset, rules: EncounterRules) -> None:
 
     left, right = st.columns(2, gap="large")
     with left:
-        _network_section(data, summary, len(index.sociable))
+        _network_section(data, index, summary)
     with right:
         _places_section(summary)
     _rhythm_section(summary, theme.BLUE)
@@ -142,8 +142,9 @@ def records_table(own: pd.DataFrame) -> None:
     )
 
 
-def _network_section(data: Dataset, summary: Summary, people: int) -> None:
-    network = compute(_network, data, summary, label="Laying out the network")
+def _network_section(data: Dataset, index: EncounterIndex, summary: Summary) -> None:
+    people = len(index.sociable)
+    network = compute(_network, data, index, summary, label="Laying out the network")
     users, key = network.nodes["user"], session.key("network")
 
     def open_person() -> None:
@@ -162,8 +163,8 @@ def _network_section(data: Dataset, summary: Summary, people: int) -> None:
     show.note(f"{part}Click one to see their encounters.")
 
 
-def _network(_: Dataset, summary: Summary) -> Network:
-    return contact_network(summary.pairs)
+def _network(_: Dataset, index: EncounterIndex, summary: Summary) -> Network:
+    return contact_network(index, summary.pairs)
 
 
 def _places_section(summary: Summary) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from mobviz import Dataset, InsufficientData
-from mobviz.encounters import explorer, summary
+from mobviz.encounters import explorer, summary, totals
 from mobviz.encounters.explorer import Question
 from mobviz.encounters.extraction import EncounterRules
 from mobviz.encounters.models.base import Settings
@@ -35,15 +35,33 @@ def test_totals_gaps_and_hours_on_each_ones_clock():
     assert f"{own['start'][0]:%A %H:%M}" == "Tuesday 08:30"
 
 
-def test_too_many_encounters_are_summarised_from_a_sample(small_campus, monkeypatch):
+def test_totals_equal_a_group_by(small_campus, events, monkeypatch):
+    monkeypatch.setattr(totals, "_BLOCK_ROWS", 1_000)
+    timed = events.assign(hours=(events["end"] - events["start"]) / timedelta(hours=1))
+    for data in (small_campus.data, Dataset(encounters=events)):
+        everyone = summary.summarise_everyone(data, RULES)
+        for found, by in ((everyone.pairs, ["user_a", "user_b"]), (everyone.places, ["place"])):
+            expected = timed.groupby(by)["hours"].agg(["size", "sum"])
+            np.testing.assert_allclose(found.sort_values(by)[["encounters", "hours"]], expected)
+
+
+def test_totals_stay_exact_where_the_timing_is_sampled(small_campus, monkeypatch):
+    whole = summary.summarise_everyone(small_campus.data, RULES)
     monkeypatch.setattr(summary, "MOST_SUMMARISED", 2_000)
+    monkeypatch.setattr(summary, "MOST_PAIRS", 20)
+    monkeypatch.setattr(totals, "_BLOCK_ROWS", 1_000)
     sampled = summary.summarise_everyone(small_campus.data, RULES)
     assert 0 < sampled.sampled < 30
-    assert 0 < sampled.pairs["encounters"].sum() <= 2_000
+    assert 0 < sampled.durations.counts.sum() <= 2_000
+    assert sampled.week.sum() == pytest.approx(whole.week.sum())
+    assert sampled.pairs.equals(whole.pairs.head(20))
+    assert sampled.places.equals(whole.places)
 
 
 def test_the_network_draws_study_groups_close_together(small_campus):
-    nodes = contact_network(summary.summarise_everyone(small_campus.data, RULES).pairs).nodes
+    pairs = summary.summarise_everyone(small_campus.data, RULES).pairs
+    nodes = contact_network(RULES.index(small_campus.data), pairs).nodes
+    assert nodes["hours"].sum() == pytest.approx(2 * pairs["hours"].sum())
     points = nodes.sort_values("user")[["x", "y"]].to_numpy()
     apart = np.linalg.norm(points[:, None] - points, axis=-1)
     same_group = np.arange(30)[:, None] // 5 == np.arange(30) // 5

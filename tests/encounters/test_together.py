@@ -52,7 +52,9 @@ def test_across_the_antimeridian():
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_equals_brute_force(seed):
+def test_equals_brute_force(seed, monkeypatch):
+    monkeypatch.setattr(together, "_STRIDE", 5)
+    monkeypatch.setattr(together, "_BLOCK_POSITIONS", 40)
     rng = np.random.default_rng(seed)
     times = {user: np.cumsum(rng.uniform(0.3, 2.6, 50)) for user in "abcd"}
     rows = fixes([(u, m, 500 * m + rng.normal(0, 70)) for u in times for m in times[u]])
