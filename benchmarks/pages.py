@@ -26,7 +26,7 @@ CHANGES: dict[str, dict[str, Callable[[Stopwatch], Gesture]]] = {
     "Forecast": {"origin": use("slider", "Origin"), "horizon": use("menu", "Horizon"), **_PERSON},
     "Encounters": {"view": use("button", "One individual")},
     "Predictor": {"weekday": use("menu", "Weekday"), **_PERSON},
-    "Population": {},
+    "Population": {"horizon": use("menu", "Horizon")},
 }
 
 

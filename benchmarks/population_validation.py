@@ -1,7 +1,7 @@
 """What De Domenico et al. report for the taxis in their Figs. 4, 5, 8 and 9, measured again."""
 
 import argparse
-from dataclasses import astuple
+from dataclasses import astuple, replace
 from pathlib import Path
 
 import pandas as pd
@@ -9,7 +9,8 @@ import pandas as pd
 import mobviz
 from mobviz.dynamics.neighbors import FEW_FALSE, FEWEST_TESTED
 from mobviz.dynamics.significance import LEVEL, SIGMA_LINE
-from mobviz.population import Population
+from mobviz.population import Population, Settings, backtest_person, plan_person
+from mobviz.population.partners import Partner
 
 HOUR = pd.Timedelta(hours=1)
 LEADS = pd.to_timedelta(["5min", "30min", "90min", "3h"])
@@ -63,8 +64,27 @@ def forecasts(found: Population) -> None:
     )
     ratios = comparison.ratios.groupby(["lead", "model"])["ratio"].median()
     print("Median e(t) / sigma_data", ratios.unstack().round(3), sep="\n")
-    for before, after in (("single", "high_mi"), ("single", "low_mi"), ("low_mi", "high_mi")):
-        change, low, high = astuple(comparison.change(before, after))
+    changes(found, ("single", "high_mi"), ("single", "low_mi"), ("low_mi", "high_mi"))
+
+
+def top_pairs(taxis: mobviz.Dataset) -> None:
+    """The paper's own "High MI": the top 5% of all pairs, of which every fourth is forecast."""
+    settings = Settings(as_published=True)
+    plans = {user: plan_person(taxis, user, settings) for user in taxis.tracked_users}
+    ranked = mobviz.rank_pairs(taxis, min(plan.test_from for plan in plans.values()), by="mi")
+    top, parts = ranked[ranked["high_mi"]], []
+    for pair in top[::4].itertuples():
+        plan = replace(plans[pair.user_a], high=Partner(pair.user_b, pair.mi), low=None)
+        tables = backtest_person(taxis, plan)
+        parts.append({name: rows.assign(user=str(pair.Index)) for name, rows in tables.items()})
+    found = Population.of(parts)
+    print(f"The top {len(top)} of {len(ranked):,} pairs", found.summary().round(3), sep="\n")
+    changes(found, ("single", "high_mi"))
+
+
+def changes(found: Population, *pairs: tuple[str, str]) -> None:
+    for before, after in pairs:
+        change, low, high = astuple(found.comparison.change(before, after))
         print(f"Error of {after} against {before}: {change:+.1%} ({low:+.1%} to {high:+.1%})")
 
 
@@ -78,10 +98,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="the folder of public datasets")
     parser.add_argument("--as-published", action="store_true", help="the paper's own procedure")
-    parser.add_argument("--sample", type=int, help="only this many taxis")
     given = parser.parse_args()
     taxis = mobviz.load(given.folder / "cabspotting.zip")
-    report(mobviz.study_population(taxis, sample=given.sample, as_published=given.as_published))
+    report(mobviz.study_population(taxis, as_published=given.as_published))
+    if given.as_published:
+        top_pairs(taxis)
 
 
 if __name__ == "__main__":
