@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import Any
 
+__version__ = "0.1.0"
+
 # Imported on first use, so that a page or script pays only for the analyses it runs.
 _PUBLIC = {
     "Dataset": "mobviz.dataset",
@@ -12,12 +14,17 @@ _PUBLIC = {
     "InsufficientData": "mobviz.errors",
     "VisitRules": "mobviz.mobility.visits",
     "backtest": "mobviz.forecasting",
+    "compare_forecasts": "mobviz.forecasting",
     "false_neighbors": "mobviz.dynamics",
     "find_encounters": "mobviz.encounters",
     "find_moving_together": "mobviz.encounters",
     "load": "mobviz.readers",
     "load_sample": "mobviz.samples",
+    "measure_individuals": "mobviz.individual",
+    "open_results": "mobviz.batch.results",
     "rank_pairs": "mobviz.pairs",
+    "run_batch": "mobviz.batch.run",
+    "study_dynamics": "mobviz.dynamics",
     "study_population": "mobviz.population",
     "surrogate_test": "mobviz.dynamics",
 }

@@ -22,6 +22,7 @@ def run_each_kernel() -> None:
     from mobviz.encounters import evaluate, index_encounters, network  # noqa: F401
 
     town = synthetic.town(people=7, weeks=1).data
+    mobviz.measure_individuals(town)
     mobviz.find_encounters(town)
     user, partner = town.users[:2]
     mobviz.surrogate_test(town.fixes[["lat", "lon"]].to_numpy()[:600], delay=1, max_dim=2)

@@ -1,130 +1,178 @@
-"""One person's map, diary and range."""
+"""One person's diary, their travel day by day, and their standing among the others."""
 
-from datetime import timedelta
+from collections.abc import Mapping
 
 import numpy as np
+import pandas as pd
 import plotly.graph_objects as go
 
-from mobviz import phrases
-from mobviz.individual import Movement, Portrait
+from mobviz.individual import Portrait
+from mobviz.individual.movement import Movement
+from mobviz.mobility.clock import DAY_S
+from mobviz.mobility.geodesy import centre, distance_m
 from mobviz.plots import theme
-from mobviz.plots.maps import Map, traces_routes
 from mobviz.plots.time_axis import time_line
+from mobviz.plots.trajectory_map import place_name
 
-_MOST_MAP_FIXES = 30_000
-_FEW_FIXES = 1_500
-_MOST_MAP_PLACES = 300
-_FEW_TO_CROP = 300
-_NAMED_PLACES = 6
-_NOISE_M = 50
-_DAY_MS = 86_400_000
+# Each column of `measure_individuals`: its title, its factor to the unit shown, and that unit.
+COMPARED = {
+    "gyration_m": ("Radius of gyration", 1e-3, " km"),
+    "daily_distance_m": ("Daily distance", 1e-3, " km"),
+    "places": ("Places visited", 1, ""),
+    "predictability_hourly": ("Predictability, hourly", 100, "%"),
+    "predictability_next": ("Predictability, next place", 100, "%"),
+}
+
+_NOISE_KM = 0.05
+_DAY_MS = 1_000 * DAY_S
+_FEWEST_DAYS = 7
+_BRIEFEST_HOURS = 0.08
 
 
-def place_colors(portrait: Portrait, taken: list[str]) -> dict[str, str]:
-    """Colours for the main places, apart from those `taken` by people on the same map."""
-    free = [color for color in theme.PALETTE if color not in taken]
-    return dict(zip(portrait.places["place"][:_NAMED_PLACES], free, strict=False))
-
-
-def trajectory_map(portraits: list[Portrait], colors: list[str]) -> Map | None:
-    """Everyone's path, and the first person's places. None if nothing has coordinates."""
-    own = portraits[0]
-    places = own.places.dropna(subset=["lat", "lon"]).head(_MOST_MAP_PLACES)[::-1]  # main on top
-    framed = own.movement.trace if own.movement else places
-    if not len(framed):
-        return None
-    if own.movement:  # frame the journeys, not the many fixes at rest
-        moved = np.abs(np.diff(own.movement.from_centre_m, prepend=np.inf)) > _NOISE_M
-        framed = own.movement.trace.take(moved if moved.sum() > 2 else slice(None))
-    view = Map(framed.lat, framed.lon, coverage=0.95 if len(framed) > _FEW_TO_CROP else 1.0)
-    for portrait, color in reversed(list(zip(portraits, colors, strict=True))):
-        if portrait.movement:
-            _draw_path(view, portrait.movement, color)
-    named = place_colors(own, colors)
-    weight = places["hours"] if places["hours"].any() else places["visits"]
-    view.points(
-        places["lat"],
-        places["lon"],
-        color=[named.get(place, theme.GREY) for place in places["place"]],
-        radius=2.5 + min(17, 110 / np.sqrt(len(places) + 1)) * np.sqrt(weight / weight.max()),
-        opacity=0.8,
-        outline="#ffffff",
-        tips=[
-            f"{place}\n{phrases.count(visits, 'visit')}, {hours:,.1f} h"
-            for place, visits, hours in places[["place", "visits", "hours"]].to_numpy()
-        ],
+def diary_figure(
+    portrait: Portrait, named: Mapping[str, str], chosen: str | None = None, height: int = 520
+) -> go.Figure:
+    """A row a day. If a place is `chosen`, the others fade."""
+    diary = portrait.diary
+    colors = dict(named) | ({} if chosen in (None, *named) else {str(chosen): theme.RED})
+    groups = [(place, color, diary["place"] == place) for place, color in colors.items()]
+    groups.append((None, theme.GREY, ~diary["place"].isin(list(colors))))  # type: ignore[arg-type]
+    day_ms = theme.clock_times(diary["day"])
+    first, last = day_ms.min(), day_ms.max()
+    days = (last - first) / _DAY_MS + 1
+    hovers = np.array(
+        [
+            f"{theme.label(place)}<br>{_clock(hour)} to {_clock(hour + hours)}"
+            for place, hour, hours in zip(
+                diary["place"], diary["hour"], diary["hours"], strict=True
+            )
+        ]
     )
-    return view
-
-
-def map_stride(movement: Movement) -> int:
-    """The map draws every n-th fix."""
-    return -(-len(movement.trace) // _MOST_MAP_FIXES)
-
-
-def _draw_path(view: Map, movement: Movement, color: str) -> None:
-    stride = map_stride(movement)
-    trace = movement.trace.take(slice(None, None, stride))
-    after_gap = np.diff(movement.trace.seconds, prepend=trace.seconds[0]) > movement.gap_s
-    gaps = np.diff(np.cumsum(after_gap)[::stride], prepend=0) > 0
-    is_small = len(trace) <= _FEW_FIXES
-    moved = np.abs(np.diff(movement.from_centre_m[::stride])) > _NOISE_M
-    is_traced = traces_routes(np.diff(trace.seconds)[moved])
-    view.path(
-        trace.lat,
-        trace.lon,
-        color=color,
-        breaks=np.flatnonzero(gaps),
-        width_px=2.5 if is_small and is_traced else 1.5,
-        opacity=float(np.clip((3_000 if is_traced else 400) / len(trace), 0.1, 0.75)),
-        tip=trace.user,
-    )
-    # A fix between two gaps has no line, so it always needs a dot.
-    dotted = trace.take(is_small | (not is_traced) | (gaps & np.append(gaps[1:], True)))
-    tips = f"{trace.user}\n" + dotted.times.strftime("%a %d %b %Y, %H:%M")
-    view.points(dotted.lat, dotted.lon, color=color, radius=2.2, opacity=0.6, tips=list(tips))
-
-
-def diary_figure(portrait: Portrait, named: dict[str, str]) -> go.Figure:
-    diary, figure = portrait.diary, go.Figure()
-    groups = [(place, color, diary[diary["place"] == place]) for place, color in named.items()]
-    groups.append(("Elsewhere", theme.GREY, diary[~diary["place"].isin(list(named))]))
-    for name, color, rows in groups:
-        figure.add_bar(
-            x=theme.clock_times(rows["day"]) + _DAY_MS / 2,
-            y=np.maximum(rows["hours"], 0.05),
-            base=rows["hour"].round(2),
-            width=0.84 * _DAY_MS,
-            name=theme.label(name),
+    bars = [
+        go.Bar(
+            y=day_ms[rows],
+            x=np.maximum(diary["hours"][rows].to_numpy("f4"), _BRIEFEST_HOURS),
+            base=diary["hour"][rows].to_numpy("f4"),
+            orientation="h",
+            width=(0.84 if days < height / 5 else 1) * _DAY_MS,
+            name="Elsewhere" if place is None else theme.label(place_name(portrait, place)),
             marker={"color": color, "line_width": 0, "cornerradius": 0},
-            customdata=np.column_stack([theme.labels(rows["place"]), rows["hours"].round(1)]),
-            hovertemplate="%{customdata[0]}<br>%{x|%a %d %b}, %{customdata[1]} h<extra></extra>",
+            opacity=1 if chosen in (None, place) else 0.18,
+            hovertext=hovers[rows],
+            hovertemplate="%{hovertext}, %{y|%a %d %b}<extra></extra>",
         )
+        for place, color, rows in groups
+        if rows.any()
+    ]
     hours = list(range(0, 25, 6))
-    figure.update_layout(barmode="overlay", xaxis_type="date", showlegend=True)
-    figure.update_yaxes(range=[24, 0], tickvals=hours, ticktext=[f"{hour:02}:00" for hour in hours])
-    return _aligned(theme.styled(figure, y="Local time", height=340), portrait)
+    layout = {
+        "barmode": "overlay",
+        "showlegend": True,
+        "xaxis": {
+            "range": [0, 24],
+            "tickvals": hours,
+            "ticktext": [f"{hour:02}h" for hour in hours],
+            "showgrid": True,
+        },
+        "yaxis": {
+            "type": "date",
+            "range": [max(last, first + _FEWEST_DAYS * _DAY_MS) + _DAY_MS / 2, first - _DAY_MS / 2],
+            "showgrid": False,
+            **_day_ticks(days),
+        },
+    }
+    figure = theme.styled(go.Figure(bars, layout), height=height)
+    below = {"y": 0, "yref": "container", "x": 0, "xref": "container", "itemwidth": 30}
+    return figure.update_layout(legend=below, margin_t=0)
 
 
-def range_figure(portrait: Portrait, movement: Movement, color: str) -> go.Figure:
-    trace, kilometres = movement.trace, movement.from_centre_m / 1_000
-    figure = go.Figure(
-        go.Scatter(
-            **time_line(trace.seconds, kilometres, trace.zone, movement.gap_s),
-            line={"color": color, "width": 1},
-            marker_size=3,
-            hovertemplate="%{x|%a %d %b, %H:%M}<br>%{y:.2f} km<extra></extra>",
-        )
+def _clock(hour: float) -> str:
+    return "{:02}:{:02}".format(*divmod(round(60 * hour), 60))
+
+
+def _day_ticks(days: float) -> dict[str, object]:
+    if days > 150:
+        return {"tickformat": "%b %Y"}
+    a_monday = "2024-01-01"
+    return {"tickformat": "%a %d %b", "tick0": a_monday, "dtick": _DAY_MS * (7 if days > 16 else 1)}
+
+
+def travel_figure(movement: Movement, color: str) -> go.Figure:
+    """The distance covered on each day, above the distance from the median position."""
+    trace, (days, metres) = movement.trace, movement.by_day()
+    away_km = distance_m(*centre(trace.lat, trace.lon), trace.lat, trace.lon) / 1_000
+    daily = go.Bar(
+        x=(days + 0.5) * _DAY_MS,
+        y=metres / 1_000,
+        width=0.84 * _DAY_MS,
+        marker_color=color,
+        hovertemplate="%{x|%a %d %b}<br>%{y:,.1f} km<extra></extra>",
     )
-    figure.update_xaxes(type="date")
-    usual_km = max(float(np.quantile(kilometres, 0.95)), _NOISE_M / 1_000)
-    if kilometres.max() > 10 * usual_km:  # one far trip would flatten every other day
-        figure.update_yaxes(type="log", range=[-2, np.log10(1.5 * kilometres.max())], dtick=1)
-    return _aligned(theme.styled(figure, y="From median position (km)", height=240), portrait)
+    away = go.Scatter(
+        **time_line(trace.seconds, away_km, trace.zone, movement.gap_s),
+        yaxis="y2",
+        line={"color": color, "width": 1},
+        marker_size=3,
+        hovertemplate="%{x|%a %d %b, %H:%M}<br>%{y:,.2f} km<extra></extra>",
+    )
+    lower: dict[str, object] = {"domain": [0, 0.46], "title": "From centre (km)"}
+    if away_km.max() > 10 * max(np.quantile(away_km, 0.95), _NOISE_KM):  # one far trip
+        lower |= {"type": "log", "range": [-2, np.log10(1.5 * away_km.max())], "dtick": 1}
+    layout = {
+        "showlegend": False,
+        "xaxis": {"type": "date", "anchor": "y2"},
+        "yaxis": {"domain": [0.54, 1], "title": "Travelled (km)"},
+        "yaxis2": lower,
+    }
+    return theme.styled(go.Figure([daily, away], layout), height=380)
 
 
-def _aligned(figure: go.Figure, portrait: Portrait) -> go.Figure:
-    """The same days at the same x in each figure."""
-    first, last = portrait.days
-    figure.update_xaxes(range=[first, last + timedelta(days=1)])
-    return figure.update_yaxes(automargin=False).update_layout(margin_l=64)
+def standing_figure(portrait: Portrait, others: pd.DataFrame, color: str) -> go.Figure | None:
+    """A strip for each measure: a dot for each of the `others`, and a large one for the person."""
+    own = vars(portrait.measures)
+    shown = [name for name in COMPARED if np.isfinite(own[name]) and others[name].notna().any()]
+    if not shown:
+        return None
+    spread = np.random.default_rng(0).uniform(-1, 1, len(others)).round(2)
+    names = theme.labels(others["user"])
+    marks, titles, axes = [], [], {}
+    for row, name in enumerate(shown, start=1):
+        title, factor, unit = COMPARED[name]
+        values, value = factor * others[name].to_numpy(float), factor * own[name]
+        strip = {
+            "xaxis": f"x{row}",
+            "yaxis": f"y{row}",
+            "mode": "markers",
+            "hovertemplate": f"%{{hovertext}}<br>%{{x:,.3~r}}{unit}<extra></extra>",
+        }
+        dots = {"color": theme.GREY, "size": 6 if len(others) < 200 else 4, "opacity": 0.5}
+        disc = {"color": color, "size": 14, "line": {"color": "#ffffff", "width": 1.5}}
+        marks += [
+            go.Scatter(x=values, y=spread, hovertext=names, marker=dots, **strip),
+            go.Scatter(
+                x=[value], y=[0], hovertext=theme.label(portrait.user), marker=disc, **strip
+            ),
+        ]
+        top, height = 1 - (row - 1) / len(shown), 1 / len(shown)
+        known = values[np.isfinite(values)]
+        axes[f"xaxis{row}"] = {"anchor": f"y{row}", "ticksuffix": unit, **_scale(known, value)}
+        axes[f"yaxis{row}"] = {
+            "anchor": f"x{row}",
+            "domain": [top - 0.62 * height, top - 0.24 * height],
+            "range": [-1.4, 1.4],
+            "visible": False,
+            "fixedrange": True,
+        }
+        text = f"<b>{title}</b>: higher than {np.sum(known < value):,} of {len(known):,}"
+        place = {"x": 0, "y": top, "xref": "paper", "yref": "paper", "yanchor": "top"}
+        titles.append({"text": text, "showarrow": False, "xanchor": "left", **place})
+    figure = go.Figure(marks, {"showlegend": False, "annotations": titles, **axes})
+    return theme.styled(figure, height=86 * len(shown) + 8).update_layout(margin_t=0)
+
+
+def _scale(values: np.ndarray, own: float) -> dict[str, object]:
+    """Logarithmic where a few far travellers would squeeze everyone else into a corner."""
+    middle, highest = np.median(values), max(values.max(), own)
+    if own > 0 and highest > 20 * middle > 0:
+        return {"type": "log", "dtick": 1, "tickformat": ",~r", "showgrid": True}
+    return {"showgrid": True, "zeroline": False}

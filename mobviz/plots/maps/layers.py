@@ -9,7 +9,7 @@ import pandas as pd
 from mobviz.tables import Bools, Floats, Ints
 
 _MERCATOR_LIMIT = 85.0
-_UNSEEN_PX = (0.125, 0.5, 2.0, 5.0)
+_UNSEEN_PX = (0.2, 0.9, 2.3, 3.7)  # grids that share no lines, for a stop may straddle one
 _STRETCH = 40
 
 
@@ -57,11 +57,12 @@ class Line(_Positions):
 
         Playback needs every period, so there the positions are spread singly, which cuts corners.
         """
-        world = self.world
+        world, rows = self.world, np.arange(len(self))
         for size_px in _UNSEEN_PX:
-            cell = np.floor(world / (size_px * pixel))
-            arrives = self.lifted | np.append(True, (cell[1:] != cell[:-1]).any(axis=1))
-            rows = np.flatnonzero(arrives | np.append(arrives[1:], True))  # a stop keeps its end
+            cell = np.floor((world[rows] / (size_px * pixel)).T)
+            moves = (np.diff(cell[0]) != 0) | (np.diff(cell[1]) != 0)
+            arrives = self.lifted[rows] | np.append(True, moves)
+            rows = rows[arrives | np.append(arrives[1:], True)]  # a stop keeps its end
             if len(rows) <= most:
                 break
         kept = even_stretches(len(rows), most, 1 if self.is_played else _STRETCH)

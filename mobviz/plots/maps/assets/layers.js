@@ -109,32 +109,40 @@ function drawDiscs(pen, layer, camera) {
   }
 }
 
-// The uppermost disc is labelled first, and a label that would cover another is left out.
+// The uppermost disc is labelled first. A label that would cover another, or its disc, is left out.
 function drawLabels(pen, layers, camera, theme) {
-  const boxes = [];
-  for (const layer of layers.filter((each) => each.labels).reverse()) {
-    for (let i = layer.count - 1; i >= 0; i--) {
-      const [centre, top] = [leftOf(layer, i, camera), topOf(layer, i, camera)];
-      if (!layer.labels[i] || beyond(centre, top, camera, 0)) continue;
-      writeBeside(pen, layer.labels[i], centre, top, radiusOf(layer, i, camera), theme, boxes);
-    }
-  }
+  const marks = layers.flatMap((layer) =>
+    (layer.labels ?? []).flatMap((text, i) =>
+      text ? [[text, leftOf(layer, i, camera), topOf(layer, i, camera), radiusOf(layer, i, camera)]] : [],
+    ),
+  );
+  const boxes = marks.map(([, x, y, r]) => [x - r, y - r, 2 * r, 2 * r]);
+  for (const mark of marks.reverse()) writeBeside(pen, ...mark, theme, boxes);
 }
 
-function writeBeside(pen, text, centre, top, radius, theme, boxes) {
-  Object.assign(pen, { font: `600 12px ${theme.font}`, textBaseline: "middle", globalAlpha: 1 });
-  const width = pen.measureText(text).width;
-  const room = pen.canvas.clientWidth;
-  const isFree = (left) =>
-    left > 0 &&
-    left + width < room &&
-    !boxes.some(([l, t, w]) => Math.abs(t - top) < 14 && left < l + w + 4 && l < left + width + 4);
-  const left = [centre + radius + 4, centre - radius - 4 - width].find(isFree);
-  if (left === undefined) return;
-  boxes.push([left, top, width]);
-  Object.assign(pen, { lineWidth: 3.5, strokeStyle: theme.background, fillStyle: theme.text });
-  pen.strokeText(text, left, top);
-  pen.fillText(text, left, top);
+// `boxes` holds the [left, top, width, height] of what must stay clear, and gains this label's.
+function writeBeside(pen, text, x, y, radius, theme, boxes) {
+  Object.assign(pen, { font: `600 12px ${theme.font}`, textBaseline: "middle" });
+  const [width, height, away] = [pen.measureText(text).width + 8, 16, radius + 2];
+  const { clientWidth, clientHeight } = pen.canvas;
+  const isFree = ([left, top]) =>
+    left === clamp(left, 0, clientWidth - width) &&
+    top === clamp(top, 0, clientHeight - height) &&
+    !boxes.some(([l, t, w, h]) => left < l + w && l < left + width && top < t + h && t < top + height);
+  const corner = [
+    [x + away, y - height / 2],
+    [x - away - width, y - height / 2],
+    [x - width / 2, y - away - height],
+    [x - width / 2, y + away],
+  ].find(isFree);
+  if (!corner) return;
+  boxes.push([...corner, width, height]);
+  Object.assign(pen, { globalAlpha: 0.85, fillStyle: theme.background });
+  pen.beginPath();
+  pen.roundRect(...corner, width, height, 4);
+  pen.fill();
+  Object.assign(pen, { globalAlpha: 1, fillStyle: theme.text });
+  pen.fillText(text, corner[0] + 4, corner[1] + height / 2 + 0.5);
 }
 
 // The mark under a pixel: {layer, i, radius}. Small discs win over lines, and lines over regions.

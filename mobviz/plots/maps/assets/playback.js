@@ -155,7 +155,7 @@ class Playback {
       pen.fill();
       pen.stroke();
       const name = nameOf(line, last) + (isKnown ? "" : ", last seen");
-      writeBeside(pen, name, left, top - 12, 6, theme, boxes);
+      writeBeside(pen, name, left, top, 9, theme, boxes);
     }
   }
 

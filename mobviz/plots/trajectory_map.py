@@ -1,0 +1,188 @@
+"""The map of one or a few people: their paths, their density and the first one's places."""
+
+from collections.abc import Collection, Sequence
+
+import numpy as np
+import pandas as pd
+from plotly.colors import sample_colorscale, unlabel_rgb
+
+from mobviz import phrases
+from mobviz.individual import Portrait
+from mobviz.individual.movement import Movement
+from mobviz.mobility.clock import DAY_S, HOUR_S
+from mobviz.plots import theme
+from mobviz.plots.maps import Map, traces_routes
+from mobviz.tables import Floats, from_seconds
+
+PERSON, TIME, SPEED = "Person", "Time", "Speed"
+PATHS, PLACES, DENSITY = "Paths", "Places", "Density"
+HEIGHT_PX = 440
+
+# Each runs from dark to light, and leaves out the ends that vanish on a dark or a light page.
+_TIME_COLORS = ("#6A4FC9", "#2A8FD4", "#1FB59B", "#B5C42F")
+_SPEED_COLORS = ("#4A5BD0", "#A63AA5", "#E4555F", "#F5A623")
+_DENSITY_COLORS = ("#F2C94C", "#F2A93B", "#EE7733", "#D6334F", "#8E2A9B")
+_SHADES = 32
+_NAMED_PLACES = 5
+_FEW_POSITIONS = 1_500
+_FEW_TO_CROP = 300
+_NOISE_M = 50
+
+
+def place_colors(portrait: Portrait, taken: Sequence[str]) -> dict[str, str]:
+    """Colours for the main places, apart from those `taken` by people on the same map."""
+    free = [color for color in theme.PALETTE if color not in taken]
+    return dict(zip(portrait.places["place"][:_NAMED_PLACES], free, strict=False))
+
+
+def place_name(portrait: Portrait, place: str) -> str:
+    roles = {portrait.measures.home.place: " (home)", portrait.measures.work.place: " (work)"}
+    return place + roles.get(place, "")
+
+
+def trajectory_map(
+    portraits: Sequence[Portrait],
+    colors: Sequence[str],
+    color_by: str = PERSON,
+    layers: Collection[str] = (PATHS, PLACES),
+    chosen: str | None = None,
+) -> Map | None:
+    """None if nothing has coordinates. `chosen` is a place to single out."""
+    moving = [
+        (each.movement, color)
+        for each, color in zip(portraits, colors, strict=True)
+        if each.movement
+    ]
+    if not moving:
+        return None
+    movements = [movement for movement, _ in moving]
+    lat, lon = np.hstack([_journeys(movement) for movement in movements])
+    view = Map(
+        lat,
+        lon,
+        coverage=0.95 if len(lat) > _FEW_TO_CROP else 1.0,
+        height_px=HEIGHT_PX,
+        width_px=700,
+        zone=portraits[0].zone,
+        playback=True,
+    )
+    if DENSITY in layers:
+        _draw_density(view, movements)
+    if PATHS in layers:
+        _draw_paths(view, moving, color_by)
+    if PLACES in layers:
+        _draw_places(view, portraits[0], place_colors(portraits[0], colors), chosen)
+    return view
+
+
+def _journeys(movement: Movement) -> Floats:
+    """The positions to frame: those on the way, not the many at rest."""
+    moved = np.append(True, movement.steps_m > _NOISE_M)
+    trace = movement.trace.take(moved if moved.sum() > 2 else slice(None))
+    return np.array([trace.lat, trace.lon])
+
+
+def _draw_density(view: Map, movements: Sequence[Movement]) -> None:
+    rows = [(each.trace.lat, each.trace.lon, each.dwell_s / HOUR_S) for each in movements]
+    lat, lon, hours = np.hstack(rows)
+    view.density(lat, lon, hours, colors=_DENSITY_COLORS, name="hours")
+    view.ramp("Time spent", _DENSITY_COLORS, "little", "most in view (log scale)")
+
+
+def _draw_paths(view: Map, moving: Sequence[tuple[Movement, str]], color_by: str) -> None:
+    movements = [movement for movement, _ in moving]
+    if color_by == PERSON:
+        view.legend({movement.trace.user: color for movement, color in moving}, "line")
+        styles = [([color], np.zeros(len(each.trace), dtype=int)) for each, color in moving]
+    else:
+        ramp, levels = (_by_time if color_by == TIME else _by_speed)(view, movements)
+        shades = _shades(ramp)
+        styles = [(shades, np.rint(np.clip(each, 0, 1) * (_SHADES - 1))) for each in levels]
+    steps = sum(int((each.travelled_m > _NOISE_M).sum()) for each in movements)
+    for movement, (palette, shade) in reversed(list(zip(movements, styles, strict=True))):
+        trace = movement.trace
+        intervals_s = np.diff(trace.seconds)[movement.travelled_m > _NOISE_M]
+        is_traced = movement.has_fixes and traces_routes(intervals_s)
+        is_small = len(trace) <= _FEW_POSITIONS
+        view.path(
+            trace.lat,
+            trace.lon,
+            color=palette,
+            shade=shade.astype(int),
+            breaks=np.flatnonzero(movement.is_gap) + 1,
+            seconds=trace.seconds,
+            width_px=1 if steps > 5_000 else 2.2 if is_traced else 1.3,
+            dot_px=2 if movement.has_fixes and (is_small or not is_traced) else 0,
+            opacity=np.clip((25 if is_traced else 8) / np.sqrt(steps + 1), 0.15, 0.8),
+            tip=trace.user,
+        )
+    if not all(each.has_fixes for each in movements):
+        view.note("Lines join one visit to the next; they are not routes.")
+
+
+def _by_time(view: Map, movements: Sequence[Movement]) -> tuple[Sequence[str], list[Floats]]:
+    seconds = [each.trace.seconds for each in movements]
+    first, last = min(each[0] for each in seconds), max(each[-1] for each in seconds)
+    pattern = "%d %b %Y" if last - first > 3 * DAY_S else "%d %b %H:%M"
+    ends = from_seconds([first, last], movements[0].trace.zone).strftime(pattern)
+    view.ramp("Time", _TIME_COLORS, *ends)
+    return _TIME_COLORS, [(each - first) / max(last - first, 1) for each in seconds]
+
+
+def _by_speed(view: Map, movements: Sequence[Movement]) -> tuple[Sequence[str], list[Floats]]:
+    """The scale ends near the fastest travel, so that one wild fix does not flatten it."""
+    speeds = [
+        np.append(0, 3.6 * each.steps_m / np.maximum(np.diff(each.trace.seconds), 1e-3))
+        for each in movements
+    ]
+    under_way = np.concatenate(
+        [each[1:][path.travelled_m > 0] for each, path in zip(speeds, movements, strict=True)]
+    )
+    top = float(f"{np.quantile(under_way, 0.97):.2g}") if len(under_way) else 1.0
+    view.ramp("Speed between fixes", _SPEED_COLORS, "0", f"{top:g} km/h or more")
+    return _SPEED_COLORS, [each / top for each in speeds]
+
+
+def _shades(ramp: Sequence[str]) -> list[str]:
+    samples = sample_colorscale(list(ramp), _SHADES)
+    return [f"#{bytes(map(int, unlabel_rgb(each))).hex()}" for each in samples]
+
+
+def _draw_places(view: Map, portrait: Portrait, named: dict[str, str], chosen: str | None) -> None:
+    places = portrait.places.dropna(subset=["lat", "lon"])[::-1]  # the main one on top
+    if places.empty:
+        return
+    is_chosen = places["place"] == chosen
+    places = pd.concat([places[~is_chosen], places[is_chosen]])
+    ids = places["place"].tolist()
+    weight = places["hours" if places["hours"].any() else "visits"]
+    radius = 3 + min(15, 110 / np.sqrt(len(places))) * np.sqrt(weight / weight.max())
+    labelled = {*named, chosen, portrait.measures.home.place, portrait.measures.work.place}
+    view.points(
+        places["lat"],
+        places["lon"],
+        color=[named.get(place, theme.GREY) for place in ids],
+        radius=radius,
+        opacity=0.85,
+        outline="#ffffff",
+        tips=[
+            f"{place_name(portrait, place)}\n{phrases.count(visits, 'visit')}, {hours:,.1f} h"
+            for place, visits, hours in zip(ids, places["visits"], places["hours"], strict=True)
+        ],
+        labels=[place_name(portrait, place) * (place in labelled) for place in ids],
+        ids=ids,
+        properties=places.drop(columns=["lat", "lon"]).assign(user=portrait.user),
+        name="places",
+    )
+    if is_chosen.any():
+        ring = places[-1:]
+        view.points(
+            ring["lat"],
+            ring["lon"],
+            color=theme.RED,
+            radius=radius.iloc[-1] + 4,
+            opacity=0,
+            outline=theme.RED,
+            name="chosen place",
+        )
+    view.legend({f"Places of {portrait.user}, sized by time spent": theme.GREY})

@@ -1,0 +1,104 @@
+import json
+import re
+from base64 import b64decode
+from urllib.parse import unquote_plus
+
+from playwright.sync_api import expect
+
+from mobviz.plots.maps import Map
+from mobviz.plots.theme import BLUE
+
+ONE_PIXEL = b64decode(
+    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNoAAAAggCBd81ytgAAAABJRU5ErkJggg=="
+)
+PICTURE = "canvas => canvas.toDataURL()"
+LAST_DISC = """box => {
+    const { camera, layers } = box.view, { xy } = layers.findLast(layer => layer.ids);
+    return { x: camera.left(xy.at(-2)), y: camera.top(xy.at(-1)) };
+}"""
+
+
+def listen(page):
+    """The size of each websocket frame, either way."""
+    sizes = []
+
+    def watch(socket):
+        for event in ("framesent", "framereceived"):
+            socket.on(event, lambda payload: sizes.append(len(payload)))
+
+    page.on("websocket", watch)
+    return sizes
+
+
+def test_playback_needs_neither_the_server_nor_the_internet(dashboard):
+    page, frames = dashboard.page, listen(dashboard.page)
+    dashboard.open("trajectories").click("Base map")
+    frames.clear()
+    dashboard.outside_requests.clear()
+    reading, live = page.locator(".reading"), page.locator("canvas.live")
+    page.get_by_role("button", name="Play", exact=True).click()
+    pictures = set()
+    for _ in range(4):
+        expect(reading).not_to_have_text(reading.inner_text())
+        page.wait_for_timeout(300)
+        pictures.add(live.evaluate(PICTURE))
+    page.get_by_role("button", name="Pause").click()
+    page.get_by_role("slider", name="Time").press("End")
+    expect(reading).to_contain_text("20 May 2024")
+
+    scale = page.locator(".mobviz-map .scale")
+    expect(scale).to_have_text("1 km")
+    page.get_by_role("button", name="Zoom in").first.click()
+    expect(scale).to_have_text("500 m")
+    page.wait_for_timeout(400)
+    assert len(pictures) > 1
+    assert (frames, dashboard.outside_requests) == ([], [])
+
+
+def test_brushing_and_a_click_on_a_place_make_a_link_that_restores_them(dashboard):
+    page = dashboard.open("trajectories").page
+    track = page.get_by_role("group", name="Timeline").bounding_box()
+    day_px, y = track["width"] / 43, track["y"] + 10
+    page.mouse.move(track["x"] + 7 * day_px, y)
+    page.mouse.down()
+    page.mouse.move(track["x"] + 14 * day_px, y, steps=3)
+    page.mouse.up()
+    dashboard.settle().click("Speed")
+    period = page.get_by_role("textbox", name="Period")
+    expect(period).to_have_value("2024-04-15 to 2024-04-21")
+
+    page.locator(".surface").click(position=page.locator(".mobviz-map").evaluate(LAST_DISC))
+    visits = re.search(r"\d+ visits to P\d+ \(home\)", dashboard.settle().text)[0]
+    assert "2024-04-15 to 2024-04-21" in unquote_plus(page.url)
+    page.reload()
+    expect(page.get_by_text(visits)).to_be_visible(timeout=60_000)
+    expect(page.locator(".mobviz-map .legend")).to_contain_text("km/h")
+    dashboard.click("Show all")
+    expect(period).to_have_value("")
+
+
+def test_a_map_is_light_and_its_geojson_is_whole(dashboard):
+    page, frames = dashboard.page, listen(dashboard.page)
+    page.route("https://tile.openstreetmap.org/**", lambda route: route.fulfill(body=ONE_PIXEL))
+    dashboard.open()
+    expect(page.get_by_role("link", name="OpenStreetMap contributors")).to_be_visible()
+    thinned = re.search(r"of ([\d,]+) positions", page.locator(".mobviz-map .legend").inner_text())
+    with page.expect_download() as download:
+        page.get_by_role("button", name="GeoJSON").click()
+    features = json.loads(download.value.path().read_text())["features"]
+    assert f"{sum(len(each['properties']['times']) for each in features):,}" == thinned[1]
+    assert 100_000 < max(frames) < 2_000_000
+
+
+def test_a_saved_map_draws_by_itself_and_keeps_text_as_text(dashboard):
+    name, page = "</script><img src=x><b>a</b>", dashboard.page
+    view = Map([1], [2])
+    view.points([1], [2], color=BLUE, radius=9, tips=[name], labels=[name])
+    view.legend({name: BLUE})
+    page.set_content(2 * view.to_html())
+    page.locator(".surface").first.hover()
+    assert dashboard.maps == 2
+    expect(page.locator(".tip").first).to_have_text(name)
+    expect(page.locator(".legend").first).to_have_text(name)
+    assert page.locator("img, b").count() == 0
+    assert not dashboard.outside_requests
