@@ -12,6 +12,7 @@ from mobviz.locations import APP_ROOT
 from mobviz.samples import SAMPLES, SampleKey
 from mobviz.ui import link, session, show
 from mobviz.ui.jobs import sweep_memory
+from mobviz.ui.report import report_button
 from mobviz.ui.sidebar import sidebar
 from mobviz.warm_up import warm_up_in_background
 
@@ -38,9 +39,9 @@ def run_app() -> None:
     st.logo(str(_ASSETS / "logo.svg"), size="large", icon_image=str(_ASSETS / "icon.svg"))
     st.html(_ASSETS / "style.css")
     _, question, sample = _PAGES[page.title]
-    with st.container(horizontal=True, key="page_title"):
-        st.title(page.title, anchor=False, width="content")
-        st.caption(question, width="content")
+    header = st.container(horizontal=True, key="page_title")
+    header.title(page.title, anchor=False, width="content")
+    header.caption(question)
 
     token = _framed.set(True)
     try:
@@ -51,6 +52,9 @@ def run_app() -> None:
         link.follow()
         sidebar()
         link.write()
+        if session.current().users:
+            with header.container(width="content"):
+                report_button()
         page.run()
     except InsufficientData as lack:
         _explain(lack, sample)

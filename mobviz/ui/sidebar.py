@@ -28,8 +28,8 @@ def sidebar() -> None:
             value=True,
             key=show.MAP_TILES_KEY,
             bind="query-params",
-            help="Your browser fetches map tiles from CARTO, which learns the area you look at. "
-            "Your records are never sent.",
+            help="Your browser fetches map tiles from a map server, which learns the area you "
+            "look at. Your records are never sent.",
         )
 
 

@@ -16,13 +16,13 @@ _UNITS = ("days", "hours", "minutes")
 def python(code: str) -> None:
     """Show `code` below the imports and the lines that make `data` as the page has it."""
     with st.expander("The same in Python", icon=":material/code:"):
-        st.code(script(code), language="python")
+        st.code(_script(code), language="python")
         if not session.is_sample():
             show.note("Run it in the folder that holds your files.")
 
 
-def script(code: str) -> str:
-    body = "\n".join([*_data_lines(), dedent(code).strip()])
+def _script(code: str) -> str:
+    body = "\n".join([*data_lines(), dedent(code).strip()])
     imports = ["from datetime import timedelta"] * ("timedelta(" in body) + ["import mobviz"]
     return "\n\n".join([*imports, body])
 
@@ -52,7 +52,8 @@ def arguments(*values: object, **named: object) -> str:
     return ", ".join([*map(literal, values), *keywords])
 
 
-def _data_lines() -> list[str]:
+def data_lines() -> list[str]:
+    """The Python that makes `data` as the pages have it."""
     work, rules = session.workspace(), session.current().rules
     if session.is_sample():
         lines = [f"data = mobviz.load_sample({session.choice()!r})"]

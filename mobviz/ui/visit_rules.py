@@ -18,13 +18,23 @@ SOURCE_NAMES = {
     "sightings": "Repeated sightings",
     "stays": "GPS stays",
 }
+_LABELS: dict[str | None, dict[str, str]] = {
+    "events": {"event_window": "Present around an event (min)"},
+    "sightings": {"sighting_silence": "Silence ends a visit (min)"},
+    "stays": {
+        "stay_radius_m": "Stay radius (m)",
+        "min_stay": "Shortest stay (min)",
+        "max_gap": "Gap ends a stay (min)",
+        "place_radius_m": "Place radius (m)",
+    },
+}
+_FROM_SAMPLING = "From the sampling"
 MINUTE = timedelta(minutes=1)
 METRES, MINUTES = (5, 50_000), (1, 10_080)  # the least and most that a rule may be
 
 
 def visit_rule_inputs(data: Dataset) -> None:
     """Inputs for the thresholds that apply to this dataset; none for visits as read."""
-    rules = data.rules
     with st.container(horizontal=True):
         if len(data.visit_sources) > 1:
             key = _bind("source", data.visit_source)
@@ -36,16 +46,26 @@ def visit_rule_inputs(data: Dataset) -> None:
                 on_change=_apply,
                 args=("source", key, str),
             )
-        if data.visit_source == "events":
-            _minutes("event_window", "Present around an event (min)", rules.event_window)
-        elif data.visit_source == "sightings":
-            _minutes("sighting_silence", "Silence ends a visit (min)", rules.sighting_silence)
-        elif data.visit_source == "stays":
-            min_stay = DEFAULT_MIN_STAY if rules.min_stay is None else rules.min_stay
-            _metres("stay_radius_m", "Stay radius (m)", rules.stay_radius_m)
-            _minutes("min_stay", "Shortest stay (min)", min_stay)
-            _minutes("max_gap", "Gap ends a stay (min)", rules.max_gap)
-            _metres("place_radius_m", "Place radius (m)", rules.place_radius_m)
+        for rule, (label, value) in _thresholds(data).items():
+            (_metres if rule.endswith("_m") else _minutes)(rule, label, value)
+
+
+def describe_rules(data: Dataset) -> dict[str, str]:
+    """The rules in force, by label."""
+    told = {"Visits come from": SOURCE_NAMES[data.visit_source]} if data.visit_source else {}
+    for label, value in _thresholds(data).values():
+        number = value / MINUTE if isinstance(value, timedelta) else value
+        told[label] = _FROM_SAMPLING if number is None else f"{number:g}"
+    return told
+
+
+def _thresholds(data: Dataset) -> dict[str, tuple[str, Any]]:
+    """The label and value of each rule that applies."""
+    rules = data.rules
+    if rules.min_stay is None:
+        rules = replace(rules, min_stay=DEFAULT_MIN_STAY)
+    labels = _LABELS.get(data.visit_source, {})
+    return {rule: (label, getattr(rules, rule)) for rule, label in labels.items()}
 
 
 def note_assumed_lengths(data: Dataset) -> None:
@@ -68,7 +88,7 @@ def _minutes(rule: str, label: str, value: timedelta | None) -> None:
         *MINUTES,
         value=None if rule == "max_gap" else "min",
         step=5,
-        placeholder="From the sampling",
+        placeholder=_FROM_SAMPLING,
         key=key,
         on_change=_apply,
         args=(rule, key, lambda minutes: minutes and minutes * MINUTE),
