@@ -6,6 +6,7 @@ from datetime import timedelta
 
 import numpy as np
 
+from mobviz.dataset import Dataset
 from mobviz.dynamics.series import spread_out
 from mobviz.errors import InputError, InsufficientData
 from mobviz.mobility.geodesy import LocalPlane
@@ -46,6 +47,13 @@ class Movement:
         return int((np.diff(self.ticks) > 1).sum()) + 1
 
 
+def trace_of(data: Dataset, user: str) -> Trace:
+    """For public functions, which may be handed anything as `data`."""
+    if not isinstance(data, Dataset):
+        raise InputError(f"Expected a Dataset from mobviz.load, not a {type(data).__name__}.")
+    return data.trace(user)
+
+
 def components_of(trace: Trace) -> tuple[str, ...]:
     return DEFAULT_COMPONENTS if trace.alt is None else (*DEFAULT_COMPONENTS, "altitude")
 
@@ -66,6 +74,8 @@ def movement_of(
     offered = components_of(trace)
     if not components or not set(components) <= set(offered):
         raise InputError(f"Choose one or more components of {', '.join(offered)}.")
+    if step is not None and not (isinstance(step, timedelta) and step > timedelta(0)):
+        raise InputError(f"The step must be a positive timedelta, not {step!r}.")
     if "altitude" in components and trace.alt is not None:
         trace = trace.take(np.isfinite(trace.alt))
     if len(trace) < FEWEST_FIXES or trace.interval is None:

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from scipy.special import ndtri
 
 from mobviz.errors import InputError, InsufficientData
-from mobviz.tables import Bools, Floats
+from mobviz.tables import Bools, Floats, Ints
 
 MOST_COMPONENTS = 10
 MOST_POINTS = 250_000
@@ -66,6 +66,11 @@ def spread_out(ticks: np.ndarray, values: Floats, longest_gap: int) -> tuple[Flo
     series = np.full((rows[-1] + 1, values.shape[1]), np.nan)
     series[rows] = values
     return series, rows
+
+
+def spread_evenly(values: Ints, most: int) -> Ints:
+    """At most so many of the values, at equal strides from the first to the last."""
+    return values[np.linspace(0, len(values) - 1, min(most, len(values))).astype(np.int64)]
 
 
 def check_count(name: str, value: object, lowest: int, highest: float = np.inf) -> None:

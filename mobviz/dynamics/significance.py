@@ -16,7 +16,14 @@ from mobviz.dynamics.neighbors import (
     share_false,
     vector_depth,
 )
-from mobviz.dynamics.series import as_series, check_count, observed, spread_out, to_normal_scores
+from mobviz.dynamics.series import (
+    as_series,
+    check_count,
+    observed,
+    spread_evenly,
+    spread_out,
+    to_normal_scores,
+)
 from mobviz.dynamics.surrogates import BATCH, iaaft
 from mobviz.errors import InsufficientData
 from mobviz.parallel import Progress, thread_map
@@ -85,7 +92,7 @@ def surrogate_test(
     shared_rng, *rngs = np.random.default_rng(rng).spawn(len(sizes) + 1)
     values = to_normal_scores(raw, shared_rng) if normal_scores else raw
     depth = vector_depth(values, embedding)
-    probes = _spread_evenly(np.flatnonzero(depth))
+    probes = spread_evenly(np.flatnonzero(depth), MOST_PROBES)
     _require_tested(len(probes))
 
     def count(each: Floats) -> Ints:
@@ -112,11 +119,6 @@ def surrogate_test(
     largest = np.nanmax(sigmas, axis=1)
     p_value = float(np.mean(largest >= largest[0]))
     return SurrogateTest(sigmas[0], p_value, fractions[0], original[0], fractions[1:], examples[0])
-
-
-def _spread_evenly(rows: Ints) -> Ints:
-    count = min(len(rows), MOST_PROBES)
-    return rows[np.arange(count) * len(rows) // max(count, 1)]
 
 
 def _require_tested(points: int) -> None:

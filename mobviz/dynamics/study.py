@@ -2,7 +2,12 @@
 
 from dataclasses import asdict, dataclass
 from datetime import timedelta
+from typing import Any
 
+import numpy as np
+import pandas as pd
+
+from mobviz.dataset import Dataset
 from mobviz.dynamics.bridging import BRIDGE
 from mobviz.dynamics.delay import LONGEST_LAG, Delay, choose_delay, usual_max_lag
 from mobviz.dynamics.neighbors import (
@@ -11,10 +16,11 @@ from mobviz.dynamics.neighbors import (
     FalseNeighbors,
     false_neighbors,
 )
-from mobviz.dynamics.sampling import DEFAULT_COMPONENTS, Movement, movement_of
+from mobviz.dynamics.sampling import DEFAULT_COMPONENTS, Movement, movement_of, trace_of
 from mobviz.dynamics.significance import DEFAULT_SURROGATES, SurrogateTest, surrogate_test
 from mobviz.mobility.trace import Trace
 from mobviz.parallel import Progress
+from mobviz.tables import Ints
 
 _LONGEST_LAG_IN_FIXES = 500
 
@@ -29,6 +35,27 @@ class Study:
     @property
     def delay_time(self) -> timedelta:
         return self.neighbors.embedding.delay * self.movement.step
+
+    @property
+    def dimensions(self) -> Ints:
+        """For each entry of the curves: delays times components."""
+        return np.arange(1, self.neighbors.embedding.max_dim + 1) * len(self.movement.components)
+
+    def curves(self, test: SurrogateTest | None = None) -> pd.DataFrame:
+        """A row for each number of delays, with the test's columns if there is one."""
+        columns = {
+            "delays": self.dimensions // len(self.movement.components),
+            "dimensions": self.dimensions,
+            "false_fraction": self.neighbors.fraction,
+            "tested": self.neighbors.tested,
+        }
+        if test:
+            columns |= {
+                "test_fraction": test.fraction,
+                "surrogate_mean": test.surrogate_fractions.mean(axis=0),
+                "sigma": test.sigma,
+            }
+        return pd.DataFrame(columns)
 
     def test(
         self,
@@ -49,6 +76,14 @@ class Study:
         )
 
 
+def study_dynamics(data: Dataset, user: str, **settings: Any) -> Study:
+    """One person's delay and false neighbours, as the Dynamics page finds them.
+
+    The settings are `study_trace`'s. The result's `test()` runs the surrogate test.
+    """
+    return study_trace(trace_of(data, user), **settings)
+
+
 def study_trace(
     trace: Trace,
     *,
@@ -61,7 +96,7 @@ def study_trace(
     ratio: float = DEFAULT_RATIO,
     progress: Progress | None = None,
 ) -> Study:
-    """The delay and false neighbours of a trace, as the Dynamics page finds them."""
+    """Fixes a step apart, or all in order; their delay unless given; and false neighbours."""
     movement = movement_of(trace, components, step=step, all_fixes=all_fixes)
     max_lag = usual_max_lag(
         len(movement.ticks), _LONGEST_LAG_IN_FIXES if all_fixes else LONGEST_LAG

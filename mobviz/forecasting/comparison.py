@@ -1,12 +1,15 @@
 """Every model, with and without partners, on the same origins of their common period."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import astuple, dataclass, replace
 from datetime import timedelta
 from typing import NamedTuple
 
 import pandas as pd
 
 from mobviz.dataset import Dataset
+from mobviz.dynamics.sampling import trace_of
+from mobviz.dynamics.series import spread_evenly
 from mobviz.errors import InsufficientData
 from mobviz.forecasting import partners as choice
 from mobviz.forecasting.fitting import EmbeddingChoice, fit
@@ -19,12 +22,12 @@ from mobviz.forecasting.task import (
     grid_for,
     in_words,
     make_task,
-    spread_evenly,
 )
 from mobviz.parallel import Progress, thread_map
 from mobviz.tables import Ints, from_seconds
 
 MOST_ORIGINS = 3_000
+LEARNERS = ("nonlinear", "auto")  # the models that are tried with partners
 
 _ORIGINS_PER_HORIZON = 1_000
 
@@ -77,16 +80,40 @@ class Entry:
 Entries = dict[Entrant, Entry]
 
 
+def compare_forecasts(
+    data: Dataset,
+    user: str,
+    horizon: timedelta,
+    *,
+    partners: str | Iterable[str] = (),
+    partners_live: bool = False,
+    step: timedelta | None = None,
+    embedding: EmbeddingChoice = None,
+    progress: Progress | None = None,
+) -> pd.DataFrame:
+    """The Forecast page's table: every model on the same origins, alone and in company.
+
+    `company` is "single", "combined" (with the partners) or "control" (with someone of low mutual
+    information). `change` in mean error, with its 95% interval, is against stay-put for a single
+    model, and against the single model for the others.
+    """
+    trial = plan_trial(
+        data, user, horizon, partners, live=partners_live, step=step, embedding=embedding
+    )
+    return scoreboard(trial, enter(trial, trial.entrants(*LEARNERS), progress))
+
+
 def plan_trial(
     data: Dataset,
     user: str,
     horizon: timedelta,
-    partners: tuple[str, ...] = (),
+    partners: str | Iterable[str] = (),
     *,
     live: bool = False,
     step: timedelta | None = None,
     embedding: EmbeddingChoice = None,
 ) -> Trial:
+    trace_of(data, user)
     partners = checked_partners(data, user, partners)
     step, _ = grid_for(horizon, step, data)
     split = choice.common_split(data, user, partners, step)
@@ -135,6 +162,17 @@ def error_table(entries: Entries) -> pd.DataFrame:
             for entrant, entry in entries.items()
         ]
     )
+
+
+def scoreboard(trial: Trial, entries: Entries) -> pd.DataFrame:
+    """`error_table`, with whom each entrant saw and how it differs from its baseline."""
+    rows = []
+    for entrant, entry in entries.items():
+        baseline = STAY if entrant.company == "single" else Entrant(entrant.model)
+        change, low, high = astuple(verdict(trial, entries[baseline], entry))
+        seen = " + ".join(partner.trace.user for partner in entry.model.task.partners)
+        rows.append({"partners": seen, "change": change, "change_low": low, "change_high": high})
+    return error_table(entries).assign(origins=len(trial.origins)).join(pd.DataFrame(rows))
 
 
 def error_by_horizon(

@@ -3,10 +3,10 @@
 import numpy as np
 
 from mobviz.dynamics import choose_delay, false_neighbors
-from mobviz.dynamics.series import spread_out
+from mobviz.dynamics.series import spread_evenly, spread_out
 from mobviz.forecasting.model import StayPut
 from mobviz.forecasting.nonlinear import Embedding, NearestVectors
-from mobviz.forecasting.task import Task, spread_evenly
+from mobviz.forecasting.task import Task
 from mobviz.forecasting.track import as_columns
 
 _DIMENSIONS = (2, 3, 5)

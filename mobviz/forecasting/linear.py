@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from mobviz.dynamics.series import spread_evenly
 from mobviz.forecasting.model import Model, Prediction
-from mobviz.forecasting.task import Task, spread_evenly
+from mobviz.forecasting.task import Task
 from mobviz.forecasting.track import as_columns
 from mobviz.tables import Floats, Ints
 

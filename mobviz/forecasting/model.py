@@ -5,7 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from mobviz.forecasting.task import Task, spread_evenly
+from mobviz.dynamics.series import spread_evenly
+from mobviz.forecasting.task import Task
 from mobviz.forecasting.track import Points
 from mobviz.tables import Bools, Floats, Ints
 

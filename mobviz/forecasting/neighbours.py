@@ -67,7 +67,7 @@ def _split(vectors: Floats, rows: Ints) -> Ints:
                 row = rows[place]
                 rows[place], rows[middle] = rows[middle], row
                 middle += vectors[row, axis] < cut
-            if middle == start or middle == stop:
+            if not start < middle < stop:
                 middle = (start + stop) // 2
             nodes[node, 2] = count
             nodes[count, 0], nodes[count, 1] = start, middle

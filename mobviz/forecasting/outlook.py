@@ -1,14 +1,16 @@
 """One forecast in full: its path, its likely destinations, and the moments it leaned on."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
+from mobviz.dynamics.series import spread_evenly
 from mobviz.forecasting.model import Evidence, Model
 from mobviz.forecasting.rolling import tabulate
 from mobviz.forecasting.scores import running_error
-from mobviz.forecasting.task import Task, spread_evenly
+from mobviz.forecasting.task import Task
 from mobviz.forecasting.track import Points, Track, to_degrees
 from mobviz.tables import Floats, Ints
 
@@ -27,14 +29,27 @@ _SMALLEST_PLACE_M = 50.0
 class Outlook:
     """`path` is a table like `Backtest.forecasts` for one origin, with a row for each lead time.
 
-    It adds lead (in steps), east_m, north_m, and `relative_error`, the
-    paper's e(t) / sigma_data.
+    It adds lead (in steps), east_m, north_m, and `relative_error`, the paper's e(t) / sigma_data.
     """
 
+    model: Model
+    origin: int
     path: pd.DataFrame
     at_horizon: pd.Series
-    destinations: pd.DataFrame  # lat, lon, radius_m, share, move_m, bearing_deg
-    moments: pd.DataFrame  # user, time, lat, lon, to_lat, to_lon, move_m, weight
+
+    @cached_property
+    def destinations(self) -> pd.DataFrame:
+        """lat, lon, radius_m, share, move_m, bearing_deg."""
+        return _destinations(self.model.task, self.origin, self._evidence)
+
+    @cached_property
+    def moments(self) -> pd.DataFrame:
+        """user, time, lat, lon, to_lat, to_lon, move_m, weight."""
+        return _moments(self.model.task, self.origin, self._evidence)
+
+    @cached_property
+    def _evidence(self) -> Evidence:
+        return self.model.evidence(self.origin)
 
 
 def outlook(model: Model, origin: int) -> Outlook:
@@ -56,10 +71,7 @@ def outlook(model: Model, origin: int) -> Outlook:
     at_horizon = path[path["lead"] == task.horizon].iloc[0].copy()
     if prediction.radius_m is None and pd.notna(at_horizon["lat"]):
         at_horizon["radius_m"] = model.usual_radius_m
-    evidence = model.evidence(origin)
-    return Outlook(
-        path, at_horizon, _destinations(task, origin, evidence), _moments(task, origin, evidence)
-    )
+    return Outlook(model, origin, path, at_horizon)
 
 
 def positions(task: Task, track: Track, first: int, last: int) -> pd.DataFrame:

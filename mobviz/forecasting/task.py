@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from mobviz.dataset import Dataset
+from mobviz.dynamics.sampling import trace_of
 from mobviz.errors import InputError, InsufficientData
 from mobviz.forecasting.track import Points, Track
 from mobviz.mobility.clock import Moment, in_zone
@@ -117,9 +118,7 @@ def make_task(
     test_from: Moment | None = None,
     step: timedelta | None = None,
 ) -> Task:
-    if not isinstance(data, Dataset):
-        raise InputError(f"Expected a Dataset from mobviz.load, not a {type(data).__name__}.")
-    trace = data.trace(user)
+    trace = trace_of(data, user)
     step, steps = grid_for(horizon, step, data)
     if test_from is None:
         split = last_fifth(grid_of_fixes(trace.seconds, step).ticks)
@@ -147,10 +146,6 @@ def usual_m(moves: Points) -> float:
     """The mean length, with rare long journeys capped, and never less than GPS noise."""
     lengths = np.abs(moves)
     return max(float(np.minimum(lengths, np.quantile(lengths, 0.95)).mean()), _NOISE_M)
-
-
-def spread_evenly(values: Ints, most: int) -> Ints:
-    return values[np.linspace(0, len(values) - 1, min(most, len(values))).astype(np.int64)]
 
 
 def last_fifth(ticks: Ints) -> int:

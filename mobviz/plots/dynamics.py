@@ -42,20 +42,20 @@ def delay_figure(study: Study, color: str) -> go.Figure:
     figure.update_traces(hovertemplate="%{y:.3f} nats")
     theme.guide(figure, "x", study.delay_time / length, "Delay")
     figure.update_layout(hovermode="x unified", xaxis_hoverformat=".3~f", yaxis_rangemode="tozero")
-    return theme.styled(figure, x=f"Lag ({unit})", y="Information (nats)", height=270)
+    return theme.styled(figure, x=f"Lag ({unit})", y="Information (nats)", height=300)
 
 
 def neighbors_figure(study: Study, color: str) -> go.Figure:
     found = study.neighbors
     figure = go.Figure()
-    _add_false_shares(figure, _dimensions(study), found.fraction, found.tested, color, "Positions")
+    _add_false_shares(figure, study.dimensions, found.fraction, found.tested, color, "Positions")
     theme.guide(figure, "y", FEW_FALSE, "5%")
-    return theme.styled(figure, x=_DIMENSIONS, y="False neighbours", height=290)
+    return theme.styled(figure, x=_DIMENSIONS, y="False neighbours", height=300)
 
 
 def band_figure(study: Study, test: SurrogateTest, color: str) -> go.Figure:
     usable = np.isfinite(test.sigma)
-    dimensions, others = _dimensions(study)[usable], test.surrogate_fractions[:, usable]
+    dimensions, others = study.dimensions[usable], test.surrogate_fractions[:, usable]
     low, high = others.min(axis=0), others.max(axis=0)
     figure = go.Figure()
     figure.add_scatter(
@@ -78,7 +78,7 @@ def significance_figure(study: Study, test: SurrogateTest, color: str) -> go.Fig
     usable = np.isfinite(test.sigma)
     figure = go.Figure()
     figure.add_scatter(
-        x=_dimensions(study)[usable],
+        x=study.dimensions[usable],
         y=test.sigma[usable],
         customdata=test.p_by_dimension[usable],
         name=theme.label(study.user),
@@ -149,10 +149,6 @@ def portrait_figure(study: Study, component: str) -> go.Figure:
     camera = {"eye": {"x": 1.8, "y": -1.55, "z": 0.9}, "center": {"z": -0.15}}
     figure.update_layout(scene={**axes, "aspectmode": "cube", "camera": camera})
     return theme.styled(figure, height=560)
-
-
-def _dimensions(study: Study) -> Ints:
-    return np.arange(1, study.neighbors.embedding.max_dim + 1) * len(study.movement.components)
 
 
 def _length_unit(metres: Floats) -> tuple[str, float]:

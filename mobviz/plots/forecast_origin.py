@@ -12,8 +12,7 @@ from mobviz.mobility.geodesy import METRES_PER_DEGREE
 from mobviz.plots import theme
 from mobviz.plots.forecast_style import PARTNER, TRUTH, color_of, line_of, name_of
 from mobviz.plots.maps import Map
-
-Legend = dict[str, str]
+from mobviz.tables import Floats
 
 _WHITE = "#FFFFFF"
 _MOMENT = theme.OLIVE
@@ -22,49 +21,54 @@ _COMPONENTS = {"north_m": "North (km)", "east_m": "East (km)", "alt": "Altitude 
 
 
 def forecast_map(
-    trial: Trial, origin: int, outlooks: dict[Entrant, Outlook], chosen: Entrant, with_moments: bool
-) -> tuple[Map, Legend]:
+    trial: Trial, outlooks: dict[Entrant, Outlook], chosen: Entrant, with_moments: bool = False
+) -> Map:
     task, main = trial.task, outlooks[chosen]
+    origin, color = main.origin, color_of(chosen)
     past = positions(task, task.track, origin - _TRAIL_STEPS, origin)
     truth = positions(task, task.track, origin, origin + task.horizon)
-    start, target = truth.iloc[:1], main.at_horizon.to_frame().T.infer_objects()
+    paths = {
+        entrant: each.path[each.path["lead"] <= task.horizon] for entrant, each in outlooks.items()
+    }
+    target = paths[chosen][-1:].assign(radius_m=main.at_horizon["radius_m"])
     places = main.destinations if len(main.destinations) > 1 else main.destinations[:0]
-    ends = pd.DataFrame(
-        [each.at_horizon for entrant, each in outlooks.items() if entrant != LINEAR]
-    )
-    view = _fitted([truth, places, ends, _corners(target)], height_px=440, width_px=720)
-    key = {"What happened": TRUTH} if len(truth.dropna(subset="lat")) > 1 else {"Last seen": TRUTH}
+    ends = [path[-1:] for entrant, path in paths.items() if entrant != LINEAR]
+    view = _fitted([truth, places, *ends, _corners(target)], height_px=440, width_px=720)
+    view.legend({"What happened" if truth["lat"].count() > 1 else "Last seen": TRUTH}, "line")
 
-    _region(view, target, color_of(chosen))
+    _region(view, target, color)
     view.points(
         places["lat"],
         places["lon"],
-        color=color_of(chosen),
+        color=color,
         radius=places["radius_m"],
         in_metres=True,
         opacity=0.25,
-        outline=color_of(chosen),
+        outline=color,
         tips=[f"Likely destination: {share:.0%} of the weight" for share in places["share"]],
+        properties=places[["share", "radius_m"]],
+        name="likely destinations",
     )
     if with_moments:
         _draw_moments(view, main.moments)
-        key["Past moments and what they suggest"] = _MOMENT
     for partner in task.partners:
         trail = positions(task, partner, origin - _TRAIL_STEPS, origin + task.partner_lead)
-        _draw_path(view, trail, PARTNER, partner.trace.user, width_px=2)
-        key[partner.trace.user] = PARTNER
-    view.path(past["lat"], past["lon"], color=TRUTH, opacity=0.35, width_px=3, tip="Before")
-    _draw_path(view, truth, TRUTH, "What happened", width_px=4)
-    for entrant, each in outlooks.items():
-        path = each.path[each.path["lead"] <= task.horizon]
+        _draw_path(view, [trail], PARTNER, partner.trace.user, width_px=2)
+        view.legend({partner.trace.user: PARTNER}, "line")
+    view.path(
+        past["lat"], past["lon"], color=TRUTH, opacity=0.35, width_px=3, tip="Before", name="Before"
+    )
+    _draw_path(view, [truth], TRUTH, "What happened", width_px=4)
+    for entrant, path in paths.items():
         width_px = 2 if entrant.company == "combined" else 3
         name = name_of(trial, entrant)
-        _draw_path(view, pd.concat([start, path]), color_of(entrant), name, width_px=width_px)
-        key[name + " (origin)" * (entrant == STAY)] = color_of(entrant)
-    return view, key
+        _draw_path(view, [truth[:1], path], color_of(entrant), name, width_px=width_px)
+        view.legend({name + " (origin)" * (entrant == STAY): color_of(entrant)})
+    view.legend({"80% region": color}, "ring")
+    return view
 
 
-def gap_map(task: Task, gap: pd.DataFrame) -> tuple[Map, Legend]:
+def gap_map(task: Task, gap: pd.DataFrame) -> Map:
     first = round(gap["silent_since"].iloc[0].timestamp() / task.step.total_seconds())
     last = round(gap["time"].iloc[-1].timestamp() / task.step.total_seconds())
     before = positions(task, task.track, first - _TRAIL_STEPS, first)
@@ -72,24 +76,38 @@ def gap_map(task: Task, gap: pd.DataFrame) -> tuple[Map, Legend]:
     view = _fitted([before, after, _corners(gap)], height_px=420, width_px=900)
     color = theme.MODEL_COLORS["combined"]
     _region(view, gap[-1:], color)
-    key = {f"{task.user}, seen": TRUTH, "Estimate, with its last 80% region": color}
+    view.legend({f"{task.user}, seen": TRUTH}, "line")
     for partner in task.partners:
-        _draw_path(view, positions(task, partner, first, last), PARTNER, partner.trace.user, 4)
-        key[partner.trace.user] = PARTNER
-    view.path(gap["lat"], gap["lon"], color=color)
+        _draw_path(view, [positions(task, partner, first, last)], PARTNER, partner.trace.user, 4)
+        view.legend({partner.trace.user: PARTNER}, "line")
+    view.path(gap["lat"], gap["lon"], color=color, name="estimates")
     tips = [
         f"{time:%d %b %H:%M}, within {phrases.distance(radius_m)}"
         for time, radius_m in zip(gap["time"], gap["radius_m"], strict=True)
     ]
-    view.points(gap["lat"], gap["lon"], color=color, radius=3, tips=tips)
-    _draw_path(view, before, TRUTH, "Before the gap", 3)
-    _draw_path(view, after[::-1], TRUTH, "After the gap", 3)
-    return view, key
+    view.points(
+        gap["lat"],
+        gap["lon"],
+        color=color,
+        radius=3,
+        tips=tips,
+        properties=gap[["time", "radius_m", "from_partner"]],
+        name="estimates",
+    )
+    _draw_path(view, [before], TRUTH, "Before the gap", 3)
+    _draw_path(view, [after[::-1]], TRUTH, "After the gap", 3)
+    view.legend({"Estimates": color})
+    view.legend({"80% region of the last": color}, "ring")
+    return view
 
 
-def _fitted(tables: list[pd.DataFrame], **size: int) -> Map:
+def _fitted(tables: list[pd.DataFrame], height_px: int, width_px: int) -> Map:
+    return Map(*_joined(tables), height_px=height_px, width_px=width_px)
+
+
+def _joined(tables: list[pd.DataFrame]) -> tuple[Floats, Floats]:
     lat, lon = (np.concatenate([each[name] for each in tables]) for name in ("lat", "lon"))
-    return Map(lat, lon, **size)
+    return lat, lon
 
 
 def _corners(discs: pd.DataFrame) -> pd.DataFrame:
@@ -103,30 +121,42 @@ def _corners(discs: pd.DataFrame) -> pd.DataFrame:
 
 def _region(view: Map, discs: pd.DataFrame, color: str) -> None:
     discs = discs.dropna(subset="radius_m")
-    lat, lon, radius = (discs[name] for name in ("lat", "lon", "radius_m"))
-    view.points(lat, lon, color=color, radius=radius, in_metres=True, opacity=0.08, outline=color)
+    view.points(
+        discs["lat"],
+        discs["lon"],
+        color=color,
+        radius=discs["radius_m"],
+        in_metres=True,
+        opacity=0.08,
+        outline=color,
+        properties=discs[["time", "radius_m"]],
+        name="80% region",
+    )
 
 
-def _draw_path(view: Map, path: pd.DataFrame, color: str, name: str, width_px: float) -> None:
+def _draw_path(view: Map, legs: list[pd.DataFrame], color: str, name: str, width_px: float) -> None:
     """A line with a dot at its end."""
-    view.path(path["lat"], path["lon"], color=color, width_px=width_px, tip=name)
-    end, radius = path[-1:], 2 * width_px + 1
-    view.points(end["lat"], end["lon"], color=color, radius=radius, outline=_WHITE, tips=[name])
+    (lat, lon), radius = _joined(legs), 2 * width_px + 1
+    view.path(lat, lon, color=color, width_px=width_px, tip=name, name=name)
+    view.points(
+        lat[-1:], lon[-1:], color=color, radius=radius, outline=_WHITE, tips=[name], name=name
+    )
 
 
 def _draw_moments(view: Map, moments: pd.DataFrame) -> None:
-    ends = moments["to_lat"], moments["to_lon"]
-    view.links((moments["lat"], moments["lon"]), ends, color=_MOMENT, width_px=1.5, opacity=0.7)
+    starts, ends = (moments["lat"], moments["lon"]), (moments["to_lat"], moments["to_lon"])
+    view.links(starts, ends, color=_MOMENT, width_px=1.5, opacity=0.7, name="past moments")
     tips = [
         f"{each.user}, {each.time:%a %d %b %H:%M}: {each.weight:.0%} of the weight"
         for each in moments.itertuples()
     ]
-    view.points(*ends, color=_MOMENT, radius=4, tips=tips)
+    view.points(*ends, color=_MOMENT, radius=4, tips=tips, name="past moments")
+    view.legend({"Past moments and what they suggest": _MOMENT})
 
 
-def components_figure(trial: Trial, origin: int, outlooks: dict[Entrant, Outlook]) -> go.Figure:
+def components_figure(trial: Trial, outlooks: dict[Entrant, Outlook]) -> go.Figure:
     """The paper's Fig. 3."""
-    task = trial.task
+    task, origin = trial.task, outlooks[STAY].origin
     last = int(outlooks[STAY].path["lead"].max())
     truth = positions(task, task.track, origin - last // 2, origin + last)
     start = truth.iloc[[last // 2]]
@@ -140,7 +170,7 @@ def components_figure(trial: Trial, origin: int, outlooks: dict[Entrant, Outlook
     for row, component in enumerate(components):
         axis = str(row + 1) if row else ""
         top = 1 - row / len(components)
-        domain = [top - 0.9 / len(components), top]
+        domain = [top - 0.85 / len(components), top]
         layout[f"yaxis{axis}"] = {
             "title": _COMPONENTS[component],
             "domain": domain,

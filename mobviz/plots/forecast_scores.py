@@ -17,6 +17,7 @@ _MEASURES = {
 def horizon_figure(
     trial: Trial, scores: pd.DataFrame, entrants: list[Entrant], measure: str
 ) -> go.Figure:
+    """Without a legend: the two measures stand side by side and share one."""
     title, hover = _MEASURES[measure]
     figure = go.Figure()
     for entrant in entrants:
@@ -35,5 +36,5 @@ def horizon_figure(
         tickvals=horizons.dt.total_seconds(),
         ticktext=[phrases.duration(each) for each in horizons],
     )
-    figure.update_layout(hovermode="x unified")
+    figure.update_layout(hovermode="x unified", showlegend=False)
     return theme.styled(figure, x="Horizon", y=title, height=360)

@@ -1,28 +1,35 @@
 """The sections of the Dynamics page."""
 
-from typing import Any
+from contextlib import suppress
 
 import numpy as np
-import pandas as pd
 import streamlit as st
 
 from mobviz import phrases
 from mobviz.dataset import Dataset
-from mobviz.dynamics import neighbors, significance
+from mobviz.dynamics import neighbors
 from mobviz.dynamics.delay import RULES
 from mobviz.dynamics.sampling import DEFAULT_COMPONENTS, components_of
 from mobviz.dynamics.significance import SurrogateTest
 from mobviz.dynamics.study import Study, study_trace
 from mobviz.errors import InsufficientData
-from mobviz.mobility.grid import STEPS
 from mobviz.parallel import Progress
 from mobviz.plots import dynamics as plots
 from mobviz.plots import theme
-from mobviz.ui import selection, session, show
-from mobviz.ui.compute import compute
+from mobviz.plots.section import Exhibit, Section
+from mobviz.ui import show, snippet
+from mobviz.ui.compute import compute, recall
+from mobviz.ui.dynamics_inputs import USUAL_STUDY, USUAL_TEST, Settings
 
-Settings = dict[str, Any]
-
+_CURVE_COLUMNS = {
+    "delays": "Delays",
+    "dimensions": "Dimensions",
+    "false_fraction": st.column_config.NumberColumn("False neighbours", format="percent"),
+    "tested": st.column_config.NumberColumn("Points tested", format="%,d"),
+    "test_fraction": st.column_config.NumberColumn("False, in the test", format="percent"),
+    "surrogate_mean": st.column_config.NumberColumn("False, in surrogates", format="percent"),
+    "sigma": st.column_config.NumberColumn("Σ", format="%.2f"),
+}
 _FALSE_NEIGHBOURS = (
     "Two moments are neighbours when the positions at them, and at a few delays after them, are "
     "alike. They are false neighbours when one more delay pulls them apart."
@@ -36,123 +43,26 @@ _MEANING = {
 }
 
 
-def pick_settings(data: Dataset) -> tuple[str, Settings, Settings]:
-    """The person, the settings of their study, and those of its surrogate test."""
-    if not data.tracked_users:
-        raise InsufficientData("Dynamics needs positions, such as GPS fixes; this data has none.")
-    with st.container(horizontal=True, gap="medium", vertical_alignment="bottom"):
-        user = selection.pick_person(data, data.tracked_users)
-        offered = components_of(data.trace(user))
-        components = st.pills(
-            "Components",
-            offered,
-            default=DEFAULT_COMPONENTS,
-            selection_mode="multi",
-            format_func=str.capitalize,
-            **session.kept(f"dynamics_components_{len(offered)}"),
-        )
-        with st.popover("Settings", icon=":material/tune:"):
-            left, right = st.columns(2, gap="medium")
-            with left:
-                embedding = _embedding_inputs()
-            with right:
-                sampling, testing = _sampling_inputs(), _test_inputs()
-    return user, {"components": tuple(components), **sampling, **embedding}, testing
-
-
-def _embedding_inputs() -> Settings:
-    return {
-        "delay": st.number_input(
-            "Delay (steps)",
-            1,
-            2_000,
-            None,
-            placeholder="From the data",
-            **session.kept("dynamics_delay"),
-        ),
-        "theiler": st.number_input(
-            "Theiler window (steps)",
-            0,
-            2_000,
-            None,
-            placeholder="One delay",
-            help="Moments this close in time are not counted as neighbours.",
-            **session.kept("dynamics_theiler"),
-        ),
-        "ratio": st.number_input(
-            "Ratio",
-            1.0,
-            100.0,
-            neighbors.DEFAULT_RATIO,
-            step=1.0,
-            format="%g",
-            help="A neighbour is false if one more delay puts it this many times further away.",
-            **session.kept("dynamics_ratio"),
-        ),
-        "max_dim": st.number_input(
-            "Most delays per component",
-            1,
-            50,
-            neighbors.DEFAULT_MAX_DIM,
-            **session.kept("dynamics_max_dim"),
-        ),
-    }
-
-
-def _sampling_inputs() -> Settings:
-    step = st.selectbox(
-        "Step",
-        STEPS,
-        None,
-        format_func=phrases.duration,
-        placeholder="From the data",
-        help="Rounded to a whole number of this person's sampling intervals.",
-        disabled=st.session_state.get(session.key("dynamics_all_fixes"), False),
-        **session.kept("dynamics_step"),
-    )
-    all_fixes = st.toggle(
-        "All fixes in order",
-        help="As in the paper and TISEAN: each fix is one step, however long it took. Gaps and "
-        "uneven sampling can then pass for nonlinearity.",
-        **session.kept("dynamics_all_fixes"),
-    )
-    return {"step": None if all_fixes else step, "all_fixes": all_fixes}
-
-
-def _test_inputs() -> Settings:
-    return {
-        "n_surrogates": st.number_input(
-            "Surrogates",
-            significance.FEWEST_SURROGATES,
-            significance.MOST_SURROGATES,
-            significance.DEFAULT_SURROGATES,
-            step=20,
-            help="The smallest possible p is 1 / (surrogates + 1).",
-            **session.kept("dynamics_surrogates"),
-        ),
-        "normal_scores": st.toggle(
-            "Test on ranks",
-            True,
-            help="Each component is rescaled to a bell curve before the test. Off, as in the "
-            "paper, a merely skewed spread of positions can pass for nonlinearity.",
-            **session.kept("dynamics_scores"),
-        ),
-    }
-
-
 def run_study(data: Dataset, user: str, settings: Settings) -> Study:
     return compute(_study, data, user, settings, label="Counting false neighbours")
 
 
-def _study(data: Dataset, user: str, settings: Settings, progress: Progress) -> Study:
+def _study(data: Dataset, user: str, settings: Settings, progress: Progress | None = None) -> Study:
     return study_trace(data.trace(user), **settings, progress=progress)
 
 
-def _test(data: Dataset, study: Study, settings: Settings, progress: Progress) -> SurrogateTest:
+def _test(
+    data: Dataset, study: Study, settings: Settings, progress: Progress | None = None
+) -> SurrogateTest:
     return study.test(**settings, progress=progress)
 
 
 def lead(study: Study, test: SurrogateTest | None = None) -> None:
+    show.answer(*_in_words(study, test))
+
+
+def _in_words(study: Study, test: SurrogateTest | None) -> list[str]:
+    """The sentence, then the phrases that it stresses."""
     found, components = study.neighbors, len(study.movement.components)
     delay = phrases.duration(study.delay_time)
     trusted = np.flatnonzero(found.tested >= neighbors.FEWEST_TESTED)
@@ -170,7 +80,7 @@ def lead(study: Study, test: SurrogateTest | None = None) -> None:
     if test:
         verdict = "shows nonlinearity" if test.rejected else "shows no clear nonlinearity"
         opening = f"The movement of {study.user} {verdict} (p = {test.p_value:.2g}). "
-    show.answer(f"{opening}At a delay of {delay}, {outcome}.", verdict, delay, size)
+    return [f"{opening}At a delay of {delay}, {outcome}.", verdict, delay, size]
 
 
 def test_section(data: Dataset, study: Study, settings: Settings) -> SurrogateTest | None:
@@ -188,29 +98,50 @@ def test_section(data: Dataset, study: Study, settings: Settings) -> SurrogateTe
             f"A surrogate reorders the positions at random but keeps their linear correlations and "
             f"gaps. {_FALSE_NEIGHBOURS}{ranks}",
         )
-        show.chart(plots.band_figure(study, test, color))
+        show.chart(plots.band_figure(study, test, color), key="band")
     with right:
         show.heading(
             "Significance",
             "Σ is how far the trace lies from the surrogates' mean. Over many dimensions it often "
             "crosses 1.96 by luck, so the verdict ranks its peak among the surrogates' own peaks.",
         )
-        show.chart(plots.significance_figure(study, test, color))
+        show.chart(plots.significance_figure(study, test, color), key="significance")
     show.note(_MEANING[test.rejected])
     return test
 
 
 def embedding_section(data: Dataset, study: Study) -> None:
     color = theme.person_color(data, study.user)
-    show.heading("Delay", "How much a position still tells about the one a lag later.")
-    show.chart(plots.delay_figure(study, color))
-    show.note(_delay_origin(study))
-    show.heading("Dimension", f"{_FALSE_NEIGHBOURS} The dimension is the first under 5%.")
-    show.chart(plots.neighbors_figure(study, color))
+    left, right = st.columns(2, gap="large")
+    with left:
+        show.heading("Delay", "How much a position still tells about the one a lag later.")
+        show.chart(plots.delay_figure(study, color), key="delay")
+    with right:
+        show.heading("Dimension", f"{_FALSE_NEIGHBOURS} The dimension is the first under 5%.")
+        show.chart(plots.neighbors_figure(study, color), key="dimension")
+    show.note(f"{_delay_origin(study)} {_sampling(study)}")
 
 
-def portrait_section(study: Study) -> None:
-    show.heading("Delay portrait", "Each dot is a moment. Drag to rotate.")
+@st.fragment
+def detail_section(data: Dataset, study: Study, test: SurrogateTest | None) -> None:
+    """Only the open tab is drawn: a 3D scene, above all, holds up the browser."""
+    titles = ["The series", "Delay portrait", "The curves as a table"]
+    series, portrait, table = st.tabs(titles, key="dynamics_tab", on_change="rerun")
+    if series.open:
+        with series:
+            _series(data, study, test)
+    if portrait.open:
+        with portrait:
+            _portrait(study)
+    if table.open:
+        with table:
+            show.table(study.curves(test), name="dynamics_curves", column_config=_CURVE_COLUMNS)
+
+
+def _portrait(study: Study) -> None:
+    show.note(
+        "Each dot is a moment: a component now, and one and two delays later. Drag to rotate."
+    )
     component = st.segmented_control(
         "Component in the portrait",
         study.movement.components,
@@ -232,37 +163,79 @@ def _delay_origin(study: Study) -> str:
     return f"{lack}The delay is {rule}."
 
 
-def series_section(data: Dataset, study: Study, test: SurrogateTest | None) -> None:
+def _sampling(study: Study) -> str:
     movement = study.movement
-    left, right = st.columns(2, gap="large") if test else (st.container(), st.empty())
-    with left:
-        show.heading("The series", "Distance from this person's median position.")
-        color = theme.person_color(data, study.user)
-        show.chart(plots.series_figure(movement, movement.values, color))
-    if test:
-        with right:
-            show.heading("A surrogate", "The same values, as a linear process might order them.")
-            show.chart(plots.series_figure(movement, test.example, theme.GREY))
-    show.note(
-        f"{len(movement.ticks):,} real fixes, typically {phrases.duration(movement.step)} apart, "
-        f"taken as {phrases.count(movement.stretches, 'unbroken stretch', 'unbroken stretches')}. "
+    return (
+        f"The series is {len(movement.ticks):,} real fixes, typically "
+        f"{phrases.duration(movement.step)} apart, in "
+        f"{phrases.count(movement.stretches, 'unbroken stretch', 'unbroken stretches')}. "
         "No position is held or interpolated."
     )
-    show.download(lambda: _curves(study, test), f"dynamics_{study.user}", "These curves")
 
 
-def _curves(study: Study, test: SurrogateTest | None) -> pd.DataFrame:
-    delays = np.arange(1, study.neighbors.embedding.max_dim + 1)
-    columns = {
-        "delays": delays,
-        "dimensions": delays * len(study.movement.components),
-        "false_fraction": study.neighbors.fraction,
-        "tested": study.neighbors.tested,
-    }
+def _series(data: Dataset, study: Study, test: SurrogateTest | None) -> None:
+    movement, color = study.movement, theme.person_color(data, study.user)
+    left, right = st.columns(2, gap="large") if test else (st.container(), st.empty())
+    with left:
+        show.note(f"{study.user}, as distances from their median position.")
+        show.chart(plots.series_figure(movement, movement.values, color), key="series")
     if test:
-        columns |= {
-            "test_fraction": test.fraction,
-            "surrogate_mean": test.surrogate_fractions.mean(axis=0),
-            "sigma": test.sigma,
-        }
-    return pd.DataFrame(columns)
+        with right:
+            show.note("A surrogate: the same values, as a linear process might order them.")
+            show.chart(plots.series_figure(movement, test.example, theme.GREY), key="surrogate")
+
+
+def python(study: Study, settings: Settings, testing: Settings | None) -> None:
+    """`testing` is None where the series is too short for the test."""
+    lines = [
+        f"study = mobviz.study_dynamics(data, {_arguments(settings, USUAL_STUDY, study.user)})",
+        'print(f"Fixes: {len(study.movement.values):,}")',
+        'print(f"Suggested delay in steps: {study.delay.steps:,}")',
+        "curves = study.curves()  # false neighbours in each dimension",
+    ]
+    if testing is not None:
+        lines += [
+            f"test = study.test({_arguments(testing, USUAL_TEST)})",
+            'print(f"p: {test.p_value:.2g}")',
+        ]
+    snippet.python("\n".join(lines))
+
+
+def _arguments(settings: Settings, usual: Settings, *first: str) -> str:
+    changed = {name: value for name, value in settings.items() if value != usual[name]}
+    return snippet.arguments(*first, **changed)
+
+
+def report_section(
+    data: Dataset, person: str, partner: str | None, settings: tuple[Settings, Settings] | None
+) -> Section:
+    studied, testing = settings or (USUAL_STUDY, USUAL_TEST)
+    if not studied["components"] or set(studied["components"]) - {
+        *components_of(data.trace(person))
+    }:
+        studied = studied | {"components": DEFAULT_COMPONENTS}
+    study, test = recall(_study, data, person, studied), None
+    with suppress(InsufficientData):
+        test = recall(_test, data, study, testing)
+    color, embedding = theme.person_color(data, person), study.neighbors.embedding
+    exhibits: list[tuple[str, Exhibit]] = [
+        ("Average mutual information and the delay", plots.delay_figure(study, color)),
+        ("False neighbours", plots.neighbors_figure(study, color)),
+    ]
+    if test:
+        exhibits.append(("Against linear surrogates", plots.band_figure(study, test, color)))
+    used = {
+        "Components": ", ".join(study.movement.components),
+        "Step": "all fixes in order"
+        if studied["all_fixes"]
+        else phrases.duration(study.movement.step),
+        "Delay": phrases.count(embedding.delay, "step"),
+        "Theiler window": phrases.count(embedding.theiler, "step"),
+        "Ratio": f"{embedding.ratio:g}",
+        "Most delays per component": str(embedding.max_dim),
+        "Surrogates": str(testing["n_surrogates"]),
+        "Test on ranks": "yes" if testing["normal_scores"] else "no",
+    }
+    meaning = _MEANING[test.rejected] if test else "Too few points allow no surrogate test."
+    notes = [_delay_origin(study), _sampling(study), meaning]
+    return Section("Dynamics", _in_words(study, test)[0], exhibits, used, notes)

@@ -15,10 +15,10 @@ _GAPS_LISTED = 100
 
 def gaps_section(data: Dataset, trial: Trial) -> None:
     if not trial.partners:
+        show.note("Gaps are filled from a partner, and there is none.")
         return
     task, names = trial.task, " or ".join(trial.partners)
-    show.heading(
-        "Gap filling",
+    show.note(
         "Where a silent person was, estimated from a partner who kept reporting. It learns from "
         "the whole record and is no forecast of the future.",
     )
@@ -44,9 +44,7 @@ def gaps_section(data: Dataset, trial: Trial) -> None:
         width=360,
     )
     gap = filled[filled["silent_since"] == since]
-    view, key = gap_map(task, gap)
-    show.map_view(view)
-    show.legend(key)
+    show.map_view(gap_map(task, gap), name="filled_gap")
     if not gap["from_partner"].all():
         show.note(
             f"For {1 - gap['from_partner'].mean():.0%} of this gap the estimate rests on habit "

@@ -16,7 +16,7 @@ from mobviz.forecasting.partners import candidate_partners
 from mobviz.mobility.grid import STEPS
 from mobviz.plots.forecast_style import MODEL_NAMES
 from mobviz.ui import selection, session
-from mobviz.ui.compute import compute
+from mobviz.ui.compute import compute, recall
 
 Ranks = dict[str, int | None]
 
@@ -33,6 +33,8 @@ class Question:
     live: bool
     step: timedelta
     embedding: EmbeddingChoice
+    picked_step: timedelta | None
+    is_partner_picked: bool  # rather than the default
 
 
 def ask(data: Dataset) -> Question:
@@ -45,9 +47,11 @@ def ask(data: Dataset) -> Question:
         settings = st.popover("More", icon=":material/tune:")
     with settings:
         company_slot = st.container()
-        step = _pick_step(data, user)
+        usual_step = compute(horizons.own_step, data, user)
+        picked_step = _pick_step(usual_step)
         embedding = _pick_embedding()
 
+    step = picked_step or usual_step
     offered = compute(horizons.round_horizons, data, user, step)
     with horizon_slot:
         horizon = st.selectbox(
@@ -56,9 +60,8 @@ def ask(data: Dataset) -> Question:
             offered.index(horizons.usual_horizon(offered)),
             format_func=phrases.duration,
             help="How far ahead to forecast.",
-            key=session.key(f"horizon_{step}"),
-            persist_state="session",
             width=120,
+            **session.linked("horizon"),
         )
     with model_slot:
         model = st.segmented_control(
@@ -69,8 +72,7 @@ def ask(data: Dataset) -> Question:
             format_func=MODEL_NAMES.__getitem__,
             help="Auto learns which past moments resemble the present. Nonlinear is the paper's "
             "predictor: it averages what followed the 10 nearest delay vectors.",
-            key="forecast_model",
-            persist_state="session",
+            **session.linked("forecaster"),
         )
 
     partners: tuple[str, ...] = ()
@@ -79,41 +81,79 @@ def ask(data: Dataset) -> Question:
         with partner_slot:
             first = selection.pick_partner(list(ranks), format_func=partial(_ranked, ranks))
         with company_slot:
-            partners, live = _pick_company(user, first, ranks)
-    return Question(user, partners, horizon, tuple(offered), model, live, step, embedding)
+            partners, live = _pick_company(first, ranks)
+    is_picked = selection.partner() in partners
+    question = Question(
+        user,
+        partners,
+        horizon,
+        tuple(offered),
+        model,
+        live,
+        step,
+        embedding,
+        picked_step,
+        is_picked,
+    )
+    session.workspace().settings["Forecast"] = question
+    return question
+
+
+def usual_question(
+    data: Dataset, user: str, partner: str | None, last: Question | None
+) -> Question:
+    """What the page would ask about this person, given what it last asked. It draws nothing."""
+    if last and last.user == user and partner in (None, *last.partners[:1]):
+        return last
+    step = (last and last.picked_step) or horizons.own_step(data, user)
+    offered = horizons.round_horizons(data, user, step)
+    ranks = recall(candidate_partners, data, user, step)
+    partners = (partner,) if partner and partner in ranks else tuple(ranks)[:1]
+    return Question(
+        user,
+        partners,
+        last.horizon if last and last.horizon in offered else horizons.usual_horizon(offered),
+        tuple(offered),
+        last.model if last else "auto",
+        bool(last and last.live and partners),
+        step,
+        last.embedding if last else None,
+        last.picked_step if last else None,
+        partner in partners,
+    )
 
 
 def _ranked(ranks: Ranks, name: str) -> str:
     return f"{name} · rank {ranks[name]}" if ranks[name] else f"{name} · not ranked"
 
 
-def _pick_company(user: str, first: str, ranks: Ranks) -> tuple[tuple[str, ...], bool]:
+def _pick_company(first: str, ranks: Ranks) -> tuple[tuple[str, ...], bool]:
     second = st.selectbox(
         "Second partner",
         [each for each in ranks if each != first],
         index=None,
         format_func=partial(_ranked, ranks),
         placeholder="Nobody",
-        **session.kept(f"second_partner_{user}"),
+        **session.linked("second_partner"),
     )
     live = st.toggle(
         "Partner still reporting (gap filling)",
         help="Lets the models see the partner up to the target time, as when one device falls "
         "silent and the other does not. The result is then no forecast of the future.",
-        **session.kept("partner_live"),
+        **session.linked("partner_live"),
     )
     return (first, second) if second else (first,), live
 
 
-def _pick_step(data: Dataset, user: str) -> timedelta:
-    usual = compute(horizons.own_step, data, user)
+def _pick_step(usual: timedelta) -> timedelta | None:
     return st.selectbox(
         "Grid step",
         STEPS,
-        STEPS.index(usual),
+        None,
+        placeholder=f"From the data: {phrases.duration(usual)}",
         format_func=phrases.duration,
         help="The position at each step is the last fix, if that is at most two steps old.",
-        **session.kept(f"forecast_step_{usual}"),
+        **session.linked("forecast_step"),
     )
 
 
@@ -121,7 +161,7 @@ def _pick_embedding() -> EmbeddingChoice:
     rule = st.radio(
         "Delays and dimensions of the nonlinear model",
         _EMBEDDING_RULES,
-        **session.kept("embedding"),
+        **session.linked("embedding"),
     )
     if rule != _EMBEDDING_RULES[-1]:
         return None if rule == _EMBEDDING_RULES[0] else "paper"
@@ -132,14 +172,14 @@ def _pick_embedding() -> EmbeddingChoice:
             f"{name.title()}: delay (steps)",
             1,
             nonlinear.MAX_DELAY,
-            **session.kept(f"embedding_delay_{name}"),
+            **session.linked(f"embedding_delay_{name}"),
         )
         dimension[name] = right.number_input(
             f"{name.title()}: dimension",
             0,
             nonlinear.MAX_DIMENSION,
             2,
-            **session.kept(f"embedding_dimension_{name}"),
+            **session.linked(f"embedding_dimension_{name}"),
         )
     left, right = st.columns(2)
     return Embedding(
@@ -151,9 +191,13 @@ def _pick_embedding() -> EmbeddingChoice:
             10.0,
             default.hour_weight,
             0.25,
-            **session.kept("hour_weight"),
+            **session.linked("hour_weight"),
         ),
         neighbors=right.number_input(
-            "Neighbours", 1, nonlinear.MAX_NEIGHBORS, default.neighbors, **session.kept("neighbors")
+            "Neighbours",
+            1,
+            nonlinear.MAX_NEIGHBORS,
+            default.neighbors,
+            **session.linked("embedding_neighbors"),
         ),
     )

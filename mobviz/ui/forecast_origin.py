@@ -18,20 +18,18 @@ _COMPASS = ("north", "northeast", "east", "southeast", "south", "southwest", "we
 
 @st.fragment
 def origin_section(question: Question, trial: Trial, entries: Entries) -> None:
-    chosen = Entrant(question.model, "combined" if question.partners else "single")
-    origin = _pick_origin(question, trial, entries[chosen].forecasts)
-    outlooks = {entrant: outlook(entry.model, origin) for entrant, entry in entries.items()}
-    if np.isnan(outlooks[chosen].at_horizon["lat"]):
-        chosen = Entrant(question.model)
+    origin = _pick_origin(question, trial, entries[featured(question)].forecasts)
+    outlooks, chosen = outlooks_from(origin, question, entries)
 
     left, right = st.columns([5, 2], gap="medium")
+    with left:
+        with_moments = st.session_state.get("forecast_moments", False)
+        show.map_view(plots.forecast_map(trial, outlooks, chosen, with_moments), name="forecast")
     with right:
         _this_forecast(trial, outlooks, chosen)
-        with_moments = st.toggle("Draw the moments it leaned on", key="forecast_moments")
-    with left:
-        view, key = plots.forecast_map(trial, origin, outlooks, chosen, with_moments)
-        show.map_view(view)
-    show.legend(key)
+        st.toggle("Show the moments it leaned on", key="forecast_moments")
+    if with_moments:
+        _moments(outlooks[chosen].moments)
 
     left, right = st.columns([3, 2], gap="large")
     with left:
@@ -40,7 +38,7 @@ def origin_section(question: Question, trial: Trial, entries: Entries) -> None:
             "Distances from the person's median position. The solid line is the origin, and the "
             "dotted one the horizon.",
         )
-        show.chart(plots.components_figure(trial, origin, outlooks))
+        show.chart(plots.components_figure(trial, outlooks), key="components")
     with right:
         show.heading(
             "Error growth",
@@ -49,10 +47,22 @@ def origin_section(question: Question, trial: Trial, entries: Entries) -> None:
             "calls a forecast satisfactory while e(t) / σ is at most 1.",
         )
         if outlooks[STAY].path["error_m"].notna().any():
-            show.chart(plots.growth_figure(trial, outlooks))
+            show.chart(plots.growth_figure(trial, outlooks), key="growth")
         else:
             show.missing("What happened next was not recorded, so there is no error to show.")
-    _moments(outlooks[chosen].moments)
+
+
+def featured(question: Question) -> Entrant:
+    return Entrant(question.model, "combined" if question.partners else "single")
+
+
+def outlooks_from(
+    origin: int, question: Question, entries: Entries
+) -> tuple[dict[Entrant, Outlook], Entrant]:
+    """Each entrant's forecast, and the one whose region is drawn."""
+    outlooks = {entrant: outlook(entry.model, origin) for entrant, entry in entries.items()}
+    has_forecast = np.isfinite(outlooks[featured(question)].at_horizon["lat"])
+    return outlooks, featured(question) if has_forecast else Entrant(question.model)
 
 
 def _pick_origin(question: Question, trial: Trial, forecasts: pd.DataFrame) -> int:
@@ -62,7 +72,7 @@ def _pick_origin(question: Question, trial: Trial, forecasts: pd.DataFrame) -> i
             ("Test period", _AT_END),
             default="Test period",
             required=True,
-            key="forecast_from",
+            **session.linked("forecast_from"),
         )
         if start == _AT_END:
             return last_origin(trial.task.track)
@@ -70,17 +80,24 @@ def _pick_origin(question: Question, trial: Trial, forecasts: pd.DataFrame) -> i
         if len(origins) == 1:
             return origins[0]
         labels = dict(zip(origins, _clock_labels(trial.task.times(trial.origins)), strict=True))
-        # The slider keeps its moment for as long as that is one of the origins.
-        key = session.key(f"origin_{question.user}_{question.step}")
-        if st.session_state.get(key) not in labels:
-            st.session_state[key] = typical_origin(trial.origins, forecasts)
+        if not _origin_holds(question, labels):
+            st.session_state[session.key("origin")] = typical_origin(trial.origins, forecasts)
         return st.select_slider(
             "Origin",
             origins,
             format_func=labels.__getitem__,
             help="The moment the forecast is made. It opens on a long move with a typical error.",
-            key=key,
+            **session.linked("origin"),
         )
+
+
+def _origin_holds(question: Question, labels: dict[int, str]) -> bool:
+    """The slider keeps its moment, or a link's, while that is an origin of the same person."""
+    state, key, subject = st.session_state, session.key("origin"), (question.user, question.step)
+    before, state[f"{key}_of"] = state.get(f"{key}_of"), subject
+    if before is None:
+        return st.query_params.get(key) in labels.values()
+    return before == subject and state.get(key) in labels
 
 
 def _clock_labels(times: pd.DatetimeIndex) -> list[str]:
@@ -126,20 +143,21 @@ def _destination(place: pd.Series) -> str:
 def _moments(moments: pd.DataFrame) -> None:
     if moments.empty:
         return
-    with st.expander("The past moments this forecast leaned on", icon=":material/history:"):
-        show.note(
-            f"The {len(moments)} heaviest carry {moments['weight'].sum():.0%} of the weight. "
-            "Each suggests a move from the origin."
-        )
-        show.table(
-            moments.assign(time=moments["time"].dt.strftime("%a %d %b %Y, %H:%M")),
-            column_order=["user", "time", "move_m", "weight"],
-            column_config={
-                "user": "Whose",
-                "time": "When",
-                "move_m": st.column_config.NumberColumn("Suggested move (m)", format="%,.0f"),
-                "weight": st.column_config.ProgressColumn(
-                    "Weight", format="percent", max_value=float(moments["weight"].max())
-                ),
-            },
-        )
+    show.note(
+        f"The {len(moments)} past moments that count most carry {moments['weight'].sum():.0%} of "
+        "the weight. Each suggests a move from the origin."
+    )
+    show.table(
+        moments.assign(time=moments["time"].dt.strftime("%a %d %b %Y, %H:%M")),
+        name="past_moments",
+        full=moments,
+        column_order=["user", "time", "move_m", "weight"],
+        column_config={
+            "user": "Whose",
+            "time": "When",
+            "move_m": st.column_config.NumberColumn("Suggested move (m)", format="%,.0f"),
+            "weight": st.column_config.ProgressColumn(
+                "Weight", format="percent", max_value=float(moments["weight"].max())
+            ),
+        },
+    )
