@@ -78,7 +78,8 @@ def top_pairs(taxis: mobviz.Dataset) -> None:
         tables = backtest_person(taxis, plan)
         parts.append({name: rows.assign(user=str(pair.Index)) for name, rows in tables.items()})
     found = Population.of(parts)
-    print(f"The top {len(top)} of {len(ranked):,} pairs", found.summary().round(3), sep="\n")
+    print(f"The top {len(top)} of {len(ranked):,} pairs")
+    print(found.summary().drop(columns="lead").round(3))
     changes(found, ("single", "high_mi"))
 
 
