@@ -1,5 +1,7 @@
 """Number each person's cells or places from 1, a block of people at a time."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from numba import njit
@@ -31,7 +33,7 @@ def number_symbols(sizes: Ints, ticks: Ints, labels: np.ndarray) -> Block:
     }
 
 
-def join_blocks(blocks: list[Block]) -> dict[str, Ints]:
+def join_blocks(blocks: list[Block]) -> dict[str, Any]:
     """The blocks end to end. They are emptied on the way, so that little is held twice."""
     none = np.empty(0, np.int64)
     joined = {}
