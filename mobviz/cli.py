@@ -1,37 +1,59 @@
 """The `mobviz` command: check the files, then open the dashboard on them."""
 
 import argparse
+import os
 import sys
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
-from importlib.metadata import version
 from ipaddress import ip_address
-from typing import TYPE_CHECKING, Any, NoReturn
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
+from mobviz import __version__
+from mobviz.batch import command
+from mobviz.batch.manifest import holds_results
 from mobviz.errors import InputError
 from mobviz.locations import APP_ROOT
+from mobviz.terminal import Parser, add_reading_options, reading_choices, say
 
 if TYPE_CHECKING:
+    from mobviz.batch.results import Results
     from mobviz.dataset import Dataset
 
-_CHOICES = ("timezone", "columns", "kind", "date_order", "bare_times", "max_gigabytes")
+_OWN_HOSTS = ("STREAMLIT_SERVER_ALLOWED_HOSTS", "STREAMLIT_SERVER_ADDRESS")
 _MOST_LISTED = 5
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
     try:
+        if _asks_for_batch(argv):
+            return command.main(argv[1:])
         options = _parse(argv)
-        data = load_launch_data(argv)
+        results, data = launch_results(argv), load_launch_data(argv)
     except InputError as error:
-        _say(f"mobviz: {error}", sys.stderr)
+        say(f"mobviz: {error}", sys.stderr)
         return 2
-    if options.check and data:
-        _say("\n".join(_describe(data)), sys.stdout)
+    if options.check and results:
+        say("\n".join(command.describe(results)), sys.stdout)
+    elif options.check and data:
+        say("\n".join(_describe(data)), sys.stdout)
     else:
         _launch(options, argv)
     return 0
+
+
+def launch_results(argv: Sequence[str]) -> "Results | None":
+    """The folder of batch results that these arguments name, if any."""
+    paths, choices = launch_request(argv)
+    if not _name_results(paths):
+        return None
+    if len(paths) > 1 or choices:
+        raise InputError("A folder of batch results is opened alone, with no options for reading.")
+    from mobviz.batch.results import open_results
+
+    return open_results(paths[0])
 
 
 def load_launch_data(argv: Sequence[str]) -> "Dataset | None":
@@ -41,44 +63,45 @@ def load_launch_data(argv: Sequence[str]) -> "Dataset | None":
 
 def launch_request(argv: Sequence[str]) -> tuple[list[str], dict[str, Any]]:
     """The paths among the arguments, and the choices for `load`."""
-    options = vars(_parse(argv))
-    return options["paths"], {name: options[name] for name in _CHOICES if options[name] is not None}
+    options = _parse(argv)
+    return options.paths, reading_choices(options)
+
+
+def _asks_for_batch(argv: Sequence[str]) -> bool:
+    """A file or folder named batch still opens in the dashboard, which has no --out."""
+    if list(argv[:1]) != ["batch"]:
+        return False
+    words = {word.partition("=")[0] for word in argv}
+    return not Path("batch").exists() or not words.isdisjoint(("--out", "--help", "-h"))
+
+
+def _name_results(paths: Sequence[str]) -> bool:
+    return any(path and holds_results(Path(os.path.expanduser(path))) for path in paths)  # noqa: PTH111 (never raises)
 
 
 # The dashboard runs in the command's process, and gets the dataset that the command checked.
 @lru_cache(maxsize=1)
 def _load_once(argv: tuple[str, ...]) -> "Dataset | None":
     paths, choices = launch_request(argv)
-    if not paths:
+    if not paths or _name_results(paths):
         return None
     from mobviz.readers import load
 
     return load(paths, **choices)
 
 
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise InputError(f"{message}. See mobviz --help.")
-
-
 def _parse(argv: Sequence[str]) -> argparse.Namespace:
-    parser = _Parser(prog="mobviz", description="Open the dashboard on your files or on samples.")
+    parser = Parser(
+        prog="mobviz",
+        description="Open the dashboard on your files, on a folder of batch results or on samples.",
+        epilog="To compute everyone's results without a browser, see mobviz batch --help.",
+    )
     parser.add_argument("paths", nargs="*", metavar="PATH", help="files, folders or archives")
     parser.add_argument(
         "--check", action="store_true", help="print what was read and set aside, and stop"
     )
-    parser.add_argument("--version", action=_Version, nargs=0, help="print the version and stop")
-    add = parser.add_argument_group("reading, where the files leave it open").add_argument
-    add("--timezone", metavar="ZONE", help="such as Europe/Rome; by default from the coordinates")
-    add(
-        "--columns",
-        type=_columns,
-        help="user=bird,time=when; or the roles in file order, such as lat,lon,_,time",
-    )
-    add("--kind", help="fixes, visits, events, encounters, ties or places")
-    add("--date-order", metavar="ORDER", help="dmy, mdy or ymd, for dates such as 07/09/2019")
-    add("--bare-times", metavar="CLOCK", help="local (the default) or utc, for times with no zone")
-    add("--max-gigabytes", type=float, metavar="GB", help="raise or lower the limit on input size")
+    parser.add_argument("--version", action="version", version=f"mobviz {__version__}")
+    add_reading_options(parser)
     add = parser.add_argument_group("serving").add_argument
     add("--port", type=_port, help="by default 8501, or the next that is free")
     add(
@@ -88,27 +111,10 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
     )
     add("--no-browser", action="store_true", help="do not open a browser")
     options = parser.parse_intermixed_args(argv)
-    for name in ("check", *_CHOICES):
+    for name in ("check", *reading_choices(options)):
         if getattr(options, name) and not options.paths:
             parser.error(f"--{name.replace('_', '-')} needs a PATH")
     return options
-
-
-class _Version(argparse.Action):
-    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
-        print(f"mobviz {version('mobviz')}")
-        parser.exit()
-
-
-def _columns(text: str) -> dict[str, str | None] | list[str]:
-    entries = [entry.strip() for entry in text.split(",")]
-    if "=" not in text:
-        return entries
-    pairs = [entry.partition("=") for entry in entries]
-    by_role = {role.strip(): column.strip() or None for role, _, column in pairs}
-    if len(by_role) < len(pairs) or not all(equals for _, equals, _ in pairs):
-        raise argparse.ArgumentTypeError("write each role once, as role=column")
-    return by_role
 
 
 def _port(text: str) -> int:
@@ -130,6 +136,9 @@ def _launch(options: argparse.Namespace, argv: Sequence[str]) -> None:
 
     settings = {"port": options.port, "address": options.address, "headless": options.no_browser}
     flags = [f"--server.{name}={value}" for name, value in settings.items() if value]
+    if not options.address and os.environ.keys().isdisjoint(_OWN_HOSTS):
+        # Else a web page could point its own name at this machine, and read what was loaded.
+        flags += [f"--server.allowedHosts={host}" for host in ("127.0.0.1", "localhost")]
     streamlit(["run", str(APP_ROOT / "app.py"), *flags, "--", *argv], prog_name="streamlit")
 
 
@@ -165,15 +174,6 @@ def _describe(data: "Dataset") -> list[str]:
 
 def _some(names: Sequence[str]) -> str:
     return ", ".join(names[:_MOST_LISTED]) + ", ..." * (len(names) > _MOST_LISTED)
-
-
-def _say(text: str, stream: Any) -> None:
-    """Ids may hold terminal control codes, or letters that the terminal cannot show."""
-    inert = "".join(
-        each if each.isprintable() or each == "\n" else repr(each)[1:-1] for each in text
-    )
-    encoding = stream.encoding or "utf-8"
-    print(inert.encode(encoding, "backslashreplace").decode(encoding), file=stream)
 
 
 if __name__ == "__main__":

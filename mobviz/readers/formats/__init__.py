@@ -27,7 +27,7 @@ def read_tables(file: File, budget: Budget) -> list[RawTable]:
         raise InputError(f"{name} is an xls, ods or encrypted workbook. Save it as xlsx or CSV.")
     if is_zip(content):
         return xlsx.read(name, content, budget)
-    content = _as_utf8(name, content)
+    content = as_utf8(name, content)
     head = content[:_HEAD_BYTES].lstrip()
     if not head and not content.strip():
         raise NotMobilityData(f"{name} is empty.")
@@ -42,7 +42,7 @@ def read_tables(file: File, budget: Budget) -> list[RawTable]:
     return [delimited.read(name, content, budget)]
 
 
-def _as_utf8(name: str, content: bytes) -> bytes:
+def as_utf8(name: str, content: bytes) -> bytes:
     head = content[:_HEAD_BYTES]
     is_wide = head.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
     if not is_wide and len(_CONTROL_BYTES.findall(head)) > len(head) / 30:

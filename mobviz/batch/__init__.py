@@ -1,0 +1,1 @@
+"""Everyone's results, computed without a browser and kept in a folder."""

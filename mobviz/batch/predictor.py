@@ -1,0 +1,86 @@
+"""The encounter predictors' scores, by person."""
+
+from collections.abc import Iterator
+from typing import TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from mobviz.batch.job import Job, Outcome, PartsOf, Request, in_blocks, read_all, read_each
+from mobviz.batch.parquet import Table
+from mobviz.batch.settings import Settings
+from mobviz.batch.visits import MOST_INDEXED, Visits
+from mobviz.encounters.evaluation import FEWEST_RECORDS, METRICS, Evaluation, evaluate
+from mobviz.encounters.extraction import EncounterIndex, is_listed
+from mobviz.encounters.summary import require_encounters
+from mobviz.errors import InsufficientData
+
+_Shared: TypeAlias = tuple[Visits | EncounterIndex, Settings]
+
+_PEOPLE_PER_PART = 32, 500
+_PARTS = 100
+_NO_SCORES = {"user": "str", "model": "str", "per": "str", "questions": int}
+_NO_BINS = {"model": "str", "per": "str", "bin": int, "questions": int}
+
+
+class Predictor(Job):
+    tables = ("predictor_scores", "predictor_calibration")
+    uses_all_cores = True
+
+    def __init__(self, request: Request) -> None:
+        data, self._settings, self._people = request.data, request.settings, request.people
+        rules = self._settings.for_encounters()
+        self._source = require_encounters(data, rules) if is_listed(data) else request.visits
+        self.size, self.facts = len(self._people), {}
+
+    def shared(self) -> _Shared:
+        return self._source, self._settings
+
+    def parts(self) -> Iterator[tuple[int, pd.Index]]:
+        # Past the limit, a part indexes the places of its own people, so it has few.
+        is_vast = isinstance(self._source, Visits) and len(self._source.user) > MOST_INDEXED
+        size = np.clip(0 if is_vast else self.size // _PARTS, *_PEOPLE_PER_PART)
+        return in_blocks(self._people, int(size))
+
+    @staticmethod
+    def work(shared: _Shared, packed: pd.Index) -> dict[str, Table]:
+        source, settings = shared
+        try:
+            found = evaluate(
+                source.index_around(packed) if isinstance(source, Visits) else source,
+                users=packed.tolist(),
+                models=list(settings.models),
+                scheme=settings.scheme,
+                slot=settings.slot,
+                rng=settings.rng,
+            )
+        except InsufficientData:
+            found = Evaluation(
+                _empty(_NO_SCORES, METRICS), _empty(_NO_BINS, ("stated", "observed"))
+            )
+        return {"predictor_scores": found.scores, "predictor_calibration": found.calibration}
+
+    def finish(self, parts_of: PartsOf) -> Outcome:
+        bins = read_all(parts_of("predictor_calibration"))
+        if bins.empty:
+            raise InsufficientData(
+                f"Scoring needs someone with {FEWEST_RECORDS} encounters, on more than one day."
+            )
+        shares = ["stated", "observed"]
+        bins[shares] = bins[shares].mul(bins["questions"], axis=0)
+        pooled = bins.groupby(["model", "per", "bin"], as_index=False).sum()
+        pooled[shares] = pooled[shares].div(pooled["questions"], axis=0)
+        scores = read_all(parts_of("predictor_scores"))
+        people = scores.groupby(["per", "model"]).size()
+        return {
+            "predictor_scores": read_each(parts_of("predictor_scores")),
+            "predictor_calibration": [pooled],
+            "predictor_summary": [
+                Evaluation(scores, pooled).summary().assign(people=people).reset_index()
+            ],
+        }
+
+
+def _empty(keys: dict[str, object], measures: tuple[str, ...]) -> pd.DataFrame:
+    types = keys | dict.fromkeys(measures, float)
+    return pd.DataFrame({name: pd.Series(dtype=kind) for name, kind in types.items()})

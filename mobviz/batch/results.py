@@ -1,0 +1,130 @@
+"""Read a results folder: whole tables, or just one person's rows."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import asdict
+from functools import cached_property, reduce
+from operator import or_
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.dataset as ds
+
+from mobviz.batch.manifest import MANIFEST, Manifest, files_of, holds_results
+from mobviz.errors import InputError
+
+if TYPE_CHECKING:
+    from mobviz.population import Population
+
+MOST_ROWS = 50_000_000  # about 4 GB of encounters
+
+_ID_COLUMNS = ("user", "user_a", "user_b")
+_PARQUET = ds.ParquetFileFormat(page_checksum_verification=True)
+
+
+def open_results(folder: str | os.PathLike[str]) -> "Results":
+    """The finished results of `mobviz batch` or `run_batch`. Only the manifest is read."""
+    path = Path(folder).expanduser().absolute()
+    if not holds_results(path):
+        raise InputError(f"{path.name} is not a folder of batch results.")
+    manifest = Manifest.read(path) if (path / MANIFEST).exists() else None
+    if manifest is None or not manifest.finished:
+        raise InputError(
+            f"The batch run in {path.name} has not finished. If it was stopped, the same command "
+            "resumes it."
+        )
+    return Results(path, manifest)
+
+
+class Results:
+    def __init__(self, folder: Path, manifest: Manifest) -> None:
+        self.folder, self._manifest = folder, manifest
+        self._opened: dict[str, ds.Dataset] = {}
+
+    def __repr__(self) -> str:
+        return f"<Results of {self._manifest.input['name']!r}: {', '.join(self.tables)}>"
+
+    @cached_property
+    def manifest(self) -> dict[str, Any]:
+        return asdict(self._manifest)
+
+    @property
+    def tables(self) -> dict[str, int]:
+        """Each table's name and number of rows."""
+        return {name: about["rows"] for name, about in self._manifest.tables.items()}
+
+    def table(
+        self,
+        name: str,
+        user: str | None = None,
+        *,
+        columns: Sequence[str] | None = None,
+        head: int | None = None,
+    ) -> pd.DataFrame:
+        """A whole table or the rows that name one person; or the first `head` of those.
+
+        Times are in the dataset's zone.
+        """
+        source = self._open(name)
+        for column in set(columns or ()) - set(source.schema.names):
+            raise InputError(f"The table {name} has no column {column!r}.")
+        if head is not None and not (isinstance(head, int) and head >= 0):
+            raise InputError(f"head must be a number of rows, not {head!r}.")
+        if user is None and head is None and self.tables[name] > MOST_ROWS:
+            raise InputError(
+                f"The table {name} has {self.tables[name]:,} rows, past the limit of "
+                f"{MOST_ROWS:,}. Ask for one person's, or query its Parquet files in place."
+            )
+        wanted = None if user is None else self._naming(user, name)
+        try:
+            scanner = source.scanner(columns=columns and list(columns), filter=wanted)
+            rows = (scanner.to_table() if head is None else scanner.head(head)).to_pandas()
+        except (pa.ArrowException, OSError) as error:
+            raise self._damaged(name) from error
+        for column in rows.select_dtypes("datetimetz"):
+            rows[column] = rows[column].dt.tz_convert(self._manifest.input["timezone"])
+        if name == "encounters" and user is not None and "start" in rows:
+            return rows.sort_values("start", kind="stable", ignore_index=True)
+        return rows
+
+    def population(self) -> "Population":
+        """The dynamics and backtests, as `study_population` returns them."""
+        from mobviz.population.results import COLUMNS, Population
+
+        stored = (name for name in COLUMNS if name in self.tables)
+        return Population.of([{name: self.table(name).astype(COLUMNS[name]) for name in stored}])
+
+    @cached_property
+    def people(self) -> pd.Index:
+        """Everyone whose results these are, sorted."""
+        return pd.Index(self.table("people", columns=["user"])["user"])
+
+    def _naming(self, user: str, table: str) -> ds.Expression:
+        if not isinstance(user, str) or user not in self.people:
+            raise InputError(f"These results have no user {user!r}. Ids are text.")
+        naming = [each for each in _ID_COLUMNS if each in self._open(table).schema.names]
+        if not naming:
+            raise InputError(f"The table {table} is not by person.")
+        wanted = reduce(or_, (pc.field(column) == user for column in naming))
+        if table == "encounters":  # sorted by place, so all other places' rows stay on disk
+            places = self.table("meeting_places", user, columns=["place"])["place"]
+            wanted &= pc.field("place").isin(pa.array(places.tolist(), pa.string()))
+        return wanted
+
+    def _open(self, name: str) -> ds.Dataset:
+        if name not in self.tables:
+            raise InputError(f"There is no table {name!r}. Choose from {', '.join(self.tables)}.")
+        if name not in self._opened:
+            self._manifest.check_table(self.folder, name)
+            try:
+                files = [str(file) for file in files_of(self.folder, name)]
+                self._opened[name] = ds.dataset(files, format=_PARQUET)
+            except (pa.ArrowException, OSError) as error:
+                raise self._damaged(name) from error
+        return self._opened[name]
+
+    def _damaged(self, name: str) -> InputError:
+        return InputError(f"In {self.folder.name}, the table {name} is damaged.")

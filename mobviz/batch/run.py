@@ -1,0 +1,164 @@
+"""Run each analysis part by part, keeping every part as soon as it is done."""
+
+import os
+import sys
+from collections.abc import Callable, Collection
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from dataclasses import fields
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from mobviz.batch import parquet
+from mobviz.batch.bars import progress_bar
+from mobviz.batch.encounters import Encounters
+from mobviz.batch.identity import as_json, describe
+from mobviz.batch.job import Job, Request
+from mobviz.batch.pairs import Pairs, check_all_pairs
+from mobviz.batch.predictor import Predictor
+from mobviz.batch.results import Results, open_results
+from mobviz.batch.settings import Settings
+from mobviz.batch.store import Store, check_folder, open_store
+from mobviz.batch.traces import Backtests, Dynamics
+from mobviz.batch.workers import Workers, workers_at
+from mobviz.dataset import Dataset
+from mobviz.errors import InputError, InsufficientData
+from mobviz.memory import release_unused
+
+_JOBS: dict[str, type[Job]] = {
+    "pairs": Pairs,
+    "encounters": Encounters,
+    "predictor": Predictor,
+    "dynamics": Dynamics,
+    "backtests": Backtests,
+}
+_MOST_NAMED = 5
+
+
+def run_batch(
+    data: Dataset,
+    out: str | os.PathLike[str],
+    *,
+    people: Collection[str] | None = None,
+    scheduler: str | None = None,
+    quiet: bool = False,
+    **settings: Any,
+) -> Results:
+    """Compute everyone's results into the folder `out`, or resume doing so.
+
+    people: only their results. Their contacts and partners still come from everyone.
+    scheduler: the address of a Dask scheduler. By default this machine does the work.
+    settings: only, step, rng, cell_m, partners, min_visit, smooth, models, scheme, slot, horizon
+        and as_published, as docs/batch.md describes them.
+    """
+    if not isinstance(data, Dataset):
+        raise InputError(f"Expected a Dataset from mobviz.load, not a {type(data).__name__}.")
+    known = [each.name for each in fields(Settings)]
+    for name in settings.keys() - known:
+        raise InputError(f"There is no setting {name!r}. Choose from {', '.join(known)}.")
+    return run(lambda: data, Path(out), Settings(**settings), people, scheduler, quiet)
+
+
+def run(
+    load: Callable[[], Dataset],
+    folder: Path,
+    settings: Settings,
+    people: Collection[str] | None,
+    scheduler: str | None,
+    quiet: bool,
+) -> Results:
+    """Whatever can be refused is refused before the input is read, or else before a write."""
+    folder = folder.expanduser()
+    say = (lambda text: None) if quiet else partial(print, file=sys.stderr)
+    try:
+        check_folder(folder)
+        with workers_at(scheduler, say) as workers:
+            request = _checked(load(), people, settings)
+            chosen = None if request.is_everyone else request.people.tolist()
+            with open_store(folder, describe(request.data, chosen, settings)) as store:
+                if not store.is_done("people"):
+                    store.publish("people", {"people": [_people_table(request)]}, {})
+                for name in (name for name in settings.only if not store.is_done(name)):
+                    _run_job(name, request, store, workers, quiet)
+                    release_unused()
+                store.finish()
+    except OSError as error:
+        raise InputError(
+            f"The run stopped: {error.strerror or error} ({error.filename or folder}). "
+            "Once that is mended, the same command resumes."
+        ) from error
+    return open_results(folder)
+
+
+def _checked(data: Dataset, people: Collection[str] | None, settings: Settings) -> Request:
+    release_unused()
+    if not data.users:
+        raise InsufficientData(f"{data.name} holds no fixes, visits, events or encounters.")
+    chosen = everyone = pd.Index(data.users, dtype="str")
+    if people is not None:
+        names = pd.Index([people] if isinstance(people, str) else list(people), dtype=object)
+        if len(unknown := names[~names.isin(everyone)].unique()):
+            some = ", ".join(map(repr, unknown[:_MOST_NAMED]))
+            more = f" and {rest:,} more" if (rest := len(unknown[_MOST_NAMED:])) else ""
+            raise InputError(f"Not in this dataset: {some}{more}. Ids are text.")
+        if names.empty:
+            raise InputError("The list of people is empty.")
+        chosen = everyone[everyone.isin(names)]
+    if "backtests" in settings.only and data.tracked_users:
+        settings.for_population().for_data(data)
+    if "pairs" in settings.only and settings.partners == "all":
+        check_all_pairs(len(chosen), len(everyone))
+    return Request(data, chosen, settings)
+
+
+def _people_table(request: Request) -> pd.DataFrame:
+    data, people = request.data, request.people
+    zones = pd.Series(data.user_timezones, dtype="str").reindex(people).fillna(data.timezone)
+    return pd.DataFrame(
+        {
+            "user": people,
+            "records": data.record_counts.reindex(people).to_numpy("int64"),
+            "timezone": zones.array,
+            "copy_of": pd.Series(data.copies, dtype="str").reindex(people).array,
+        }
+    )
+
+
+def _run_job(name: str, request: Request, store: Store, workers: Workers, quiet: bool) -> None:
+    try:
+        job = _JOBS[name](request)
+        store.reopen(job.tables)
+        with progress_bar(name, job.size, job.unit, quiet) as bar:
+            _work_through(job, store, workers, bar.update)
+        store.publish(name, job.finish(store.parts), as_json(job.facts))
+    except InsufficientData as lack:
+        store.skip(name, str(lack))
+
+
+def _work_through(job: Job, store: Store, workers: Workers, advance: Callable[[int], Any]) -> None:
+    under_way: dict[Future, tuple[int, int]] = {}
+
+    def keep_next() -> None:
+        for future in wait(under_way, return_when=FIRST_COMPLETED).done:
+            number, size = under_way.pop(future)
+            store.put_part(number, future.result())
+            advance(size)
+
+    shared = workers.share(job.shared())
+    for number, (size, part) in enumerate(job.parts()):
+        if store.has_part(number, job.tables):
+            advance(size)
+            continue
+        work = partial(_encoded, job.work, job.pack(part))
+        while len(under_way) >= workers.room(job.uses_all_cores):
+            keep_next()
+        under_way[workers.submit(work, shared)] = number, size
+    while under_way:
+        keep_next()
+
+
+def _encoded(work: Callable[[Any, Any], Any], packed: Any, shared: Any) -> dict[str, bytes]:
+    """Workers hand back bytes, so they need no access to the folder."""
+    return {name: parquet.encode(table) for name, table in work(shared, packed).items()}

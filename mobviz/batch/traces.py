@@ -1,0 +1,80 @@
+"""Dynamics and backtests, by person. A part carries only the fixes that it needs."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import TypeAlias
+
+import pandas as pd
+
+from mobviz import population
+from mobviz.batch.job import Job, Request, in_blocks
+from mobviz.batch.parquet import Table
+from mobviz.dataset import Dataset
+from mobviz.errors import InsufficientData
+from mobviz.population import Plan, Population
+from mobviz.tables import as_ids, rows_by_id
+
+_Examined: TypeAlias = tuple[Dataset, list[str]]
+_Planned: TypeAlias = tuple[Dataset, list[Plan]]
+
+_PARTS = 1_000
+_MOST_PER_PART = 20
+
+
+class _ByTrace(Job):
+    def __init__(self, request: Request) -> None:
+        self._data, self._rows = request.data, rows_by_id(request.data.fixes["user"])
+        self._people = [user for user in request.people.tolist() if user in self._rows]
+        if not self._people:
+            raise InsufficientData("This needs fixes, such as GPS, and there are none.")
+        self._settings = request.settings.for_population()
+        self.size, self.facts = len(self._people), {}
+
+    def parts(self) -> Iterator[tuple[int, list[str]]]:
+        return in_blocks(self._people, min(self.size // _PARTS + 1, _MOST_PER_PART))
+
+    def _fixes_of(self, people: set[str]) -> Dataset:
+        data, users = self._data, sorted(people)
+        fixes = pd.concat([data.fixes.iloc[self._rows[user]] for user in users], ignore_index=True)
+        return Dataset(
+            fixes=fixes.assign(user=as_ids(fixes["user"])),
+            timezone=data.timezone,
+            user_timezones={user: data.zone_of(user) for user in users},
+            copies={user: data.copies[user] for user in users if user in data.copies},
+            rules=replace(data.rules, source=None),
+        )
+
+
+class Dynamics(_ByTrace):
+    tables = ("dynamics", "curves")
+
+    def shared(self) -> population.Settings:
+        return self._settings
+
+    def pack(self, part: list[str]) -> _Examined:
+        return self._fixes_of(set(part)), part
+
+    @staticmethod
+    def work(shared: population.Settings, packed: _Examined) -> dict[str, Table]:
+        data, users = packed
+        found = Population.of(population.dynamics_of(data, user, shared) for user in users)
+        return {name: getattr(found, name) for name in Dynamics.tables}
+
+
+class Backtests(_ByTrace):
+    tables = ("backtests", "scores", "ratios")
+
+    def __init__(self, request: Request) -> None:
+        super().__init__(request)
+        self._settings = self._settings.for_data(self._data)
+        self.facts = {"step": self._settings.step, "horizon": self._settings.horizon}
+
+    def pack(self, part: list[str]) -> _Planned:
+        plans = [population.plan_person(self._data, user, self._settings) for user in part]
+        return self._fixes_of({user for plan in plans for user in plan.people}), plans
+
+    @staticmethod
+    def work(shared: None, packed: _Planned) -> dict[str, Table]:
+        data, plans = packed
+        found = Population.of(population.backtest_person(data, plan) for plan in plans)
+        return {name: getattr(found, name) for name in Backtests.tables}

@@ -1,0 +1,102 @@
+"""Everyone's visits in few bytes, from which the encounters at any places can be found."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from functools import cached_property, partial
+
+import numpy as np
+import pandas as pd
+
+from mobviz.dataset import Dataset
+from mobviz.encounters.extraction import EncounterIndex, EncounterRules, OverlappingVisits
+from mobviz.encounters.overlaps import Overlaps
+from mobviz.errors import InsufficientData
+from mobviz.memory import release_unused
+from mobviz.parallel import thread_map
+from mobviz.tables import Bools, Ints, blocks_of_ids, codes, from_micros, id_type, to_micros
+
+MOST_INDEXED = 12_000_000  # visits; their index takes about a gigabyte
+
+_BLOCK_ROWS = 2**18
+
+
+@dataclass(frozen=True, eq=False)
+class Visits:
+    """Sorted by user. Users and places are positions among `people` and `places`."""
+
+    user: np.ndarray
+    place: np.ndarray
+    start: Ints
+    end: Ints
+    people: pd.CategoricalDtype
+    places: pd.CategoricalDtype
+    timezone: str
+    user_timezones: Mapping[str, str]
+
+    @classmethod
+    def of(cls, data: Dataset, rules: EncounterRules) -> "Visits":
+        """Those that can make an encounter, derived for a block of people at a time."""
+        people = id_type(data.users)
+
+        def derive(part: Callable[[], Dataset]) -> list[np.ndarray]:
+            visits = rules.visits(part())
+            times = to_micros(visits["start"]), to_micros(visits["end"])
+            return [position[codes(visits["user"])], codes(visits["place"]), *times]
+
+        source, parts = _in_parts(data)
+        position = people.categories.get_indexer(source["user"].cat.categories).astype(np.int32)
+        blocks, columns = thread_map(derive, parts), []
+        while blocks[0]:
+            columns.append(np.concatenate([block.pop(0) for block in blocks]))
+            release_unused()
+        user, place, start, end = columns
+        if not len(user):
+            raise InsufficientData("Nobody has a visit that is long enough for an encounter.")
+        zones = data.timezone, data.user_timezones
+        return cls(user, place, start, end, people, source["place"].dtype, *zones)
+
+    def places_of(self, people: Ints) -> Bools:
+        """Which places these people have been to."""
+        been = np.zeros(len(self.places.categories), dtype=bool)
+        edges = np.searchsorted(self.user, np.add.outer(people, [0, 1]).astype(self.user.dtype))
+        for first, stop in edges.tolist():
+            been[self.place[first:stop]] = True
+        return been
+
+    def overlaps_at(self, places: Bools) -> Overlaps:
+        rows = np.flatnonzero(places[self.place])
+        return Overlaps.of(self.user[rows], self.place[rows], self.start[rows], self.end[rows])
+
+    def index_around(self, users: pd.Index) -> EncounterIndex:
+        """All that a predictor of these people reads: anyone's encounters at their places."""
+        if len(self.user) <= MOST_INDEXED:
+            return self._whole_index
+        been = self.places_of(self.people.categories.get_indexer(users))
+        return self._index(np.flatnonzero(been[self.place]))
+
+    @cached_property
+    def _whole_index(self) -> EncounterIndex:
+        return self._index(slice(None))
+
+    def _index(self, rows: slice | Ints) -> EncounterIndex:
+        columns = {
+            "user": pd.Categorical.from_codes(self.user[rows], dtype=self.people, validate=False),
+            "place": pd.Categorical.from_codes(self.place[rows], dtype=self.places, validate=False),
+            "start": from_micros(self.start[rows], "UTC"),
+            "end": from_micros(self.end[rows], "UTC"),
+        }
+        visits, zones = pd.DataFrame(columns, copy=False), (self.timezone, self.user_timezones)
+        return OverlappingVisits(visits, timedelta(0), self.people, *zones, {})
+
+
+def _in_parts(data: Dataset) -> tuple[pd.DataFrame, list[Callable[[], Dataset]]]:
+    """The table that holds the ids of the visits, and makers of datasets that have a share each."""
+    if data.visit_source == "stays":  # they become places only when everyone's are seen together
+        return data.visits, [lambda: data]
+    name = "sessions" if data.visit_source == "sessions" else "events"
+    table, rules = getattr(data, name), replace(data.rules, source=data.visit_source)
+    blocks = blocks_of_ids(table["user"], _BLOCK_ROWS)
+    return table, [
+        partial(replace, data, rules=rules, **{name: table.iloc[rows]}) for rows in blocks
+    ]

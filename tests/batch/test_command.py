@@ -1,0 +1,106 @@
+import pytest
+
+import mobviz
+from mobviz import InputError, cli, synthetic
+from tests.batch.folders import contents
+
+VISITS = """who,place,start,end
+007,hall,07/09/2019 10:00,07/09/2019 11:00
+Zoë,hall,07/09/2019 10:30,07/09/2019 12:00
+\x1b[2Jeve,hall,07/09/2019 10:50,07/09/2019 11:00
+"""
+BATCH = ["batch", "visits.csv", "--date-order", "dmy", "--columns", "user=who", "--out", "out"]
+
+
+@pytest.fixture(autouse=True)
+def launches(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "visits.csv").write_text(VISITS, encoding="utf-8")
+    commands = []
+    monkeypatch.setattr("streamlit.web.cli.main", lambda words, **_: commands.append(words))
+    return commands
+
+
+def test_options_reach_the_reader_and_the_analyses(capsys):
+    assert cli.main([*BATCH, "--timezone", "Asia/Tokyo", "--min-visit", "5min"]) == 0
+    met = mobviz.open_results("out").table("encounters")
+    assert (len(met), str(met["start"][0])) == (3, "2019-09-07 10:30:00+09:00")
+    printed = capsys.readouterr()
+    assert "Encounters: 100%" in printed.err
+    assert "No dynamics: This needs fixes" in printed.out
+
+
+def test_results_open_without_their_input(launches, tmp_path, capsys):
+    cli.main([*BATCH, "--quiet"])
+    assert capsys.readouterr() == ("", "")
+    (tmp_path / "visits.csv").unlink()
+    assert cli.main(["out"]) == 0
+    assert launches[0][-1] == "out"
+    assert cli.launch_results(["out"]).tables["encounters"] == 1
+    assert cli.load_launch_data(["out"]) is None
+    assert cli.launch_results([]) is None
+    assert cli.main(["out", "--check"]) == 0
+    assert "1  encounters" in capsys.readouterr().out
+    with pytest.raises(InputError, match="opened alone"):
+        cli.launch_results(["out", "--timezone", "UTC"])
+
+
+def test_an_unfinished_folder_does_not_launch(launches, tmp_path, capsys):
+    cli.main([*BATCH, "--quiet"])
+    manifest = tmp_path / "out" / "manifest.json"
+    manifest.write_text(manifest.read_text().replace('"finished": true', '"finished": false'))
+    assert (cli.main(["out"]), launches) == (2, [])
+    assert "has not finished" in capsys.readouterr().err
+
+
+def test_a_path_named_batch_still_opens_and_can_be_run(launches, tmp_path):
+    (tmp_path / "batch").mkdir()
+    (tmp_path / "visits.csv").rename(tmp_path / "batch" / "visits.csv")
+    assert cli.main(["batch", *BATCH[2:-2]]) == 0
+    assert len(launches) == 1
+    assert cli.main(["batch", "batch", *BATCH[2:]]) == 0
+    assert mobviz.open_results("out").tables["people"] == 3
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        None,
+        b"007\nZo\xc3\xab\n\n",
+        "007\r\nZoë".encode("utf-16"),
+        'group,User\r\na,"007"\r\nb,Zoë \r\nb,007\r\n'.encode("utf-8-sig"),
+    ],
+)
+def test_people_as_typed_or_saved(content, tmp_path):
+    if content:
+        (tmp_path / "ids.txt").write_bytes(content)
+    assert cli.main([*BATCH, "--people", "ids.txt" if content else "Zoë, 007"]) == 0
+    assert list(mobviz.open_results("out").people) == ["007", "Zoë"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (BATCH[:-2], "required: --out. See mobviz batch --help"),
+        ([*BATCH, "--horizon", "30"], "not a time such as"),
+        ([*BATCH, "--people", "7,\x1b[2Jbob"], r"Not in this dataset: '7', '\x1b[2Jbob'"),
+        ([*BATCH, "--people", ""], "empty"),
+        ([*BATCH, "--partners", "some"], "partners must be"),
+        (["batch", ".", "--out", "out"], "be read as input"),
+        (["batch", "missing.csv", "--out", "out"], "no file or folder"),
+    ],
+)
+def test_bad_arguments_write_nothing(arguments, message, tmp_path, capsys):
+    assert cli.main(arguments) == 2
+    assert message in capsys.readouterr().err
+    assert list(contents(tmp_path)) == ["visits.csv"]
+
+
+def test_written_subscribers_load_as_they_were_planned(monkeypatch, tmp_path):
+    monkeypatch.setattr(synthetic.call_records, "_PEOPLE_PER_FILE", 200)
+    synthetic.write_city_calls("city", people=401, places=20, records_each=30)
+    data = mobviz.load("city")
+    assert (len(data.users), len(data.ties), data.timezone) == (401, 100, "Europe/Rome")
+    assert len(data.events) == pytest.approx(401 * 30, rel=0.1)
+    with pytest.raises(InputError, match="already exists"):
+        synthetic.write_city_calls(tmp_path, people=4)
