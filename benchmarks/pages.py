@@ -22,10 +22,14 @@ CHANGES: dict[str, dict[str, Callable[[Stopwatch], Gesture]]] = {
     "Data": {},
     "Trajectories": _PERSON,
     "Dynamics": _PERSON,
-    "Pairs": {"measure": use("button", "Raw MI")},
+    "Pairs": {"measure": use("button", "Raw MI"), **_PERSON},
     "Forecast": {"origin": use("slider", "Origin"), "horizon": use("menu", "Horizon"), **_PERSON},
-    "Encounters": {"view": use("button", "One individual")},
-    "Predictor": {"weekday": use("menu", "Weekday"), **_PERSON},
+    "Encounters": {"view": use("button", "One individual"), **_PERSON},
+    "Predictor": {
+        "weekday": use("menu", "Weekday"),
+        **_PERSON,
+        "tab": use("button", "How well it predicts"),
+    },
     "Population": {"horizon": use("menu", "Horizon")},
 }
 

@@ -10,7 +10,7 @@ with st.container(horizontal=True, horizontal_alignment="distribute"):
     thresholds = st.popover("Thresholds", icon=":material/tune:")
 
 if view == encounters.MOVING:
-    encounters_moving.moving_view(data, encounters_moving.pick_spells(data, thresholds))
+    encounters_moving.moving_view(data, *encounters_moving.pick_spells(data, thresholds))
 else:
     rules = pick_rules(data, thresholds)
     if view == encounters.PERSON:

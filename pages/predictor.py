@@ -2,10 +2,11 @@ import streamlit as st
 
 from mobviz.encounters.explorer import history_of
 from mobviz.encounters.summary import require_encounters
-from mobviz.ui import predictor, selection
+from mobviz.ui import predictor, predictor_snippet, selection, session
 from mobviz.ui.compute import compute
 from mobviz.ui.encounters_rules import pick_rules
 from mobviz.ui.page import open_page
+from mobviz.ui.predictor_reasons import reasons_section
 from mobviz.ui.predictor_scores import scores_section
 from mobviz.ui.visit_rules import note_assumed_lengths
 
@@ -21,16 +22,21 @@ with pickers:
     user = selection.pick_person(data, require_encounters(data, rules).sociable)
 history = compute(history_of, data, rules, user, settings)
 with pickers:
-    inquiry = predictor.pick_question(data, history)
+    inquiry = predictor.pick_question(data, rules, history)
 
 answer = predictor.answer_section(data, inquiry, listed)
 note_assumed_lengths(data)
 predictor.grid_section(inquiry, answer)
 
-why, how_well = st.tabs(["Why", "How well it predicts"], key="predictor_tab", on_change="rerun")
+link = session.linked("detail")
+why, how_well = st.tabs(
+    ["Why", "How well it predicts"], key=link["key"], bind=link.get("bind"), on_change="rerun"
+)
+scored = None
 if why.open:
     with why:
-        predictor.reasons_section(inquiry)
+        reasons_section(inquiry)
 if how_well.open:
     with how_well:
-        scores_section(data, rules, history)
+        scored = scores_section(data, rules, history)
+predictor_snippet.python(rules, inquiry, answer, scored)

@@ -1,7 +1,7 @@
 """Put a question about a weekday and time to one person's history, and explain the answer."""
 
 from dataclasses import dataclass
-from datetime import time, timedelta
+from datetime import datetime, time, timedelta
 
 import numpy as np
 import pandas as pd
@@ -39,6 +39,7 @@ class Answer:
     slot: tuple[timedelta, timedelta]  # since midnight
     met: int  # such slots with an encounter in progress
     observed: int
+    when: datetime  # the date asked about, on the person's own clock
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,6 +94,11 @@ def week_grid(history: History, model: str) -> pd.DataFrame:
     )
 
 
+def busiest_cell(grid: pd.DataFrame) -> pd.Series:
+    """The slot of the week in which the person most often meets someone."""
+    return grid[grid["begun"] > 0].sort_values(["met", "begun"]).iloc[-1]
+
+
 def answer(history: History, question: Question) -> Answer:
     kind, wall = model_named(question.model), _wall(history, question)
     anywhere, there = history.model(kind), history.model(kind, question.place)
@@ -105,6 +111,7 @@ def answer(history: History, question: Question) -> Answer:
         (opens, opens + settings.slot),
         int(attendance.met[context]),
         int(attendance.observed[context]),
+        pd.Timestamp(wall[0], unit="s"),
     )
 
 

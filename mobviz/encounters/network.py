@@ -6,6 +6,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
+from mobviz.blas import single_threaded
 from mobviz.encounters.extraction import EncounterIndex
 from mobviz.encounters.totals import totals_of
 from mobviz.tables import codes
@@ -32,7 +33,8 @@ def contact_network(index: EncounterIndex, pairs: pd.DataFrame) -> Network:
     pull = 0.1 + np.sqrt(hours[drawn] / max(hours.max(), 1e-9))
     graph = nx.empty_graph(len(shown))
     graph.add_weighted_edges_from(zip(*rows[drawn].T.tolist(), pull, strict=True))
-    layout = nx.spring_layout(graph, method="energy", iterations=80, gravity=2.0, seed=0)
+    with single_threaded():
+        layout = nx.spring_layout(graph, method="energy", iterations=80, gravity=2.0, seed=0)
     x, y = np.array([layout[node] for node in range(len(shown))]).T
     nodes = {
         "user": pairs["user_a"].cat.categories[shown],

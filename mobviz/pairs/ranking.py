@@ -102,10 +102,13 @@ def order_by(table: pd.DataFrame, by: Measure) -> pd.DataFrame:
     return table.assign(high_mi=is_top & (table[by] > 0))
 
 
-def benjamini_hochberg(p: Floats) -> Floats:
-    """The false discovery rate at which each test would pass. NaN is no test."""
+def benjamini_hochberg(p: Floats, among: int | None = None) -> Floats:
+    """The false discovery rate at which each test would pass. NaN is no test.
+
+    Tests picked for looking good from `among` so many are corrected as if the rest had p = 1.
+    """
     tested = np.argsort(p)[: np.isfinite(p).sum()]
-    rates = p[tested] * len(tested) / np.arange(1, len(tested) + 1)
+    rates = np.minimum(p[tested] * (among or len(tested)) / np.arange(1, len(tested) + 1), 1)
     q = np.full(len(p), np.nan)
     q[tested] = np.minimum.accumulate(rates[::-1])[::-1]
     return q

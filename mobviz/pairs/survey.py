@@ -14,32 +14,45 @@ from mobviz.dataset import Dataset
 from mobviz.errors import InsufficientData
 from mobviz.pairs.counting import MIN_OVERLAP
 from mobviz.pairs.ranking import (
+    MOST_COMPARISONS,
     SIGNIFICANT_Q,
     Measure,
+    benjamini_hochberg,
     best_observed,
     comparable,
     order_by,
     rank_among,
+    rank_listed,
 )
+from mobviz.pairs.screening import Screen
 from mobviz.pairs.whereabouts import Source, Whereabouts, whereabouts
-from mobviz.parallel import Progress
+from mobviz.parallel import Progress, part_of
+from mobviz.tables import Ints
 
-QUICK_COMPARISONS = 3e8
-MOST_IN_MATRIX = 150
+QUICK_COMPARISONS = 3e8  # up to here, everyone is ranked unasked
+GLANCE_COMPARISONS = 1e8  # spent on the best observed otherwise
+MOST_IN_MATRIX = 100
+LIKELIEST = 10  # partners for each, where all pairs are too many
+
+_SCREENED_AT_ONCE = 200
 
 
 @dataclass(frozen=True, eq=False)
 class Survey:
-    """Every pair of the `ranked` people, who are the best observed of the `eligible`."""
+    """Pairs of the `ranked` people, who are the best observed of the `eligible`.
+
+    It holds all their pairs or, if `is_screened`, each one's likeliest partners.
+    """
 
     where: Whereabouts
     eligible: tuple[str, ...]
     ranked: tuple[str, ...]
     table: pd.DataFrame
+    is_screened: bool
 
     @property
     def is_complete(self) -> bool:
-        return len(self.ranked) == len(self.eligible)
+        return len(self.ranked) == len(self.eligible) and not self.is_screened
 
 
 def survey_pairs(
@@ -47,7 +60,7 @@ def survey_pairs(
     source: Source | None = None,
     step: timedelta | None = None,
     cell_m: float | None = None,
-    comparisons: float = QUICK_COMPARISONS,
+    everyone: bool = False,
     progress: Progress | None = None,
 ) -> Survey:
     where = whereabouts(data, source, step, cell_m)
@@ -57,21 +70,42 @@ def survey_pairs(
             "Pairs need two individuals with positions or places, and this data has "
             f"{len(where.users) or 'none'}.{copies}"
         )
-    people = best_observed(where, comparisons)
-    table = order_by(rank_among(where, people, progress), "excess_mi")
+    eligible = comparable(where)
+    people = best_observed(where, MOST_COMPARISONS if everyone else QUICK_COMPARISONS)
+    is_screened = everyone and len(people) < len(eligible)
+    if is_screened:
+        people, table = eligible, _rank_likeliest(where, eligible, progress)
+    else:
+        if len(people) < len(eligible):
+            people = best_observed(where, GLANCE_COMPARISONS)
+        table = rank_among(where, people, progress)
     if table.empty:
         raise InsufficientData(
             f"No two individuals were tracked together for long enough: a pair needs {MIN_OVERLAP} "
             f"steps of {phrases.duration(where.step)} at which both are located."
         )
-    eligible, ranked = (tuple(where.users[i] for i in each) for each in (comparable(where), people))
-    return Survey(where, eligible, ranked, table)
+    everybody, ranked = (tuple(where.ids[each].tolist()) for each in (eligible, people))
+    return Survey(where, everybody, ranked, order_by(table, "excess_mi"), is_screened)
+
+
+def _rank_likeliest(where: Whereabouts, people: Ints, progress: Progress | None) -> pd.DataFrame:
+    screen, picked, picking = Screen.of(where), [], part_of(progress, 0, 0.6)
+    for first in range(0, len(people), _SCREENED_AT_ONCE):
+        picked.append(screen.partners(people[first : first + _SCREENED_AT_ONCE], LIKELIEST))
+        if picking:
+            picking(first / len(people))
+    pairs = np.unique(np.sort(np.concatenate(picked, axis=1), axis=0), axis=1)
+    table = rank_listed(where, pairs[0], pairs[1], part_of(progress, 0.6, 1))
+    possible = len(people) * (len(people) - 1) // 2
+    return table.assign(q_value=benjamini_hochberg(table["p_value"].to_numpy(), possible))
 
 
 def count_never_together(survey: Survey) -> int:
     """How many significant pairs are never in one cell or place at once."""
-    significant = survey.table[survey.table["q_value"] < SIGNIFICANT_Q]
-    located, count = cache(survey.where.located), 0
+    significant, where = survey.table[survey.table["q_value"] < SIGNIFICANT_Q], survey.where
+    if survey.is_screened:  # they were picked for being together
+        return 0
+    located, count = cache(where.located), 0
     for first, second in zip(significant["user_a"], significant["user_b"], strict=True):
         (ticks, labels), (other_ticks, other_labels) = located(first), located(second)
         at = np.minimum(np.searchsorted(other_ticks, ticks), len(other_ticks) - 1)

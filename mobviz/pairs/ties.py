@@ -33,11 +33,11 @@ def recorded_contacts(data: Dataset) -> pd.DataFrame:
     if len(counted):
         return counted[[*_PAIR, "count"]]
     if "other" in data.events and data.events["other"].notna().any():
-        return count_contacts(data.events.rename(columns={"user": "user_a", "other": "user_b"}))
-    return count_contacts(data.encounters)
+        return _count_contacts(data.events.rename(columns={"user": "user_a", "other": "user_b"}))
+    return _count_contacts(data.encounters)
 
 
-def count_contacts(rows: pd.DataFrame) -> pd.DataFrame:
+def _count_contacts(rows: pd.DataFrame) -> pd.DataFrame:
     return rows.groupby(_PAIR, observed=True).size().rename("count").reset_index()
 
 

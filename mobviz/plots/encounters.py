@@ -15,7 +15,6 @@ from mobviz.plots import theme
 from mobviz.plots.maps import Map
 from mobviz.tables import Floats
 
-MOST_MAP_PLACES = 2_000
 MOST_MARKS = 5_000
 
 _MOST_NAMED_NODES = 45
@@ -82,7 +81,7 @@ def ranking_figure(
 
 def places_map(places: pd.DataFrame) -> Map | None:
     """None if no place has coordinates."""
-    places = places.dropna(subset=["lat", "lon"]).head(MOST_MAP_PLACES)
+    places = places.dropna(subset=["lat", "lon"])
     if places.empty:
         return None
     busiest = places.head(200)
@@ -99,7 +98,11 @@ def places_map(places: pd.DataFrame) -> Map | None:
             f"{place}\n{phrases.count(count, 'encounter')}"
             for place, count in zip(places["place"], places["encounters"], strict=True)
         ],
+        properties=places[["place", "encounters", "hours"]],
+        name="places",
     )
+    view.legend({"Place": theme.BLUE})
+    view.note(f"Area shows encounters, up to {places['encounters'].max():,}.")
     return view
 
 
@@ -217,12 +220,19 @@ def pair_figure(own: pd.DataFrame, places: list[str]) -> go.Figure:
 def spell_map(traces: list[Trace], colors: list[str]) -> Map:
     """The first path is drawn wider, so that both show where they coincide."""
     lat, lon = (np.concatenate([getattr(t, axis) for t in traces]) for axis in ("lat", "lon"))
-    view = Map(lat, lon, height_px=420, width_px=520)
+    view = Map(lat, lon, height_px=420, width_px=520, zone=traces[0].zone)
     for trace, color, width in zip(traces, colors, (7, 2.5), strict=True):
-        trace = trace.take(slice(None, None, -(-len(trace) // MOST_MARKS)))
-        view.path(trace.lat, trace.lon, color=color, width_px=width, opacity=0.75, tip=trace.user)
-        tips = list(f"{trace.user}\n" + trace.times.strftime("%a %d %b, %H:%M:%S"))
-        view.points(trace.lat, trace.lon, color=color, radius=1.5 + width * 0.8, tips=tips)
+        view.path(
+            trace.lat,
+            trace.lon,
+            color=color,
+            seconds=trace.seconds,
+            width_px=width,
+            dot_px=1.5 + 0.8 * width,
+            opacity=0.75,
+            tip=trace.user,
+        )
+        view.legend({trace.user: color}, mark="line")
     return view
 
 

@@ -19,7 +19,6 @@ MEASURES: dict[Measure, str] = {"excess_mi": "Excess MI", "mi": "Raw MI"}
 
 _MOST_LABELS = 45
 _MOST_BARS = 10
-_MOST_SPOTS = 1_500
 _MOST_DOTS = 3_000
 _MOST_MARKS = 200
 
@@ -93,15 +92,17 @@ def lag_figure(lags: Lags, first: str, second: str, color: str) -> go.Figure:
     return theme.styled(figure, x=ahead, y="MI (nats)")
 
 
-def density_maps(shares: Sequence[pd.DataFrame], colors: Sequence[str]) -> list[Map] | None:
+def density_maps(
+    shares: Sequence[pd.DataFrame], users: Sequence[str], colors: Sequence[str]
+) -> list[Map] | None:
     """A map each, with one view and scale. None if either has no coordinates."""
-    spots = [each.dropna(subset=["lat", "lon"]).head(_MOST_SPOTS) for each in shares]
+    spots = [each.dropna(subset=["lat", "lon"]) for each in shares]
     if any(each.empty for each in spots):
         return None
     usual = pd.concat([each[each["share"].cumsum().shift(fill_value=0) < 0.9] for each in spots])
     largest = usual["share"].max()
     views = []
-    for each, color in zip(spots, colors, strict=True):
+    for each, user, color in zip(spots, users, colors, strict=True):
         view = Map(usual["lat"], usual["lon"], coverage=0.9, height_px=360, width_px=400)
         names = each["place"] + ": " if "place" in each else ""
         view.points(
@@ -111,7 +112,11 @@ def density_maps(shares: Sequence[pd.DataFrame], colors: Sequence[str]) -> list[
             radius=np.maximum(min(26, 60 * largest**0.5) * np.sqrt(each["share"] / largest), 1.5),
             opacity=0.6,
             tips=list(names + each["share"].map("{:.1%} of the time".format)),
+            properties=each.filter(["place", "share"]).assign(user=user),
+            name="time",
         )
+        view.legend({user: color})
+        view.note("Area shows the share of time.")
         views.append(view)
     return views
 

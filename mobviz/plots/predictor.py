@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from mobviz.encounters.records import Target
 from mobviz.mobility.clock import WEEKDAYS
 from mobviz.plots import theme
 from mobviz.plots.encounters import ranking_figure, short_label
@@ -19,6 +20,8 @@ MODEL_NAMES = {
     "kernel": "Kernel",
     "frequent": "Most frequent",
 }
+TARGET_NAMES: dict[Target, str] = {"place": "Where", "duration": "How long", "contact": "With whom"}
+
 _ROW_PX = 30
 _FEWEST_IN_A_BIN = 5
 

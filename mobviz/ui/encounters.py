@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+import plotly.graph_objects as go
 import streamlit as st
 
 from mobviz import phrases
@@ -19,8 +20,9 @@ from mobviz.encounters.summary import (
 from mobviz.mobility.clock import WEEKDAYS
 from mobviz.plots import encounters as plots
 from mobviz.plots import theme
-from mobviz.ui import selection, session, show
+from mobviz.ui import selection, session, show, snippet
 from mobviz.ui.compute import compute
+from mobviz.ui.encounters_rules import changed_rules
 from mobviz.ui.visit_rules import note_assumed_lengths
 
 EVERYONE, PERSON, PAIR, MOVING = "Everyone", "One individual", "One pair", "Moving together"
@@ -28,17 +30,19 @@ MOST_DOWNLOADED = 2_000_000
 
 _RANKED = 14
 _NAMED_PLACES = 6
+_BUSIEST = 'print("Most often at:", events.groupby("place").size().idxmax())'
 
 
 def pick_view(data: Dataset) -> str:
     views = [EVERYONE, PERSON, PAIR, *([MOVING] if data.tracked_users else [])]
-    key = session.key("encounters_view")
-    if st.session_state.get(key) not in views:
-        st.session_state[key] = EVERYONE
-    st.segmented_control(
-        "View", views, required=True, key=key, persist_state="session", label_visibility="collapsed"
+    return st.segmented_control(
+        "View",
+        views,
+        default=EVERYONE,
+        required=True,
+        label_visibility="collapsed",
+        **session.linked("view"),
     )
-    return st.session_state[key]
 
 
 def everyone_view(data: Dataset, rules: EncounterRules) -> None:
@@ -46,17 +50,19 @@ def everyone_view(data: Dataset, rules: EncounterRules) -> None:
     summary = compute(summarise_everyone, data, rules, label="Summarising encounters")
     times, top = phrases.count(index.count, "time"), summary.pairs.iloc[0]
     typical, pair = _median(summary), f"{top['user_a']} and {top['user_b']}"
-    sentence = f"{phrases.people(len(index.sociable))} met {times}, typically for {typical}"
+    together = phrases.duration(pd.Timedelta(hours=top["hours"]))
+    show.answer(
+        f"{phrases.people(len(index.sociable))} met {times}, typically for {typical}; {pair} were "
+        f"together longest, {together}.",
+        times,
+        typical,
+        pair,
+    )
     if summary.sampled:
-        show.answer(f"{sentence}.", times, typical)
         show.note(
-            f"The counts are exact. The typical length and the pictures come from the encounters "
-            f"of {phrases.people(summary.sampled)}, drawn at random."
+            "Counts, ties and places cover every encounter. Hours of the week and lengths are "
+            f"estimated from {phrases.people(summary.sampled)}, drawn at random."
         )
-    else:
-        together = phrases.duration(pd.Timedelta(hours=top["hours"]))
-        show.answer(f"{sentence}; {pair} were together longest, {together}.", times, typical, pair)
-
     note_assumed_lengths(data)
     if data.copies:
         copied = ", ".join(list(data.copies)[:10])
@@ -69,22 +75,24 @@ def everyone_view(data: Dataset, rules: EncounterRules) -> None:
         _places_section(summary)
     _rhythm_section(summary, theme.BLUE)
     _downloads(index, summary)
+    _python(
+        rules,
+        None,
+        [
+            'print(f"Encounters: {len(events):,}")',
+            "time = (events.end - events.start).groupby([events.user_a, events.user_b]).sum()",
+            'print("Together longest: {} and {}".format(*time.idxmax()))',
+        ],
+    )
 
 
 def person_view(data: Dataset, rules: EncounterRules) -> None:
     user = selection.pick_person(data, require_encounters(data, rules).sociable)
     own, summary = compute(encounters_of, data, rules, user)
     top = summary.pairs.head(_RANKED)
-    contacts = top["user_b"].astype(str).tolist()
-    people = phrases.count(len(summary.pairs), "other")
-    show.answer(
-        f"{user} met {people} in {phrases.count(len(own), 'encounter')}, most often at "
-        f"{summary.places['place'][0]}, and spent longest with {contacts[0]}.",
-        user,
-        people,
-    )
+    contacts, colors = top_contacts(data, summary)
+    show.answer(*about_person(user, own, summary))
     note_assumed_lengths(data)
-    colors = [theme.person_color(data, contact) for contact in contacts]
     left, right = st.columns([2, 1], gap="large")
     with left:
         show.heading("Timeline", "A disc for each encounter with a top contact, larger if longer.")
@@ -97,33 +105,61 @@ def person_view(data: Dataset, rules: EncounterRules) -> None:
         )
         show.chart(figure)
     _rhythm_section(summary, theme.person_color(data, user))
-    show.download(own, f"encounters_{user}", "This individual's encounters")
+    with st.container(horizontal=True):
+        show.download(own, f"encounters_{user}", "This individual's encounters")
+        show.download(summary.pairs, f"contacts_{user}", "Totals by contact")
+    _python(rules, user, ['print(f"Encounters: {len(events):,}")', _BUSIEST])
 
 
 def pair_view(data: Dataset, rules: EncounterRules) -> None:
     with st.container(horizontal=True, gap="medium"):
         user = selection.pick_person(data, require_encounters(data, rules).sociable)
-        contacts = compute(encounters_of, data, rules, user)[1].pairs["user_b"].astype(str).tolist()
+        contacts = compute(encounters_of, data, rules, user)[1].pairs["user_b"].tolist()
         wanted = selection.partner()
         other = selection.pick_partner(contacts, "Contact, by time together")
     own, summary = compute(encounters_of, data, rules, user, other)
-    times = phrases.count(len(own), "time")
-    total = phrases.duration(pd.Timedelta(minutes=own["minutes"].sum()))
-    show.answer(
-        f"{user} and {other} met {times}, for {total} in all, most often at "
-        f"{summary.places['place'][0]}.",
-        times,
-        total,
-    )
+    show.answer(*about_pair(user, other, own, summary))
     note_assumed_lengths(data)
     if wanted not in (None, user, other):
         show.note(f"{user} never met {wanted}, the partner chosen elsewhere.")
-    show.chart(plots.pair_figure(own, summary.places["place"].head(_NAMED_PLACES).tolist()))
-    records_table(own.drop(columns="contact"))
-    show.download(own, f"encounters_{user}_{other}", "This pair's encounters")
+    show.chart(pair_figure(own, summary))
+    records_table(own.drop(columns="contact"), f"encounters_{user}_{other}", full=own)
+    theirs = f"events = events[(events.user_a == {other!r}) | (events.user_b == {other!r})]"
+    _python(rules, user, [theirs, 'print(f"Encounters: {len(events):,}")', _BUSIEST])
 
 
-def records_table(own: pd.DataFrame) -> None:
+def about_person(user: str, own: pd.DataFrame, summary: Summary) -> tuple[str, ...]:
+    """The sentence, then the phrases to stress."""
+    people = phrases.count(len(summary.pairs), "other")
+    sentence = (
+        f"{user} met {people} in {phrases.count(len(own), 'encounter')}, most often at "
+        f"{summary.places['place'][0]}, and spent longest with {summary.pairs['user_b'][0]}."
+    )
+    return sentence, user, people
+
+
+def about_pair(user: str, other: str, own: pd.DataFrame, summary: Summary) -> tuple[str, ...]:
+    times = phrases.count(len(own), "time")
+    total = phrases.duration(pd.Timedelta(minutes=own["minutes"].sum()))
+    place = summary.places["place"][0]
+    return (
+        f"{user} and {other} met {times}, for {total} in all, most often at {place}.",
+        times,
+        total,
+    )
+
+
+def top_contacts(data: Dataset, summary: Summary) -> tuple[list[str], list[str]]:
+    """Their ids and colours."""
+    contacts = summary.pairs["user_b"].head(_RANKED).tolist()
+    return contacts, [theme.person_color(data, contact) for contact in contacts]
+
+
+def pair_figure(own: pd.DataFrame, summary: Summary) -> go.Figure:
+    return plots.pair_figure(own, summary.places["place"].head(_NAMED_PLACES).tolist())
+
+
+def records_table(own: pd.DataFrame, name: str, full: pd.DataFrame) -> None:
     """Rows of contact, place, start, end and minutes, the latest first."""
     latest = own.tail(plots.MOST_MARKS).iloc[::-1]
     ids = latest.select_dtypes("category").columns
@@ -132,6 +168,8 @@ def records_table(own: pd.DataFrame) -> None:
     show.table(
         latest.astype(dict.fromkeys(ids, str)).assign(**clock),
         visible_rows=7,
+        name=name,
+        full=full,
         column_config={
             "contact": "Contact",
             "place": "Place",
@@ -142,6 +180,11 @@ def records_table(own: pd.DataFrame) -> None:
     )
 
 
+def _python(rules: EncounterRules, user: str | None, lines: list[str]) -> None:
+    given = changed_rules(rules) | ({} if user is None else {"users": [user]})
+    snippet.python("\n".join([f"events = {snippet.call('find_encounters', given)}", *lines]))
+
+
 def _network_section(data: Dataset, index: EncounterIndex, summary: Summary) -> None:
     people = len(index.sociable)
     network = compute(_network, data, index, summary, label="Laying out the network")
@@ -150,7 +193,7 @@ def _network_section(data: Dataset, index: EncounterIndex, summary: Summary) -> 
     def open_person() -> None:
         if points := st.session_state[key].selection.points:
             selection.set_pair(users[points[0]["point_index"]], None)
-            st.session_state[session.key("encounters_view")] = PERSON
+            st.session_state[session.key("view")] = PERSON
 
     show.heading(
         "Contact network",
@@ -171,7 +214,7 @@ def _places_section(summary: Summary) -> None:
     show.heading("Places")
     places, view = summary.places, plots.places_map(summary.places)
     if view:
-        show.map_view(view)
+        show.map_view(view, name="encounter_places")
     else:
         top = places.head(_RANKED)
         counts = top["encounters"].to_numpy()
@@ -180,7 +223,7 @@ def _places_section(summary: Summary) -> None:
         )
     share = places["encounters"][0] / places["encounters"].sum()
     busiest = f"The busiest of {phrases.count(len(places), 'place')} is {places['place'][0]}"
-    show.note(f"{busiest}, with {share:.0%} of the encounters.")
+    show.note(f"{busiest}, with {share:.{0 if share >= 0.1 else 1}%} of the encounters.")
 
 
 def _rhythm_section(summary: Summary, color: str) -> None:
@@ -212,11 +255,11 @@ def _downloads(index: EncounterIndex, summary: Summary) -> None:
     with st.container(horizontal=True):
         if index.count <= MOST_DOWNLOADED:
             show.download(index.table, "encounters", "All encounters")
-        if not summary.sampled:
-            show.download(summary.pairs, "contact_network", "Totals by pair")
-            show.download(summary.places, "encounter_places", "Totals by place")
+        label = "Totals of the closest pairs" if summary.sampled else "Totals by pair"
+        show.download(summary.pairs, "contact_network", label)
+        show.download(summary.places, "encounter_places", "Totals by place")
     if index.count > MOST_DOWNLOADED:
         show.note(
             f"A download holds up to {MOST_DOWNLOADED:,} encounters. Filter the data in the "
-            "sidebar, or call mobviz.find_encounters from Python."
+            "sidebar, or use the Python below."
         )

@@ -14,7 +14,7 @@ from mobviz.encounters import together
 from mobviz.errors import InsufficientData
 from mobviz.plots import encounters as plots
 from mobviz.plots import theme
-from mobviz.ui import session, show
+from mobviz.ui import session, show, snippet
 from mobviz.ui.compute import compute
 from mobviz.ui.encounters_rules import minutes_input
 from mobviz.ui.visit_rules import visit_rule_inputs
@@ -24,17 +24,18 @@ _RANKED = 10
 _LABEL = "Finding people who move together"
 
 
-def pick_spells(data: Dataset, panel: DeltaGenerator) -> pd.DataFrame:
-    """Fills the panel with the thresholds and their effect. Returns the spells they lead to."""
+def pick_spells(data: Dataset, panel: DeltaGenerator) -> tuple[pd.DataFrame, dict[str, Any]]:
+    """Fills the panel with the thresholds and their effect. Returns spells, and those changed."""
     usual_s = round(together.usual_tolerance(data).total_seconds())
     with panel, st.container(horizontal=True):
         distance_m = _number("Within (m)", "within", 1, together.DISTANCE_M, 25)
         tolerance_s = _number(
             "Time tolerance (s)",
-            f"tolerance_{usual_s}",
+            "tolerance",
             1,
-            usual_s,
+            None,
             30,
+            placeholder=f"{usual_s:,}, from the sampling",
             help="Positions are interpolated between fixes at most twice this far apart.",
         )
         min_duration = minutes_input("For at least (min)", "spell", together.MIN_DURATION)
@@ -43,28 +44,22 @@ def pick_spells(data: Dataset, panel: DeltaGenerator) -> pd.DataFrame:
         with panel:
             visit_rule_inputs(data)
 
-    def find(
-        within_m: float, tolerance_s: int, lasting: timedelta, travel_m: float
-    ) -> pd.DataFrame:
-        return compute(
-            together.find_moving_together,
-            data,
-            distance_m=within_m,
-            time_tolerance=timedelta(seconds=tolerance_s),
-            min_duration=lasting,
-            min_travel_m=travel_m,
-            label=_LABEL,
-        )
-
-    spells = find(distance_m, tolerance_s, min_duration, min_travel_m)
-    usual = find(together.DISTANCE_M, usual_s, together.MIN_DURATION, together.MIN_TRAVEL_M)
+    given = {
+        "distance_m": (distance_m, together.DISTANCE_M),
+        "time_tolerance": (tolerance_s and timedelta(seconds=tolerance_s), None),
+        "min_duration": (min_duration, together.MIN_DURATION),
+        "min_travel_m": (min_travel_m, together.MIN_TRAVEL_M),
+    }
+    changed: dict[str, Any] = {name: now for name, (now, usual) in given.items() if now != usual}
+    spells = compute(together.find_moving_together, data, **changed, label=_LABEL)
+    usual = compute(together.find_moving_together, data, label=_LABEL)
     change = len(spells) - len(usual)
     against = f"{change:+,} against the first row's defaults" if change else None
     panel.metric("Spells", f"{len(spells):,}", against, delta_color="off")
-    return spells
+    return spells, changed
 
 
-def moving_view(data: Dataset, spells: pd.DataFrame) -> None:
+def moving_view(data: Dataset, spells: pd.DataFrame, thresholds: dict[str, Any]) -> None:
     if spells.empty:
         raise InsufficientData("Nobody moves together under the present thresholds.")
     pairs = spells.groupby(["user_a", "user_b"])["path_m"].sum()
@@ -78,9 +73,8 @@ def moving_view(data: Dataset, spells: pd.DataFrame) -> None:
     longest = spells.nlargest(_LISTED, "path_m")
     left, right = st.columns([6, 5], gap="large")
     with left:
-        chosen = _pick_spell(longest)
+        chosen = _pick_spell(longest, spells)
         show.note("The longest spells first. Pick one to see it.")
-        show.download(spells, "moving_together", "All spells")
     with right:
         _draw_spell(data, chosen)
 
@@ -89,9 +83,16 @@ def moving_view(data: Dataset, spells: pd.DataFrame) -> None:
     show.heading("Pairs that went furthest")
     axis, height = "Path together (km)", 90 + 26 * max(len(top), 3)
     show.chart(plots.ranking_figure(names, top.to_numpy(), theme.BLUE, x=axis, height=height))
+    snippet.python(
+        f"""
+        spells = {snippet.call("find_moving_together", thresholds)}
+        print(f"Spells: {{len(spells):,}}")
+        print(f"Pairs: {{spells.groupby(['user_a', 'user_b']).ngroups:,}}")
+        """
+    )
 
 
-def _pick_spell(spells: pd.DataFrame) -> pd.Series:
+def _pick_spell(spells: pd.DataFrame, everyone: pd.DataFrame) -> pd.Series:
     rows = {
         "Individual": spells["user_a"].astype(str),
         "With": spells["user_b"].astype(str),
@@ -103,6 +104,8 @@ def _pick_spell(spells: pd.DataFrame) -> pd.Series:
     picked = show.table(
         pd.DataFrame(rows),
         visible_rows=11,
+        name="moving_together",
+        full=everyone,
         column_config={"Start": st.column_config.DatetimeColumn(format="D MMM YYYY, HH:mm")},
         on_select="rerun",
         selection_mode="single-row-required",
@@ -118,19 +121,19 @@ def _draw_spell(data: Dataset, spell: pd.Series) -> None:
         last = np.searchsorted(trace.seconds, spell["end"].timestamp())
         traces.append(trace.take(slice(max(first, 0), last + 1)))
     colors = theme.distinct_colors(data, users)
-    show.map_view(plots.spell_map(traces, colors))
-    show.legend(dict(zip(users, colors, strict=True)))
+    show.map_view(plots.spell_map(traces, colors), name="spell")
 
 
-def _number(label: str, key: str, least: int, usual: float, step: int, **options: Any) -> int:
+def _number(
+    label: str, key: str, least: int, usual: float | None, step: int, **options: Any
+) -> Any:
     return st.number_input(
         label,
         min_value=least,
         max_value=10**9,
-        value=round(usual),
+        value=usual and round(usual),
         step=step,
-        key=session.key(f"moving_{key}"),
-        persist_state="session",
         width=200,
+        **session.linked(key),
         **options,
     )

@@ -5,6 +5,7 @@ from datetime import timedelta
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from mobviz import phrases
 from mobviz.dataset import Dataset
 from mobviz.encounters.extraction import (
     PING_PONG,
@@ -26,6 +27,7 @@ def pick_rules(data: Dataset, panel: DeltaGenerator) -> EncounterRules:
     """Fills the panel with the inputs and the counts they lead to. Waiting shows outside it."""
     with panel:
         rules = _rule_inputs(data)
+    session.workspace().settings["Encounters"] = rules
     index = compute(_index, data, rules, label="Finding encounters")
     change = index.count - compute(count_by_default, data, label="Counting encounters")
     with panel, st.container(horizontal=True):
@@ -34,6 +36,24 @@ def pick_rules(data: Dataset, panel: DeltaGenerator) -> EncounterRules:
         against = f"{change:+,} against the defaults" if change else None
         st.metric("Encounters", f"{index.count:,}", against, delta_color="off", width="content")
     return rules
+
+
+def changed_rules(rules: EncounterRules) -> dict[str, object]:
+    """The arguments with which `find_encounters` follows these rules."""
+    usual = vars(EncounterRules())
+    return {name: value for name, value in vars(rules).items() if value != usual[name]}
+
+
+def rules_in_words(data: Dataset, rules: EncounterRules) -> dict[str, str]:
+    shortest = usual_min_visit(data) if rules.min_visit is None else rules.min_visit
+    words = {_shortest_label(data): phrases.duration(shortest) if shortest else "any length"}
+    if is_wifi(data):
+        words["Ping-pong smoothing"] = phrases.duration(rules.ping_pong) if rules.smooth else "off"
+    return words
+
+
+def _shortest_label(data: Dataset) -> str:
+    return f"Shortest {'encounter' if is_listed(data) else 'visit'}"
 
 
 def _rule_inputs(data: Dataset) -> EncounterRules:
@@ -45,13 +65,12 @@ def _rule_inputs(data: Dataset) -> EncounterRules:
             smooth = st.toggle(
                 "Smooth ping-pong",
                 True,
-                key=session.key("smooth"),
-                persist_state="session",
                 help="A still device often hops between access points. This joins visits to one "
                 "place across a short absence, and drops the hops in between.",
+                **session.linked("smooth"),
             )
             ping_pong = minutes_input("Absence bridged (min)", "ping_pong", PING_PONG, not smooth)
-        label = f"Shortest {'encounter' if is_listed(data) else 'visit'} (min)"
+        label = f"{_shortest_label(data)} (min)"
         usual = usual_min_visit(data)
         min_visit = minutes_input(label, f"min_visit_{data.visit_source}", usual)
     return EncounterRules(None if min_visit == usual else min_visit, smooth, ping_pong)
@@ -64,10 +83,9 @@ def minutes_input(label: str, key: str, usual: timedelta, disabled: bool = False
         10_080,
         usual // _MINUTE,
         step=5,
-        key=session.key(key),
-        persist_state="session",
         disabled=disabled,
         width=200,
+        **session.linked(key),
     )
     return minutes * _MINUTE
 

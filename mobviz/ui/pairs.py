@@ -1,6 +1,7 @@
 """The ranking on the Pairs page: its settings, lead, table and matrix."""
 
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Any
 
 import pandas as pd
@@ -10,20 +11,22 @@ from mobviz import phrases
 from mobviz.dataset import Dataset
 from mobviz.mobility.grid import STEPS
 from mobviz.pairs.counting import MIN_OVERLAP
-from mobviz.pairs.ranking import MOST_COMPARISONS, SIGNIFICANT_Q, Measure, order_by
+from mobviz.pairs.ranking import SIGNIFICANT_Q, Measure, order_by
 from mobviz.pairs.survey import (
-    QUICK_COMPARISONS,
+    LIKELIEST,
+    MOST_IN_MATRIX,
     Survey,
     clustered_matrix,
     count_never_together,
     survey_pairs,
 )
-from mobviz.pairs.whereabouts import CELL_SIZES_M, sources
+from mobviz.pairs.whereabouts import CELL_SIZES_M, Source, Whereabouts, sources
+from mobviz.parallel import Progress
 from mobviz.plots import pairs as plots
 from mobviz.ui import selection, session, show
-from mobviz.ui.compute import compute
+from mobviz.ui.compute import compute, recall
 
-_MOST_ROWS = 10_000
+_MOST_ROWS = 2_000
 _MEASURE_HELP = (
     "Mutual information (MI) is how much one individual's whereabouts tell about the other's, in "
     "nats. Raw MI is mostly shared rhythm and small-sample bias. Excess MI is what remains above "
@@ -49,10 +52,22 @@ _COLUMNS = {
 }
 
 
+@dataclass(frozen=True)
+class PairSettings:
+    """None lets the data decide."""
+
+    by: Measure = "excess_mi"
+    source: Source | None = None
+    step: timedelta | None = None
+    cell_m: float | None = None
+    everyone: bool = False
+
+
 @dataclass(frozen=True, eq=False)
 class Ranking:
-    """A survey in the order that the visitor asked for."""
+    """A survey in the order that the visitor asked for, if it can be put in that order."""
 
+    settings: PairSettings
     survey: Survey
     by: Measure
     table: pd.DataFrame
@@ -68,33 +83,58 @@ def pick_ranking(data: Dataset) -> Ranking:
             required=True,
             format_func=plots.MEASURES.__getitem__,
             help=_MEASURE_HELP,
-            **session.kept("pairs_by"),
+            **session.linked("rank_by"),
         )
         with st.popover("Settings", icon=":material/tune:"):
-            settings = _setting_inputs(data)
-    is_thorough = st.session_state.get(session.key("pairs_thorough"), False)
-    comparisons = MOST_COMPARISONS if is_thorough else QUICK_COMPARISONS
-    survey = compute(survey_pairs, data, *settings, comparisons, label="Comparing every pair")
-    return compute(_in_order, data, survey, by if survey.table[by].notna().any() else "mi")
+            source, step, cell_m = _setting_inputs(data)
+        # The switch comes before the work, so that a long ranking can be called off.
+        everyone = _everyone_switch() if st.session_state.get(session.key("rank_all")) else False
+        switch = st.container(width="content")
+    settings = PairSettings(by, source, step, cell_m, everyone)
+    session.workspace().settings["Pairs"] = settings
+    ranking = compute(rank, data, settings, label="Comparing pairs")
+    if not ranking.survey.is_complete and not everyone:
+        with switch:
+            _everyone_switch()
+    return ranking
 
 
-def _in_order(data: Dataset, survey: Survey, by: Measure) -> Ranking:
-    return Ranking(survey, by, order_by(survey.table, by), count_never_together(survey))
+def rank(data: Dataset, settings: PairSettings, progress: Progress | None = None) -> Ranking:
+    scope = settings.source, settings.step, settings.cell_m, settings.everyone
+    survey = data.memo.get((survey_pairs, *scope), lambda: survey_pairs(data, *scope, progress))
+    by = settings.by if survey.table[settings.by].notna().any() else "mi"
+    never_together = recall(_never_together, data, survey)
+    table = order_by(survey.table, by)
+    if survey.is_screened:  # the top 5% of all pairs is not known
+        table = table.drop(columns="high_mi")
+    return Ranking(settings, survey, by, table, never_together)
 
 
-def _setting_inputs(data: Dataset) -> tuple[Any, ...]:
+def _never_together(_: Dataset, survey: Survey) -> int:
+    return count_never_together(survey)
+
+
+def _everyone_switch() -> bool:
+    explanation = (
+        "All pairs if that takes under a minute, else each individual with the "
+        f"{LIKELIEST} who share the most places and times with them."
+    )
+    return st.toggle("Rank everyone", help=explanation, **session.kept("rank_all"))
+
+
+def _setting_inputs(data: Dataset) -> tuple[Source | None, timedelta | None, float | None]:
     offered = sources(data)
     source = next(iter(offered), None)
     if len(offered) > 1:
         names = {"cells": "Map cells", "places": "Places visited"}
-        source = st.radio("Compare", offered, format_func=names.get, **session.kept("pairs_source"))
+        source = st.radio("Compare", offered, format_func=names.get, **session.linked("compare"))
     automatic: dict[str, Any] = {"index": None, "placeholder": "From the data"}
     step = st.selectbox(
         "Time step",
         STEPS[4:],
         format_func=phrases.duration,
         **automatic,
-        **session.kept("pairs_step"),
+        **session.linked("pair_step"),
     )
     cell_m = None
     if source == "cells":
@@ -103,13 +143,13 @@ def _setting_inputs(data: Dataset) -> tuple[Any, ...]:
             CELL_SIZES_M,
             format_func=phrases.distance,
             **automatic,
-            **session.kept("pairs_cell"),
+            **session.linked("cell"),
         )
-    return source, step, cell_m
+    return None if source == next(iter(offered), None) else source, step, cell_m
 
 
 def lead(ranking: Ranking) -> None:
-    table = ranking.table
+    table, survey = ranking.table, ranking.survey
     top, tested = table.iloc[0], int(table["q_value"].notna().sum())
     found = int((table["q_value"] < SIGNIFICANT_Q).sum())
     if not tested:
@@ -121,6 +161,12 @@ def lead(ranking: Ranking) -> None:
     else:
         tally = f"{found:,} of {tested:,} pairs" if found else f"None of {tested:,} pairs"
         opening = f"{tally} {'move' if found > 1 else 'moves'} in step beyond chance."
+    if len(survey.ranked) < len(survey.eligible):
+        among = f"Among the {len(survey.ranked):,} best observed of {len(survey.eligible):,}"
+        opening, tally = f"{among}, {_lower(opening)}", _lower(tally)
+    elif survey.is_screened:
+        opening = f"Among everyone's {LIKELIEST} likeliest partners, {_lower(opening)}"
+        tally = _lower(tally)
     if ranking.never_together:
         who = "The two" if found == 1 else f"{ranking.never_together:,} of them"
         verb = "meets" if found > 1 == ranking.never_together else "meet"
@@ -135,6 +181,10 @@ def lead(ranking: Ranking) -> None:
     show.answer(f"{opening} {names} rank first, with {amount} mutual information.", tally, names)
 
 
+def _lower(text: str) -> str:
+    return text[0].lower() + text[1:]
+
+
 def ranking_section(data: Dataset, ranking: Ranking) -> None:
     left, right = st.columns([4, 3], gap="large")
     with left:
@@ -142,14 +192,12 @@ def ranking_section(data: Dataset, ranking: Ranking) -> None:
         _table(ranking)
     with right:
         show.heading(
-            "Groups", "Those who move in step are placed side by side. At most 150 are drawn."
+            "Groups",
+            f"Those who move in step are side by side. Of a crowd, the {MOST_IN_MATRIX} in the "
+            "first pairs are drawn.",
         )
         show.chart(plots.matrix_figure(compute(_matrix, data, ranking), ranking.by))
-    with st.container(horizontal=True, vertical_alignment="center"):
-        show.note(_scope(data, ranking))
-        show.download(lambda: _for_download(ranking.table), "pairs", "All pairs")
-    if not ranking.survey.is_complete or st.session_state.get(session.key("pairs_thorough")):
-        st.toggle("Rank as many as possible (up to a minute)", **session.kept("pairs_thorough"))
+    show.note(_scope(data, ranking))
 
 
 def _matrix(data: Dataset, ranking: Ranking) -> pd.DataFrame:
@@ -170,7 +218,9 @@ def _table(ranking: Ranking) -> None:
         st.session_state[key] = {"selection": {"rows": []}}  # another pair was picked below
 
     show.table(
-        rows.assign(days=rows["overlap"] / pd.Timedelta(days=1))[list(_COLUMNS)],
+        rows.assign(days=rows["overlap"] / pd.Timedelta(days=1)).filter(_COLUMNS),
+        name="pairs",
+        full=lambda: _for_download(ranking.table),
         column_config=_COLUMNS,
         visible_rows=11,
         key=key,
@@ -184,23 +234,26 @@ def _for_download(table: pd.DataFrame) -> pd.DataFrame:
     return table.assign(overlap=hours).rename(columns={"overlap": "overlap_hours"})
 
 
+def compared_by(where: Whereabouts) -> str:
+    symbols = f"{phrases.distance(where.cell_m)} cells" if where.cell_m else "places"
+    return f"{symbols} every {phrases.duration(where.step)}"
+
+
 def _scope(data: Dataset, ranking: Ranking) -> str:
     survey, table = ranking.survey, ranking.table
-    where = survey.where
-    symbols = f"{phrases.distance(where.cell_m)} cells" if where.cell_m else "places"
-    parts = [f"Compared by {symbols} every {phrases.duration(where.step)}."]
-    people = len(where.users if survey.is_complete else survey.ranked)
+    parts = [f"Compared by {compared_by(survey.where)}."]
+    people = len(survey.where.users if survey.is_complete else survey.ranked)
     if not survey.is_complete:
-        parts.append(
-            f"Only the {people:,} best observed of {len(where.users):,} individuals are ranked; "
-            "the one chosen below is compared with everyone."
-        )
-    if apart := people * (people - 1) // 2 - len(table):
+        parts.append("The individual chosen below is compared with everyone.")
+    apart = people * (people - 1) // 2 - len(table)
+    if survey.is_screened:
+        parts.append(f"q allows for the {apart:,} pairs that were passed over.")
+    elif apart:
         parts.append(
             f"Left out: {phrases.count(apart, 'pair')} with under {MIN_OVERLAP} common steps."
         )
     if data.copies:
         parts.append(f"Left out: {phrases.count(len(data.copies), 'copied trace')}.")
     if len(table) > _MOST_ROWS:
-        parts.append(f"The table shows the first {_MOST_ROWS:,}.")
+        parts.append(f"The table shows the first {_MOST_ROWS:,}, and its CSV all.")
     return " ".join(parts)

@@ -5,7 +5,8 @@ import streamlit as st
 
 from mobviz import phrases
 from mobviz.dataset import Dataset
-from mobviz.encounters import index_encounters
+from mobviz.encounters.extraction import EncounterRules
+from mobviz.encounters.totals import total_up
 from mobviz.pairs import ties
 from mobviz.plots import pairs as plots
 from mobviz.ui import show
@@ -39,6 +40,8 @@ def ties_section(data: Dataset, ranking: Ranking) -> None:
             show.missing("Every ranked pair has at least one contact.")
         else:
             show.chart(plots.strangers_figure(table[~has_met], ranking.by))
+    if not ranking.survey.is_complete:
+        show.note("Only the ties and contacts between ranked pairs count here.")
     if are_derived:
         show.note(
             "This data lists no contacts, so encounters stand in for them. They come from the same "
@@ -53,9 +56,11 @@ def _linked(data: Dataset, ranking: Ranking) -> tuple[pd.DataFrame, bool] | None
         return None
     are_derived = False
     if contacts.empty and ranking.survey.is_complete:
-        encounters = index_encounters(data)
+        encounters = EncounterRules().index(data)
         if are_derived := 0 < encounters.count <= _MOST_ENCOUNTERS:
-            contacts = ties.count_contacts(encounters.table())
+            contacts = total_up(encounters, encounters.count)[0].rename(
+                columns={"encounters": "count"}
+            )
     return ties.with_links(ranking.table.dropna(subset=ranking.by), declared, contacts), are_derived
 
 

@@ -1,30 +1,28 @@
 """The Predictor page's question, answer, week grid and reasons."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import timedelta
 
 import pandas as pd
+import plotly.graph_objects as go
 import streamlit as st
 
 from mobviz import phrases
 from mobviz.dataset import Dataset
 from mobviz.encounters import explorer
 from mobviz.encounters.explorer import Answer, Question
+from mobviz.encounters.extraction import EncounterRules
 from mobviz.encounters.history import History
 from mobviz.encounters.models.base import SLOT, Settings
-from mobviz.encounters.records import BANDS, Target
+from mobviz.encounters.records import BANDS
 from mobviz.mobility.clock import WEEKDAYS
 from mobviz.plots import predictor as plots
 from mobviz.plots import theme
-from mobviz.plots.predictor import MODEL_NAMES, percent
+from mobviz.plots.predictor import MODEL_NAMES, TARGET_NAMES, percent
 from mobviz.ui import session, show
-from mobviz.ui.compute import compute
-from mobviz.ui.encounters import records_table
-
-TARGET_NAMES: dict[Target, str] = {"place": "Where", "duration": "How long", "contact": "With whom"}
+from mobviz.ui.compute import compute, recall
 
 _SLOTS = [timedelta(hours=hours) for hours in (0.5, 1, 2, 3, 4, 6)]
-_EXPLAINED = 5
 _FEWEST_FOR_A_CHANCE = 4
 
 
@@ -38,6 +36,16 @@ class Inquiry:
     place_colors: dict[str, str]
 
 
+@dataclass(frozen=True)
+class Asked:
+    """The page's last question, for the report."""
+
+    rules: EncounterRules = field(default_factory=EncounterRules)
+    settings: Settings = field(default_factory=Settings)
+    user: str | None = None
+    question: Question | None = None
+
+
 def setting_inputs() -> tuple[Settings, int]:
     """The models' settings, and how many places and contacts to list."""
     with st.container(horizontal=True):
@@ -46,9 +54,8 @@ def setting_inputs() -> tuple[Settings, int]:
             _SLOTS,
             _SLOTS.index(SLOT),
             format_func=phrases.duration,
-            key="predictor_slot",
-            persist_state="session",
             help="For the Bayes models, the week grid and the chance of any encounter.",
+            **session.linked("slot"),
         )
         smoothing = st.number_input(
             "Smoothing",
@@ -56,55 +63,60 @@ def setting_inputs() -> tuple[Settings, int]:
             100.0,
             1.0,
             0.5,
-            key="predictor_smoothing",
-            persist_state="session",
             help="The Bayes models add this to every count (Laplace smoothing).",
+            **session.linked("smoothing"),
         )
-        listed = st.number_input(
-            "Answers listed", 1, 20, 6, key="predictor_top", persist_state="session"
-        )
+        listed = st.number_input("Answers listed", 1, 20, 6, **session.kept("listed"))
     return Settings(slot, smoothing), listed
 
 
-def pick_question(data: Dataset, history: History) -> Inquiry:
+def pick_question(data: Dataset, rules: EncounterRules, history: History) -> Inquiry:
     """Opens on the slot in which the person most often meets someone."""
-    state, places = st.session_state, explorer.usual_places(history)
-    model = state.get("predictor_model", "auto")
-    grid = compute(_week_grid, data, history, model)
-    day_key, time_key = _question_keys(history)
-    busiest = grid.sort_values(["met", "begun"])[lambda cells: cells["begun"] > 0].iloc[-1]
-    state.setdefault(day_key, WEEKDAYS[busiest["weekday"] - 1])
-    state.setdefault(time_key, busiest["time"])
-    day = st.selectbox("Weekday", WEEKDAYS, key=day_key, persist_state="session", width=140)
-    at = st.time_input("Time", key=time_key, persist_state="session", width=110)
+    user, places = history.user, explorer.usual_places(history)
+    # Under the usual settings, so that a link that leaves out the default still means it.
+    usual = explorer.busiest_cell(compute(usual_week, data, rules, user))
+    day = st.selectbox(
+        "Weekday", WEEKDAYS, int(usual["weekday"]) - 1, width=130, **session.linked(f"day_{user}")
+    )
+    at = st.time_input("Time", usual["time"], width=90, **session.linked(f"time_{user}"))
     place = st.selectbox(
         "At place",
         places,
         index=None,
         placeholder="Any",
-        key=session.key(f"predictor_place_{history.user}"),
-        width=180,
+        width=160,
         help="How long and with whom, given that the encounter is at this place.",
+        **session.linked(f"place_{user}"),
     )
-    st.selectbox(
+    model = st.selectbox(
         "Model",
         MODEL_NAMES,
         format_func=MODEL_NAMES.__getitem__,
-        key="predictor_model",
-        persist_state="session",
         width=180,
         help="KL-weighted Bayes is the paper's. Auto also reads the exact time, recent habits "
         "and the routines of the closest contacts.",
+        **session.linked("predictor"),
     )
     question = Question(
-        WEEKDAYS.index(day) + 1, at or busiest["time"], model, place if place in places else None
+        WEEKDAYS.index(day) + 1, at or usual["time"], model, place if place in places else None
     )
-    return Inquiry(history, question, grid, plots.place_colors(places))
+    session.workspace().settings["Predictor"] = Asked(rules, history.settings, user, question)
+    return inquire(data, history, question)
+
+
+def usual_week(data: Dataset, rules: EncounterRules, user: str) -> pd.DataFrame:
+    history = recall(explorer.history_of, data, rules, user, Settings())
+    return recall(_week_grid, data, history, "auto")
+
+
+def inquire(data: Dataset, history: History, question: Question) -> Inquiry:
+    grid = recall(_week_grid, data, history, question.model)
+    return Inquiry(history, question, grid, plots.place_colors(explorer.usual_places(history)))
 
 
 def answer_section(data: Dataset, inquiry: Inquiry, listed: int) -> Answer:
     answer = explorer.answer(inquiry.history, inquiry.question)
-    _lead(inquiry, answer)
+    show.answer(*verdict(inquiry, answer))
     model_color = theme.MODEL_COLORS[inquiry.question.model]
     there = f" at {inquiry.question.place}" if inquiry.question.place else ""
     for column, (target, title) in zip(
@@ -127,11 +139,16 @@ def answer_section(data: Dataset, inquiry: Inquiry, listed: int) -> Answer:
                 key=f"chances_{target}",
             )
     low, _, high = map(phrases.duration, answer.lengths)
-    show.note(
-        f"The bars assume that an encounter begins at {inquiry.question.time:%H:%M}, local time "
-        f"({inquiry.history.zone}). The model expects four in five to last {low} to {high}. "
-        "An encounter has one other person, so in a crowd each contact's share is small."
-    )
+    place, contact = _likeliest(answer)
+    anyway = "" if answer.met else f" It would be likeliest at {place}, with {contact}."
+    with st.container(horizontal=True, vertical_alignment="center"):
+        show.note(
+            f"The bars assume that an encounter begins at {inquiry.question.time:%H:%M}, local "
+            f"time ({inquiry.history.zone}).{anyway} Four in five would last {low} to {high}. "
+            "An encounter has one other person, so in a crowd each contact's share is small."
+        )
+        name = f"answers_{inquiry.history.user}"
+        show.download(lambda: _all_answers(answer), name, "CSV", type="tertiary")
     return answer
 
 
@@ -140,91 +157,42 @@ def grid_section(inquiry: Inquiry, answer: Answer) -> None:
 
     def ask_cell() -> None:
         if points := st.session_state[key].selection.points:
-            cell, (day_key, time_key) = grid.iloc[points[0]["point_index"]], _question_keys(history)
-            st.session_state[day_key] = WEEKDAYS[cell["weekday"] - 1]
-            st.session_state[time_key] = cell["time"]
+            cell = grid.iloc[points[0]["point_index"]]
+            st.session_state[session.key(f"day_{history.user}")] = WEEKDAYS[cell["weekday"] - 1]
+            st.session_state[session.key(f"time_{history.user}")] = cell["time"]
 
     show.heading("The week")
-    slot = history.settings.slot
-    asked = inquiry.question.weekday, answer.slot[0] // slot
-    figure = plots.grid_figure(grid, slot, inquiry.place_colors, asked)
-    show.chart(figure, key=key, on_select=ask_cell, selection_mode="points")
+    show.chart(week_figure(inquiry, answer), key=key, on_select=ask_cell, selection_mode="points")
     show.note(
         "The likeliest place in each slot. The stronger the colour, the more weeks they met "
         "anyone then; blank is never. Click a cell to ask about it."
     )
 
 
-def reasons_section(inquiry: Inquiry) -> None:
-    history, question = inquiry.history, inquiry.question
-    target = st.segmented_control(
-        "Explain",
-        list(TARGET_NAMES),
-        default="place",
-        required=True,
-        format_func=TARGET_NAMES.__getitem__,
-        key="predictor_explained",
-        label_visibility="collapsed",
-    )
-    why, day = explorer.reasons(history, question, target), WEEKDAYS[question.weekday - 1]
-    if why.factors is not None:
-        show.heading(
-            "Auto's evidence",
-            "Each kind of evidence counts past encounters near this time of day, favouring "
-            "similar and recent days, and multiplies the odds. For contacts, 'there' means the "
-            "likely places.",
-        )
-        show.chart(plots.factors_figure(why.factors.head(_EXPLAINED)))
-
-    show.heading(
-        "The paper's Bayes, step by step",
-        "Plain Bayes multiplies the prior by both likelihoods. The weighted form first raises "
-        "each to a weight, which grows with how much that feature tells (its KL divergence).",
-    )
-    show.metrics(
-        {
-            "Weight of weekday": f"{why.weights[0]:.2f}",
-            "Weight of slot": f"{why.weights[1]:.2f}",
-            f"Records on {day}s": f"{why.same_weekday:,}",
-            "Records in this slot": f"{why.same_slot:,}",
-            "Records in both": f"{len(why.records):,}",
-        }
-    )
-    left, right = st.columns([7, 4], gap="large")
-    with left:
-        _bayes_table(why.bayes, target, day)
-    with right:
-        show.chart(plots.posteriors_figure(why.bayes.head(_EXPLAINED)))
-
-    show.heading("Supporting records", "The encounters that began on this weekday in this slot.")
-    if why.records.empty:
-        show.missing(f"None began on a {day} in this slot, so the answer leans on other times.")
-    else:
-        records_table(why.records)
-        show.download(why.records, f"supporting_{history.user}", "These records")
+def week_figure(inquiry: Inquiry, answer: Answer) -> go.Figure:
+    slot = inquiry.history.settings.slot
+    asked = inquiry.question.weekday, answer.slot[0] // slot
+    return plots.grid_figure(inquiry.grid, slot, inquiry.place_colors, asked)
 
 
-def _lead(inquiry: Inquiry, answer: Answer) -> None:
+def verdict(inquiry: Inquiry, answer: Answer) -> tuple[str, ...]:
+    """The sentence, then the phrases to stress."""
     user, question = inquiry.history.user, inquiry.question
     day = WEEKDAYS[question.weekday - 1]
     slot = f"{day}s {plots.clock(answer.slot[0])}–{plots.clock(answer.slot[1])}"
     if not answer.observed:
         said = "never observed"
-        show.answer(f"{user} was {said} on {slot}, so nothing suggests an encounter then.", said)
-        return
+        return f"{user} was {said} on {slot}, so nothing suggests an encounter then.", said
     weeks = inquiry.history.attendance.weeks
     counted = f"{answer.met} of {answer.observed}"
     if answer.observed < weeks:
         counted += f", in {weeks} weeks"
     if not answer.met:
         said = "met nobody"
-        show.answer(
-            f"{user} {said} on {slot} when observed ({counted}), so expect no encounter then.", said
-        )
-        return
-    places, contacts = answer.chances["place"], answer.chances["contact"]
+        sentence = f"{user} {said} on {slot} when observed ({counted})"
+        return f"{sentence}, so expect no encounter then.", said
     chance, length = percent(answer.met / answer.observed), phrases.duration(answer.lengths[1])
-    place, contact = (f"{each.index[0]} ({percent(each.iloc[0])})" for each in (places, contacts))
+    place, contact = _likeliest(answer)
     if question.place:
         where = f" at {question.place} would last about {length}, likeliest"
     else:
@@ -234,33 +202,17 @@ def _lead(inquiry: Inquiry, answer: Answer) -> None:
         chance = f"{answer.met} of {answer.observed}"
         often = f"met someone on {chance} observed {slot}, too few to give a chance"
     sentence = f"{user} {often}. An encounter at {question.time:%H:%M}{where} with {contact}."
-    show.answer(sentence, chance, place, length, contact)
+    return sentence, chance, place, length, contact
 
 
-def _bayes_table(bayes: pd.DataFrame, target: Target, day: str) -> None:
-    def share(label: str, explanation: str) -> object:
-        return st.column_config.NumberColumn(label, format="%.3f", help=explanation)
-
-    show.table(
-        bayes.reset_index(),
-        visible_rows=7,
-        column_config={
-            target: TARGET_NAMES[target],
-            "records": "Records",
-            "in_slot": st.column_config.NumberColumn("In both", help="On this weekday and slot."),
-            "prior": share("Prior", "Its share of all the records."),
-            "weekday": share(
-                f"P({day[:3]})", "Likelihood: the smoothed share of its records on this weekday."
-            ),
-            "slot": share("P(slot)", "Likelihood: the smoothed share of its records in this slot."),
-            "naive": share("Plain", "The posterior of plain Bayes."),
-            "weighted": share("Weighted", "The posterior of KL-weighted Bayes."),
-        },
-    )
+def _likeliest(answer: Answer) -> list[str]:
+    """The place and the contact, each with its chance."""
+    ranked = answer.chances["place"], answer.chances["contact"]
+    return [f"{each.index[0]} ({percent(each.iloc[0])})" for each in ranked]
 
 
-def _question_keys(history: History) -> tuple[str, str]:
-    return session.key(f"weekday_{history.user}"), session.key(f"time_{history.user}")
+def _all_answers(answer: Answer) -> pd.DataFrame:
+    return pd.concat(answer.chances, names=["question", "answer"]).reset_index()
 
 
 def _week_grid(_: Dataset, history: History, model: str) -> pd.DataFrame:

@@ -13,33 +13,42 @@ from mobviz.encounters.extraction import EncounterRules
 from mobviz.encounters.history import History
 from mobviz.errors import InsufficientData
 from mobviz.plots import predictor as plots
-from mobviz.plots.predictor import MODEL_NAMES
+from mobviz.plots.predictor import MODEL_NAMES, TARGET_NAMES
 from mobviz.ui import session, show
 from mobviz.ui.compute import compute
-from mobviz.ui.predictor import TARGET_NAMES
 
 _SCHEMES = {"day ahead": "Day ahead", "folds": "The paper's 4 folds"}
 _UNITS = {"gathering": "Gathering", "record": "Pair record"}
 
 
-def scores_section(data: Dataset, rules: EncounterRules, history: History) -> None:
+def scores_section(
+    data: Dataset, rules: EncounterRules, history: History
+) -> tuple[str, str] | None:
+    """Returns the scheme and unit of the person's own scores, if there are any."""
     everyone, people = compute(explorer.people_to_score, data, rules)
     with st.container(horizontal=True, gap="medium", vertical_alignment="bottom"):
         scheme = _switch(
             "Test",
+            "test",
             _SCHEMES,
             "Day ahead predicts each day in the second half of one's records from earlier days. "
             "Shuffled folds learn from the very gatherings they are tested on, so they flatter.",
         )
         per = _switch(
             "Score once per",
+            "per",
             _UNITS,
             "A gathering is one visit with any encounter, and anyone who came is a right answer. "
             "Pair records count a lecture once for everyone else in the room.",
         )
-        k = _switch("Right within the top", {str(k): str(k) for k in range(1, TOP + 1)}, None)
+        k = _switch(
+            "Right within the top", "top", {str(k): str(k) for k in range(1, TOP + 1)}, None
+        )
         label = f"Score all {phrases.people(len(everyone))}"
-        if len(people) < len(everyone) and st.toggle(label, key=session.key("score_all")):
+        explanation = "Switch it off to stop. For thousands, the mobviz batch command suits better."
+        if len(people) < len(everyone) and st.toggle(
+            label, key=session.key("score_all"), help=explanation
+        ):
             people = everyone
 
     def score(users: list[str]) -> Evaluation:
@@ -50,7 +59,7 @@ def scores_section(data: Dataset, rules: EncounterRules, history: History) -> No
         group = score(people)
     except InsufficientData as lack:
         show.missing(str(lack))
-        return
+        return None
     try:
         own = score([history.user])
     except InsufficientData:
@@ -58,7 +67,7 @@ def scores_section(data: Dataset, rules: EncounterRules, history: History) -> No
     scores = group.scores[group.scores["per"] == per]
     if scores.empty:
         show.missing("No gathering begins on a day that can be tested. Try pair records.")
-        return
+        return None
     own_scores = scores.iloc[:0] if own is None else own.scores[own.scores["per"] == per]
     _verdict(scores, k, len(people) < len(everyone))
 
@@ -81,22 +90,36 @@ def scores_section(data: Dataset, rules: EncounterRules, history: History) -> No
         show.heading("Calibration", "A model on the diagonal is right as often as it says it is.")
         show.chart(plots.calibration_figure(group.calibration[group.calibration["per"] == per]))
 
-    _summary_table("Median over individuals", group.summary().loc[per])
+    _summary_table("Median over individuals", "median_scores", group.summary().loc[per])
     if own is not None and len(own_scores):
-        _summary_table(f"For {history.user}", own.summary().loc[per])
-    show.download(group.scores, "predictor_scores", "Scores by individual")
+        _summary_table(f"For {history.user}", "own_scores", own.summary().loc[per])
+    with st.container(horizontal=True):
+        show.download(group.scores, "predictor_scores", "Scores by individual")
+        show.download(group.calibration, "predictor_calibration", "Calibration by tenth")
+    return (scheme, per) if len(own_scores) else None
 
 
-def _switch(label: str, options: dict[str, str], explanation: str | None) -> str:
+def summary_rows(summary: pd.DataFrame) -> pd.DataFrame:
+    """A row for each model, in words."""
+    summary = summary.loc[list(MODEL_NAMES)]
+    rows = {"Model": summary.index.map(MODEL_NAMES)}
+    for target, name in TARGET_NAMES.items():
+        tops = summary[[f"{target}_top{k}" for k in range(1, TOP + 1)]].to_numpy()
+        rows[f"{name}: top 1, 2, 3"] = ["  ·  ".join(f"{each:.0%}" for each in row) for row in tops]
+    rows["Duration error (min)"] = summary["median_error_min"].round(1).to_numpy()
+    rows["Calibration error"] = summary["calibration_error"].round(3).to_numpy()
+    return pd.DataFrame(rows)
+
+
+def _switch(label: str, name: str, options: dict[str, str], explanation: str | None) -> str:
     return st.segmented_control(
         label,
         list(options),
         default=next(iter(options)),
         required=True,
         format_func=options.__getitem__,
-        key=f"scores_{label}",
-        persist_state="session",
         help=explanation,
+        **session.linked(name),
     )
 
 
@@ -112,13 +135,6 @@ def _verdict(scores: pd.DataFrame, k: str, is_sample: bool) -> None:
     )
 
 
-def _summary_table(title: str, summary: pd.DataFrame) -> None:
-    summary = summary.loc[list(MODEL_NAMES)]
-    rows = {"Model": summary.index.map(MODEL_NAMES)}
-    for target, name in TARGET_NAMES.items():
-        tops = summary[[f"{target}_top{k}" for k in range(1, TOP + 1)]].to_numpy()
-        rows[f"{name}: top 1, 2, 3"] = ["  ·  ".join(f"{each:.0%}" for each in row) for row in tops]
-    rows["Duration error (min)"] = summary["median_error_min"].round(1).to_numpy()
-    rows["Calibration error"] = summary["calibration_error"].round(3).to_numpy()
+def _summary_table(title: str, name: str, summary: pd.DataFrame) -> None:
     show.heading(title)
-    show.table(pd.DataFrame(rows))
+    show.table(summary_rows(summary), name=name, full=summary.reset_index())

@@ -52,6 +52,11 @@ def arguments(*values: object, **named: object) -> str:
     return ", ".join([*map(literal, values), *keywords])
 
 
+def call(name: str, named: dict[str, object]) -> str:
+    """A call of one of mobviz's functions on `data`."""
+    return f"mobviz.{name}(data{', ' * bool(named)}{arguments(**named)})"
+
+
 def data_lines() -> list[str]:
     """The Python that makes `data` as the pages have it."""
     work, rules = session.workspace(), session.current().rules

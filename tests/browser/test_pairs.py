@@ -57,5 +57,5 @@ def test_hostile_ids_stay_text(dashboard, tmp_path):
     assert set(HOSTILE) <= set(dashboard.page.locator(".ytick text").all_text_contents())
     assert dashboard.page.get_by_test_id("stMain").locator("img[src$='x']").count() == 0
     with dashboard.page.expect_download() as download:
-        dashboard.click("All pairs")
+        dashboard.click("CSV")
     assert "'=1+1" in download.value.path().read_text()

@@ -4,7 +4,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
-from functools import cached_property
 
 import numpy as np
 from numba import njit
@@ -31,7 +30,7 @@ class Settings:
             raise InputError(f"A slot must divide the day and last 5 minutes or more: {self.slot}.")
         object.__setattr__(self, "slot", as_duration(self.slot, "slot"))
 
-    @cached_property
+    @property
     def slots_a_day(self) -> int:
         return timedelta(days=1) // self.slot
 
