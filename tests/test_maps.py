@@ -22,8 +22,10 @@ def wandering(count):
 
 
 def test_the_view_fits_the_bulk_and_not_a_far_trip():
-    lat = np.append(np.linspace(0, 0.1, 500), [40, 41])
-    assert Map(lat, lat, coverage=0.95).scene()["extent"][0] * 360 == pytest.approx(0.1)
+    lat = np.append(np.linspace(0, 0.1, 500), np.linspace(2, 40, 100))
+    scene = Map(lat, lat, coverage=0.95).scene()
+    assert scene["extent"][0] * 360 == pytest.approx(0.1)
+    assert scene["legend"][0]["text"].startswith("17% lies far outside")
 
 
 def test_a_path_takes_the_short_way_over_the_antimeridian_and_is_cut_there_in_geojson():

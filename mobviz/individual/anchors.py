@@ -39,7 +39,7 @@ _NIGHT = _Window(
 _WORKING = _Window(
     "working time (Monday to Friday, 09:00 to 17:00)",
     "weekday",
-    lambda hour: ((hour - 9) % 24 < 8) & (weekday(hour * float(HOUR_S)) <= 5),
+    lambda hour: ((hour - 9) % 24 < 8) & (weekday(HOUR_S * hour.astype(float)) <= 5),
     1 / 3,
 )
 

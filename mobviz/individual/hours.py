@@ -23,7 +23,7 @@ class Hours:
         places = max(len(record.place_ids), 1)
         pairs, pair = np.unique(hour * places + record.place[visit], return_inverse=True)
         seconds = np.bincount(pair, np.maximum(closes - opens, 1.0))  # an instant still counts
-        return cls(pairs // places, pairs % places, seconds)
+        return cls(pairs // places, pairs % places, seconds.astype(float))
 
     def main_places(self) -> Ints:
         """For each hour that has a visit, the place with the most of it."""

@@ -63,15 +63,12 @@ def _edges(
 ) -> tuple[datetime, datetime]:
     """When the named year, month or day starts and ends. A time of day does both at once."""
     try:
-        start = datetime(int(year), int(month or 1), int(day or 1), *_numbers(clock))
+        hour, minute, second = map(int, f"{clock or 0}:0:0".split(":")[:3])
+        start = datetime(int(year), int(month or 1), int(day or 1), hour, minute, second)
         length = pd.DateOffset(**{"days" if day else "months" if month else "years": 1})
         return start, start if clock else (start + length).to_pydatetime()
     except (ValueError, OverflowError, NotImplementedError) as error:
         raise InputError(f"There is no {text}. Write year, month, day.") from error
-
-
-def _numbers(clock: str | None) -> list[int]:
-    return [int(part) for part in clock.split(":")] if clock else []
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,7 +98,7 @@ def timeline(data: Dataset, user: str) -> Timeline:
 
     def binned(slot: np.ndarray, amounts: Floats) -> Floats:
         inside = (slot >= 0) & (slot < count)
-        return np.bincount(slot[inside].astype(int), amounts[inside], count)
+        return np.bincount(slot[inside].astype(int), amounts[inside], count).astype(float)
 
     _, slot, opens, closes = cut_spans(start - first, end - first, bin_s)
     return Timeline(

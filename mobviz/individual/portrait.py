@@ -106,7 +106,8 @@ def _same_place(record: Record) -> dict[int, float]:
     start, end = record.on_the_clock
     order = np.argsort(start, kind="stable")  # the clock runs backwards once a year
     visits, place = grid_of_spans(start[order], end[order], _REGULARITY_STEP), record.place[order]
-    seen = grid_of_spans(*np.sort(record.observed), _REGULARITY_STEP)
+    since, until = np.sort(record.observed)
+    seen = grid_of_spans(since, until, _REGULARITY_STEP)
     observed = np.union1d(visits.ticks, seen.ticks) if record.has_stays else visits.ticks
     shares = {}
     for days in (1, 7):

@@ -10,6 +10,7 @@ import plotly.graph_objects as go
 from mobviz import phrases
 from mobviz.coverage import INTERVAL_EDGES_S, Coverage
 from mobviz.dataset import Dataset
+from mobviz.mobility.geodesy import distance_m
 from mobviz.mobility.stays import gap_limit_s
 from mobviz.plots import theme
 from mobviz.plots.maps import Map, traces_routes
@@ -20,9 +21,11 @@ MOST_COVERAGE_ROWS = 600
 
 _HEIGHT_PX = 470
 _MOST_FIXES = 400_000
+_FEW_TO_CROP = 200
 _FEW_FIXES = 6_000
 _STRETCH_FIXES = 200
-_NOISE_DEGREES = 0.0005
+_NOISE_M = 50
+_HOP_M = 1_000  # the hops of one erratic trace would cover everyone else
 
 
 def overview_map(data: Dataset) -> Map | None:
@@ -60,7 +63,7 @@ def place_use(data: Dataset) -> pd.DataFrame:
 
 
 def _coverage(rows: pd.DataFrame) -> float:
-    return 0.97 if len(rows) > 200 else 1.0
+    return 0.97 if len(rows) > _FEW_TO_CROP else 1.0
 
 
 def _paths_map(data: Dataset) -> Map:
@@ -69,12 +72,21 @@ def _paths_map(data: Dataset) -> Map:
     user, lat, lon = codes(fixes["user"]), fixes["lat"].to_numpy(), fixes["lon"].to_numpy()
     seconds = to_seconds(fixes["time"])
     is_gap = np.diff(seconds) > gap_limit_s(data.step.total_seconds())
-    lifted = (np.diff(user) != 0) | (np.diff(rows) > 1) | is_gap
-    moved = ~lifted & (np.abs(np.diff(lat)) + np.abs(np.diff(lon)) > _NOISE_DEGREES)
+    steps_m = distance_m(lat[:-1], lon[:-1], lat[1:], lon[1:])
+    is_hop = fixes["user"].isin(data.erratic_users).to_numpy()[1:] & (steps_m > _HOP_M)
+    lifted = (np.diff(user) != 0) | (np.diff(rows) > 1) | is_gap | is_hop
+    moved = ~lifted & (steps_m > _NOISE_M)
     is_small, is_traced = len(fixes) <= _FEW_FIXES, traces_routes(np.diff(seconds)[moved])
 
     users = list(fixes["user"].cat.categories)
-    view = Map(lat, lon, coverage=_coverage(fixes), height_px=_HEIGHT_PX, zone=data.timezone)
+    framed = fixes[np.append(True, moved)] if moved.sum() > _FEW_TO_CROP else fixes
+    view = Map(
+        framed["lat"],
+        framed["lon"],
+        coverage=_coverage(framed),
+        height_px=_HEIGHT_PX,
+        zone=data.timezone,
+    )
     view.path(
         lat,
         lon,

@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 
 from mobviz.individual import Portrait
 from mobviz.individual.movement import Movement
-from mobviz.mobility.clock import DAY_S
+from mobviz.mobility.clock import DAY_S, weekday
 from mobviz.mobility.geodesy import centre, distance_m
 from mobviz.plots import theme
 from mobviz.plots.time_axis import time_line
@@ -25,7 +25,7 @@ COMPARED = {
 
 _NOISE_KM = 0.05
 _DAY_MS = 1_000 * DAY_S
-_FEWEST_DAYS = 7
+_FEWEST_DAYS = 4
 _BRIEFEST_HOURS = 0.08
 
 
@@ -35,8 +35,10 @@ def diary_figure(
     """A row a day. If a place is `chosen`, the others fade."""
     diary = portrait.diary
     colors = dict(named) | ({} if chosen in (None, *named) else {str(chosen): theme.RED})
-    groups = [(place, color, diary["place"] == place) for place, color in colors.items()]
-    groups.append((None, theme.GREY, ~diary["place"].isin(list(colors))))  # type: ignore[arg-type]
+    groups = [
+        *((place, color, diary["place"] == place) for place, color in colors.items()),
+        (None, theme.GREY, ~diary["place"].isin(list(colors))),
+    ]
     day_ms = theme.clock_times(diary["day"])
     first, last = day_ms.min(), day_ms.max()
     days = (last - first) / _DAY_MS + 1
@@ -76,9 +78,9 @@ def diary_figure(
         },
         "yaxis": {
             "type": "date",
-            "range": [max(last, first + _FEWEST_DAYS * _DAY_MS) + _DAY_MS / 2, first - _DAY_MS / 2],
+            "range": [first + (max(days, _FEWEST_DAYS) - 0.5) * _DAY_MS, first - _DAY_MS / 2],
             "showgrid": False,
-            **_day_ticks(days),
+            **_day_ticks(first, days),
         },
     }
     figure = theme.styled(go.Figure(bars, layout), height=height)
@@ -90,11 +92,12 @@ def _clock(hour: float) -> str:
     return "{:02}:{:02}".format(*divmod(round(60 * hour), 60))
 
 
-def _day_ticks(days: float) -> dict[str, object]:
+def _day_ticks(first_ms: float, days: float) -> dict[str, object]:
     if days > 150:
         return {"tickformat": "%b %Y"}
-    a_monday = "2024-01-01"
-    return {"tickformat": "%a %d %b", "tick0": a_monday, "dtick": _DAY_MS * (7 if days > 16 else 1)}
+    each_ms = first_ms + _DAY_MS * np.arange(days)
+    shown = each_ms if days <= 16 else each_ms[weekday(each_ms / 1_000) == 1]
+    return {"tickformat": "%a %d %b", "tickvals": shown.tolist()}
 
 
 def travel_figure(movement: Movement, color: str) -> go.Figure:
@@ -175,4 +178,5 @@ def _scale(values: np.ndarray, own: float) -> dict[str, object]:
     middle, highest = np.median(values), max(values.max(), own)
     if own > 0 and highest > 20 * middle > 0:
         return {"type": "log", "dtick": 1, "tickformat": ",~r", "showgrid": True}
-    return {"showgrid": True, "zeroline": False}
+    is_few_counts = np.ptp(values) < 6 and not (values % 1).any()
+    return {"showgrid": True, "zeroline": False, "dtick": 1 if is_few_counts else None}

@@ -25,6 +25,7 @@ _DENSITY_COLORS = ("#F2C94C", "#F2A93B", "#EE7733", "#D6334F", "#8E2A9B")
 _SHADES = 32
 _NAMED_PLACES = 5
 _FEW_POSITIONS = 1_500
+_FEW_PLACES = 200
 _FEW_TO_CROP = 300
 _NOISE_M = 50
 
@@ -156,15 +157,16 @@ def _draw_places(view: Map, portrait: Portrait, named: dict[str, str], chosen: s
     places = pd.concat([places[~is_chosen], places[is_chosen]])
     ids = places["place"].tolist()
     weight = places["hours" if places["hours"].any() else "visits"]
-    radius = 3 + min(15, 110 / np.sqrt(len(places))) * np.sqrt(weight / weight.max())
+    smallest, largest = np.clip(np.array([25, 130]) / np.sqrt(len(places)), 1, [3.5, 17])
+    radius = smallest + largest * np.sqrt(weight / weight.max())
     labelled = {*named, chosen, portrait.measures.home.place, portrait.measures.work.place}
     view.points(
         places["lat"],
         places["lon"],
         color=[named.get(place, theme.GREY) for place in ids],
         radius=radius,
-        opacity=0.85,
-        outline="#ffffff",
+        opacity=0.85 if len(places) <= _FEW_PLACES else 0.65,
+        outline="#ffffff" if len(places) <= _FEW_PLACES else None,
         tips=[
             f"{place_name(portrait, place)}\n{phrases.count(visits, 'visit')}, {hours:,.1f} h"
             for place, visits, hours in zip(ids, places["visits"], places["hours"], strict=True)

@@ -30,7 +30,7 @@ def brush(
     travel = timeline.travelled_m
     has_travel = travel is not None and travel.any()
     heights = travel if travel is not None and has_travel else timeline.observed
-    tall = np.quantile(heights[heights > 0], 0.97) if heights.any() else 1
+    tall = np.quantile(heights[heights > 0], 0.9) if heights.any() else 1
     data = {
         "span": timeline.period.seconds,
         "bin": timeline.bin_s,

@@ -13,7 +13,7 @@ from mobviz.individual import Portrait, companions, measure_individuals, peers, 
 from mobviz.plots import trajectories as plots
 from mobviz.ui import session, show, snippet
 from mobviz.ui.compute import compute, recall
-from mobviz.ui.trajectories_inputs import Subject, draw_beside
+from mobviz.ui.trajectories_inputs import Subject, can_be_mapped, draw_beside
 from mobviz.ui.trajectories_map import HOURS_COLUMN
 from mobviz.ui.trajectories_report import basis, figures, sentence
 
@@ -60,7 +60,7 @@ def standing_section(data: Dataset, subject: Subject, portrait: Portrait, color:
     if len(compared) < len(everyone):
         show.note(f"Compared with a random {len(compared):,} of {phrases.people(len(everyone))}.")
     with st.container(horizontal=True, horizontal_alignment="right"):
-        measures = partial(measure_individuals, data, None, *subject.limits.values())
+        measures = partial(measure_individuals, data, None, **subject.limits)
         show.download(measures, "individual_measures", "Everyone's measures", type="tertiary")
         show.download(partial(_all_visits, data), "visits", "Everyone's visits", type="tertiary")
 
@@ -93,10 +93,8 @@ def places_section(portrait: Portrait) -> None:
 
 def companions_section(data: Dataset, subject: Subject) -> None:
     user = subject.users[0]
-    show.heading(
-        "Companions",
-        "Who was at the same place at the same time, as under Encounters. Tick one to draw them.",
-    )
+    tick = " Tick one to draw them." * can_be_mapped(data)
+    show.heading("Companions", f"Who was at the same place at once, as under Encounters.{tick}")
     met = compute(companions, data, user, **subject.limits, label="Finding companions")
     if met.empty:
         show.missing(f"{user} shared no visit with anyone in this period.")
@@ -114,7 +112,7 @@ def companions_section(data: Dataset, subject: Subject) -> None:
         full=met,
         column_config={"user": "Individual", "encounters": "Encounters", "hours": HOURS_COLUMN},
         key=key,
-        on_select=draw_ticked,
+        on_select=draw_ticked if tick else "ignore",
         selection_mode="single-row",
     )
 

@@ -1,6 +1,7 @@
 """Whom the Trajectories page shows, and over which period."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import streamlit as st
 
@@ -24,7 +25,7 @@ class Subject:
     period: Period | None
 
     @property
-    def limits(self) -> dict[str, str]:
+    def limits(self) -> dict[str, Any]:
         """The period as arguments for the library."""
         if self.period is None:
             return {}
@@ -35,7 +36,7 @@ def pick_subject(data: Dataset) -> Subject:
     everyone = compute(people, data, label="Finding stays and places")
     with st.container(horizontal=True, gap="medium"):
         user = selection.pick_person(data, everyone)
-        beside = _pick_others(everyone) if len(everyone) > 1 else []
+        beside = _pick_others(everyone) if len(everyone) > 1 and can_be_mapped(data) else []
         activity = recall(timeline, data, user)
         typed = st.text_input(
             "Period",
@@ -56,6 +57,10 @@ def pick_subject(data: Dataset) -> Subject:
         show.note(f"Left out: {days} over a year from the rest. Type a period to include them.")
     users = (user, *(each for each in beside if each != user))
     return Subject(users, period or usual_period(activity))
+
+
+def can_be_mapped(data: Dataset) -> bool:
+    return bool(len(data.fixes) or len(data.listed_places))
 
 
 def usual_period(activity: Timeline) -> Period | None:

@@ -16,6 +16,7 @@ from mobviz.ui.compute import recall
 from mobviz.ui.trajectories_inputs import Subject, usual_period
 
 _UNKNOWN = "–"
+_WORTH_SAYING = 0.1
 _ENTROPY = "How many bits of surprise each step holds, given all before it (Lempel-Ziv)."
 _BOUND = "The highest share of steps that any method could guess at this entropy (Song et al.)."
 
@@ -30,11 +31,13 @@ def sentence(portrait: Portrait) -> tuple[str, list[str]]:
         return phrase
 
     roles = {"lives": measures.home.place, "works": measures.work.place}
-    if known := [f"{verb} at {stress(place)}" for verb, place in roles.items() if place]:
+    if known := [f"{verb} at {stress(_named(place))}" for verb, place in roles.items() if place]:
         parts.append(f"likely {' and '.join(known)}")
-    elif places["hours"].any():
+    elif places["share"].max() >= _WORTH_SAYING:
         share = stress(f"{places['share'][0]:.0%}")
-        parts.append(f"spends {share} of their stopped time at {places['place'][0]}")
+        parts.append(f"spends {share} of their stopped time at {_named(places['place'][0])}")
+    elif places["hours"].any():
+        parts.append(f"has no main place among {len(places):,}")
     if movement and len(movement.trace) == 1:
         parts.append("has a single fix, too few for a path or a stay")
     elif movement and movement.gyration_m < 1:
@@ -44,13 +47,19 @@ def sentence(portrait: Portrait) -> tuple[str, list[str]]:
         parts[-1] += " around their centre"
     elif len(places) > 1:
         parts.append(f"visits {stress(phrases.count(len(places), 'place'))}")
-    if portrait.same_place:
-        days = max(portrait.same_place)
+    days = max(portrait.same_place, default=0)
+    if portrait.same_place.get(days, 0) >= _WORTH_SAYING:
         share = stress(f"{portrait.same_place[days]:.0%} of the time")
         parts.append(f"is where they were a {'week' if days == 7 else 'day'} earlier {share}")
+    elif measures.daily_distance_m >= 1:
+        parts.append(f"travels {stress(phrases.distance(measures.daily_distance_m))} a day")
     parts = parts or [f"was seen at {phrases.count(len(places), 'place')}"]
     told = " and ".join(parts) if len(parts) < 3 else f"{parts[0]}, {parts[1]}, and {parts[2]}"
     return f"{portrait.user} {told}.", stressed
+
+
+def _named(place: str) -> str:
+    return f"place {place}" if place.isdecimal() else place
 
 
 def figures(portrait: Portrait) -> dict[str, tuple[str, str]]:

@@ -3,8 +3,10 @@ import re
 from base64 import b64decode
 from urllib.parse import unquote_plus
 
+import pytest
 from playwright.sync_api import expect
 
+from mobviz.mobility.geodesy import distance_m
 from mobviz.plots.maps import Map
 from mobviz.plots.theme import BLUE
 
@@ -45,11 +47,7 @@ def test_playback_needs_neither_the_server_nor_the_internet(dashboard):
     page.get_by_role("button", name="Pause").click()
     page.get_by_role("slider", name="Time").press("End")
     expect(reading).to_contain_text("20 May 2024")
-
-    scale = page.locator(".mobviz-map .scale")
-    expect(scale).to_have_text("1 km")
     page.get_by_role("button", name="Zoom in").first.click()
-    expect(scale).to_have_text("500 m")
     page.wait_for_timeout(400)
     assert len(pictures) > 1
     assert (frames, dashboard.outside_requests) == ([], [])
@@ -102,3 +100,21 @@ def test_a_saved_map_draws_by_itself_and_keeps_text_as_text(dashboard):
     expect(page.locator(".legend").first).to_have_text(name)
     assert page.locator("img, b").count() == 0
     assert not dashboard.outside_requests
+
+
+def test_the_scale_bar_is_true_and_follows_the_zoom(dashboard):
+    page, lat, lon = dashboard.page, [60, 60], [10, 10.1]
+    view = Map(lat, lon)
+    view.points(lat, lon, color=BLUE, ids=["west", "east"])
+    page.set_content(view.to_html())
+    scale, lengths = page.locator(".scale"), set()
+    for _ in range(3):
+        east_px = page.locator(".mobviz-map").evaluate(LAST_DISC)["x"]
+        apart_px = 2 * east_px - page.locator(".surface").bounding_box()["width"]
+        number, unit = scale.inner_text().split()
+        lengths.add(metres := int(number) * {"m": 1, "km": 1_000}[unit])
+        measured = apart_px * metres / scale.bounding_box()["width"]
+        assert measured == pytest.approx(distance_m(60, 10, 60, 10.1), rel=0.01)
+        page.get_by_role("button", name="Zoom out").click()
+        page.wait_for_timeout(300)
+    assert len(lengths) > 1

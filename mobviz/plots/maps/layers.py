@@ -109,7 +109,8 @@ class Density(_Positions):
             size *= 3
         counts = np.bincount(cell)
         lat, lon = (np.bincount(cell, axis) / counts for axis in (self.lat, self.lon))
-        return replace(self, lat=lat, lon=lon, weights=np.bincount(cell, self.weights))
+        weights = np.bincount(cell, self.weights).astype(float)
+        return replace(self, lat=lat, lon=lon, weights=weights)
 
 
 Layer = Line | Discs | Density

@@ -14,7 +14,9 @@ from mobviz.plots.maps.scene import describe_layers
 from mobviz.tables import Bools, Floats
 
 _TIGHTEST_PIXEL = 2.0**-25  # of the world's width: about a metre
-_SLACK = 0.5
+_NEIGHBOURHOOD = 2.0**-16  # some 500 m
+_FAR = 8  # times the reach of the nearest two thirds
+_SLACK = 0.4
 _MOST_FRAMED = 50_000
 _ROUTE_INTERVAL_S = 240
 
@@ -27,9 +29,10 @@ def traces_routes(moving_intervals_s: Floats) -> bool:
 class Map:
     """A view fitted to some positions, and the layers drawn on it, the last on top.
 
-    `coverage` is the share of positions that the view must hold on each axis, so that one far trip
-    does not shrink a town to a dot. Colours are hex strings, and all text is plain. A layer's
-    `name` goes into the GeoJSON. Times show on the clock of `zone`, and `playback` animates them.
+    With `coverage` below 1, the view ignores far trips, which would shrink a town to a dot, and
+    holds that share of the other positions on each axis. Colours are hex strings, and all text is
+    plain. A layer's `name` goes into the GeoJSON. Times show on the clock of `zone`, and `playback`
+    animates them.
     """
 
     def __init__(
@@ -51,7 +54,9 @@ class Map:
         stride = np.size(lat) // _MOST_FRAMED + 1
         lat, lon = np.asarray(lat)[::stride], np.asarray(lon)[::stride]
         self._middle_lon = centre(lat, lon)[1]
-        self._frame = _frame(to_world(*self._known(lat, lon)[:2]), coverage)
+        positions = to_world(*self._known(lat, lon)[:2])
+        is_near = _are_near(positions) | (coverage == 1)
+        self._frame, self._far_share = _frame(positions[is_near], coverage), 1 - is_near.mean()
         extent = np.ptp(self._frame, axis=0) / [width_px, height_px]
         self._pixel = max(*extent, _TIGHTEST_PIXEL)
 
@@ -195,13 +200,14 @@ class Map:
     def scene(self) -> dict[str, Any]:
         """What the renderer draws, as JSON values, thinned to `scene.MOST_BYTES`."""
         origin = self._frame.mean(axis=0)
+        far = f"{self._far_share:.0%} lies far outside the opening view."
         if self._described is None:
             self._described = describe_layers(self.layers, origin, self._pixel, self._zone)
         return {
             "origin": origin.tolist(),
             "extent": np.ptp(self._frame, axis=0).tolist(),
             "height": self.height_px,
-            "legend": self._key,
+            "legend": self._key + [{"mark": "note", "text": far}] * bool(self._far_share >= 0.05),
             "playback": self._playback,
             **self._described,
         }
@@ -226,10 +232,14 @@ class Map:
         return north[known], east[known], known
 
 
+def _are_near(positions: Floats) -> Bools:
+    away = np.hypot(*(positions - np.median(positions, axis=0)).T)
+    return away <= _FAR * max(np.quantile(away, 2 / 3), _NEIGHBOURHOOD)
+
+
 def _frame(positions: Floats, coverage: float) -> Floats:
-    """The corners of the central positions, widened to those that lie only a little outside."""
-    low, high = np.quantile(positions, [(1 - coverage) / 2, (1 + coverage) / 2], axis=0)
-    slack = _SLACK * (high - low).max()
-    near = positions[((positions >= low - slack) & (positions <= high + slack)).all(axis=1)]
-    corners = np.vstack([near, low, high])
-    return np.array([corners.min(axis=0), corners.max(axis=0)])
+    """The corners of the central positions, widened if the rest lie only a little outside."""
+    central = np.quantile(positions, [(1 - coverage) / 2, (1 + coverage) / 2], axis=0)
+    whole = np.array([positions.min(axis=0), positions.max(axis=0)])
+    is_near = np.abs(whole - central) <= _SLACK * np.ptp(central, axis=0).max()
+    return np.where(is_near, whole, central)

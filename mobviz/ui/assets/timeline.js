@@ -22,7 +22,10 @@ function tickMarks([first, last]) {
   const most = (last - first) / 8;
   const step = TICKS.find((each) => each >= most) ?? 28 * DAY * Math.ceil(most / (28 * DAY));
   const marks = [];
-  const [opening, limit] = [Math.ceil((first - A_MONDAY) / step) * step + A_MONDAY, last - most / 2];
+  const [opening, limit] = [
+    Math.ceil((first - A_MONDAY) / step) * step + A_MONDAY,
+    last - most / 2,
+  ];
   for (let at = opening; at < limit; at += step) {
     const mark = document.createElement("span");
     const text = said(at, { clock: at % DAY, year: step > 28 * DAY });

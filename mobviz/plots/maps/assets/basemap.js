@@ -72,10 +72,15 @@ function drawGraticule(pen, camera, theme) {
     const left = ((line * step) / 360 + 0.5 - west) * camera.scale;
     if (left > (east - west) * camera.scale) break;
     const lon = line * step - 360 * Math.round((line * step) / 360);
-    rule(left, 0, 1, camera.height, left > 130 && name(lon, "WE"), left + 4, camera.height - 6);
+    const hasRoom = left > 130 && left < camera.width - 56;
+    rule(left, 0, 1, camera.height, hasRoom && name(lon, "WE"), left + 4, camera.height - 6);
   }
   const highest = Math.min(latitudeAt(north), 85);
-  for (let line = Math.ceil(Math.max(latitudeAt(south), -85) / step); line * step <= highest; line++) {
+  for (
+    let line = Math.ceil(Math.max(latitudeAt(south), -85) / step);
+    line * step <= highest;
+    line++
+  ) {
     const top = (worldY(line * step) - north) * camera.scale;
     const hasRoom = top > 20 && top < camera.height - 40;
     rule(0, top, camera.width, 1, hasRoom && name(line * step, "SN"), 6, top - 4);

@@ -17,9 +17,9 @@ class Camera {
   origin = [0.5, 0.5];
   isFitted = true;
 
-  fit([across, down]) {
+  fit([across, down], [x, y] = [0, 0]) {
     const tight = Math.min(this.width / across, this.height / down) / 1.14;
-    Object.assign(this, { x: 0, y: 0, isFitted: true });
+    Object.assign(this, { x, y, isFitted: true });
     this.scale = clamp(tight || WIDEST, WIDEST, TIGHTEST_FIT);
   }
 
@@ -62,7 +62,8 @@ class Camera {
     const [width, height] = [this.width, this.height].map((px) =>
       Math.round(px * devicePixelRatio),
     );
-    if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+    if (canvas.width !== width || canvas.height !== height)
+      Object.assign(canvas, { width, height });
     const pen = canvas.getContext("2d");
     pen.reset();
     pen.scale(devicePixelRatio, devicePixelRatio);

@@ -1,8 +1,9 @@
 // A heat map, worked out afresh for each view so that it sharpens as one zooms in.
 
 const CELL_PX = 2;
-const BLUR_CELLS = 2;
-const DECADES = 3.5; // the faintest colour stands for this many powers of ten below the peak
+const BLUR_REACH = 6; // cells
+const BELL = Array.from({ length: BLUR_REACH + 1 }, (_, cells) => Math.exp(-(cells ** 2) / 3.5));
+const DECADES = [1.5, 4]; // how many powers of ten the colours may span
 
 function drawDensity(pen, layer, camera, strength) {
   const [across, down] = [camera.width, camera.height].map((px) => Math.ceil(px / CELL_PX));
@@ -13,17 +14,17 @@ function drawDensity(pen, layer, camera, strength) {
     const isInside = column >= 0 && column < across && row >= 0 && row < down;
     if (isInside) cells[row * across + column] += layer.weights[i];
   }
-  for (let pass = 0; pass < 3; pass++) {
-    cells = blurAndTranspose(blurAndTranspose(cells, across, down), down, across);
-  }
+  cells = blurAndTranspose(blurAndTranspose(cells, across, down), down, across);
 
   const peak = cells.reduce((most, value) => Math.max(most, value), 0);
+  const usual = layer.weights.reduce((sum, weight) => sum + weight) / layer.count;
+  const decades = clamp(Math.log10((5 * peak) / usual), ...DECADES);
   const shades = heatShades(layer.colors);
   const image = new ImageData(across, down);
   const pixels = new Uint32Array(image.data.buffer);
   for (let cell = 0; cell < cells.length; cell++) {
     if (!cells[cell]) continue;
-    const level = 1 + Math.log10(cells[cell] / peak) / DECADES;
+    const level = 1 + Math.log10(cells[cell] / peak) / decades;
     if (level > 0) pixels[cell] = shades[Math.round(255 * level)];
   }
   const sheet = new OffscreenCanvas(across, down);
@@ -32,16 +33,15 @@ function drawDensity(pen, layer, camera, strength) {
   pen.drawImage(sheet, 0, 0, across * CELL_PX, down * CELL_PX);
 }
 
-// Three box blurs along each axis come close to a Gaussian.
 function blurAndTranspose(cells, across, down) {
   const blurred = new Float32Array(cells.length);
   for (let row = 0; row < down; row++) {
     for (let column = 0; column < across; column++) {
       const value = cells[row * across + column];
       if (!value) continue;
-      const last = Math.min(column + BLUR_CELLS, across - 1);
-      for (let near = Math.max(column - BLUR_CELLS, 0); near <= last; near++) {
-        blurred[near * down + row] += value;
+      const last = Math.min(column + BLUR_REACH, across - 1);
+      for (let near = Math.max(column - BLUR_REACH, 0); near <= last; near++) {
+        blurred[near * down + row] += value * BELL[Math.abs(near - column)];
       }
     }
   }

@@ -1,7 +1,12 @@
 // Mouse, touch and keyboard. The wheel scrolls the page until the map has been clicked.
 
 const CLICK_SLOP_PX = 4;
-const KEY_PANS = { ArrowLeft: [80, 0], ArrowRight: [-80, 0], ArrowUp: [0, 80], ArrowDown: [0, -80] };
+const KEY_PANS = {
+  ArrowLeft: [80, 0],
+  ArrowRight: [-80, 0],
+  ArrowUp: [0, 80],
+  ArrowDown: [0, -80],
+};
 const KEY_ZOOMS = { "+": 2, "=": 2, "-": 0.5 };
 
 function followGestures(surface, camera, { moved, hovered, clicked, hinted }) {

@@ -29,6 +29,19 @@ const leftOf = (layer, i, camera) => camera.left(layer.xy[2 * i]);
 const topOf = (layer, i, camera) => camera.top(layer.xy[2 * i + 1]);
 const nameOf = ({ names, shade }, i) => names?.[shade[i] % names.length];
 
+// The size and the middle of all that the layers hold.
+function extentOf(layers) {
+  const [low, high] = [Infinity, -Infinity].map((start) => [start, start]);
+  for (const { xy } of layers) {
+    xy.forEach((value, i) => {
+      low[i % 2] = Math.min(low[i % 2], value);
+      high[i % 2] = Math.max(high[i % 2], value);
+    });
+  }
+  if (!layers.length) return [[1, 1]];
+  return [low.map((end, i) => high[i] - end), low.map((end, i) => (end + high[i]) / 2)];
+}
+
 // Bits for the sides of the view beyond which a pixel lies.
 function beyond(left, top, camera, margin) {
   return (
@@ -113,11 +126,14 @@ function drawDiscs(pen, layer, camera) {
 function drawLabels(pen, layers, camera, theme) {
   const marks = layers.flatMap((layer) =>
     (layer.labels ?? []).flatMap((text, i) =>
-      text ? [[text, leftOf(layer, i, camera), topOf(layer, i, camera), radiusOf(layer, i, camera)]] : [],
+      text
+        ? [[text, leftOf(layer, i, camera), topOf(layer, i, camera), radiusOf(layer, i, camera)]]
+        : [],
     ),
   );
   const boxes = marks.map(([, x, y, r]) => [x - r, y - r, 2 * r, 2 * r]);
   for (const mark of marks.reverse()) writeBeside(pen, ...mark, theme, boxes);
+  return boxes.slice(marks.length);
 }
 
 // `boxes` holds the [left, top, width, height] of what must stay clear, and gains this label's.
@@ -128,7 +144,9 @@ function writeBeside(pen, text, x, y, radius, theme, boxes) {
   const isFree = ([left, top]) =>
     left === clamp(left, 0, clientWidth - width) &&
     top === clamp(top, 0, clientHeight - height) &&
-    !boxes.some(([l, t, w, h]) => left < l + w && l < left + width && top < t + h && t < top + height);
+    !boxes.some(
+      ([l, t, w, h]) => left < l + w && l < left + width && top < t + h && t < top + height,
+    );
   const corner = [
     [x + away, y - height / 2],
     [x - away - width, y - height / 2],

@@ -16,6 +16,7 @@ function showMap(root, scene, { tiles = null, onclick = null } = {}) {
 class MapView {
   camera = new Camera();
   drawMs = 0;
+  labelBoxes = [];
 
   constructor(box) {
     this.box = box;
@@ -45,24 +46,26 @@ class MapView {
   }
 
   buildTools() {
-    const move = (action) => () => {
-      action();
-      this.moved();
+    const { camera } = this;
+    const moves = {
+      "Zoom in": () => camera.zoom(2),
+      "Zoom out": () => camera.zoom(0.5),
+      "Fit the bulk": () => camera.fit(this.scene.extent),
+      "Fit everything": () => {
+        camera.fit(...extentOf(this.layers));
+        camera.isFitted = false;
+      },
     };
-    const toggleScreen = () =>
-      document.fullscreenElement ? document.exitFullscreen() : this.box.requestFullscreen();
-    return element(
-      "div",
-      "tools",
-      iconButton("Zoom in", "M8 3v10M3 8h10", move(() => this.camera.zoom(2))),
-      iconButton("Zoom out", "M3 8h10", move(() => this.camera.zoom(0.5))),
-      iconButton(
-        "Fit the data",
-        "M8 1.5v3M8 11.5v3M1.5 8h3M11.5 8h3M8 4.5a3.5 3.5 0 1 0 .01 0",
-        move(() => this.camera.fit(this.scene.extent)),
-      ),
-      iconButton("Full screen", "M2.5 6V2.5H6M10 2.5h3.5V6M13.5 10v3.5H10M6 13.5H2.5V10", toggleScreen),
+    const buttons = Object.entries(moves).map(([label, move]) =>
+      iconButton(label, () => {
+        move();
+        this.moved();
+      }),
     );
+    const screen = iconButton("Full screen", () =>
+      document.fullscreenElement ? document.exitFullscreen() : this.box.requestFullscreen(),
+    );
+    return element("div", "tools", ...buttons, screen);
   }
 
   // The view, and the moment in playback, outlast a change of colours or layers.
@@ -164,7 +167,7 @@ class MapView {
     const pen = camera.context(this.data);
     const strength = (this.playback?.time ?? null) === null ? 1 : STRENGTH_IN_PLAYBACK;
     for (const layer of this.layers) PAINTERS[layer.kind](pen, layer, camera, strength);
-    drawLabels(pen, this.layers, camera, this.theme);
+    this.labelBoxes = drawLabels(pen, this.layers, camera, this.theme);
     this.data.style.transform = "";
     this.drawnFrom = { x: camera.x, y: camera.y, scale: camera.scale };
     // A canvas paints after the script ends, so the cost is known only in the next task.
@@ -182,7 +185,7 @@ class MapView {
     const { camera, mark, theme } = this;
     if (!theme) return;
     const pen = camera.context(this.live);
-    this.playback?.draw(pen, camera, theme);
+    this.playback?.draw(pen, camera, theme, this.labelBoxes);
     if (!mark?.radius) return;
     Object.assign(pen, { globalAlpha: 0.9, lineWidth: 1.5, strokeStyle: theme.text });
     const { layer, i, radius } = mark;
@@ -199,7 +202,10 @@ class MapView {
       const [left, top] = pixel;
       const { offsetWidth: width, offsetHeight: height } = this.tip;
       const shift = left + width + 20 > this.camera.width ? -width - 12 : 12;
-      const place = [Math.max(left + shift, 0), Math.min(top + 12, this.camera.height - height - 4)];
+      const place = [
+        Math.max(left + shift, 0),
+        Math.min(top + 12, this.camera.height - height - 4),
+      ];
       this.tip.style.translate = `${place[0]}px ${place[1]}px`;
     }
     if (mark || before) this.drawLive();

@@ -1,8 +1,5 @@
 // Replays the timed lines. Every position is already here, so no frame needs the server.
 
-const PLAY = "M5 3v10l8-5z";
-const PAUSE = "M5.5 3.5v9M10.5 3.5v9";
-const CLOSE = "M4 4l8 8M12 4l-8 8";
 const SPEEDS = [
   [10, "10 s"],
   [60, "1 min"],
@@ -16,7 +13,7 @@ const SPEEDS = [
 const STEPS_PER_SECOND = 6; // of a typical move, at the opening speed
 const TRAIL_SECONDS = 2.5; // of the viewer's time
 const LONGEST_WAIT_SECONDS = 0.6;
-const STILL_PX = 3;
+const STILL_PX = 6;
 
 // The last index at or before a time, or -1.
 function indexAt(times, time) {
@@ -65,7 +62,9 @@ class Playback {
     this.moveStarts = moves.map(([start]) => start);
     this.movingUntil = moves.map(([, end]) => (latest = Math.max(latest, end)));
 
-    const durations = Int32Array.from(moves, ([start, end]) => end - start).filter(Boolean).sort();
+    const durations = Int32Array.from(moves, ([start, end]) => end - start)
+      .filter(Boolean)
+      .sort();
     const wanted = Math.min(
       STEPS_PER_SECOND * (durations[durations.length >> 1] ?? Infinity),
       (this.last - this.first) / 20,
@@ -75,7 +74,7 @@ class Playback {
   }
 
   buildBar([openingSpeed]) {
-    this.button = iconButton("Play", PLAY, () => this.play(!this.isPlaying));
+    this.button = iconButton("Play", () => this.play(!this.isPlaying));
     this.button.className = "play";
     this.reading = element("output", "reading");
     this.scrubber = Object.assign(element("input"), { type: "range", ariaLabel: "Time" });
@@ -86,7 +85,7 @@ class Playback {
     Object.assign(this.speed, { value: openingSpeed, ariaLabel: "Playback speed" });
     this.speed.onchange = () => this.changed(false);
     this.skips = Object.assign(element("input"), { type: "checkbox", checked: true });
-    this.exit = iconButton("Show the whole period", CLOSE, () => {
+    this.exit = iconButton("Show the whole period", () => {
       this.play(false);
       this.seek(null);
     });
@@ -97,7 +96,7 @@ class Playback {
 
   play(isPlaying) {
     this.isPlaying = isPlaying;
-    setIcon(this.button, ...(isPlaying ? ["Pause", PAUSE] : ["Play", PLAY]));
+    setIcon(this.button, isPlaying ? "Pause" : "Play");
     cancelAnimationFrame(this.request);
     if (!isPlaying) return;
     if (this.time === null || this.time >= this.last) this.seek(this.first);
@@ -139,9 +138,9 @@ class Playback {
     this.exit.disabled = this.time === null;
   }
 
-  draw(pen, camera, theme) {
+  draw(pen, camera, theme, labelBoxes) {
     if (this.time === null) return;
-    const boxes = [];
+    const boxes = [...labelBoxes];
     for (const line of this.lines) {
       const head = positionAt(line, this.time);
       if (!head) continue;
@@ -149,13 +148,14 @@ class Playback {
       const last = indexAt(line.times, this.time);
       const color = line.colors[line.shade[Math.min(last + isKnown, line.count - 1)]];
       this.drawTrail(pen, camera, line, last, [left, top], color);
+      const [x, y] = [clamp(left, 9, camera.width - 9), clamp(top, 9, camera.height - 9)];
+      const remark = !isKnown ? ", last seen" : x !== left || y !== top ? ", out of view" : "";
       Object.assign(pen, { globalAlpha: 1, lineWidth: 2.5 });
-      [pen.fillStyle, pen.strokeStyle] = isKnown ? [color, "#fff"] : [theme.background, color];
-      circle(pen, left, top, 7);
+      [pen.fillStyle, pen.strokeStyle] = remark ? [theme.background, color] : [color, "#fff"];
+      circle(pen, x, y, 7);
       pen.fill();
       pen.stroke();
-      const name = nameOf(line, last) + (isKnown ? "" : ", last seen");
-      writeBeside(pen, name, left, top, 9, theme, boxes);
+      writeBeside(pen, nameOf(line, last) + remark, x, y, 9, theme, boxes);
     }
   }
 
