@@ -93,9 +93,8 @@ def chart(figure: go.Figure, **options: Any) -> Any:
     return st.plotly_chart(figure, config=_TOOLBAR, **options)
 
 
-def map_view(view: Map, name: str = "", on_click: Callable[[str], None] | None = None) -> None:
+def map_view(view: Map, name: str, on_click: Callable[[str], None] | None = None) -> None:
     """A map and its GeoJSON. `name` is unique on the page. `on_click` is told a disc's id."""
-    name = name or view.scene()["digest"]
     tiles = st.session_state.get(MAP_TILES_KEY, True)
     with draw_map(view, name, tiles=tiles, on_click=on_click):
         save(view.to_geojson, name, "geojson", "GeoJSON")
