@@ -12,6 +12,7 @@ from scipy import sparse
 from scipy.fft import next_fast_len
 from scipy.sparse.linalg import spsolve
 
+from mobviz.blas import single_threaded
 from mobviz.dynamics.series import observed, to_normal_scores
 from mobviz.tables import Bools, Floats, Ints
 
@@ -28,7 +29,8 @@ def close_ring(series: Floats, rng: np.random.Generator) -> Floats:
     ring[: len(series)] = series
     seen = observed(ring)
     scores = np.nan_to_num(to_normal_scores(ring, rng))
-    drawn = _draw_missing(scores, seen, _whitening_filter(scores, seen), rng)
+    with single_threaded():
+        drawn = _draw_missing(scores, seen, _whitening_filter(scores, seen), rng)
     for column in range(ring.shape[1]):
         scale = np.sort(scores[seen, column]), np.sort(ring[seen, column])
         ring[~seen, column] = np.interp(drawn[:, column], *scale)

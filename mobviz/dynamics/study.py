@@ -17,6 +17,7 @@ from mobviz.dynamics.neighbors import (
     false_neighbors,
 )
 from mobviz.dynamics.sampling import DEFAULT_COMPONENTS, Movement, movement_of, trace_of
+from mobviz.dynamics.series import check_count
 from mobviz.dynamics.significance import DEFAULT_SURROGATES, SurrogateTest, surrogate_test
 from mobviz.mobility.trace import Trace
 from mobviz.parallel import Progress
@@ -103,6 +104,8 @@ def study_trace(
     )
     suggested = choose_delay(movement.series(max_lag), max_lag=max_lag)
     delay = suggested.steps if delay is None else delay
+    check_count("delay", delay, 1)
+    check_count("theiler", theiler or 0, 0)
     neighbors = false_neighbors(
         movement.series(max(delay, theiler or 0, 1)),
         delay=delay,

@@ -9,8 +9,9 @@ from mobviz.dataset import Dataset
 from mobviz.errors import InsufficientData
 from mobviz.forecasting.task import last_fifth
 from mobviz.mobility.grid import grid_of_fixes
-from mobviz.pairs import rank_pairs
-from mobviz.tables import Ints, from_seconds
+from mobviz.pairs.ranking import order_by, rank_against_all
+from mobviz.pairs.whereabouts import in_cells
+from mobviz.tables import Ints
 
 _MOST_TRIED = 200
 _LEAST_TESTED = 0.1  # of a pair's common time
@@ -63,12 +64,12 @@ def common_split(data: Dataset, user: str, partners: tuple[str, ...], step: time
 
 
 def ranking(data: Dataset, user: str, split: int, step: timedelta) -> pd.DataFrame:
-    """`rank_pairs` before the split, indexed by partner, with `rank` from 1."""
+    """As `rank_pairs` before the split, indexed by partner, with `rank` from 1."""
 
     def rank() -> pd.DataFrame:
-        until = from_seconds([split * step.total_seconds()], data.timezone)[0]
         try:
-            table = rank_pairs(data, until, user=user, source="cells")
+            past = in_cells(data, until_s=split * step.total_seconds())
+            table = order_by(rank_against_all(past, user), "excess_mi")
         except InsufficientData:
             table = pd.DataFrame(columns=["user_b"])
         table = table.assign(rank=np.arange(1, len(table) + 1))

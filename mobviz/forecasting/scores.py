@@ -22,22 +22,26 @@ def error_ratio(forecasts: pd.DataFrame) -> float:
 
 
 def coverage(forecasts: pd.DataFrame) -> float:
-    scored = forecasts.dropna(subset=["error_m", "radius_m"])
-    return float((scored["error_m"] <= scored["radius_m"]).mean())
+    room_m = (forecasts["radius_m"] - forecasts["error_m"]).dropna()
+    return float((room_m >= 0).mean())
 
 
 def summarise(forecasts: pd.DataFrame, stay: pd.DataFrame) -> dict[str, float]:
     """A row of the paper's Table 1. `stay` stands in wherever there is no forecast."""
-    filled = forecasts.fillna(stay.filter(["lat", "lon", "alt"]))
-    north = filled["lat"] - filled["true_lat"]
-    east = pd.Series(longitude_near((filled["lon"] - filled["true_lon"]).to_numpy()), filled.index)
+
+    def misses(name: str) -> Floats:
+        given, held = forecasts[name].to_numpy(), stay[name].to_numpy()
+        return np.where(np.isnan(given), held, given) - forecasts[f"true_{name}"].to_numpy()
+
+    north, east, error_m = misses("lat"), longitude_near(misses("lon")), forecasts["error_m"]
+    shrinking = np.cos(np.radians(forecasts["true_lat"].to_numpy()))
     row = {
         "ratio": error_ratio(forecasts),
-        "mean_m": forecasts["error_m"].mean(),
-        "median_m": forecasts["error_m"].median(),
-        "rms_m": _rms(forecasts["error_m"]),
+        "mean_m": error_m.mean(),
+        "median_m": error_m.median(),
+        "rms_m": _rms(error_m.to_numpy()),
         "north_m": _rms(north) * METRES_PER_DEGREE,
-        "east_m": _rms(east * np.cos(np.radians(filled["true_lat"]))) * METRES_PER_DEGREE,
+        "east_m": _rms(east * shrinking) * METRES_PER_DEGREE,
         "lat_deg": _rms(north),
         "lon_deg": _rms(east),
         "position_deg": float(np.hypot(_rms(north), _rms(east))),
@@ -45,14 +49,15 @@ def summarise(forecasts: pd.DataFrame, stay: pd.DataFrame) -> dict[str, float]:
         "radius_m": forecasts["radius_m"].dropna().median(),
         "answered": forecasts["lat"].notna().mean(),
     }
-    if "alt" in filled:
-        row["alt_m"] = _rms(filled["alt"] - filled["true_alt"])
+    if "alt" in forecasts:
+        row["alt_m"] = _rms(misses("alt"))
     return row
 
 
-def _rms(errors: pd.Series) -> float:
-    """Eq. 5."""
-    return float(np.sqrt((errors**2).mean()))
+def _rms(errors: Floats) -> float:
+    """Eq. 5, over the known errors."""
+    known = errors[~np.isnan(errors)]
+    return float(np.sqrt(np.mean(known**2))) if len(known) else np.nan
 
 
 def running_error(errors_m: pd.Series) -> pd.Series:

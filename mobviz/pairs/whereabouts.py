@@ -96,7 +96,7 @@ def whereabouts(
     by_cells = source != "places" and len(data.fixes) > 0
     return data.memo.get(
         ("whereabouts", by_cells, step, cell_m),
-        lambda: _in_cells(data, step, cell_m) if by_cells else _at_places(data, step),
+        lambda: in_cells(data, step, cell_m) if by_cells else _at_places(data, step),
     )
 
 
@@ -138,8 +138,16 @@ def _scale_m(trace: Trace, step: timedelta) -> float:
     return float(np.sqrt(range_m * np.minimum(moves_m, range_m).mean()))
 
 
-def _in_cells(data: Dataset, step: timedelta | None, cell_m: float | None) -> Whereabouts:
-    traces = [data.trace(user) for user in data.tracked_users if user not in data.copies]
+def in_cells(
+    data: Dataset,
+    step: timedelta | None = None,
+    cell_m: float | None = None,
+    until_s: float = np.inf,
+) -> Whereabouts:
+    """Of the fixes before `until_s`, which spares a copy of the table."""
+    whole = (data.trace(user) for user in data.tracked_users if user not in data.copies)
+    cut = (trace.take(slice(np.searchsorted(trace.seconds, until_s))) for trace in whole)
+    traces = [trace for trace in cut if len(trace)]
     step = step or data.step
     cell_m = cell_m or choose_cell_m(traces, step)
 

@@ -1,7 +1,5 @@
 """The sections of the Dynamics page."""
 
-from contextlib import suppress
-
 import numpy as np
 import streamlit as st
 
@@ -9,16 +7,14 @@ from mobviz import phrases
 from mobviz.dataset import Dataset
 from mobviz.dynamics import neighbors
 from mobviz.dynamics.delay import RULES
-from mobviz.dynamics.sampling import DEFAULT_COMPONENTS, components_of
 from mobviz.dynamics.significance import SurrogateTest
 from mobviz.dynamics.study import Study, study_trace
 from mobviz.errors import InsufficientData
 from mobviz.parallel import Progress
 from mobviz.plots import dynamics as plots
 from mobviz.plots import theme
-from mobviz.plots.section import Exhibit, Section
 from mobviz.ui import show, snippet
-from mobviz.ui.compute import compute, recall
+from mobviz.ui.compute import compute
 from mobviz.ui.dynamics_inputs import USUAL_STUDY, USUAL_TEST, Settings
 
 _CURVE_COLUMNS = {
@@ -34,7 +30,7 @@ _FALSE_NEIGHBOURS = (
     "Two moments are neighbours when the positions at them, and at a few delays after them, are "
     "alike. They are false neighbours when one more delay pulls them apart."
 )
-_MEANING = {
+MEANING = {
     True: "A rejection means that linear correlations and the spread of positions do not explain "
     "this trace. It does not prove determinism or chaos: stopping and going, a daily timetable or "
     "a change of habits is enough to cause one.",
@@ -44,24 +40,26 @@ _MEANING = {
 
 
 def run_study(data: Dataset, user: str, settings: Settings) -> Study:
-    return compute(_study, data, user, settings, label="Counting false neighbours")
+    return compute(study_of, data, user, settings, label="Counting false neighbours")
 
 
-def _study(data: Dataset, user: str, settings: Settings, progress: Progress | None = None) -> Study:
+def study_of(
+    data: Dataset, user: str, settings: Settings, progress: Progress | None = None
+) -> Study:
     return study_trace(data.trace(user), **settings, progress=progress)
 
 
-def _test(
+def surrogates_for(
     data: Dataset, study: Study, settings: Settings, progress: Progress | None = None
 ) -> SurrogateTest:
     return study.test(**settings, progress=progress)
 
 
 def lead(study: Study, test: SurrogateTest | None = None) -> None:
-    show.answer(*_in_words(study, test))
+    show.answer(*in_words(study, test))
 
 
-def _in_words(study: Study, test: SurrogateTest | None) -> list[str]:
+def in_words(study: Study, test: SurrogateTest | None) -> list[str]:
     """The sentence, then the phrases that it stresses."""
     found, components = study.neighbors, len(study.movement.components)
     delay = phrases.duration(study.delay_time)
@@ -85,7 +83,7 @@ def _in_words(study: Study, test: SurrogateTest | None) -> list[str]:
 
 def test_section(data: Dataset, study: Study, settings: Settings) -> SurrogateTest | None:
     try:
-        test = compute(_test, data, study, settings, label="Comparing with surrogates")
+        test = compute(surrogates_for, data, study, settings, label="Comparing with surrogates")
     except InsufficientData as lack:
         show.missing(str(lack))
         return None
@@ -106,7 +104,7 @@ def test_section(data: Dataset, study: Study, settings: Settings) -> SurrogateTe
             "crosses 1.96 by luck, so the verdict ranks its peak among the surrogates' own peaks.",
         )
         show.chart(plots.significance_figure(study, test, color), key="significance")
-    show.note(_MEANING[test.rejected])
+    show.note(MEANING[test.rejected])
     return test
 
 
@@ -119,7 +117,7 @@ def embedding_section(data: Dataset, study: Study) -> None:
     with right:
         show.heading("Dimension", f"{_FALSE_NEIGHBOURS} The dimension is the first under 5%.")
         show.chart(plots.neighbors_figure(study, color), key="dimension")
-    show.note(f"{_delay_origin(study)} {_sampling(study)}")
+    show.note(f"{delay_origin(study)} {sampling_in_words(study)}")
 
 
 @st.fragment
@@ -153,7 +151,7 @@ def _portrait(study: Study) -> None:
     show.chart(plots.portrait_figure(study, component))
 
 
-def _delay_origin(study: Study) -> str:
+def delay_origin(study: Study) -> str:
     suggested, used = study.delay, study.neighbors.embedding.delay
     steps = phrases.count(suggested.steps, "step")
     rule = f"{RULES[suggested.rule]}: {steps} of {phrases.duration(study.movement.step)}"
@@ -163,7 +161,7 @@ def _delay_origin(study: Study) -> str:
     return f"{lack}The delay is {rule}."
 
 
-def _sampling(study: Study) -> str:
+def sampling_in_words(study: Study) -> str:
     movement = study.movement
     return (
         f"The series is {len(movement.ticks):,} real fixes, typically "
@@ -204,38 +202,3 @@ def python(study: Study, settings: Settings, testing: Settings | None) -> None:
 def _arguments(settings: Settings, usual: Settings, *first: str) -> str:
     changed = {name: value for name, value in settings.items() if value != usual[name]}
     return snippet.arguments(*first, **changed)
-
-
-def report_section(
-    data: Dataset, person: str, partner: str | None, settings: tuple[Settings, Settings] | None
-) -> Section:
-    studied, testing = settings or (USUAL_STUDY, USUAL_TEST)
-    if not studied["components"] or set(studied["components"]) - {
-        *components_of(data.trace(person))
-    }:
-        studied = studied | {"components": DEFAULT_COMPONENTS}
-    study, test = recall(_study, data, person, studied), None
-    with suppress(InsufficientData):
-        test = recall(_test, data, study, testing)
-    color, embedding = theme.person_color(data, person), study.neighbors.embedding
-    exhibits: list[tuple[str, Exhibit]] = [
-        ("Average mutual information and the delay", plots.delay_figure(study, color)),
-        ("False neighbours", plots.neighbors_figure(study, color)),
-    ]
-    if test:
-        exhibits.append(("Against linear surrogates", plots.band_figure(study, test, color)))
-    used = {
-        "Components": ", ".join(study.movement.components),
-        "Step": "all fixes in order"
-        if studied["all_fixes"]
-        else phrases.duration(study.movement.step),
-        "Delay": phrases.count(embedding.delay, "step"),
-        "Theiler window": phrases.count(embedding.theiler, "step"),
-        "Ratio": f"{embedding.ratio:g}",
-        "Most delays per component": str(embedding.max_dim),
-        "Surrogates": str(testing["n_surrogates"]),
-        "Test on ranks": "yes" if testing["normal_scores"] else "no",
-    }
-    meaning = _MEANING[test.rejected] if test else "Too few points allow no surrogate test."
-    notes = [_delay_origin(study), _sampling(study), meaning]
-    return Section("Dynamics", _in_words(study, test)[0], exhibits, used, notes)

@@ -11,7 +11,9 @@ def test_the_town_opens_on_a_verdict_with_every_curve(dashboard):
     assert re.search(r"nonlinearity \(p = 0\.\d+\)\. At a delay of [\d.]+ h", dashboard.answer)
     assert "prove determinism" in dashboard.text
     assert "first minimum of average mutual information" in dashboard.text
-    assert dashboard.charts == 7
+    assert dashboard.charts == 6
+    assert "Drag to rotate" in dashboard.click("Delay portrait").text
+    assert dashboard.charts == 5
 
 
 def test_settings_change_the_result(dashboard):

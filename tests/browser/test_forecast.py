@@ -12,7 +12,7 @@ def test_the_town_follower_gains_and_the_origin_can_be_moved(dashboard):
     dashboard.open("Forecast").select("Individual", "T22")
     assert "Adding the past of T01 helps: error −" in dashboard.answer
     assert "T01 ranks 1 of 39" in dashboard.text
-    assert (dashboard.charts, dashboard.maps) == (4, 1)
+    assert (dashboard.charts, dashboard.maps) == (2, 1)
 
     before = WHEN.search(dashboard.text)[0]
     dashboard.page.get_by_role("slider").focus()
@@ -23,6 +23,19 @@ def test_the_town_follower_gains_and_the_origin_can_be_moved(dashboard):
     assert "What happened next was not recorded" in dashboard.text
     assert "80% region" in dashboard.text
     assert "Nonlinear, scored on" in dashboard.click("Nonlinear").text
+    assert "Auto" not in dashboard.click("Error against horizon").text.split("afresh")[1]
+    assert dashboard.charts == 3
+
+
+def test_the_address_restores_the_very_forecast(dashboard):
+    dashboard.open("Forecast", "Harbor").select("Horizon", "10 min")
+    dashboard.page.get_by_role("slider").focus()
+    dashboard.page.keyboard.press("ArrowRight")
+    seen = dashboard.settle().answer, WHEN.search(dashboard.text)[0]
+    dashboard.page.reload()
+    dashboard.page.get_by_role("slider").wait_for()
+    assert (dashboard.settle().answer, WHEN.search(dashboard.text)[0]) == seen
+    assert seen[0].startswith("10 min ahead")
 
 
 def test_the_harbor_works_and_data_without_positions_says_so(dashboard):
@@ -43,6 +56,7 @@ def test_gap_filling_with_hostile_ids_on_the_antimeridian(dashboard, tmp_path):
     assert "Gap filling from ![](x) helps" in dashboard.answer
     assert "Gap filling from" in dashboard.go("Data").go("Forecast").answer
     assert "Auto + live ![](x)" in dashboard.page.locator(".legendtext").all_text_contents()
+    dashboard.click("Gap filling")
     assert "<b>x</b> has 1 gap during which ![](x) reported" in dashboard.text
     assert dashboard.click("Fill these gaps").maps == 2
     assert dashboard.page.get_by_test_id("stMain").locator("img[src$='x']").count() == 0

@@ -76,7 +76,7 @@ def manner_of_moving(m: Moments, s: Scales) -> Floats:
 
 
 class Search:
-    """One way of being alike, over one history.
+    """One way for the person's `own` moments to be like those of a history.
 
     `turned` analogues lend only their movement, turned to the present heading; the others lend
     their destination.
@@ -84,6 +84,7 @@ class Search:
 
     def __init__(
         self,
+        own: History,
         history: History,
         scales: Scales,
         describe: Callable[[Moments, Scales], Floats],
@@ -98,13 +99,14 @@ class Search:
         has_outcome = np.isfinite(history.after(self._rows, scales.horizon))
         self._known_at = np.where(has_outcome, moments.tick + scales.horizon, NEVER)
         self._index = PastIndex(describe(moments, scales))
+        self._ticks = own.moments.tick
+        self._found = np.empty((len(self._ticks), ANALOGUES), np.int32)
+        self._is_searched = np.zeros(len(self._ticks), dtype=bool)
 
     def candidates(self, now: Moments, leads: Ints) -> Candidates:
         # Other people are known only up to the split, like the person's own training data.
         until = now.tick if self.history.is_own else np.minimum(now.tick, self.scales.split - 1)
-        found = self._index.nearest(
-            self.describe(now, self.scales), until, self._known_at, ANALOGUES
-        )
+        found = self._nearest(now, until)
         rows = self._rows[found]
         then, now = self.history.moments[rows], now[:, None]
         outcome = self.history.after(rows, leads[:, None]).astype(np.complex64)
@@ -123,7 +125,19 @@ class Search:
         else:
             moves = self._towards_destination(then.point - now.point, movement)
         clues = {**self._likeness(now, then, turn), **plausibility(now, moves, self.scales)}
-        return Candidates.of(moves, usable, clues, self.history.users, then)
+        return Candidates.of(moves, usable, clues, self.history, rows)
+
+    def _nearest(self, now: Moments, until: Ints) -> np.ndarray:
+        """An origin is searched once, however many leads and partners it is asked with."""
+        origins = np.searchsorted(self._ticks, now.tick)
+        first = np.unique(origins, return_index=True)[1]
+        if len(new := first[~self._is_searched[origins[first]]]):
+            queries = self.describe(now[new], self.scales)
+            self._found[origins[new]] = self._index.nearest(
+                queries, until[new], self._known_at, ANALOGUES
+            )
+            self._is_searched[origins[new]] = True
+        return self._found[origins]
 
     def _towards_destination(self, offset: Points, movement: Points) -> Points:
         """A long move ends where the analogue's did; a short one is repeated from here."""

@@ -37,7 +37,9 @@ class Moments:
         return len(self.tick)
 
     def __getitem__(self, rows: object) -> "Moments":
-        return Moments(*(getattr(self, each.name)[rows] for each in fields(self)))
+        if isinstance(rows, np.ndarray):  # `take` is quicker than indexing
+            return Moments(*(column.take(rows) for column in vars(self).values()))
+        return Moments(*(column[rows] for column in vars(self).values()))
 
     @property
     def heading(self) -> Points:
@@ -56,7 +58,7 @@ class History:
 
     @classmethod
     def of(cls, tracks: list[Track], *, is_own: bool = False) -> "History":
-        each = [_moments_of(track, person) for person, track in enumerate(tracks)]
+        each = thread_map(lambda numbered: _moments_of(*numbered), enumerate(tracks))
         columns = [np.concatenate([getattr(m, f.name) for m in each]) for f in fields(Moments)]
         moments = Moments(*columns)
         keys = moments.person * _TICKS_PER_PERSON + moments.tick
@@ -97,7 +99,7 @@ def _pool(task: Task) -> History | None:
     return History.of(tracks) if tracks else None
 
 
-def _moments_of(track: Track, person: int) -> Moments:
+def _moments_of(person: int, track: Track) -> Moments:
     seconds, rows, points = track.trace.seconds, track.grid.rows, track.points
     step_s = track.grid.step.total_seconds()
 

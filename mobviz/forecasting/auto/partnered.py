@@ -114,7 +114,7 @@ class _Guide:
         self._track, self._partner, self._live = task.track, partner, task.live
         self._scales = solo.scales
         self._history = History.of([partner])
-        self._search = Search(solo.own, solo.scales, partial(_with_partner, partner))
+        self._search = Search(solo.own, solo.own, solo.scales, partial(_with_partner, partner))
         self._record = _lag_record(task, partner, rehearsal)
 
     def trail(self, now: Moments, leads: Ints) -> Candidates:
@@ -138,7 +138,7 @@ class _Guide:
             **plausibility(now, moves, s),
         }
         rows = np.minimum(self._partner.rows_of(ticks), len(self._partner.ticks) - 1)
-        return Candidates.of(moves, usable, clues, self._history.users, self._history.moments[rows])
+        return Candidates.of(moves, usable, clues, self._history, rows)
 
     def analogues(self, now: Moments, leads: Ints) -> Candidates:
         """The person's past moments at which the partner, too, was doing much the same."""
@@ -148,11 +148,10 @@ class _Guide:
             "now": 0,
             "latest": leads[:, None] * self._live,
         }
+        then = found.history.moments.tick[found.rows]
         clues: Clues = {}
         for name, shift in shifts.items():
-            mine, theirs = (
-                self._partner.at(t + shift) for t in (now.tick[:, None], found.moments.tick)
-            )
+            mine, theirs = (self._partner.at(t + shift) for t in (now.tick[:, None], then))
             clues[f"partner {name}"] = self._apart(mine - theirs), -0.2
         return found.with_clues(clues)
 

@@ -1,6 +1,6 @@
 """`auto` without a partner."""
 
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -45,11 +45,15 @@ class CloudModel(Model):
         origins = np.array([origin])
         cloud, sources = self.suggest(origins, np.array([self.task.horizon]))
         used = cloud.weights[0] > 0
-        users = [np.array(each.users, dtype=object)[each.moments.person[0]] for each in sources]
+        moments = [each.history.moments[each.rows[0]] for each in sources]
+        users = [
+            np.array(each.history.users, dtype=object)[then.person]
+            for each, then in zip(sources, moments, strict=True)
+        ]
         return Evidence(
             np.concatenate(users)[used],
-            np.concatenate([each.moments.tick[0] for each in sources])[used],
-            np.concatenate([each.moments.point[0] for each in sources])[used],
+            np.concatenate([then.tick for then in moments])[used],
+            np.concatenate([then.point for then in moments])[used],
             (self.task.track.at(origins) + cloud.moves[0])[used],
             cloud.weights[0, used].astype(float),
         )
@@ -59,10 +63,15 @@ class CloudModel(Model):
         track = self.task.track
         if not self.task.has_altitude:
             return np.full(len(origins), np.nan)
-        altitude = track.altitude_at(track.ticks)
-        index = PastIndex(as_columns(track.points + 0 * altitude))
+        altitude, index = self._altitudes
         rows = index.nearest(as_columns(points), origins, track.ticks, 3)
         return np.where(rows[:, -1] >= 0, np.median(altitude[rows], axis=1), np.nan)
+
+    @cached_property
+    def _altitudes(self) -> tuple[Floats, PastIndex]:
+        track = self.task.track
+        altitude = track.altitude_at(track.ticks)
+        return altitude, PastIndex(as_columns(track.points + 0 * altitude))
 
 
 class Solo(CloudModel):
@@ -71,14 +80,14 @@ class Solo(CloudModel):
         self._answers = Memo(max_results=_ANSWERS_KEPT)
         self.own = History.of([task.track], is_own=True)
         self.scales = scales = Scales.of(task, self.own)
-        own = partial(Search, self.own, scales)
+        own = partial(Search, self.own, self.own, scales)
         plans = [
             partial(own, analogues.place_and_hour),
             partial(own, analogues.time_of_week),
             partial(own, analogues.manner_of_moving, turned=True),
         ]
         if pool := pooled_history(task):
-            others = partial(Search, pool, scales)
+            others = partial(Search, self.own, pool, scales)
             plans += [
                 partial(others, analogues.place_and_course),
                 partial(others, analogues.manner_of_moving, turned=True, most=_MANNER_MOMENTS),

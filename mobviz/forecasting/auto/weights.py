@@ -4,15 +4,17 @@ A candidate's score is linear in its clues, and the weights are the softmax of t
 coefficients start from defaults and move as far as the rehearsed outcomes justify.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import minimize
 
-from mobviz.forecasting.auto.blas import single_threaded
+from mobviz.blas import single_threaded
 from mobviz.forecasting.auto.cloud import Cloud
-from mobviz.forecasting.auto.moments import Moments
+from mobviz.forecasting.auto.moments import History
 from mobviz.forecasting.auto.rehearsal import Rehearsal
 from mobviz.forecasting.track import Points
 from mobviz.tables import Bools, Floats, Ints
@@ -34,8 +36,8 @@ class Candidates:
     head_start: np.ndarray  # added to the score; hopeless for a candidate that cannot be used
     clues: np.ndarray  # (clues, origins, candidates)
     defaults: Floats  # one coefficient per clue
-    users: tuple[str, ...]
-    moments: Moments  # where the suggestions come from
+    history: History  # where the suggestions come from
+    rows: Ints
 
     @classmethod
     def of(
@@ -43,25 +45,29 @@ class Candidates:
         moves: Points,
         usable: Bools,
         clues: Clues,
-        users: tuple[str, ...],
-        moments: Moments,
+        history: History,
+        rows: Ints,
         head_start: ArrayLike = 0.0,
     ) -> "Candidates":
         table = np.empty((len(clues), *moves.shape), dtype=np.float32)
         for row, (values, _) in zip(table, clues.values(), strict=True):
             row[:] = values
-        table[:, ~usable] = 0
+        table.reshape(len(clues), usable.size)[:, np.flatnonzero(~usable)] = 0
         defaults = np.array([default for _, default in clues.values()], dtype=float)
         moves = np.where(usable, moves, 0).astype(np.complex64)
         head_start = np.where(usable, head_start, _UNUSABLE).astype(np.float32)
-        return cls(moves, head_start, table, defaults, users, moments)
+        return cls(moves, head_start, table, defaults, history, rows)
 
     @property
     def usable(self) -> Bools:
         return self.head_start > _UNUSABLE
 
+    @property
+    def flat_clues(self) -> np.ndarray:
+        return self.clues.reshape(len(self.clues), self.moves.size)
+
     def with_clues(self, clues: Clues) -> "Candidates":
-        more = self.of(self.moves, self.usable, clues, self.users, self.moments)
+        more = self.of(self.moves, self.usable, clues, self.history, self.rows)
         return replace(
             self,
             clues=np.concatenate([self.clues, more.clues]),
@@ -71,7 +77,7 @@ class Candidates:
     def settled_at(self, weights: np.ndarray) -> "Candidates":
         """The same moves, starting from these weights and without their clues."""
         head_start = np.log(np.maximum(weights, 1e-30))
-        return self.of(self.moves, self.usable, {}, self.users, self.moments, head_start)
+        return self.of(self.moves, self.usable, {}, self.history, self.rows, head_start)
 
     def of_origins(self, rows: Ints) -> "Candidates":
         return replace(
@@ -79,12 +85,14 @@ class Candidates:
             moves=self.moves[rows],
             head_start=self.head_start[rows],
             clues=self.clues.take(rows, axis=1),
-            moments=self.moments[rows],
+            rows=self.rows[rows],
         )
 
 
 def cloud_of(sources: list[Candidates], coefficients: list[Floats]) -> Cloud:
-    return Cloud(np.hstack([each.moves for each in sources]), _weigh(sources, coefficients))
+    # Unlike a matrix product, einsum gives an origin the same result whichever others are asked.
+    weights = _weigh(sources, coefficients, partial(np.einsum, "c,cn->n"))
+    return Cloud(np.hstack([each.moves for each in sources]), weights)
 
 
 def by_source(table: np.ndarray, sources: list[Candidates]) -> list[np.ndarray]:
@@ -97,17 +105,20 @@ def hits(misses: Points, reach_m: float) -> np.ndarray:
     return (1 + (np.abs(misses) / (_HIT_WIDTH * reach_m)) ** 2) ** -1.5
 
 
-def _weigh(sources: list[Candidates], coefficients: list[Floats]) -> np.ndarray:
+def _weigh(sources: list[Candidates], coefficients: list[Floats], dot: Callable) -> np.ndarray:
     """Weights of all candidates side by side. A row sums to 1, or to 0 if none is usable."""
     scores = np.hstack(
         [
-            each.head_start + np.einsum("c,cok->ok", own.astype(np.float32), each.clues)
+            each.head_start + dot(own.astype(np.float32), each.flat_clues).reshape(each.moves.shape)
             for each, own in zip(sources, coefficients, strict=True)
         ]
     )
-    weights = np.exp(np.maximum(scores - scores.max(axis=1, keepdims=True), -40))
-    weights *= scores > _UNUSABLE
-    return weights / np.maximum(weights.sum(axis=1, keepdims=True), 1)
+    usable = scores > _UNUSABLE
+    scores -= scores.max(axis=1, keepdims=True)
+    weights = np.exp(scores.clip(-40, 0, out=scores), out=scores)
+    weights *= usable
+    weights /= np.maximum(weights.sum(axis=1, keepdims=True), 1)
+    return weights
 
 
 def learn(sources: list[Candidates], rehearsal: Rehearsal, reach_m: float) -> list[Floats]:
@@ -119,12 +130,12 @@ def learn(sources: list[Candidates], rehearsal: Rehearsal, reach_m: float) -> li
     clue_ends = np.cumsum([len(each.defaults) for each in sources])[:-1]
 
     def loss(flat: Floats) -> tuple[float, Floats]:
-        weights = _weigh(sources, np.split(flat, clue_ends))
+        weights = _weigh(sources, np.split(flat, clue_ends), np.dot)
         credit = weights * earned
         likelihood = credit.sum(axis=1, keepdims=True) + 1e-20
         surplus = by_source(counts * (weights - credit / likelihood), sources)
         slope = [
-            np.einsum("cn,n->c", each.clues.reshape(len(each.clues), -1), part.ravel())
+            np.dot(each.flat_clues, part.ravel())
             for each, part in zip(sources, surplus, strict=True)
         ]
         drift = flat - defaults

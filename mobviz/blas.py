@@ -1,6 +1,6 @@
 """Keep the linear algebra libraries to one thread while a model is fitted.
 
-Their own threads spin between the optimiser's tiny calls, and take the cores from real work.
+Their own threads spin between small calls, and take the cores from real work.
 """
 
 from collections.abc import Iterator
@@ -13,7 +13,13 @@ from threadpoolctl import ThreadpoolController
 _lock = Lock()
 _holders: list[None] = []
 _limit = ExitStack()
-_libraries = cache(ThreadpoolController)
+
+
+@cache
+def _libraries() -> ThreadpoolController:
+    import scipy.linalg  # noqa: F401  # it has its own copy, which must be loaded to be found
+
+    return ThreadpoolController()
 
 
 @contextmanager
