@@ -53,7 +53,7 @@ def _is_listening(port):
 
 @contextmanager
 def chromium():
-    flags = ["--enable-unsafe-swiftshader", "--use-angle=swiftshader"]
+    flags = ["--disable-gpu"]  # no page needs WebGL, and an emulated GPU slows every paint
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=CHROMIUM, args=flags)
 
