@@ -24,7 +24,6 @@ from mobviz.ui.compute import compute, recall
 
 QUICK_SAMPLE = 8
 
-_PREVIEW = 2  # people whose forecasts are drawn before anything else is computed
 _FEWEST_PER_ROUND, _MOST_PER_ROUND = 4, 32
 _STATUS_PX = 240
 _SIZE, _OPENING = "sample", "population_opening"
@@ -54,18 +53,16 @@ class Run:
         done = (user in self.backtests and user in self.dynamics for user in self.order)
         return next((count for count, is_done in enumerate(done) if not is_done), len(self.order))
 
-    def work(self, people: int, wanted: int, progress: Progress, *, dynamics: bool = True) -> None:
-        for done, user in enumerate(self.order[:people]):
+    def forecast(self, user: str, progress: Progress) -> None:
+        if user not in self.backtests:
+            plan = plan_person(self.data, user, self.settings)
+            progress(0)
+            self.backtests[user] = backtest_person(self.data, plan, progress)
 
-            def report(_: float = 0, done: int = done) -> None:
-                progress(done / wanted)
-
-            if user not in self.backtests:
-                plan = plan_person(self.data, user, self.settings)
-                report()
-                self.backtests[user] = backtest_person(self.data, plan, report)
-            if dynamics and user not in self.dynamics:
-                self.dynamics[user] = dynamics_of(self.data, user, self.settings, report)
+    def finish(self, user: str, progress: Progress) -> None:
+        self.forecast(user, progress)
+        if user not in self.dynamics:
+            self.dynamics[user] = dynamics_of(self.data, user, self.settings, progress)
 
 
 def ask(data: Dataset) -> tuple[Run, int, DeltaGenerator]:
@@ -76,11 +73,11 @@ def ask(data: Dataset) -> tuple[Run, int, DeltaGenerator]:
         st.session_state[key] = everyone
     with st.container(horizontal=True, gap="medium", vertical_alignment="bottom"):
         wanted = st.number_input(
-            "Individuals",
+            "Sample size",
             1,
             everyone,
             min(QUICK_SAMPLE, everyone),
-            help="A random sample, the same each time. Partners come from everyone.",
+            help="Individuals drawn at random, the same each time. Partners come from everyone.",
             width=140,
             **session.linked(_SIZE),
         )
@@ -130,11 +127,11 @@ def _pick_method() -> bool:
 
 
 def results(run: Run, wanted: int) -> Population:
-    """Everyone who is finished or, before anyone is, the first forecasts."""
+    """Everyone who is finished or, before anyone is, the first person's forecasts."""
     finished = min(run.finished, wanted)
-    previewed = finished or min(_PREVIEW, wanted)
+    previewed = max(finished, 1)
     if not finished:
-        compute(_work, run.data, run, previewed, wanted, False, label="Forecasting")
+        compute(_preview, run.data, run, label="Forecasting")
 
     def gather() -> Population:
         backtests = (run.backtests[user] for user in run.order[:previewed])
@@ -148,14 +145,23 @@ def go_on(run: Run, wanted: int, drawn: Population) -> None:
     done = len(drawn.dynamics)
     if done < wanted:
         people = min(wanted, done + min(max(done, _FEWEST_PER_ROUND), _MOST_PER_ROUND))
-        compute(_work, run.data, run, people, wanted, True, label=f"Studying {wanted:,}")
+        compute(_work, run.data, run, people, wanted, label=f"Studying {wanted:,}")
         st.rerun()
 
 
-def _work(
-    data: Dataset, run: Run, people: int, wanted: int, dynamics: bool, progress: Progress
-) -> None:
-    run.work(people, wanted, progress, dynamics=dynamics)
+def _preview(data: Dataset, run: Run, progress: Progress) -> None:
+    run.forecast(run.order[0], progress)
+
+
+def _work(data: Dataset, run: Run, people: int, wanted: int, progress: Progress) -> None:
+    def report(_: float) -> None:
+        progress(run.finished / wanted)
+
+    # Surrogates take every core, so they wait until the browser has drawn the first figures.
+    for user in run.order[: min(people, _FEWEST_PER_ROUND)]:
+        run.forecast(user, report)
+    for user in run.order[:people]:
+        run.finish(user, report)
 
 
 def choose_person(user: str, partner: str | None, title: str) -> None:

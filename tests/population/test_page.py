@@ -22,3 +22,11 @@ def test_data_without_fixes_is_explained():
     app = open_app("population", "campus")
     assert "needs fixes" in app.info[0].value
     assert not app.error
+
+
+def test_a_narrower_filter_shrinks_the_sample():
+    app = open_app("population", "harbor", **{"harbor.sample": "3"})
+    only = app.multiselect(key="harbor.only")
+    only.set_value(only.options[:2]).run()
+    assert not app.exception
+    assert "Across 2 individuals" in shown_text(app)
