@@ -5,8 +5,9 @@ from mobviz.ui.encounters_rules import pick_rules
 from mobviz.ui.page import open_page
 
 data = open_page()
-with st.container(horizontal=True, horizontal_alignment="distribute"):
-    view = encounters.pick_view(data)
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    with (pickers := st.container(horizontal=True)):
+        view = encounters.pick_view(data)
     thresholds = st.popover("Thresholds", icon=":material/tune:")
 
 if view == encounters.MOVING:
@@ -14,8 +15,8 @@ if view == encounters.MOVING:
 else:
     rules = pick_rules(data, thresholds)
     if view == encounters.PERSON:
-        encounters.person_view(data, rules)
+        encounters.person_view(data, rules, pickers)
     elif view == encounters.PAIR:
-        encounters.pair_view(data, rules)
+        encounters.pair_view(data, rules, pickers)
     else:
         encounters.everyone_view(data, rules)

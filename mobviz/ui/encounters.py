@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from mobviz import phrases
 from mobviz.dataset import Dataset
@@ -40,7 +41,6 @@ def pick_view(data: Dataset) -> str:
         views,
         default=EVERYONE,
         required=True,
-        label_visibility="collapsed",
         **session.linked("view"),
     )
 
@@ -72,7 +72,7 @@ def everyone_view(data: Dataset, rules: EncounterRules) -> None:
     with left:
         _network_section(data, index, summary)
     with right:
-        _places_section(summary)
+        places_section(summary.places)
     _rhythm_section(summary, theme.BLUE)
     _downloads(index, summary)
     _python(
@@ -86,8 +86,9 @@ def everyone_view(data: Dataset, rules: EncounterRules) -> None:
     )
 
 
-def person_view(data: Dataset, rules: EncounterRules) -> None:
-    user = selection.pick_person(data, require_encounters(data, rules).sociable)
+def person_view(data: Dataset, rules: EncounterRules, pickers: DeltaGenerator) -> None:
+    with pickers:
+        user = selection.pick_person(data, require_encounters(data, rules).sociable)
     own, summary = compute(encounters_of, data, rules, user)
     top = summary.pairs.head(_RANKED)
     contacts, colors = top_contacts(data, summary)
@@ -111,11 +112,12 @@ def person_view(data: Dataset, rules: EncounterRules) -> None:
     _python(rules, user, ['print(f"Encounters: {len(events):,}")', _BUSIEST])
 
 
-def pair_view(data: Dataset, rules: EncounterRules) -> None:
-    with st.container(horizontal=True, gap="medium"):
+def pair_view(data: Dataset, rules: EncounterRules, pickers: DeltaGenerator) -> None:
+    with pickers:
         user = selection.pick_person(data, require_encounters(data, rules).sociable)
-        contacts = compute(encounters_of, data, rules, user)[1].pairs["user_b"].tolist()
-        wanted = selection.partner()
+    contacts = compute(encounters_of, data, rules, user)[1].pairs["user_b"].tolist()
+    wanted = selection.partner()
+    with pickers:
         other = selection.pick_partner(contacts, "Contact, by time together")
     own, summary = compute(encounters_of, data, rules, user, other)
     show.answer(*about_pair(user, other, own, summary))
@@ -210,9 +212,9 @@ def _network(_: Dataset, index: EncounterIndex, summary: Summary) -> Network:
     return contact_network(index, summary.pairs)
 
 
-def _places_section(summary: Summary) -> None:
+def places_section(places: pd.DataFrame) -> None:
     show.heading("Places")
-    places, view = summary.places, plots.places_map(summary.places)
+    view = plots.places_map(places)
     if view:
         show.map_view(view, name="encounter_places")
     else:

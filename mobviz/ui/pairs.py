@@ -32,7 +32,7 @@ _MEASURE_HELP = (
     "nats. Raw MI is mostly shared rhythm and small-sample bias. Excess MI is what remains above "
     "the same two records shifted against each other by whole weeks, or days."
 )
-_COLUMNS = {
+PAIR_COLUMNS = {
     "user_a": st.column_config.TextColumn("Individual"),
     "user_b": st.column_config.TextColumn("Partner"),
     "excess_mi": st.column_config.NumberColumn("Excess MI", format="%.3f", help="In nats."),
@@ -218,10 +218,10 @@ def _table(ranking: Ranking) -> None:
         st.session_state[key] = {"selection": {"rows": []}}  # another pair was picked below
 
     show.table(
-        rows.assign(days=rows["overlap"] / pd.Timedelta(days=1)).filter(_COLUMNS),
+        in_days(rows).filter(PAIR_COLUMNS),
         name="pairs",
-        full=lambda: _for_download(ranking.table),
-        column_config=_COLUMNS,
+        full=lambda: pairs_for_download(ranking.table),
+        column_config=PAIR_COLUMNS,
         visible_rows=11,
         key=key,
         on_select=choose,
@@ -229,7 +229,11 @@ def _table(ranking: Ranking) -> None:
     )
 
 
-def _for_download(table: pd.DataFrame) -> pd.DataFrame:
+def in_days(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows.assign(days=rows["overlap"] / pd.Timedelta(days=1))
+
+
+def pairs_for_download(table: pd.DataFrame) -> pd.DataFrame:
     hours = table["overlap"] / pd.Timedelta(hours=1)
     return table.assign(overlap=hours).rename(columns={"overlap": "overlap_hours"})
 

@@ -141,12 +141,14 @@ def answer_section(data: Dataset, inquiry: Inquiry, listed: int) -> Answer:
     low, _, high = map(phrases.duration, answer.lengths)
     place, contact = _likeliest(answer)
     anyway = "" if answer.met else f" It would be likeliest at {place}, with {contact}."
-    with st.container(horizontal=True, vertical_alignment="center"):
+    said, saved = st.columns([12, 1], gap=None)
+    with said:
         show.note(
             f"The bars assume that an encounter begins at {inquiry.question.time:%H:%M}, local "
             f"time ({inquiry.history.zone}).{anyway} Four in five would last {low} to {high}. "
             "An encounter has one other person, so in a crowd each contact's share is small."
         )
+    with saved.container(horizontal_alignment="right"):
         name = f"answers_{inquiry.history.user}"
         show.download(lambda: _all_answers(answer), name, "CSV", type="tertiary")
     return answer

@@ -101,7 +101,7 @@ def scores_section(
 
 def summary_rows(summary: pd.DataFrame) -> pd.DataFrame:
     """A row for each model, in words."""
-    summary = summary.loc[list(MODEL_NAMES)]
+    summary = summary.loc[[model for model in MODEL_NAMES if model in summary.index]]
     rows = {"Model": summary.index.map(MODEL_NAMES)}
     for target, name in TARGET_NAMES.items():
         tops = summary[[f"{target}_top{k}" for k in range(1, TOP + 1)]].to_numpy()
@@ -137,4 +137,12 @@ def _verdict(scores: pd.DataFrame, k: str, is_sample: bool) -> None:
 
 def _summary_table(title: str, name: str, summary: pd.DataFrame) -> None:
     show.heading(title)
-    show.table(summary_rows(summary), name=name, full=summary.reset_index())
+    formats = {
+        "Duration error (min)": st.column_config.NumberColumn(
+            format="%.1f", help="The median gap between the predicted and the true length."
+        ),
+        "Calibration error": st.column_config.NumberColumn(
+            format="%.3f", help="The mean gap between the top place's chance and its share right."
+        ),
+    }
+    show.table(summary_rows(summary), name=name, full=summary.reset_index(), column_config=formats)

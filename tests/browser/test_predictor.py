@@ -1,5 +1,5 @@
 def click_cell(dashboard, weekday, slot):
-    cells = dashboard.page.locator("[class*='st-key-week_grid'] .barlayer .point")
+    cells = dashboard.page.locator("[class*='week_grid'] .barlayer .point")
     cells.nth(12 * (weekday - 1) + slot).click(force=True)
     return dashboard.settle()
 
@@ -29,3 +29,12 @@ def test_evaluation_offers_the_papers_folds(dashboard):
     folds = dashboard.click("The paper's 4 folds").text
     assert "Calibration" in folds
     assert folds != day_ahead
+
+
+def test_the_address_restores_a_clicked_cell(dashboard):
+    dashboard.open("predictor", "Campus").select("Individual", "S007")
+    asked = click_cell(dashboard, 1, 4).answer
+    dashboard.page.reload()
+    dashboard.page.get_by_role("heading", level=5).wait_for()
+    assert dashboard.settle().answer == asked
+    assert "Mondays 08:00–10:00" in asked
