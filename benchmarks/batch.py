@@ -10,8 +10,10 @@ import os
 import shutil
 import subprocess
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from time import perf_counter, process_time, sleep
 
@@ -20,6 +22,7 @@ import pandas as pd
 import psutil
 
 import mobviz
+from benchmarks.tables import header, rounded, row, seconds
 from benchmarks.timing import best_time
 from mobviz.encounters.extraction import EncounterRules
 from mobviz.synthetic import write_city_calls
@@ -46,7 +49,18 @@ COPY (
       ON a.place = b.place AND a.h = b.h AND a.user < b.user
      AND a.start < b."end" AND b.start < a."end"
     WHERE epoch_us(greatest(a.start, b.start)) // 3600000000 = a.h
+    {order}
 ) TO '{path}' (FORMAT parquet, COMPRESSION zstd)
+"""
+COPY_TOTALS = """
+COPY (
+    SELECT who, place, count(*), sum(length)
+    FROM (
+        SELECT unnest([user_a, user_b]) who, place, epoch_us("end") - epoch_us("start") length
+        FROM '{path}'
+    )
+    GROUP BY ALL ORDER BY ALL
+) TO '{path}.totals' (FORMAT parquet, COMPRESSION zstd)
 """
 
 
@@ -70,16 +84,20 @@ def measure(arguments: list[str], out: Path) -> Measured:
     command = [sys.executable, "-m", "mobviz.cli", "batch", *arguments, "--out", str(out)]
     began, child, measured = perf_counter(), subprocess.Popen([*command, "--quiet"]), Measured()
     while not (ended := os.wait4(child.pid, os.WNOHANG))[0]:
-        with suppress(FileNotFoundError):
+        with suppress(FileNotFoundError, psutil.NoSuchProcess):
+            family = [process := psutil.Process(child.pid), *process.children()]
+            held = sum(each.memory_info().rss for each in family)
+            measured.peak_gb = max(measured.peak_gb, held / 1e9)
             for stage in json.loads((out / "manifest.json").read_text())["analyses"]:
-                cpu_s = sum(psutil.Process(child.pid).cpu_times()[:2])
+                cpu_s = sum(process.cpu_times()[:2])
                 measured.marks.setdefault(stage, (perf_counter() - began, cpu_s))
         sleep(0.1)
     _, child.returncode, usage = ended
     if child.returncode:
         sys.exit(f"The run into {out} failed.")
     measured.marks["predictor"] = perf_counter() - began, usage.ru_utime + usage.ru_stime
-    measured.peak_gb = usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
+    alone_gb = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
+    measured.peak_gb = max(measured.peak_gb, alone_gb)
     return measured
 
 
@@ -93,7 +111,7 @@ def time_run(scratch: Path, name: str, all_models: bool) -> dict[str, float]:
     measured = measure(arguments, out)
     results = mobviz.open_results(out)
     figures: dict[str, float] = {
-        "records": results.manifest["input"]["rows_kept"],
+        "records": results.manifest["input"]["records"],
         "colocations": results.tables["encounters"],
         "pairs ranked": results.tables["pairs"],
     }
@@ -113,29 +131,35 @@ def time_run(scratch: Path, name: str, all_models: bool) -> dict[str, float]:
     }
 
 
-def beside_duckdb(scratch: Path, people: int) -> str:
-    """DuckDB is handed the visits ready-made, and neither sorts nor totals its colocations."""
+def beside_duckdb(scratch: Path, people: int) -> None:
+    """DuckDB is handed the visits ready-made; our time includes deriving them."""
     import duckdb
 
     data, out = mobviz.load(subscribers(scratch, people)), scratch / "results-peer"
     shutil.rmtree(out, ignore_errors=True)
-    began = np.array([perf_counter(), process_time()])
-    count = mobviz.run_batch(data, out, only="encounters", quiet=True).tables["encounters"]
-    ours = np.array([perf_counter(), process_time()]) - began
-
-    database, visits = duckdb.connect(), EncounterRules().visits(data)
+    ours = _clocks(lambda: mobviz.run_batch(data, out, only="encounters", quiet=True))
+    count = mobviz.open_results(out).tables["encounters"]
+    database, visits, path = duckdb.connect(), EncounterRules().visits(data), out / "duckdb.parquet"
     times = {edge: visits[edge].dt.tz_convert(None) for edge in ("start", "end")}
     database.from_df(visits.assign(**times)).create("visits")
-    began = np.array([perf_counter(), process_time()])
-    written = database.execute(COPY_ENCOUNTERS.format(path=out / "duckdb.parquet")).fetchall()
-    theirs = np.array([perf_counter(), process_time()]) - began
+
+    header(f"{count:,} colocations to Parquet", "Time", "CPU time", "Speed-up")
+    row("mobviz: sorted, with totals by person and place", *map(seconds, ours), "")
+    copy, totals = partial(COPY_ENCOUNTERS.format, path=path), COPY_TOTALS.format(path=path)
+    for task, query in {
+        "the same": f"{copy(order='ORDER BY a.place, 4')}; {totals}",
+        "unsorted, without totals": copy(order=""),
+    }.items():
+        theirs = _clocks(partial(database.execute, query))
+        assert database.sql(f"SELECT count(*) FROM '{path}'").fetchall() == [(count,)]
+        row(f"DuckDB: {task}", *map(seconds, theirs), rounded(theirs[0] / ours[0]))
     shutil.rmtree(out)
-    assert written == [(count,)]
-    return (
-        f"{count:,} colocations of {people:,} subscribers to Parquet: {ours[0]:.1f} s "
-        f"({ours[1]:.1f} CPU s); DuckDB: {theirs[0]:.1f} s ({theirs[1]:.1f} CPU s); "
-        f"speed-up {theirs[0] / ours[0]:.1f} ({theirs[1] / ours[1]:.1f} in CPU time)"
-    )
+
+
+def _clocks(work: Callable[[], object]) -> tuple[float, float]:
+    wall_s, cpu_s = perf_counter(), process_time()
+    work()
+    return perf_counter() - wall_s, process_time() - cpu_s
 
 
 def main() -> None:
@@ -153,12 +177,12 @@ def main() -> None:
     table = pd.DataFrame(columns)
     if {"10k", "100k"} <= set(table):
         table["100k / 10k"] = table["100k"] / table["10k"]
-    print(f"| | {' | '.join(table)} |\n|{'---|' * (len(table.columns) + 1)}")
-    for label, row in table.iterrows():
-        cells = (f"{value:,.0f}" if value >= 100 else f"{value:.3g}" for value in row)
-        print(f"| {label} | {' | '.join(cells)} |", flush=True)
+    if columns:
+        header("Synthetic subscribers", *table)
+    for label, values in table.iterrows():
+        row(label, *map(rounded, values))
     if "duckdb" in runs:
-        print(f"\n{beside_duckdb(options.scratch, RUNS['100k'][0])}")
+        beside_duckdb(options.scratch, RUNS["100k"][0])
 
 
 if __name__ == "__main__":

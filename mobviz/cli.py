@@ -15,7 +15,7 @@ from mobviz.batch import command
 from mobviz.batch.manifest import holds_results
 from mobviz.errors import InputError
 from mobviz.locations import APP_ROOT
-from mobviz.terminal import Parser, add_reading_options, reading_choices, say
+from mobviz.terminal import Parser, add_reading_options, as_path, reading_choices, say
 
 if TYPE_CHECKING:
     from mobviz.batch.results import Results
@@ -47,13 +47,22 @@ def main(argv: Sequence[str] | None = None) -> int:
 def launch_results(argv: Sequence[str]) -> "Results | None":
     """The folder of batch results that these arguments name, if any."""
     paths, choices = launch_request(argv)
-    if not _name_results(paths):
+    if not names_results(argv):
         return None
     if len(paths) > 1 or choices:
         raise InputError("A folder of batch results is opened alone, with no options for reading.")
     from mobviz.batch.results import open_results
 
     return open_results(paths[0])
+
+
+def names_results(argv: Sequence[str]) -> bool:
+    """Whether a path among the arguments is a folder of batch results, finished or not."""
+    try:
+        paths = _parse(argv).paths
+    except InputError:
+        return False
+    return any(holds_results(as_path(path)) for path in paths if path)
 
 
 def load_launch_data(argv: Sequence[str]) -> "Dataset | None":
@@ -75,15 +84,11 @@ def _asks_for_batch(argv: Sequence[str]) -> bool:
     return not Path("batch").exists() or not words.isdisjoint(("--out", "--help", "-h"))
 
 
-def _name_results(paths: Sequence[str]) -> bool:
-    return any(path and holds_results(Path(os.path.expanduser(path))) for path in paths)  # noqa: PTH111 (never raises)
-
-
 # The dashboard runs in the command's process, and gets the dataset that the command checked.
 @lru_cache(maxsize=1)
 def _load_once(argv: tuple[str, ...]) -> "Dataset | None":
     paths, choices = launch_request(argv)
-    if not paths or _name_results(paths):
+    if not paths or names_results(argv):
         return None
     from mobviz.readers import load
 

@@ -1,6 +1,8 @@
 """What the commands share: the options for reading, and a safe way to print."""
 
 import argparse
+import os
+from pathlib import Path
 from typing import Any, NoReturn
 
 from mobviz.errors import InputError
@@ -30,6 +32,10 @@ def add_reading_options(parser: Parser) -> None:
 def reading_choices(options: argparse.Namespace) -> dict[str, Any]:
     """The arguments for `load`."""
     return {name: value for name in _CHOICES if (value := getattr(options, name)) is not None}
+
+
+def as_path(text: str) -> Path:
+    return Path(os.path.expanduser(text))  # noqa: PTH111 (Path.expanduser may raise)
 
 
 def say(text: str, stream: Any) -> None:

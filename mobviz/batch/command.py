@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from mobviz.errors import InputError
-from mobviz.terminal import Parser, add_reading_options, reading_choices, say
+from mobviz.terminal import Parser, add_reading_options, as_path, reading_choices, say
 
 if TYPE_CHECKING:
     from mobviz.batch.results import Results
@@ -28,9 +28,9 @@ def main(argv: Sequence[str]) -> int:
     options = _parser().parse_intermixed_args(argv)
     if not options.out:
         raise InputError("--out needs the name of a folder.")
-    folder = Path(os.path.expanduser(options.out))  # noqa: PTH111 (never raises)
+    folder = as_path(options.out)
     for path in options.paths:
-        if folder.resolve().is_relative_to(os.path.realpath(os.path.expanduser(path))):  # noqa: PTH111
+        if folder.resolve().is_relative_to(as_path(path).resolve()):
             raise InputError(f"The results would be inside {path}, and be read as input next time.")
     try:
         results = _run(options, folder)
@@ -75,7 +75,7 @@ def _run(options: argparse.Namespace, folder: Path) -> "Results":
             )
         if not options.quiet:
             report = data.report
-            left = [f"{count:,} rows set aside: {why}" for why, count in report.reasons.items()]
+            left = [f"{count:,} set aside: {why}" for why, count in report.reasons.items()]
             heading = f"{report.rows_kept:,} rows kept; times are in {data.timezone}."
             say("\n".join([heading, *left, *report.notes]), sys.stderr)
         return data.with_rules(rules)
@@ -143,10 +143,10 @@ def _people(text: str) -> list[str]:
     """All the cells of the text or of the file it names; of a table, those under `user`."""
     from mobviz.readers.formats import as_utf8
 
-    path = os.path.expanduser(text)  # noqa: PTH111
+    path = as_path(text)
     is_file = os.path.isfile(path)  # noqa: PTH113 (a long list of ids is no error)
     try:
-        lines = (as_utf8(text, Path(path).read_bytes()).decode() if is_file else text).splitlines()
+        lines = (as_utf8(text, path.read_bytes()).decode() if is_file else text).splitlines()
         rows = [[cell.strip() for cell in row] for row in csv.reader(lines, skipinitialspace=True)]
     except (OSError, csv.Error) as error:
         raise InputError(f"{text} cannot be read as a list of ids.") from error

@@ -65,9 +65,7 @@ class Encounters(Job):
             self._columns = _by_place(self._listed.columns_of(self._chosen))
             self.size, self.unit = len(self._columns[0]), "encounters"
         else:
-            self._visits_at = np.zeros(len(self._places), dtype=np.int64)
-            np.add.at(self._visits_at, request.visits.place, 1)
-            self._visits_at[~request.visits.places_of(self._chosen)] = 0
+            self._visits_at = request.visits.at_places * request.visits.places_of(self._chosen)
             self.size, self.unit = int(self._visits_at.sum()), "visits"
             self.facts = {"visits_from": request.data.visit_source}
 

@@ -20,7 +20,8 @@ from mobviz.dataset import Dataset
 from mobviz.parallel import thread_map
 from mobviz.tables import codes, to_micros
 
-_TABLES = ("fixes", "sessions", "events", "encounters", "ties", "listed_places")
+_TIMED_TABLES = ("fixes", "sessions", "events", "encounters")
+_TABLES = (*_TIMED_TABLES, "ties", "listed_places")
 _DURATIONS = (
     *("step", "horizon", "slot", "min_visit"),
     *("event_window", "sighting_silence", "min_stay", "max_gap"),
@@ -39,8 +40,8 @@ def describe(data: Dataset, people: Collection[str] | None, settings: Settings) 
             "name": data.name,
             "synthetic": data.synthetic,
             "people": len(data.users),
-            "rows_read": data.report.rows_read,
-            "rows_kept": data.report.rows_kept,
+            "records": sum(len(getattr(data, name)) for name in _TIMED_TABLES),
+            "rows_set_aside": len(data.report.set_aside),
             "timezone": data.timezone,
             "first": first.isoformat(),
             "last": last.isoformat(),

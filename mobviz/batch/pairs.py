@@ -96,13 +96,13 @@ class Pairs(Job):
         if found.empty:
             raise self._too_brief()
         _, once, pair = np.unique(found["user_a"] * len(ids) + found["user_b"], True, True)
-        q = ranking.benjamini_hochberg(found["p_value"].to_numpy()[once])
-        if self._is_screened:
-            # Candidates were picked for looking good, so every pair left out counts as p = 1.
-            q = np.minimum(q * self._possible / max(np.isfinite(q).sum(), 1), 1)
-        found["q_value"] = q[pair]
+        among = self._possible if self._is_screened else None
+        found["q_value"] = ranking.benjamini_hochberg(found["p_value"].to_numpy()[once], among)[
+            pair
+        ]
 
         pairs = ranking.order_by(found.iloc[once].drop(columns=["user", "partner"]), "excess_mi")
+        self.facts["tested"] = int(pairs["q_value"].count())
         self.facts["significant"] = int((pairs["q_value"] < ranking.SIGNIFICANT_Q).sum())
         if not self._is_complete:  # the top 5% of all pairs is not known
             pairs["high_mi"] = pd.Series(pd.NA, pairs.index, "boolean")

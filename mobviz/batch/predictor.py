@@ -9,7 +9,7 @@ import pandas as pd
 from mobviz.batch.job import Job, Outcome, PartsOf, Request, in_blocks, read_all, read_each
 from mobviz.batch.parquet import Table
 from mobviz.batch.settings import Settings
-from mobviz.batch.visits import MOST_INDEXED, Visits
+from mobviz.batch.visits import Visits
 from mobviz.encounters.evaluation import FEWEST_RECORDS, METRICS, Evaluation, evaluate
 from mobviz.encounters.extraction import EncounterIndex, is_listed
 from mobviz.encounters.summary import require_encounters
@@ -17,6 +17,9 @@ from mobviz.errors import InsufficientData
 
 _Shared: TypeAlias = tuple[Visits | EncounterIndex, Settings]
 
+FEWEST_FOR_PROCESSES = 1_000
+
+_BYTES_PER_VISIT = 150  # while it is indexed
 _PEOPLE_PER_PART = 32, 500
 _PARTS = 100
 _NO_SCORES = {"user": "str", "model": "str", "per": "str", "questions": int}
@@ -32,15 +35,16 @@ class Predictor(Job):
         rules = self._settings.for_encounters()
         self._source = require_encounters(data, rules) if is_listed(data) else request.visits
         self.size, self.facts = len(self._people), {}
+        if isinstance(self._source, Visits) and self.size >= FEWEST_FOR_PROCESSES:
+            self.bytes_in_a_process = _BYTES_PER_VISIT * len(self._source.user)
 
     def shared(self) -> _Shared:
         return self._source, self._settings
 
     def parts(self) -> Iterator[tuple[int, pd.Index]]:
-        # Past the limit, a part indexes the places of its own people, so it has few.
-        is_vast = isinstance(self._source, Visits) and len(self._source.user) > MOST_INDEXED
-        size = np.clip(0 if is_vast else self.size // _PARTS, *_PEOPLE_PER_PART)
-        return in_blocks(self._people, int(size))
+        if isinstance(self._source, Visits) and self._source.is_vast:
+            return ((len(group), group) for group in self._source.in_groups(self._people))
+        return in_blocks(self._people, int(np.clip(self.size // _PARTS, *_PEOPLE_PER_PART)))
 
     @staticmethod
     def work(shared: _Shared, packed: pd.Index) -> dict[str, Table]:

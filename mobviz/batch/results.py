@@ -1,7 +1,7 @@
 """Read a results folder: whole tables, or just one person's rows."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import asdict
 from functools import cached_property, reduce
 from operator import or_
@@ -78,33 +78,53 @@ class Results:
                 f"The table {name} has {self.tables[name]:,} rows, past the limit of "
                 f"{MOST_ROWS:,}. Ask for one person's, or query its Parquet files in place."
             )
-        wanted = None if user is None else self._naming(user, name)
-        try:
-            scanner = source.scanner(columns=columns and list(columns), filter=wanted)
-            rows = (scanner.to_table() if head is None else scanner.head(head)).to_pandas()
-        except (pa.ArrowException, OSError) as error:
-            raise self._damaged(name) from error
-        for column in rows.select_dtypes("datetimetz"):
-            rows[column] = rows[column].dt.tz_convert(self._manifest.input["timezone"])
-        if name == "encounters" and user is not None and "start" in rows:
-            return rows.sort_values("start", kind="stable", ignore_index=True)
-        return rows
+        if user is None:
+            return self._read(name, None, columns, head)
+        rows = self._read(name, self._naming(user, name))
+        if name == "encounters":
+            rows = rows.sort_values("start", kind="stable", ignore_index=True)
+        return rows[list(columns or rows)].iloc[:head]
 
-    def population(self) -> "Population":
-        """The dynamics and backtests, as `study_population` returns them."""
+    def population(self, users: Collection[str] | None = None) -> "Population":
+        """Everyone's dynamics and backtests or these people's, as from `study_population`."""
         from mobviz.population.results import COLUMNS, Population
 
+        wanted = None
+        if users is not None:
+            names = [users] if isinstance(users, str) else users
+            wanted = pc.field("user").isin(pa.array(map(self._known, names), pa.string()))
         stored = (name for name in COLUMNS if name in self.tables)
-        return Population.of([{name: self.table(name).astype(COLUMNS[name]) for name in stored}])
+        tables = {name: self._read(name, wanted).astype(COLUMNS[name]) for name in stored}
+        return Population.of([tables])
 
     @cached_property
     def people(self) -> pd.Index:
         """Everyone whose results these are, sorted."""
         return pd.Index(self.table("people", columns=["user"])["user"])
 
-    def _naming(self, user: str, table: str) -> ds.Expression:
+    def _read(
+        self,
+        name: str,
+        wanted: ds.Expression | None,
+        columns: Sequence[str] | None = None,
+        head: int | None = None,
+    ) -> pd.DataFrame:
+        try:
+            scanner = self._open(name).scanner(columns=columns and list(columns), filter=wanted)
+            rows = (scanner.to_table() if head is None else scanner.head(head)).to_pandas()
+        except (pa.ArrowException, OSError) as error:
+            raise self._damaged(name) from error
+        for column in rows.select_dtypes("datetimetz"):
+            rows[column] = rows[column].dt.tz_convert(self._manifest.input["timezone"])
+        return rows
+
+    def _known(self, user: str) -> str:
         if not isinstance(user, str) or user not in self.people:
             raise InputError(f"These results have no user {user!r}. Ids are text.")
+        return user
+
+    def _naming(self, user: str, table: str) -> ds.Expression:
+        self._known(user)
         naming = [each for each in _ID_COLUMNS if each in self._open(table).schema.names]
         if not naming:
             raise InputError(f"The table {table} is not by person.")

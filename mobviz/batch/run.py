@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Callable, Collection
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import nullcontext
 from dataclasses import fields
 from functools import partial
 from pathlib import Path
@@ -13,16 +14,17 @@ import pandas as pd
 
 from mobviz.batch import parquet
 from mobviz.batch.bars import progress_bar
+from mobviz.batch.cluster import cluster_at
 from mobviz.batch.encounters import Encounters
 from mobviz.batch.identity import as_json, describe
 from mobviz.batch.job import Job, Request
 from mobviz.batch.pairs import Pairs, check_all_pairs
+from mobviz.batch.pools import Pool, PoolFor, local_pool
 from mobviz.batch.predictor import Predictor
 from mobviz.batch.results import Results, open_results
 from mobviz.batch.settings import Settings
 from mobviz.batch.store import Store, check_folder, open_store
 from mobviz.batch.traces import Backtests, Dynamics
-from mobviz.batch.workers import Workers, workers_at
 from mobviz.dataset import Dataset
 from mobviz.errors import InputError, InsufficientData
 from mobviz.memory import release_unused
@@ -74,14 +76,15 @@ def run(
     say = (lambda text: None) if quiet else partial(print, file=sys.stderr)
     try:
         check_folder(folder)
-        with workers_at(scheduler, say) as workers:
+        workers = nullcontext(local_pool) if scheduler is None else cluster_at(scheduler, say)
+        with workers as pool_for:
             request = _checked(load(), people, settings)
             chosen = None if request.is_everyone else request.people.tolist()
             with open_store(folder, describe(request.data, chosen, settings)) as store:
                 if not store.is_done("people"):
                     store.publish("people", {"people": [_people_table(request)]}, {})
                 for name in (name for name in settings.only if not store.is_done(name)):
-                    _run_job(name, request, store, workers, quiet)
+                    _run_job(name, request, store, pool_for, quiet)
                     release_unused()
                 store.finish()
     except OSError as error:
@@ -126,18 +129,18 @@ def _people_table(request: Request) -> pd.DataFrame:
     )
 
 
-def _run_job(name: str, request: Request, store: Store, workers: Workers, quiet: bool) -> None:
+def _run_job(name: str, request: Request, store: Store, pool_for: PoolFor, quiet: bool) -> None:
     try:
         job = _JOBS[name](request)
         store.reopen(job.tables)
-        with progress_bar(name, job.size, job.unit, quiet) as bar:
-            _work_through(job, store, workers, bar.update)
+        with progress_bar(name, job.size, job.unit, quiet) as bar, pool_for(job) as pool:
+            _work_through(job, store, pool, bar.update)
         store.publish(name, job.finish(store.parts), as_json(job.facts))
     except InsufficientData as lack:
         store.skip(name, str(lack))
 
 
-def _work_through(job: Job, store: Store, workers: Workers, advance: Callable[[int], Any]) -> None:
+def _work_through(job: Job, store: Store, pool: Pool, advance: Callable[[int], Any]) -> None:
     under_way: dict[Future, tuple[int, int]] = {}
 
     def keep_next() -> None:
@@ -146,15 +149,14 @@ def _work_through(job: Job, store: Store, workers: Workers, advance: Callable[[i
             store.put_part(number, future.result())
             advance(size)
 
-    shared = workers.share(job.shared())
     for number, (size, part) in enumerate(job.parts()):
         if store.has_part(number, job.tables):
             advance(size)
             continue
         work = partial(_encoded, job.work, job.pack(part))
-        while len(under_way) >= workers.room(job.uses_all_cores):
+        while len(under_way) >= pool.room():
             keep_next()
-        under_way[workers.submit(work, shared)] = number, size
+        under_way[pool.submit(work)] = number, size
     while under_way:
         keep_next()
 

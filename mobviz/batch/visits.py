@@ -1,6 +1,6 @@
 """Everyone's visits in few bytes, from which the encounters at any places can be found."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from functools import cached_property, partial
@@ -56,6 +56,26 @@ class Visits:
         zones = data.timezone, data.user_timezones
         return cls(user, place, start, end, people, source["place"].dtype, *zones)
 
+    @cached_property
+    def at_places(self) -> Ints:
+        """How many visits each place has."""
+        counts = np.zeros(len(self.places.categories), dtype=np.int64)
+        np.add.at(counts, self.place, 1)
+        return counts
+
+    @property
+    def is_vast(self) -> bool:
+        return len(self.user) > MOST_INDEXED
+
+    def in_groups(self, users: pd.Index) -> Iterator[pd.Index]:
+        """These people in turn, so few at a time that their places make a modest index."""
+        first, been = 0, np.zeros(len(self.places.categories), dtype=bool)
+        for stop, person in enumerate(self.people.categories.get_indexer(users), start=1):
+            been |= self.places_of(np.array([person]))
+            if self.at_places[been].sum() > MOST_INDEXED / 2 or stop == len(users):
+                yield users[first:stop]
+                first, been = stop, np.zeros_like(been)
+
     def places_of(self, people: Ints) -> Bools:
         """Which places these people have been to."""
         been = np.zeros(len(self.places.categories), dtype=bool)
@@ -70,7 +90,7 @@ class Visits:
 
     def index_around(self, users: pd.Index) -> EncounterIndex:
         """All that a predictor of these people reads: anyone's encounters at their places."""
-        if len(self.user) <= MOST_INDEXED:
+        if not self.is_vast:
             return self._whole_index
         been = self.places_of(self.people.categories.get_indexer(users))
         return self._index(np.flatnonzero(been[self.place]))

@@ -6,6 +6,7 @@ from threading import Thread
 
 import streamlit as st
 
+from mobviz.cli import names_results
 from mobviz.dataset import Dataset
 from mobviz.errors import InputError, InsufficientData
 from mobviz.locations import APP_ROOT
@@ -26,6 +27,8 @@ _PAGES: dict[str, tuple[str, str, SampleKey]] = {
     "Encounters": ("hub", "Who met whom, where and when?", "campus"),
     "Predictor": ("event", "At this weekday and hour: where, how long, with whom, why?", "campus"),
     "Population": ("groups", "Does all this hold across everyone?", "town"),
+    # Alone, and only for a folder of batch results: the other pages need the records.
+    "Results": ("inventory_2", "What did the batch run find, for everyone and for each?", "town"),
 }
 _ASSETS = Path(__file__).parent / "assets"
 _framed = ContextVar("framed", default=False)
@@ -34,7 +37,8 @@ _framed = ContextVar("framed", default=False)
 def run_app() -> None:
     st.set_option("client.showErrorDetails", "none")  # Community Cloud overrides config.toml
     st.set_page_config(page_icon=str(_ASSETS / "icon.svg"), layout="wide")
-    page = st.navigation([_page(title) for title in _PAGES])
+    has_results = names_results(session.launch_arguments())
+    page = st.navigation([_page(title) for title in _PAGES if (title == "Results") == has_results])
     st.set_page_config(page_title=f"{page.title} · mobviz")
     st.logo(str(_ASSETS / "logo.svg"), size="large", icon_image=str(_ASSETS / "icon.svg"))
     st.html(_ASSETS / "style.css")
@@ -45,6 +49,9 @@ def run_app() -> None:
 
     token = _framed.set(True)
     try:
+        if has_results:
+            page.run()
+            return
         try:
             session.open_session()
         except InputError as error:
@@ -62,15 +69,20 @@ def run_app() -> None:
         show.problem(str(error))
     finally:
         _framed.reset(token)
-        _start_housekeeping()
+        if not has_results:  # nothing is computed there, so nothing need be compiled
+            _start_housekeeping()
+
+
+def enter_frame() -> None:
+    """On a fresh server, Streamlit answers a deep link by running the page without app.py."""
+    if not _framed.get():
+        run_app()
+        st.stop()
 
 
 def open_page(*, may_be_empty: bool = False) -> Dataset:
     """Every page starts with this. An InputError raised on the page becomes a message."""
-    if not _framed.get():
-        # On a fresh server, Streamlit answers a deep link by running the page without app.py.
-        run_app()
-        st.stop()
+    enter_frame()
     data = session.current()
     if not may_be_empty:
         require_records(data)

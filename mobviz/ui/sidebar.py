@@ -23,14 +23,18 @@ def sidebar() -> None:
         _filter()
         with summary:
             _summary()
-        st.toggle(
-            "Base map",
-            value=True,
-            key=show.MAP_TILES_KEY,
-            bind="query-params",
-            help="Your browser fetches map tiles from a map server, which learns the area you "
-            "look at. Your records are never sent.",
-        )
+        base_map_switch()
+
+
+def base_map_switch() -> None:
+    st.toggle(
+        "Base map",
+        value=True,
+        key=show.MAP_TILES_KEY,
+        bind="query-params",
+        help="Your browser fetches map tiles from a map server, which learns the area you "
+        "look at. Your records are never sent.",
+    )
 
 
 def _summary() -> None:

@@ -13,16 +13,16 @@ from mobviz.ui import session, show
 _UNITS = ("days", "hours", "minutes")
 
 
-def python(code: str) -> None:
+def python(code: str, *, on_data: bool = True) -> None:
     """Show `code` below the imports and the lines that make `data` as the page has it."""
     with st.expander("The same in Python", icon=":material/code:"):
-        st.code(_script(code), language="python")
-        if not session.is_sample():
+        st.code(_script(code, data_lines() if on_data else []), language="python")
+        if not on_data or not session.is_sample():
             show.note("Run it in the folder that holds your files.")
 
 
-def _script(code: str) -> str:
-    body = "\n".join([*data_lines(), dedent(code).strip()])
+def _script(code: str, opening: list[str]) -> str:
+    body = "\n".join([*opening, dedent(code).strip()])
     imports = ["from datetime import timedelta"] * ("timedelta(" in body) + ["import mobviz"]
     return "\n\n".join([*imports, body])
 

@@ -1,11 +1,13 @@
 """Small data for batch runs, and ways to compare what they write."""
 
 from functools import cache
+from pathlib import Path
 
 import pandas as pd
 
 from mobviz import Dataset, synthetic
 
+FORMAT_1 = Path(__file__).parent / "format-1"
 QUICK = {"models": ["frequent", "weighted"], "quiet": True}
 
 

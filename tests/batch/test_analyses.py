@@ -8,7 +8,7 @@ import pytest
 
 import mobviz
 from mobviz import InputError, run_batch, synthetic
-from mobviz.batch import encounters, predictor, visits
+from mobviz.batch import encounters, pools, predictor, visits
 from mobviz.encounters import evaluate, index_encounters
 from tests.batch.folders import QUICK, assert_same_rows, campus, town
 
@@ -75,6 +75,14 @@ def test_predictor_scores(full):
     pd.testing.assert_frame_equal(summary.drop(columns="people"), expected.summary())
 
 
+def test_processes_give_the_scores_of_threads(full, monkeypatch, tmp_path):
+    monkeypatch.setattr(predictor, "FEWEST_FOR_PROCESSES", 1)
+    monkeypatch.setattr(pools, "core_count", lambda: 2)
+    monkeypatch.setattr(pools, "_threads", None)
+    scores = run_batch(campus(), tmp_path, only="predictor", quiet=True).table("predictor_scores")
+    assert_same_rows(scores, full.table("predictor_scores"))
+
+
 def test_pairs(full):
     expected = mobviz.rank_pairs(campus())
     pd.testing.assert_frame_equal(full.table("pairs"), expected)
@@ -96,8 +104,7 @@ def test_dynamics_and_backtests(tmp_path):
 
 
 def test_chosen_people_get_the_rows_of_the_full_run(full, monkeypatch, tmp_path):
-    for module in (visits, predictor):
-        monkeypatch.setattr(module, "MOST_INDEXED", 0)  # as among a million
+    monkeypatch.setattr(visits, "MOST_INDEXED", 0)  # as among a million
     people = [campus().users[number] for number in CHOSEN]
     chosen = run_batch(campus(), tmp_path, people=people, quiet=True)
     assert list(chosen.people) == people

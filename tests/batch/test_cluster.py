@@ -9,7 +9,7 @@ import pytest
 from distributed import Client, LocalCluster
 
 from mobviz import InputError, run_batch
-from mobviz.batch import workers
+from mobviz.batch import cluster as workers
 from mobviz.batch.store import Store
 from mobviz.locations import APP_ROOT
 from tests.batch.folders import QUICK, campus, contents, town
