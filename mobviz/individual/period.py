@@ -87,7 +87,7 @@ def timeline(data: Dataset, user: str) -> Timeline:
     start, end = record.observed
     movement = record.movement
     wall = wall_seconds(movement.trace.seconds, record.zone) if movement else start[:0]
-    moments = np.concatenate([start, np.maximum(start, end - 1), wall])
+    moments = np.concatenate([cut_spans(start, end, DAY_S)[2], np.maximum(start, end - 1), wall])
     days = np.unique(day_number(moments))
     main = max(split_into_eras(days), key=len)
     moments = moments[(moments >= main[0] * DAY_S) & (moments < (main[-1] + 1) * DAY_S)]

@@ -16,6 +16,7 @@ from mobviz.ui.compute import recall
 from mobviz.ui.trajectories_inputs import Subject, usual_period
 
 _UNKNOWN = "–"
+_LAGS = {1: "day", 7: "week"}
 _WORTH_SAYING = 0.1
 _ENTROPY = "How many bits of surprise each step holds, given all before it (Lempel-Ziv)."
 _BOUND = "The highest share of steps that any method could guess at this entropy (Song et al.)."
@@ -50,7 +51,7 @@ def sentence(portrait: Portrait) -> tuple[str, list[str]]:
     days = max(portrait.same_place, default=0)
     if portrait.same_place.get(days, 0) >= _WORTH_SAYING:
         share = stress(f"{portrait.same_place[days]:.0%} of the time")
-        parts.append(f"is where they were a {'week' if days == 7 else 'day'} earlier {share}")
+        parts.append(f"is where they were a {_LAGS[days]} earlier {share}")
     elif measures.daily_distance_m >= 1:
         parts.append(f"travels {stress(phrases.distance(measures.daily_distance_m))} a day")
     parts = parts or [f"was seen at {phrases.count(len(places), 'place')}"]
@@ -97,12 +98,17 @@ def figures(portrait: Portrait) -> dict[str, tuple[str, str]]:
 
 
 def basis(portrait: Portrait) -> str:
-    """What the figures rest on."""
+    """What the figures rest on, and how regular the person is."""
     movement, text = portrait.movement, phrases.count(len(portrait.visits), "visit")
     if movement and movement.has_fixes:
         fixes = phrases.count(len(movement.trace), "fix", "fixes")
         text = f"{fixes}, {phrases.distance(movement.travelled_m.sum())} of travel and {text}"
-    return f"From {text} to {phrases.count(len(portrait.places), 'place')}."
+    text = f"From {text} to {phrases.count(len(portrait.places), 'place')}."
+    same = [
+        f"{share:.0%} of the time after a {_LAGS[days]}"
+        for days, share in portrait.same_place.items()
+    ]
+    return f"{text} At the same place {' and '.join(same)}." if same else text
 
 
 def report_section(

@@ -118,3 +118,23 @@ def test_the_scale_bar_is_true_and_follows_the_zoom(dashboard):
         page.get_by_role("button", name="Zoom out").click()
         page.wait_for_timeout(300)
     assert len(lengths) > 1
+
+
+def test_dragging_pans_and_the_wheel_zooms_only_a_map_that_was_clicked(dashboard):
+    page, view = dashboard.page, Map([0, 1], [0, 1])
+    view.points([0, 1], [0, 1], color=BLUE, ids=["a", "b"])
+    page.set_content(view.to_html())
+    box = page.locator(".mobviz-map")
+    page.mouse.move(300, 300)
+    before = box.evaluate(LAST_DISC)
+    page.mouse.wheel(0, -100)
+    page.mouse.down()
+    page.mouse.move(340, 320)
+    page.mouse.up()
+    dragged = box.evaluate(LAST_DISC)
+    assert dragged == pytest.approx({"x": before["x"] + 40, "y": before["y"] + 20})
+    page.mouse.wheel(0, -100)
+    page.wait_for_timeout(300)
+    assert box.evaluate(LAST_DISC)["x"] > dragged["x"] + 50
+    page.get_by_role("button", name="Fit the bulk").click()
+    assert box.evaluate(LAST_DISC) == pytest.approx(before)
