@@ -1,16 +1,15 @@
-"""Extraction against DuckDB: python -m benchmarks.encounters [--people N --places N --weeks N]."""
+"""Extraction against an interval join in DuckDB, and encounters from logs and from fixes."""
 
-import argparse
 from functools import partial
+from types import ModuleType
 
-import duckdb
 import pandas as pd
 
-from benchmarks.timing import best_time, report
-from mobviz import Dataset, find_encounters
+import mobviz
+from benchmarks.inputs import Inputs, afresh, described
+from benchmarks.timing import Peer, Work, compare, start_table
 from mobviz.encounters.extraction import PING_PONG, WIFI_MIN_VISIT
 from mobviz.encounters.smoothing import smooth_ping_pong
-from mobviz.synthetic import campus
 from mobviz.tables import codes, to_micros
 
 # Joined on place alone, DuckDB compares all pairs of visits there. Day buckets are its best case.
@@ -26,32 +25,38 @@ WHERE greatest(a.t0, b.t0) // 86400000000 = a.day
 """
 
 
-def campus_arguments(description: str | None) -> argparse.ArgumentParser:
-    """By default, the size of the second paper's WiFi data."""
-    parser = argparse.ArgumentParser(description=description)
-    for name, size in (("people", 14_000), ("places", 900), ("weeks", 17)):
-        parser.add_argument(f"--{name}", type=int, default=size)
-    return parser
+def run(inputs: Inputs) -> None:
+    start_table()
+    for logged in (mobviz.load_sample("campus"), inputs.campus):
+        size = described(logged, "WiFi users")
+        visits = smooth_ping_pong(logged.visits, PING_PONG)
+        visits = visits[visits["end"] - visits["start"] >= WIFI_MIN_VISIT]
+        extract = partial(_encounters, mobviz.Dataset(sessions=visits), smooth=False)
+        count = len(extract())
+        join = Peer("duckdb", partial(duckdbs, visits, count), "interval join")
+        compare(f"{count:,} encounters of {len(visits):,} visits", size, extract, join)
+        compare("The same from the log, with smoothing", size, partial(_encounters, logged))
+    for data, who in ((inputs.students, "students"), (inputs.taxis, "taxis")):
+        size = described(data, who)
+        compare("`find_encounters`, with stays", size, partial(_encounters, data))
+        compare(
+            "`find_moving_together`",
+            size,
+            lambda data=data: mobviz.find_moving_together(afresh(data)),
+        )
 
 
-def main() -> None:
-    logged = campus(**vars(campus_arguments(__doc__).parse_args())).data
-    visits = smooth_ping_pong(logged.visits, PING_PONG)
-    visits = visits[visits["end"] - visits["start"] >= WIFI_MIN_VISIT]
-    extract = partial(find_encounters, Dataset(sessions=visits), smooth=False)
+def _encounters(data: mobviz.Dataset, **rules: bool) -> pd.DataFrame:
+    return mobviz.find_encounters(afresh(data), **rules)
 
+
+def duckdbs(visits: pd.DataFrame, count: int, duckdb: ModuleType) -> Work:
     database = duckdb.connect()
     ids = {"who": codes(visits["user"]), "place": codes(visits["place"])}
     times = {"t0": to_micros(visits["start"]), "t1": to_micros(visits["end"])}
     database.from_df(pd.DataFrame(ids | times)).create("visits")
-    peer_s = best_time(lambda: database.execute(INTERVAL_JOIN), repeats=2)
-    count = len(extract())
-    assert database.sql("SELECT count(*) FROM met").fetchall() == [(count,)]
-    database.close()
 
-    report(f"{count:,} encounters of {len(visits):,} visits", best_time(extract), "DuckDB", peer_s)
-    report("The same with smoothing, from the log", best_time(lambda: find_encounters(logged)))
+    def join() -> None:
+        assert database.execute(INTERVAL_JOIN).fetchall() == [(count,)], "the two differ"
 
-
-if __name__ == "__main__":
-    main()
+    return join

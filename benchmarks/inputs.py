@@ -1,7 +1,7 @@
 """The public datasets, and the two inputs of the papers' size that are built from code."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -10,10 +10,23 @@ import pandas as pd
 import mobviz
 from mobviz import synthetic
 
+PUBLIC_FILES = ("cabspotting.zip", "studentlife_gps.zip", "buffalo.csv.gz", "gowalla.zip")
 FLEET_COPIES = 3
 
 _COPY_SHIFT_DEG = 0.001
 _COPY_DELAY = pd.Timedelta(hours=7, seconds=1)
+
+
+def afresh(data: mobviz.Dataset) -> mobviz.Dataset:
+    """The same tables with nothing remembered, so that a repeat does all the work again."""
+    return replace(data)
+
+
+def described(data: mobviz.Dataset, who: str) -> str:
+    """Such as "137 taxis, 3.6 M fixes"."""
+    rows, kind = max((len(getattr(data, name)), name) for name in ("fixes", "sessions", "events"))
+    count = f"{rows / 1e6:.1f} M" if rows >= 1e6 else f"{rows:,}"
+    return f"{len(data.users):,} {who}, {count} {kind}"
 
 
 @dataclass(frozen=True)
@@ -49,6 +62,10 @@ class Inputs:
     @cached_property
     def students(self) -> mobviz.Dataset:
         return mobviz.load(self.student_file)
+
+    @cached_property
+    def buffalo(self) -> mobviz.Dataset:
+        return mobviz.load(self.folder / "buffalo.csv.gz")
 
     @cached_property
     def fleet(self) -> mobviz.Dataset:

@@ -1,10 +1,11 @@
 """Every page in Chromium: a cold start, first results, widget changes and the server's memory."""
 
 from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from operator import methodcaller as use
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from playwright.sync_api import Browser
 from playwright.sync_api import TimeoutError as NotFound
@@ -13,6 +14,7 @@ from benchmarks import tables
 from benchmarks.inputs import Inputs
 from benchmarks.server import Server, fresh_server
 from benchmarks.stopwatch import Gesture, Lap, Stopwatch
+from benchmarks.tables import at_most
 from tests.browser.dashboard import Dashboard, chromium
 
 COLD_START_S, MEMORY_GB = 5, 3
@@ -69,31 +71,36 @@ def run(inputs: Inputs, tours: Collection[str] = TOURS, pages: Collection[str] =
     ]
     with chromium() as browser:
         for title, paths, served in launches:
-            with _launched(browser, paths) as (server, dashboard, watch, opening):
+            with _launched(browser, paths) as (server, watch):
+                opening = watch.time_opening(server.started)
+                server.wait_until_idle()
                 for tour in served:
-                    _take(tour, dashboard, watch, pages)
-                starts.append((title, not paths, opening, server.peak_bytes / 1e9))
+                    _take(tour, watch, pages)
+                starts.append((title, not paths, opening, server.memory.gigabytes))
+        if set(tours) == set(TOURS):
+            with TemporaryDirectory(ignore_cleanup_errors=True) as empty:
+                with _launched(browser, [], NUMBA_CACHE_DIR=empty) as (server, watch):
+                    opening = watch.time_opening(server.started)
+                    server.wait_until_idle()
+                starts.insert(1, ("The samples, with no kernel compiled yet", True, opening, None))
     tables.header("A fresh server on", "First map", "All finished", "Peak memory, all pages")
     for title, has_target, opening, peak_gb in starts:
-        first = _marked(opening.map_s or opening.drawn_s, COLD_START_S if has_target else None)
-        memory = tables.against(peak_gb, MEMORY_GB, "GB")
-        tables.row(title, first, _marked(opening.finished_s), memory)
+        first = at_most(opening.map_s or opening.drawn_s, COLD_START_S if has_target else None)
+        tables.row(title, first, at_most(opening.finished_s), at_most(peak_gb, MEMORY_GB, "GB"))
 
 
 @contextmanager
 def _launched(
-    browser: Browser, paths: list[Path]
-) -> Iterator[tuple[Server, Dashboard, Stopwatch, Lap]]:
-    with fresh_server(*paths) as server:
-        dashboard = Dashboard(browser, server.address)
-        watch = Stopwatch(dashboard)
-        opening = watch.time_opening(server.started)
-        server.wait_until_idle()
-        yield server, dashboard, watch, opening
-        dashboard.close()
+    browser: Browser, paths: list[Path], **environment: str
+) -> Iterator[tuple[Server, Stopwatch]]:
+    with (
+        fresh_server(*paths, **environment) as server,
+        closing(Dashboard(browser, server.address)) as dashboard,
+    ):
+        yield server, Stopwatch(dashboard)
 
 
-def _take(tour: Tour, dashboard: Dashboard, watch: Stopwatch, pages: Collection[str]) -> None:
+def _take(tour: Tour, watch: Stopwatch, pages: Collection[str]) -> None:
     tables.header(tour.title, "Sentence", "Drawn", "All finished")
     if tour.is_sample and tour.source != "Town":
         watch.time(watch.link("Data"))
@@ -125,11 +132,5 @@ def _step(
 
 def _row(name: str, lap: Lap, target_s: float | None) -> None:
     tables.row(
-        name, _marked(lap.sentence_s), _marked(lap.drawn_s, target_s), _marked(lap.finished_s)
+        name, at_most(lap.sentence_s), at_most(lap.drawn_s, target_s), at_most(lap.finished_s)
     )
-
-
-def _marked(seconds: float | None, target_s: float | None = None) -> str:
-    if seconds is None:
-        return "–"
-    return tables.against(seconds, target_s) if target_s else f"{seconds:.2f} s"

@@ -1,68 +1,58 @@
-"""Raw MI against a loop over scikit-learn, the full ranking, and its growth with people."""
+"""Raw MI against a loop over scikit-learn, and the full ranking from small to large."""
 
-import argparse
-from dataclasses import replace
-from pathlib import Path
+from functools import partial
+from types import ModuleType
 
 import numpy as np
-from sklearn.metrics import mutual_info_score
 
 import mobviz
-from benchmarks.timing import best_time, report
-from mobviz import synthetic
+from benchmarks.inputs import Inputs, afresh, described
+from benchmarks.timing import Peer, Work, compare, start_table
 from mobviz.pairs.information import information
 from mobviz.pairs.survey import survey_pairs
-from mobviz.pairs.whereabouts import whereabouts
+from mobviz.pairs.whereabouts import Whereabouts, whereabouts
+from mobviz.tables import Ints
+
+PEERS_STRIDE = 5
 
 
-def time_raw_mi(data: mobviz.Dataset) -> None:
-    where = whereabouts(data)
+def run(inputs: Inputs) -> None:
+    start_table()
+    where = whereabouts(inputs.taxis)
     first, second = np.triu_indices(len(where.users), 1)
+    some = first[::PEERS_STRIDE], second[::PEERS_STRIDE]
+    loop = partial(scikit_learns, where, *some)
+    compare(
+        f"Raw MI of {len(first):,} pairs",
+        described(inputs.taxis, "taxis"),
+        partial(information, where, first, second, with_null=False),
+        Peer("sklearn.metrics", loop, "in a loop", "scikit-learn", share=len(some[0]) / len(first)),
+    )
+    for data, who in (
+        (inputs.students, "students"),
+        (mobviz.load(inputs.folder / "gowalla.zip"), "Gowalla users"),
+        (inputs.taxis, "taxis"),
+        (inputs.fleet, "taxis"),
+    ):
+        compare(
+            "`rank_pairs`", described(data, who), lambda data=data: mobviz.rank_pairs(afresh(data))
+        )
+    campus, size = inputs.campus, described(inputs.campus, "WiFi users")
+    compare("The page's ranking", size, lambda: survey_pairs(afresh(campus)))
+    whereabouts(campus)
+    compare("Then one against all", size, partial(mobviz.rank_pairs, campus, user=campus.users[0]))
+
+
+def scikit_learns(where: Whereabouts, first: Ints, second: Ints, metrics: ModuleType) -> Work:
     ticks = np.unique(where.ticks)
     cells = np.zeros((len(where.users), len(ticks)), np.int64)
     person = np.repeat(np.arange(len(where.users)), np.diff(where.bounds))
     cells[person, np.searchsorted(ticks, where.ticks)] = where.symbols
-    theirs = []
 
-    def loop() -> None:
-        for a, b in zip(first, second, strict=True):
-            both = (cells[a] > 0) & (cells[b] > 0)
-            theirs.append(mutual_info_score(cells[a, both], cells[b, both]))
+    def score(a: int, b: int) -> float:
+        both = (cells[a] > 0) & (cells[b] > 0)
+        return metrics.mutual_info_score(cells[a, both], cells[b, both])
 
-    def ours() -> np.ndarray:
-        return information(where, first, second, with_null=False).mi
-
-    loop_s = best_time(loop, repeats=1, warm=False)
-    report(f"Raw MI of {len(first):,} pairs", best_time(ours), "scikit-learn", loop_s)
-    print(f"Largest difference: {np.nanmax(np.abs(ours() - theirs)):.1g} nats")
-
-
-def time_ranking(name: str, data: mobviz.Dataset) -> None:
-    """A fresh copy each time, so that making the cells is timed too."""
-    pairs = len(mobviz.rank_pairs(data))
-    seconds = best_time(lambda: mobviz.rank_pairs(replace(data)), repeats=2, warm=False)
-    report(f"Ranking with its null, {name}, {pairs:,} pairs", seconds)
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="the folder of public datasets")
-    folder = parser.parse_args().folder
-    taxis = mobviz.load(folder / "cabspotting.zip")
-    two = taxis.select(taxis.users[:2])
-    first_s = best_time(lambda: mobviz.rank_pairs(two), repeats=1, warm=False)
-    report("First call, which compiles if NUMBA_CACHE_DIR is an empty folder", first_s)
-    time_raw_mi(taxis)
-    time_ranking("taxis", taxis)
-    time_ranking("Gowalla", mobviz.load(folder / "gowalla.zip"))
-    for people in (40, 400):
-        time_ranking(f"a town of {people}", synthetic.town(people=people).data)
-    campus = synthetic.campus(people=14_000, places=900, weeks=17).data
-    once = {"repeats": 1, "warm": False}
-    report("The page's ranking, 14,000 WiFi users", best_time(lambda: survey_pairs(campus), **once))
-    one_person = best_time(lambda: mobviz.rank_pairs(campus, user=campus.users[0]), **once)
-    report("Then one of them against all", one_person)
-
-
-if __name__ == "__main__":
-    main()
+    ours = information(where, first[:1], second[:1], with_null=False).mi[0]
+    assert np.isclose(ours, score(first[0], second[0])), "the two do not measure the same"
+    return lambda: list(map(score, first, second))

@@ -1,24 +1,50 @@
-"""Evaluation against scikit-learn, and a question: python -m benchmarks.predictor [--scored N]."""
+"""The paper's evaluation against scikit-learn, the page's own, and one question."""
 
 from datetime import time
 from functools import partial
+from types import ModuleType
 
 import numpy as np
-from sklearn.model_selection import KFold
-from sklearn.naive_bayes import CategoricalNB
 
-from benchmarks.encounters import campus_arguments
-from benchmarks.timing import best_time, report
-from mobviz.dataset import Dataset
+from benchmarks.inputs import Inputs, described
+from benchmarks.timing import Peer, Work, compare, start_table
+from mobviz import Dataset, load_sample
 from mobviz.encounters import evaluate, explorer
 from mobviz.encounters.extraction import EncounterRules
 from mobviz.encounters.models.base import Settings
 from mobviz.encounters.records import TARGETS, Records
-from mobviz.synthetic import campus
+
+SCORED, PEERS_STRIDE, SCORED_DAILY = 100, 4, 10
+
+
+def run(inputs: Inputs) -> None:
+    start_table()
+    for data in (load_sample("campus"), inputs.campus):
+        size, index = described(data, "WiFi users"), EncounterRules().index(data)
+        chosen = index.shuffled(10)[:SCORED]
+        users = index.people.categories[chosen].tolist()
+        some = [Records.of(index, code) for code in chosen[::PEERS_STRIDE]]
+        loop = partial(scikit_learns, some)
+        compare(
+            f"4 folds of the weighted model, {len(users)} people",
+            size,
+            partial(evaluate, index, users=users, models=["weighted"], scheme="folds"),
+            Peer("sklearn", loop, "`CategoricalNB`", "scikit-learn", share=len(some) / len(users)),
+        )
+        daily = partial(evaluate, index, users=users[:SCORED_DAILY])
+        compare(f"Every model a day ahead, {SCORED_DAILY} people", size, daily)
+        compare("A question about a new person", size, partial(ask, data, users[0]))
+
+
+def scikit_learns(everyone: list[Records], _: ModuleType) -> Work:
+    return partial(loop_over_scikit_learn, everyone)
 
 
 def loop_over_scikit_learn(everyone: list[Records]) -> list[float]:
     """Top-3 accuracy for each person, target and fold. Each distinct question is asked once."""
+    from sklearn.model_selection import KFold
+    from sklearn.naive_bayes import CategoricalNB
+
     accuracies = []
     for records in everyone:
         context = Settings().context_of(records.wall)
@@ -41,28 +67,3 @@ def ask(data: Dataset, user: str) -> None:
     explorer.week_grid(history, question.model)
     explorer.answer(history, question)
     explorer.reasons(history, question, "place")
-
-
-def main() -> None:
-    parser = campus_arguments(__doc__)
-    parser.add_argument("--scored", type=int, help="score only this many people, drawn at random")
-    size = vars(parser.parse_args())
-    scored = size.pop("scored")
-    data = campus(**size).data
-    index = EncounterRules().index(data)
-    chosen = index.shuffled(10)[:scored]
-    users = index.people.categories[chosen].tolist()
-    report("A question about a new person", best_time(partial(ask, data, users[0])))
-
-    score = partial(evaluate, index, models=["weighted"], scheme="folds")
-    score(users=users[:2])
-    ours_s = best_time(partial(score, users=users), repeats=1, warm=False)
-    peer_s = 0.0
-    for batch in np.array_split(chosen, len(chosen) // 100 + 1):
-        records = [Records.of(index, code) for code in batch]  # not charged to the peer
-        peer_s += best_time(partial(loop_over_scikit_learn, records), repeats=1, warm=False)
-    report(f"4-fold evaluation of {len(users):,} people", ours_s, "CategoricalNB", peer_s)
-
-
-if __name__ == "__main__":
-    main()

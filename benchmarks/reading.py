@@ -1,16 +1,11 @@
-"""Time `load` against merely parsing, measure how it grows, and try its outlier rule.
+"""`load` against merely parsing, and its growth with the size of a table."""
 
-python -m benchmarks.reading [FOLDER], where the folder holds the public datasets.
-"""
-
-import argparse
 import subprocess
 import sys
 import zipfile
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
@@ -18,9 +13,13 @@ import pyarrow as pa
 from pyarrow import csv
 
 import mobviz
-from benchmarks.timing import best_time, report
-from mobviz.mobility.geodesy import METRES_PER_DEGREE
+from benchmarks import tables
+from benchmarks.inputs import Inputs, described
+from benchmarks.timing import Peer, compare, fair_time, start_table
 from mobviz.parallel import thread_map
+
+ROWS = 500_000, 5_000_000
+PARSING_SHARE = 0.5  # checking and cleaning may take as long again as parsing
 
 # In a process of its own, since a process's peak only ever rises.
 _PEAK_GROWTH_MB = """
@@ -33,58 +32,56 @@ print(peak_mb() - before)
 """
 
 
-def against_parsing(path: Path) -> None:
-    def parse(spread: Callable) -> None:
-        names, spaces = (
-            csv.ReadOptions(autogenerate_column_names=True),
-            csv.ParseOptions(delimiter=" "),
+def run(inputs: Inputs) -> None:
+    start_table()
+    parsers = [
+        Peer(
+            "pyarrow",
+            lambda _, spread=spread: partial(parse, inputs.taxi_file, spread),
+            how,
+            target=PARSING_SHARE,
         )
-        with zipfile.ZipFile(path) as archive:
-            members = [name for name in archive.namelist() if "new_" in name]
-            list(
-                spread(
-                    lambda name: csv.read_csv(pa.py_buffer(archive.read(name)), names, spaces),
-                    members,
-                )
+        for how, spread in (("parsing only", map), ("parsing only, files on all cores", thread_map))
+    ]
+    for path, size, peers in (
+        (inputs.student_file, described(inputs.students, "students"), []),
+        (inputs.taxi_file, described(inputs.taxis, "taxis"), parsers),
+        (inputs.fleet_file, described(inputs.fleet, "taxis"), []),
+        (inputs.campus_file, described(inputs.campus, "WiFi users"), []),
+    ):
+        compare(f"`load` a {path.suffix} file", size, partial(mobviz.load, path), *peers)
+    tables.header(f"One CSV, {ROWS[0]:,} to {ROWS[1]:,} rows", "Time", "Peak memory added")
+    for shape in ("fixes", "sessions", "calls"):
+        growth(shape, inputs.scratch / "growth.csv")
+
+
+def parse(path: Path, spread: Callable) -> None:
+    names = csv.ReadOptions(autogenerate_column_names=True)
+    spaces = csv.ParseOptions(delimiter=" ")
+    with zipfile.ZipFile(path) as archive:
+        members = [name for name in archive.namelist() if "new_" in name]
+        list(
+            spread(
+                lambda name: csv.read_csv(pa.py_buffer(archive.read(name)), names, spaces), members
             )
-
-    ours_s = best_time(partial(mobviz.load, path), repeats=7)
-    for how, spread in (("one file after another", map), ("files on all cores", thread_map)):
-        parsing_s = best_time(partial(parse, spread), repeats=7)
-        report(f"load {path.name}", ours_s, f"unzip and pyarrow, {how}", parsing_s)
-
-
-def planted_jumps(path: Path) -> None:
-    """Move one real fix in a thousand, and count what comes back."""
-    data = mobviz.load(path)
-    fixes, rng = data.fixes, np.random.default_rng(0)
-    moved = rng.choice(len(fixes), len(fixes) // 1_000, replace=False)
-    unmoved = mobviz.load(fixes).report.set_aside["row"]
-    for km in (10, 300):
-        lat = fixes["lat"].to_numpy().copy()
-        lat[moved] += km * 1_000 / METRES_PER_DEGREE
-        aside = mobviz.load(fixes.assign(lat=lat)).report.set_aside["row"]
-        is_planted = aside.isin(moved + 1)
-        others = (~is_planted & ~aside.isin(unmoved)).sum()
-        print(f"{path.name}, {km} km: {is_planted.sum()} of {len(moved)} found, {others} others")
-
-
-def growth(shape: str, rows: int, folder: Path) -> None:
-    seconds, megabytes = [], []
-    for count in (rows, 10 * rows):
-        path = folder / f"{count}.csv"
-        csv.write_csv(_table(shape, count), path, csv.WriteOptions(quoting_style="none"))
-        seconds.append(best_time(partial(mobviz.load, path)))
-        command = [sys.executable, "-c", _PEAK_GROWTH_MB, path]
-        megabytes.append(
-            float(subprocess.check_output(command)) if sys.platform == "linux" else np.nan
         )
-    print(
-        f"{shape}, {rows:,} to {10 * rows:,} rows: "
-        f"{seconds[0]:.2f} to {seconds[1]:.2f} s (x{seconds[1] / seconds[0]:.1f}), "
-        f"{megabytes[0]:.0f} to {megabytes[1]:.0f} MB (x{megabytes[1] / megabytes[0]:.1f})",
-        flush=True,
-    )
+
+
+def growth(shape: str, path: Path) -> None:
+    seconds, megabytes = [], []
+    for count in ROWS:
+        csv.write_csv(_table(shape, count), path, csv.WriteOptions(quoting_style="none"))
+        seconds.append(fair_time(partial(mobviz.load, path)))
+        if sys.platform == "linux":
+            command = [sys.executable, "-c", _PEAK_GROWTH_MB, path]
+            megabytes.append(float(subprocess.check_output(command)))
+    path.unlink()
+    tables.row(shape.title(), _grown(seconds, "s"), _grown(megabytes, "MB") if megabytes else "–")
+
+
+def _grown(costs: list[float], unit: str) -> str:
+    small, large = costs
+    return f"{tables.rounded(small)} to {tables.rounded(large)} {unit} (×{large / small:.1f})"
 
 
 def _table(shape: str, count: int) -> pa.Table:
@@ -112,17 +109,3 @@ def _table(shape: str, count: int) -> pa.Table:
         },
     }
     return pa.Table.from_pandas(pd.DataFrame({"user": user, **columns[shape]}))
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", nargs="?", type=Path)
-    parser.add_argument("--rows", type=int, default=500_000, help="the smaller size; 0 to skip")
-    options = parser.parse_args()
-    if options.folder:
-        against_parsing(options.folder / "cabspotting.zip")
-        for name in ("cabspotting.zip", "studentlife_gps.zip", "geolife_excerpt.zip"):
-            planted_jumps(options.folder / name)
-    with TemporaryDirectory() as scratch:
-        for shape in ("fixes", "sessions", "calls") if options.rows else ():
-            growth(shape, options.rows, Path(scratch))

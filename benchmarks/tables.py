@@ -18,11 +18,18 @@ def rounded(value: float) -> str:
     return f"{value:,.{max(0, 1 - floor(log10(value))) if value else 0}f}"
 
 
-def seconds(value: float | None) -> str:
-    return "–" if value is None else f"{rounded(value)} s"
+def seconds(value: float) -> str:
+    return f"{rounded(value)} s"
 
 
-def against(value: float, target: float, unit: str = "s") -> str:
-    """A figure with its target, in bold if it misses."""
-    text = f"{value:.2f} {unit}"
-    return f"{text} ✓ {target:g}" if value <= target else f"**{text} ✗ {target:g}**"
+def marked(figure: str, target: float | None, is_met: bool) -> str:
+    """A figure with its target, if it has one; in bold if it misses."""
+    if target is None:
+        return figure
+    return f"{figure} ✓ {target:g}" if is_met else f"**{figure} ✗ {target:g}**"
+
+
+def at_most(value: float | None, target: float | None = None, unit: str = "s") -> str:
+    if value is None:
+        return "–"
+    return marked(f"{value:.2f} {unit}", target, round(value, 2) <= (target or 0))
