@@ -3,7 +3,6 @@
 from collections.abc import Collection, Sequence
 
 import numpy as np
-import pandas as pd
 from plotly.colors import sample_colorscale, unlabel_rgb
 
 from mobviz import phrases
@@ -150,11 +149,12 @@ def _shades(ramp: Sequence[str]) -> list[str]:
 
 
 def _draw_places(view: Map, portrait: Portrait, named: dict[str, str], chosen: str | None) -> None:
-    places = portrait.places.dropna(subset=["lat", "lon"])[::-1]  # the main one on top
+    places = portrait.places.dropna(subset=["lat", "lon"])
     if places.empty:
         return
+    # Named places lie above the rest, and among them the small above the large, so that none hides.
+    places = places.iloc[np.argsort(places["place"].isin([*named, chosen]), kind="stable")]
     is_chosen = places["place"] == chosen
-    places = pd.concat([places[~is_chosen], places[is_chosen]])
     ids = places["place"].tolist()
     weight = places["hours" if places["hours"].any() else "visits"]
     smallest, largest = np.clip(np.array([25, 130]) / np.sqrt(len(places)), 1, [3.5, 17])
@@ -177,12 +177,12 @@ def _draw_places(view: Map, portrait: Portrait, named: dict[str, str], chosen: s
         name="places",
     )
     if is_chosen.any():
-        ring = places[-1:]
+        ring = places[is_chosen]
         view.points(
             ring["lat"],
             ring["lon"],
             color=theme.RED,
-            radius=radius.iloc[-1] + 4,
+            radius=radius[is_chosen] + 4,
             opacity=0,
             outline=theme.RED,
             name="chosen place",

@@ -66,7 +66,7 @@ def test_brushing_and_a_click_on_a_place_make_a_link_that_restores_them(dashboar
     expect(period).to_have_value("2024-04-15 to 2024-04-21")
 
     page.locator(".surface").click(position=page.locator(".mobviz-map").evaluate(LAST_DISC))
-    visits = re.search(r"\d+ visits to P\d+ \(home\)", dashboard.settle().text)[0]
+    visits = re.search(r"\d+ visits? to P\d+", dashboard.settle().text)[0]
     assert "2024-04-15 to 2024-04-21" in unquote_plus(page.url)
     page.reload()
     expect(page.get_by_text(visits)).to_be_visible(timeout=60_000)

@@ -16,7 +16,7 @@ from mobviz.tables import Bools, Floats
 _TIGHTEST_PIXEL = 2.0**-25  # of the world's width: about a metre
 _NEIGHBOURHOOD = 2.0**-16  # some 500 m
 _FAR = 8  # times the reach of the nearest two thirds
-_SLACK = 0.4
+_SLACK = 0.5
 _MOST_FRAMED = 50_000
 _ROUTE_INTERVAL_S = 240
 

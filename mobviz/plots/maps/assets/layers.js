@@ -122,7 +122,7 @@ function drawDiscs(pen, layer, camera) {
   }
 }
 
-// The uppermost disc is labelled first. A label that would cover another, or its disc, is left out.
+// The largest disc is labelled first. A label that would cover another, or its disc, is left out.
 function drawLabels(pen, layers, camera, theme) {
   const marks = layers.flatMap((layer) =>
     (layer.labels ?? []).flatMap((text, i) =>
@@ -132,7 +132,7 @@ function drawLabels(pen, layers, camera, theme) {
     ),
   );
   const boxes = marks.map(([, x, y, r]) => [x - r, y - r, 2 * r, 2 * r]);
-  for (const mark of marks.reverse()) writeBeside(pen, ...mark, theme, boxes);
+  for (const mark of marks.sort((a, b) => b[3] - a[3])) writeBeside(pen, ...mark, theme, boxes);
   return boxes.slice(marks.length);
 }
 
