@@ -13,13 +13,14 @@ from mobviz.plots import theme
 from mobviz.plots.dynamics import lag_unit
 from mobviz.plots.maps import Map
 from mobviz.plots.time_axis import bulk_period, time_line
-from mobviz.tables import Floats, to_seconds
+from mobviz.tables import Floats, Ints, to_seconds
 
 MEASURES: dict[Measure, str] = {"excess_mi": "Excess MI", "mi": "Raw MI"}
 
+MOST_DOTS = 600  # of each kind; more are slow to draw
+
 _MOST_LABELS = 45
 _MOST_BARS = 10
-_MOST_DOTS = 3_000
 _MOST_MARKS = 200
 
 
@@ -167,13 +168,13 @@ def together_figure(days: pd.DataFrame, color: str) -> go.Figure:
 
 
 def contacts_figure(met: pd.DataFrame, by: Measure) -> go.Figure:
-    """Pairs with at least one contact. A crowd is thinned evenly along the ranking."""
+    """Pairs with at least one contact. A crowd is thinned along the ranking, its head least."""
     figure = go.Figure()
     for rows, name, marker in (
         (met[~met["tie"]], "No known tie", {"color": theme.faded(theme.BLUE, 0.5), "size": 6}),
         (met[met["tie"]], "Tie", {"color": theme.ORANGE, "size": 9, "symbol": "triangle-up"}),
     ):
-        drawn = rows.iloc[:: len(rows) // _MOST_DOTS + 1]
+        drawn = rows.iloc[_thinned(len(rows))]
         figure.add_scatter(
             x=drawn[by],
             y=drawn["contact_share"],
@@ -212,6 +213,12 @@ def strangers_figure(unmet: pd.DataFrame, by: Measure) -> go.Figure:
     )
     figure.update_layout(bargap=0.05, showlegend=True)
     return theme.styled(figure, x=_axis_title(by), y="Density (per nat)")
+
+
+def _thinned(rows: int) -> Ints:
+    head = min(rows, MOST_DOTS // 6)
+    rest = np.linspace(head, rows - 1, min(rows, MOST_DOTS) - head)
+    return np.concatenate([np.arange(head), rest.round().astype(np.int64)])
 
 
 def _pair_names(pairs: pd.DataFrame) -> list[str]:

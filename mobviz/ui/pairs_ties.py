@@ -29,13 +29,17 @@ def ties_section(data: Dataset, ranking: Ranking) -> None:
     has_met = table["contacts"] > 0
     left, right = st.columns(2, gap="large")
     with left:
-        show.heading("Pairs with contacts")
+        show.heading(
+            "Pairs with contacts",
+            "Each pair's share of all calls or meetings, against its MI. Of more than "
+            f"{plots.MOST_DOTS} pairs, the first and an even sample of the rest are drawn.",
+        )
         if has_met.any():
             show.chart(plots.contacts_figure(table[has_met], ranking.by))
         else:
             show.missing("No ranked pair has a recorded contact.")
     with right:
-        show.heading("Pairs without")
+        show.heading("Pairs without", "The MI of pairs with no contact. Arrows mark known ties.")
         if has_met.all():
             show.missing("Every ranked pair has at least one contact.")
         else:

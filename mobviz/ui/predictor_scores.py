@@ -8,7 +8,7 @@ import streamlit as st
 from mobviz import phrases
 from mobviz.dataset import Dataset
 from mobviz.encounters import explorer
-from mobviz.encounters.evaluation import TOP, Evaluation, Scheme
+from mobviz.encounters.evaluation import FEWEST_RECORDS, TOP, Evaluation, Scheme
 from mobviz.encounters.extraction import EncounterRules
 from mobviz.encounters.history import History
 from mobviz.errors import InsufficientData
@@ -18,6 +18,10 @@ from mobviz.ui import session, show
 from mobviz.ui.compute import compute
 
 _SCHEMES = {"day ahead": "Day ahead", "folds": "The paper's 4 folds"}
+_NEEDS = {
+    "day ahead": f"that takes {FEWEST_RECORDS} encounters, and one that begins on a later day",
+    "folds": f"that takes {FEWEST_RECORDS} encounters",
+}
 _UNITS = {"gathering": "Gathering", "record": "Pair record"}
 
 
@@ -25,7 +29,6 @@ def scores_section(
     data: Dataset, rules: EncounterRules, history: History
 ) -> tuple[str, str] | None:
     """Returns the scheme and unit of the person's own scores, if there are any."""
-    everyone, people = compute(explorer.people_to_score, data, rules)
     with st.container(horizontal=True, gap="medium", vertical_alignment="bottom"):
         scheme = _switch(
             "Test",
@@ -44,59 +47,67 @@ def scores_section(
         k = _switch(
             "Right within the top", "top", {str(k): str(k) for k in range(1, TOP + 1)}, None
         )
-        label = f"Score all {phrases.people(len(everyone))}"
-        explanation = "Switch it off to stop. For thousands, the mobviz batch command suits better."
+
+    def score(users: list[str]) -> Evaluation | None:
+        options = users, cast(Scheme, scheme), history.settings
+        try:
+            found = compute(explorer.score, data, rules, *options, label="Scoring six models")
+        except InsufficientData:
+            return None
+        tables = found.scores, found.calibration
+        found = Evaluation(*(table[table["per"] == per] for table in tables))
+        return found if len(found.scores) else None
+
+    # One person is scored at once, so they come first.
+    unit = _UNITS[per].lower()
+    if own := score([history.user]):
+        asked = phrases.count(own.scores["questions"].iloc[0], unit)
+        _verdict(f"Over {asked} of {history.user}", own.scores, k)
+        _summary_table("own_scores", own.summary().loc[per])
+    else:
+        show.missing(f"{history.user} cannot be scored by {unit}: {_NEEDS[scheme]}.")
+
+    everyone, people = compute(explorer.people_to_score, data, rules)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        show.heading("Across individuals")
         if len(people) < len(everyone) and st.toggle(
-            label, key=session.key("score_all"), help=explanation
+            f"Score all {phrases.people(len(everyone))}",
+            key=session.key("score_all"),
+            help="Switch it off to stop. For thousands, the mobviz batch command suits better.",
         ):
             people = everyone
+    if group := score(people):
+        scored = phrases.people(group.scores["user"].nunique())
+        drawn = " drawn at random" * (len(people) < len(everyone))
+        _verdict(f"On average over {scored}{drawn}", group.scores, k)
+        _spread(group, own.scores if own else group.scores.iloc[:0], k)
+        show.heading("Median over individuals")
+        _summary_table("median_scores", group.summary().loc[per])
+        with st.container(horizontal=True):
+            show.download(group.scores, "predictor_scores", "Scores by individual")
+            show.download(group.calibration, "predictor_calibration", "Calibration by tenth")
+    else:
+        show.missing(f"Nobody can be scored by {unit}: {_NEEDS[scheme]}.")
+    return (scheme, per) if own else None
 
-    def score(users: list[str]) -> Evaluation:
-        options = users, cast(Scheme, scheme), history.settings
-        return compute(explorer.score, data, rules, *options, label="Scoring six models")
 
-    try:
-        group = score(people)
-    except InsufficientData as lack:
-        show.missing(str(lack))
-        return None
-    try:
-        own = score([history.user])
-    except InsufficientData:
-        own = None
-    scores = group.scores[group.scores["per"] == per]
-    if scores.empty:
-        show.missing("No gathering begins on a day that can be tested. Try pair records.")
-        return None
-    own_scores = scores.iloc[:0] if own is None else own.scores[own.scores["per"] == per]
-    _verdict(scores, k, len(people) < len(everyone))
-
+def _spread(group: Evaluation, own: pd.DataFrame, k: str) -> None:
     for column, (target, title) in zip(st.columns(3), TARGET_NAMES.items(), strict=True):
         with column:
             show.heading(title)
             axis = f"Top-{k} accuracy" + (" of the band" if target == "duration" else "")
-            show.chart(
-                plots.spread_figure(scores, own_scores, f"{target}_top{k}", axis),
-                key=f"accuracy_{target}",
-            )
-    marked = "The diamond is {}." if len(own_scores) else "{} has too few encounters to score."
-    show.note(f"Boxes span the middle half of the individuals. {marked.format(history.user)}")
+            figure = plots.spread_figure(group.scores, own, f"{target}_top{k}", axis)
+            show.chart(figure, key=f"accuracy_{target}")
+    marked = f" The diamond is {own['user'].iloc[0]}." if len(own) else ""
+    show.note(f"Boxes span the middle half of the individuals.{marked}")
     left, right = st.columns(2, gap="large")
     with left:
         show.heading("Duration error")
         axis = "Each individual's median error (min)"
-        show.chart(plots.spread_figure(scores, own_scores, "median_error_min", axis))
+        show.chart(plots.spread_figure(group.scores, own, "median_error_min", axis))
     with right:
         show.heading("Calibration", "A model on the diagonal is right as often as it says it is.")
-        show.chart(plots.calibration_figure(group.calibration[group.calibration["per"] == per]))
-
-    _summary_table("Median over individuals", "median_scores", group.summary().loc[per])
-    if own is not None and len(own_scores):
-        _summary_table(f"For {history.user}", "own_scores", own.summary().loc[per])
-    with st.container(horizontal=True):
-        show.download(group.scores, "predictor_scores", "Scores by individual")
-        show.download(group.calibration, "predictor_calibration", "Calibration by tenth")
-    return (scheme, per) if len(own_scores) else None
+        show.chart(plots.calibration_figure(group.calibration))
 
 
 def summary_rows(summary: pd.DataFrame) -> pd.DataFrame:
@@ -123,20 +134,18 @@ def _switch(label: str, name: str, options: dict[str, str], explanation: str | N
     )
 
 
-def _verdict(scores: pd.DataFrame, k: str, is_sample: bool) -> None:
+def _verdict(over: str, scores: pd.DataFrame, k: str) -> None:
     mean = scores.groupby("model")[f"place_top{k}"].mean()
     auto, paper, baseline = (f"{mean[model]:.0%}" for model in ("auto", "weighted", "frequent"))
-    people = phrases.people(scores["user"].nunique()) + (" drawn at random" if is_sample else "")
     right = "names the place" if k == "1" else f"has the place in its top {k}"
     show.answer(
-        f"On average over {people}, Auto {right} {auto} of the time, against {paper} for the "
+        f"{over}, Auto {right} {auto} of the time, against {paper} for the "
         f"paper's model and {baseline} for always guessing the most frequent.",
         auto,
     )
 
 
-def _summary_table(title: str, name: str, summary: pd.DataFrame) -> None:
-    show.heading(title)
+def _summary_table(name: str, summary: pd.DataFrame) -> None:
     formats = {
         "Duration error (min)": st.column_config.NumberColumn(
             format="%.1f", help="The median gap between the predicted and the true length."
