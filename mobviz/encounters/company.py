@@ -16,7 +16,7 @@ class Company:
     """Other people's spans on one zone's clock, looked up once and kept. Threads may share it."""
 
     def __init__(self, index: EncounterIndex, zone: str) -> None:
-        self._index, self._zone = index, zone
+        self._index, self.zone = index, zone
         self._kept: dict[int, Floats] = {}
 
     def spans_of(self, codes: Sequence[int]) -> list[Floats]:
@@ -31,7 +31,7 @@ class Company:
     def _look_up(self, codes: list[int]) -> list[Floats]:
         runs = [self._runs(code) for code in codes]
         start, end, place = map(np.concatenate, zip(*runs, strict=True))
-        rows = np.column_stack([start, end, wall_seconds(start, self._zone), place])
+        rows = np.column_stack([start, end, wall_seconds(start, self.zone), place])
         return np.split(rows, np.cumsum([len(each) for each, _, _ in runs[:-1]], dtype=int))
 
     def _runs(self, code: int) -> tuple[Floats, Floats, np.ndarray]:

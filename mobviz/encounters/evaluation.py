@@ -17,11 +17,10 @@ from mobviz.encounters.company import Company
 from mobviz.encounters.extraction import EncounterIndex
 from mobviz.encounters.models import MODELS, model_named
 from mobviz.encounters.models.base import SLOT, Model, Settings
-from mobviz.encounters.records import TARGETS, Records
+from mobviz.encounters.records import TARGETS, Records, midnights
 from mobviz.errors import InputError, InsufficientData
-from mobviz.mobility.clock import DAY_S
 from mobviz.parallel import Progress, thread_map
-from mobviz.tables import Bools, Floats, Ints, from_seconds, to_seconds
+from mobviz.tables import Bools, Floats, Ints
 
 Scheme = Literal["day ahead", "folds"]
 
@@ -111,13 +110,8 @@ def evaluate(
 def _days_ahead(records: Records, zone: str) -> tuple[Ints, Iterator[Records]]:
     """The split that asks about each record, or -1; and what each split may learn from."""
     first = max(records.day.of_record[len(records) // 2], 1)
-    days = records.day.classes[first:]
-    midnights = from_seconds(days * DAY_S, "UTC").tz_localize(None)
-    midnights = midnights.tz_localize(
-        zone, ambiguous=np.ones(len(days), dtype=bool), nonexistent="shift_forward"
-    )
     split = np.maximum(records.day.of_record - first, -1)
-    return split, map(records.known_at, to_seconds(midnights))
+    return split, map(records.known_at, midnights(records.day.classes[first:], zone))
 
 
 def _folds(records: Records, rng: np.random.Generator) -> tuple[Ints, Iterator[Records]]:

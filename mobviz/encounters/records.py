@@ -1,15 +1,15 @@
 """One person's encounters as arrays: what every predictor learns from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numba import njit
 
 from mobviz.encounters.extraction import EncounterIndex
-from mobviz.mobility.clock import day_number, wall_seconds
-from mobviz.tables import MICROS_PER_SECOND, Floats, Ints
+from mobviz.mobility.clock import DAY_S, day_number, wall_seconds
+from mobviz.tables import MICROS_PER_SECOND, Floats, Ints, from_seconds, to_seconds
 
 Target = Literal["place", "duration", "contact"]
 TARGETS: tuple[Target, ...] = ("place", "duration", "contact")
@@ -61,6 +61,7 @@ class Records:
     day: Labels  # of `wall`, counted from 1970
     visit: Ints | None  # unknown where the encounters came as a table
     until: float = np.inf  # nothing from this instant on is known
+    notes: dict[Any, Any] = field(default_factory=dict)  # shared with its `known_at` earlier selves
 
     @classmethod
     def of(cls, index: EncounterIndex, user: int) -> "Records":
@@ -89,7 +90,8 @@ class Records:
         return Records(*times, *labels, None, min(self.until, until))
 
     def known_at(self, instant: float) -> "Records":
-        return self.take(slice(self.start.searchsorted(instant)), instant)
+        begun = self.take(slice(self.start.searchsorted(instant)), instant)
+        return replace(begun, notes=self.notes)
 
     def labels(self, target: Target) -> Labels:
         return getattr(self, target)
@@ -125,6 +127,12 @@ class Records:
     def gathering(self) -> Ints:
         """The visit of each record or, without visits, its span."""
         return self.span if self.visit is None else self.visit
+
+
+def midnights(days: Ints, zone: str) -> Floats:
+    """The instants at which these days begin in the zone."""
+    wall, is_summer = from_seconds(days * DAY_S, "UTC").tz_localize(None), np.ones(len(days), bool)
+    return to_seconds(wall.tz_localize(zone, ambiguous=is_summer, nonexistent="shift_forward"))
 
 
 @njit(nogil=True, cache=True)

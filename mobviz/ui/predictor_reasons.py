@@ -32,7 +32,8 @@ def reasons_section(inquiry: Inquiry) -> None:
             "Auto's evidence",
             "Each kind of evidence counts past encounters near this time of day, favouring "
             "similar and recent days, and multiplies the odds. For contacts, 'there' means the "
-            "likely places.",
+            "likely places. For places, all factors are softened or sharpened by how well Auto did "
+            "on this individual's last days.",
         )
         show.chart(plots.factors_figure(why.factors.head(_EXPLAINED)))
 

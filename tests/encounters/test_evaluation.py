@@ -46,6 +46,19 @@ def test_day_ahead_equals_a_replay_that_cannot_see_the_future(name):
     assert list(measured) == pytest.approx(replay(find_encounters(data), "c", name), rel=1e-4)
 
 
+def test_autos_confidence_in_an_evaluation_is_the_predictors(small_campus, events):
+    scored = evaluate(index_encounters(small_campus.data), users=["S02"], models=["auto"])
+    bins = scored.calibration.query("per == 'record'")
+    own = events[(events["user_a"] == "S02") | (events["user_b"] == "S02")]
+    days, stated = own["start"].dt.normalize(), 0.0
+    for day, asked in own[days >= days.iloc[len(own) // 2]].groupby(days):
+        known = events[events["start"] < day]
+        model = EncounterPredictor().fit(known.assign(end=known["end"].clip(upper=day)), "S02")
+        counts = asked["start"].value_counts()
+        stated += sum(count * model.places(start).iloc[0] for start, count in counts.items())
+    assert bins["stated"] @ bins["questions"] == pytest.approx(stated, rel=2e-3)
+
+
 def test_a_gathering_is_scored_once_and_anyone_there_is_right():
     rows = [("a", "hall", day * DAY, day * DAY + 60) for day in range(6)]
     for day in range(6):

@@ -10,7 +10,7 @@ from sklearn.naive_bayes import CategoricalNB
 from mobviz import Dataset, EncounterPredictor, InputError, InsufficientData, find_encounters
 from mobviz.encounters import index_encounters
 from mobviz.encounters.company import Company
-from mobviz.encounters.models import MODELS
+from mobviz.encounters.models import MODELS, Auto
 from mobviz.encounters.models.bayes import kl_weights
 from mobviz.encounters.models.nearness import Marks
 from mobviz.encounters.records import Labels, Records
@@ -114,6 +114,21 @@ def test_the_baseline_duration_is_the_median(events):
 def test_auto_knows_that_a_lecture_ends_on_time():
     model = EncounterPredictor().fit(meetings(routine()), "a")
     assert model.duration(at(6 * WEEK + 550)) == timedelta(minutes=40)
+
+
+def test_auto_grows_less_sure_when_the_routine_breaks_down(monkeypatch):
+    def surest(places):
+        rows = [
+            ("a", "b", place, day * DAY + 540, day * DAY + 590) for day, place in enumerate(places)
+        ]
+        return EncounterPredictor().fit(meetings(rows), "a").places(at(42 * DAY + 540))
+
+    steady, broken = ["gym"] * 2 + ["lab"] * 40, ["lab"] * 28 + [*"uvwxyz", "lab"] * 2
+    tempered = surest(steady), surest(broken)
+    monkeypatch.setattr(Auto, "sharpness", 1.0)
+    assert tempered[0]["lab"] >= surest(steady)["lab"]
+    assert tempered[1]["lab"] < surest(broken)["lab"] - 0.1
+    assert tempered[1].index.equals(surest(broken).index)
 
 
 def test_auto_keeps_probability_back_for_someone_who_never_returns():

@@ -15,6 +15,7 @@ from mobviz.encounters.company import Company
 from mobviz.encounters.models.base import Model, Settings, softmax
 from mobviz.encounters.models.durations import DurationMixture, mix_durations
 from mobviz.encounters.models.nearness import Marks, age_in_days, day_by_day, is_weekend
+from mobviz.encounters.models.sharpness import Guess, remember, sharpness
 from mobviz.encounters.records import Labels, Records, Spans, Target
 from mobviz.mobility.clock import DAY_S, HOUR_S
 from mobviz.tables import Floats, Ints
@@ -62,13 +63,15 @@ class Auto(Model):
 
     def scores(self, target: Target, wall: Floats) -> Floats:
         if target != "duration":
-            return day_by_day(wall, lambda day, asked: _total(self._day(day, asked).logs(target)))
+            return self.log_factors(target, wall).sum(axis=1)
         bands = day_by_day(wall, lambda day, asked: self._day(day, asked).durations.bands)
         return np.log(bands[:, self.history.duration.classes] + 1e-9)
 
     def log_factors(self, target: Target, wall: Floats) -> Floats:
         """(questions, evidence, classes), for places or contacts."""
-        return day_by_day(wall, lambda day, asked: np.stack(self._day(day, asked).logs(target), 1))
+        power = self.sharpness if target == "place" else 1.0
+        logs = day_by_day(wall, lambda day, asked: np.stack(self._day(day, asked).logs(target), 1))
+        return logs if power == 1 else power * logs
 
     def durations(self, wall: Floats, quantiles: Sequence[float]) -> Floats:
         return day_by_day(wall, lambda day, asked: self._day(day, asked).durations.at(quantiles))
@@ -80,6 +83,17 @@ class Auto(Model):
         past = self.history
         counts = np.bincount(past.spans.place) if target == "place" else past.contact.counts
         return (counts == 1).sum() / (counts.sum() + 2)
+
+    @cached_property
+    def sharpness(self) -> float:
+        """The power to which the places' odds are raised: under 1 after days of overconfidence."""
+
+        def guess(known: Records, asked: Floats) -> Guess:
+            return (
+                Auto(known, self.settings, self.company)._day(int(asked[0] // DAY_S), asked).guess
+            )
+
+        return sharpness(self.history, self.company.zone, guess)
 
     @cached_property
     def circle(self) -> tuple[Spans, Ints]:
@@ -115,6 +129,7 @@ class Auto(Model):
         latest = self._latest
         if latest is None or latest[0] != asked.tobytes():
             latest = self._latest = asked.tobytes(), _Day(self, today, asked)
+            remember(self.history, latest[1].guess)
         return latest[1]
 
 
@@ -160,7 +175,9 @@ class _Day:
             evidence.log_factor(self._by_place(each, evidence))
             for each, evidence in zip(marks, EVIDENCE["place"], strict=True)
         ]
-        self._where = softmax(_total(self._place_logs))
+        scores = reduce(np.add, self._place_logs)
+        self.guess = Guess(len(past), asked, scores, past.place.classes, model.novelty("place"))
+        self._where = softmax(scores)
 
     def logs(self, target: Target) -> list[Floats]:
         """For each kind of evidence, the (questions, classes) logarithms of its factors."""
@@ -191,10 +208,6 @@ class _Day:
         scale = self._where / (self._by_place(marks, evidence) + 0.1) if as_share else self._where
         contacts = len(self._past.contact.classes)
         return marks.sums(self._asked, evidence.width_s, whose, contacts, scale)
-
-
-def _total(logs: list[Floats]) -> Floats:
-    return reduce(np.add, logs)
 
 
 def _stretches(spans: Spans, weight: Floats) -> Marks:
