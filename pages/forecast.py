@@ -1,6 +1,7 @@
-from mobviz.ui import forecast
+import streamlit as st
+
+from mobviz.ui import forecast, forecast_origin
 from mobviz.ui.forecast_inputs import ask
-from mobviz.ui.forecast_origin import origin_section
 from mobviz.ui.forecast_scores import scores_section
 from mobviz.ui.page import open_page
 
@@ -9,6 +10,17 @@ question = ask(data)
 trial, entries = forecast.first_results(data, question)
 
 forecast.lead(question, trial, entries)
-origin_section(question, trial, entries)
-scores_section(data, question, trial)
+
+
+@st.fragment
+def from_one_origin() -> None:
+    outlooks = forecast_origin.map_section(question, trial, entries)
+    # Charts hold up the browser, so they are sent last and the map is painted first.
+    charts = st.container()
+    scores_section(data, question, trial)
+    with charts:
+        forecast_origin.charts_section(trial, outlooks)
+
+
+from_one_origin()
 forecast.python(question)

@@ -48,7 +48,9 @@ def delay_figure(study: Study, color: str) -> go.Figure:
 def neighbors_figure(study: Study, color: str) -> go.Figure:
     found = study.neighbors
     figure = go.Figure()
-    _add_false_shares(figure, study.dimensions, found.fraction, found.tested, color, "Positions")
+    shown = slice(np.flatnonzero(found.tested).max(initial=0) + 2)  # beyond, nothing is tested
+    curve = study.dimensions[shown], found.fraction[shown], found.tested[shown]
+    _add_false_shares(figure, *curve, color, "Positions")
     theme.guide(figure, "y", FEW_FALSE, "5%")
     return theme.styled(figure, x=_DIMENSIONS, y="False neighbours", height=300)
 

@@ -50,7 +50,7 @@ def forecast_map(
         name="likely destinations",
     )
     if with_moments:
-        _draw_moments(view, main.moments)
+        _draw_moments(view, truth[:1], main.moments)
     for partner in task.partners:
         trail = positions(task, partner, origin - _TRAIL_STEPS, origin + task.partner_lead)
         _draw_path(view, [trail], PARTNER, partner.trace.user, width_px=2)
@@ -143,15 +143,18 @@ def _draw_path(view: Map, legs: list[pd.DataFrame], color: str, name: str, width
     )
 
 
-def _draw_moments(view: Map, moments: pd.DataFrame) -> None:
-    starts, ends = (moments["lat"], moments["lon"]), (moments["to_lat"], moments["to_lon"])
+def _draw_moments(view: Map, origin: pd.DataFrame, moments: pd.DataFrame) -> None:
+    starts, ends = (
+        _joined([origin.iloc[[0] * len(moments)]]),
+        (moments["to_lat"], moments["to_lon"]),
+    )
     view.links(starts, ends, color=_MOMENT, width_px=1.5, opacity=0.7, name="past moments")
     tips = [
         f"{each.user}, {each.time:%a %d %b %H:%M}: {each.weight:.0%} of the weight"
         for each in moments.itertuples()
     ]
     view.points(*ends, color=_MOMENT, radius=4, tips=tips, name="past moments")
-    view.legend({"Past moments and what they suggest": _MOMENT})
+    view.legend({"Moves that past moments suggest": _MOMENT})
 
 
 def components_figure(trial: Trial, outlooks: dict[Entrant, Outlook]) -> go.Figure:

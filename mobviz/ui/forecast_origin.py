@@ -1,4 +1,4 @@
-"""The Forecast page's view of one origin. Only this section reruns when the origin changes."""
+"""The Forecast page's view of one origin."""
 
 import numpy as np
 import pandas as pd
@@ -16,8 +16,7 @@ _AT_END = "End of the data"
 _COMPASS = ("north", "northeast", "east", "southeast", "south", "southwest", "west", "northwest")
 
 
-@st.fragment
-def origin_section(question: Question, trial: Trial, entries: Entries) -> None:
+def map_section(question: Question, trial: Trial, entries: Entries) -> dict[Entrant, Outlook]:
     origin = _pick_origin(question, trial, entries[featured(question)].forecasts)
     outlooks, chosen = outlooks_from(origin, question, entries)
 
@@ -30,7 +29,10 @@ def origin_section(question: Question, trial: Trial, entries: Entries) -> None:
         st.toggle("Show the moments it leaned on", key="forecast_moments")
     if with_moments:
         _moments(outlooks[chosen].moments)
+    return outlooks
 
+
+def charts_section(trial: Trial, outlooks: dict[Entrant, Outlook]) -> None:
     left, right = st.columns([3, 2], gap="large")
     with left:
         show.heading(
