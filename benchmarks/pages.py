@@ -22,7 +22,7 @@ COLD_START_S, MEMORY_GB = 5, 3
 _PERSON = {"person": use("menu", "Individual")}
 CHANGES: dict[str, dict[str, Callable[[Stopwatch], Gesture]]] = {
     "Data": {},
-    "Trajectories": {"layer": use("button", "Density"), "colour": use("button", "Time"), **_PERSON},
+    "Trajectories": {"place": use("menu", "Visits to a place"), **_PERSON},
     "Dynamics": _PERSON,
     "Pairs": {"measure": use("button", "Raw MI"), **_PERSON},
     "Forecast": {"origin": use("slider", "Origin"), "horizon": use("menu", "Horizon"), **_PERSON},
