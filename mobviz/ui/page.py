@@ -5,13 +5,14 @@ from pathlib import Path
 from threading import Thread
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from mobviz.cli import names_results
 from mobviz.dataset import Dataset
 from mobviz.errors import InputError, InsufficientData
 from mobviz.locations import APP_ROOT
 from mobviz.samples import SAMPLES, SampleKey
-from mobviz.ui import link, session, show
+from mobviz.ui import session, show
 from mobviz.ui.jobs import sweep_memory
 from mobviz.ui.report import report_button
 from mobviz.ui.sidebar import sidebar
@@ -49,19 +50,8 @@ def run_app() -> None:
 
     token = _framed.set(True)
     try:
-        if has_results:
-            page.run()
-            return
-        try:
-            session.open_session()
-        except InputError as error:
-            show.problem(f"The files named at launch could not be read. {error}")
-        link.follow()
-        sidebar()
-        link.write()
-        if session.current().users:
-            with header.container(width="content"):
-                report_button()
+        if not has_results:
+            _open_dataset(header)
         page.run()
     except InsufficientData as lack:
         _explain(lack, sample)
@@ -71,6 +61,17 @@ def run_app() -> None:
         _framed.reset(token)
         if not has_results:  # nothing is computed there, so nothing need be compiled
             _start_housekeeping()
+
+
+def _open_dataset(header: DeltaGenerator) -> None:
+    try:
+        session.open_session()
+    except InputError as error:
+        show.problem(f"The files named at launch could not be read. {error}")
+    sidebar()
+    if session.current().users:
+        with header.container(width="content"):
+            report_button()
 
 
 def enter_frame() -> None:

@@ -6,7 +6,7 @@ import streamlit as st
 
 from mobviz import phrases
 from mobviz.coverage import calendar_span
-from mobviz.ui import session, show
+from mobviz.ui import link, session, show
 
 
 def sidebar() -> None:
@@ -19,11 +19,13 @@ def sidebar() -> None:
             key=session.CHOICE_KEY,
             bind="query-params",
         )
+        link.follow()  # only now is the dataset of the address known
         summary = st.container(gap="xsmall")
         _filter()
         with summary:
             _summary()
         base_map_switch()
+    link.write()
 
 
 def base_map_switch() -> None:

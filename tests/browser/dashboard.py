@@ -53,7 +53,8 @@ def _is_listening(port):
 
 @contextmanager
 def chromium():
-    flags = ["--disable-gpu"]  # no page needs WebGL, and an emulated GPU slows every paint
+    # WebGL is emulated for the delay portrait alone: an emulated compositor slows every paint.
+    flags = ["--disable-gpu-compositing", "--enable-unsafe-swiftshader"]
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=CHROMIUM, args=flags)
 

@@ -10,13 +10,14 @@ def in_address(dashboard):
 
 
 def test_a_copied_address_gives_the_same_answer(browser, dashboard):
-    dashboard.open("Trajectories").select("Individual", "T07")
-    dashboard.click("How visits are found").enter("Shortest stay (min)", 40)
+    dashboard.open("Trajectories", "City calls").select("Individual", "C007")
+    dashboard.click("How visits are found").enter("Present around an event (min)", 40)
     dashboard.go("Pairs").go("Trajectories")
-    assert in_address(dashboard)["min_stay"] == ["40"]
+    assert in_address(dashboard)["event_window"] == ["40"]
     colleague = Dashboard(browser, dashboard.address).follow(dashboard.page.url)
     assert colleague.answer == dashboard.answer
-    assert colleague.answer.startswith("T07")
+    assert colleague.answer.startswith("C007")
+    assert in_address(colleague) == in_address(dashboard)
     colleague.close()
 
 
