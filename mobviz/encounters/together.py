@@ -15,7 +15,7 @@ from mobviz.mobility import geodesy
 from mobviz.mobility.grid import grid_of_spans
 from mobviz.mobility.trace import Trace
 from mobviz.parallel import Progress, part_of, thread_map
-from mobviz.tables import Floats, Ints, from_seconds, id_type, ranges, row_bounds, to_seconds
+from mobviz.tables import Bools, Floats, Ints, from_seconds, id_type, ranges, row_bounds, to_seconds
 
 DISTANCE_M = 100.0
 MIN_DURATION = timedelta(minutes=5)
@@ -71,16 +71,9 @@ def find_moving_together(
         data, people.categories, tolerance, step, part_of(progress, 0, 0.4)
     )
     tick, lat, lon = placed.tick, placed.lat, placed.lon
-    one, other = _close_pairs(placed, distance_m, part_of(progress, 0.4, 1))
-    a, b = (placed.bounds.searchsorted(rows, "right") - 1 for rows in (one, other))
-    order = np.argsort(a * len(people.categories) + b, kind="stable")
-    one, other, a, b = one[order], other[order], a[order], b[order]
-
-    opens = np.ones(len(one), dtype=bool)
-    opens[1:] = (np.diff(a) != 0) | (np.diff(b) != 0) | (np.diff(tick[one]) != 1)
-    # Most close moments are a passing, and one moment is no spell.
-    lasting = ~(opens & np.roll(opens, -1))
-    one, other, a, b, opens = (each[lasting] for each in (one, other, a, b, opens))
+    one, other, pair, opens = _runs(
+        placed, _close_pairs(placed, distance_m, part_of(progress, 0.4, 1))
+    )
     spell, firsts = np.cumsum(opens) - 1, np.flatnonzero(opens)
     moments = np.bincount(spell)
 
@@ -90,11 +83,12 @@ def find_moving_together(
     def both_from(rows: Ints) -> Floats:
         return (metres(one, one[rows]) + metres(other, other[rows])) / 2
 
+    a, b = np.divmod(pair[firsts], len(people.categories))
     start, step_s = tick[one[firsts]], step.total_seconds()
     spells = pd.DataFrame(
         {
-            "user_a": pd.Categorical.from_codes(a[firsts], dtype=people),
-            "user_b": pd.Categorical.from_codes(b[firsts], dtype=people),
+            "user_a": pd.Categorical.from_codes(a, dtype=people),
+            "user_b": pd.Categorical.from_codes(b, dtype=people),
             "start": from_seconds(start * step_s, data.timezone),
             "end": from_seconds((start + moments - 1) * step_s, data.timezone),
             "path_m": np.bincount(spell, both_from(np.arange(len(one)) - ~opens)),
@@ -166,6 +160,20 @@ def _positions_on_the_move(
     return _Positions(np.cumsum([0, *sizes]), *columns)
 
 
+def _runs(placed: _Positions, close: Ints) -> tuple[Ints, Ints, Ints, Bools]:
+    """Close rows by pair and tick, their pair's number, and which of them open a run of ticks."""
+    people = len(placed.bounds) - 1
+    user = np.repeat(np.arange(people, dtype=np.min_scalar_type(people**2)), np.diff(placed.bounds))
+    pair = user[close[0]] * people + user[close[1]]
+    order = np.argsort(pair, kind="stable")
+    pair, opens = pair[order], np.ones(len(order), dtype=bool)
+    opens[1:] = (pair[1:] != pair[:-1]) | (np.diff(placed.tick[close[0][order]]) != 1)
+    # Most close moments are a passing, and one moment is no spell.
+    lasting = ~(opens & np.roll(opens, -1))
+    one, other = close[:, order[lasting]]
+    return one, other, pair[lasting].astype(np.int64), opens[lasting]
+
+
 def _close_pairs(placed: _Positions, distance_m: float, progress: Progress | None) -> Ints:
     """(2, pairs) rows, the lower first, that are within the distance at one tick; by tick."""
     edges = np.unique(np.sort(placed.tick[::_STRIDE])[:: _BLOCK_POSITIONS // _STRIDE])[1:]
@@ -191,7 +199,7 @@ def _close_pairs(placed: _Positions, distance_m: float, progress: Progress | Non
                 f"Pairs are that close at over {MAX_CLOSE_MOMENTS:,} moments. Choose a shorter "
                 "distance, fewer people or a shorter period."
             )
-        return np.sort(rows[pairs], axis=1)
+        return np.sort(rows[pairs], axis=1).astype(np.int32)
 
     return np.concatenate(thread_map(close_in, range(len(edges) + 1), progress)).T
 

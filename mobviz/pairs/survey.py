@@ -11,7 +11,7 @@ from scipy.spatial.distance import squareform
 
 from mobviz import phrases
 from mobviz.dataset import Dataset
-from mobviz.errors import InsufficientData
+from mobviz.errors import InputError, InsufficientData
 from mobviz.pairs.counting import MIN_OVERLAP
 from mobviz.pairs.ranking import (
     MOST_COMPARISONS,
@@ -32,6 +32,7 @@ from mobviz.tables import Ints
 QUICK_COMPARISONS = 3e8  # up to here, everyone is ranked unasked
 GLANCE_COMPARISONS = 1e8  # spent on the best observed otherwise
 MOST_IN_MATRIX = 100
+MOST_TICKS = 45_000_000  # 720 MB
 LIKELIEST = 10  # partners for each, where all pairs are too many
 
 _SCREENED_AT_ONCE = 200
@@ -63,6 +64,9 @@ def survey_pairs(
     everyone: bool = False,
     progress: Progress | None = None,
 ) -> Survey:
+    is_by_places = source == "places" or not len(data.fixes)
+    if step is not None and is_by_places and data.visit_source != "events":
+        _refuse_too_fine(whereabouts(data, source), step)
     where = whereabouts(data, source, step, cell_m)
     if len(where.users) < 2:
         copies = " Copies of another's trace are not counted." if data.copies else ""
@@ -86,6 +90,16 @@ def survey_pairs(
         )
     everybody, ranked = (tuple(where.ids[each].tolist()) for each in (eligible, people))
     return Survey(where, everybody, ranked, order_by(table, "excess_mi"), is_screened)
+
+
+def _refuse_too_fine(usual: Whereabouts, step: timedelta) -> None:
+    """A visit fills every step that it lasts. A fix or call fills two at most."""
+    ticks = len(usual.ticks) * (usual.step / step)
+    if step < usual.step and ticks > MOST_TICKS:
+        raise InputError(
+            f"Steps of {phrases.duration(step)} would take about {ticks:,.0f} positions, past the "
+            f"limit of {MOST_TICKS:,}. Choose a longer step, or filter the data."
+        )
 
 
 def _rank_likeliest(where: Whereabouts, people: Ints, progress: Progress | None) -> pd.DataFrame:

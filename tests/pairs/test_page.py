@@ -1,5 +1,7 @@
 """The Pairs page's links, Python and report, and its rankings of a crowd."""
 
+from datetime import timedelta
+
 import pytest
 
 import mobviz
@@ -45,6 +47,14 @@ def test_screening_finds_the_clearest_pairs_and_never_lowers_a_q(crowded):
     assert (both["excess_mi"] == both["excess_mi_whole"]).all()
     assert (both["q_value_whole"] < 0.05).sum() > 0.9 * (whole["q_value"] < 0.05).sum() > 0
     assert (both["q_value"] >= both["q_value_whole"] - 1e-12).all()
+
+
+def test_a_step_too_short_for_the_visits_is_refused(monkeypatch):
+    data = synthetic.campus(people=10, weeks=2).data
+    monkeypatch.setattr(survey, "MOST_TICKS", 5 * len(survey.survey_pairs(data).where.ticks))
+    assert len(survey.survey_pairs(data, step=timedelta(minutes=5)).table)
+    with pytest.raises(mobviz.InputError, match="Choose a longer step"):
+        survey.survey_pairs(data, step=timedelta(minutes=1))
 
 
 def test_the_report_gives_the_pair_or_the_best_partner():
