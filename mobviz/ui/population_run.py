@@ -41,11 +41,18 @@ class Run:
 
     @classmethod
     def of(cls, data: Dataset, settings: Settings) -> "Run":
+        """The visitor holds on to their last run too, since a busy dataset may forget it."""
+        remembered = session.workspace().settings
+        last = remembered.get("Population")
+        if last and last.data is data and last.settings == settings:
+            return last
+
         def start() -> Run:
             key = "population dynamics", settings.as_published  # the same at any horizon
             return cls(data, settings, recall(sampling_order, data), {}, data.memo.get(key, dict))
 
-        return data.memo.get(("population run", settings), start)
+        remembered["Population"] = data.memo.get(("population run", settings), start)
+        return remembered["Population"]
 
     @property
     def finished(self) -> int:

@@ -30,3 +30,13 @@ def test_a_narrower_filter_shrinks_the_sample():
     only.set_value(only.options[:2]).run()
     assert not app.exception
     assert "Across 2 individuals" in shown_text(app)
+
+
+def test_finished_people_outlast_a_full_memo(monkeypatch):
+    app = open_app("population", "harbor", **{"harbor.sample": "2"})
+    before, memo = shown_text(app), app.session_state["workspaces"]["harbor"].view.memo
+    for number in range(1_000):
+        memo.get(number, int)
+    monkeypatch.delattr("mobviz.ui.population_run.backtest_person")
+    assert shown_text(app.run()) == before
+    assert not app.exception
