@@ -115,7 +115,7 @@ def _pairs_found(results: Results) -> str:
         return "no pair with enough days in common to test"
     count = facts["significant"]
     if not count:
-        return f"no pair that chance could not explain among {facts['possible']:,}"
+        return f"no significant pair among {facts['possible']:,}"
     return f"{phrases.count(count, 'pair')} moving in step beyond chance"
 
 
