@@ -6,6 +6,8 @@ import sys
 from datetime import timedelta
 from pathlib import Path
 
+import numpy as np
+
 import mobviz
 
 
@@ -19,14 +21,15 @@ def warm_up_in_background() -> None:
 def run_each_kernel() -> None:
     """Each analysis once on tiny data, in the order of the pages."""
     from mobviz import synthetic
-    from mobviz.encounters import evaluate, index_encounters, network  # noqa: F401
+    from mobviz.encounters import evaluate, index_encounters, network, totals  # noqa: F401
+    from mobviz.pairs import screening, whereabouts
     from mobviz.pairs.ranking import comparable
     from mobviz.pairs.screening import Screen
     from mobviz.pairs.whereabouts import whereabouts
 
     town = synthetic.town(people=7, weeks=1).data
     mobviz.measure_individuals(town)
-    mobviz.find_encounters(town)
+    totals.total_up(index_encounters(town), most_pairs=1)
     user, partner = town.users[:2]
     mobviz.surrogate_test(town.fixes[["lat", "lon"]].to_numpy()[:600], delay=1, max_dim=2)
     mobviz.rank_pairs(town)
@@ -36,6 +39,7 @@ def run_each_kernel() -> None:
     campus = index_encounters(synthetic.campus(people=10, weeks=1).data)
     evaluate(campus, users=campus.sociable[:2], scheme="folds")
     mobviz.find_moving_together(town)
+    screening.Screen.of(whereabouts.whereabouts(town)).partners(np.arange(2), most=1)
 
 
 if __name__ == "__main__":

@@ -86,7 +86,7 @@ def places_map(places: pd.DataFrame) -> Map | None:
         return None
     busiest = places.head(200)
     coverage = 0.9 if len(places) > 30 else 1.0
-    view = Map(busiest["lat"], busiest["lon"], coverage=coverage, height_px=440, width_px=520)
+    view = Map(busiest["lat"], busiest["lon"], coverage=coverage, height_px=400, width_px=520)
     view.points(
         places["lat"],
         places["lon"],
@@ -206,7 +206,7 @@ def pair_figure(own: pd.DataFrame, places: list[str]) -> go.Figure:
                 base=hour[here],
                 width=840 * DAY_S,
                 name=short_label(name),
-                marker={"color": color, "line_width": 0},
+                marker={"color": color, "line": {"color": color, "width": 1.5}},  # never a hair
                 hovertext=tips[here],
                 hovertemplate="%{x|%a %d %b}<br>%{hovertext}<extra></extra>",
             )

@@ -190,7 +190,7 @@ def calibration_figure(calibration: pd.DataFrame) -> go.Figure:
             customdata=bins["questions"],
             hovertemplate="Said %{x:.0%}, right %{y:.0%} of %{customdata:,} times",
         )
-    shares = {"tickformat": ".0%", "range": [-0.02, 1.02]}
+    shares = {"tickformat": ".0%", "range": [-0.02, 1.04], "dtick": 0.25}
     figure.update_xaxes(**shares).update_yaxes(**shares)
     theme.styled(figure, x="Probability given to the top place", y="Share right", height=280)
     return figure.update_layout(

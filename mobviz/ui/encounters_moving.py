@@ -11,7 +11,6 @@ from streamlit.delta_generator import DeltaGenerator
 from mobviz import phrases
 from mobviz.dataset import Dataset
 from mobviz.encounters import together
-from mobviz.errors import InsufficientData
 from mobviz.plots import encounters as plots
 from mobviz.plots import theme
 from mobviz.ui import session, show, snippet
@@ -35,11 +34,12 @@ def pick_spells(data: Dataset, panel: DeltaGenerator) -> tuple[pd.DataFrame, dic
             1,
             None,
             30,
-            placeholder=f"{usual_s:,}, from the sampling",
-            help="Positions are interpolated between fixes at most twice this far apart.",
+            placeholder=f"{usual_s:,}",
+            help="Positions are interpolated between fixes at most twice this far apart. "
+            "Left empty, it follows the sampling.",
         )
         min_duration = minutes_input("For at least (min)", "spell", together.MIN_DURATION)
-        min_travel_m = _number("Getting at least (m) away", "travel", 0, together.MIN_TRAVEL_M, 100)
+        min_travel_m = _number("Going at least (m)", "travel", 0, together.MIN_TRAVEL_M, 100)
     if data.visit_source == "stays":
         with panel:
             visit_rule_inputs(data)
@@ -61,7 +61,10 @@ def pick_spells(data: Dataset, panel: DeltaGenerator) -> tuple[pd.DataFrame, dic
 
 def moving_view(data: Dataset, spells: pd.DataFrame, thresholds: dict[str, Any]) -> None:
     if spells.empty:
-        raise InsufficientData("Nobody moves together under the present thresholds.")
+        show.missing(
+            "Nobody moves together. Try a longer distance or a shorter time in Thresholds."
+        )
+        return
     pairs = spells.groupby(["user_a", "user_b"])["path_m"].sum()
     times, furthest = phrases.count(len(spells), "time"), "{} and {}".format(*pairs.idxmax())
     show.answer(
@@ -133,7 +136,7 @@ def _number(
         max_value=10**9,
         value=usual and round(usual),
         step=step,
-        width=200,
+        width=156,
         **session.linked(key),
         **options,
     )

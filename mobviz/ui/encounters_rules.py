@@ -84,7 +84,7 @@ def minutes_input(label: str, key: str, usual: timedelta, disabled: bool = False
         usual // _MINUTE,
         step=5,
         disabled=disabled,
-        width=200,
+        width=156,
         **session.linked(key),
     )
     return minutes * _MINUTE

@@ -178,7 +178,9 @@ def lead(ranking: Ranking) -> None:
         return
     names = f"{top['user_a']} and {top['user_b']}"
     amount = f"{top[ranking.by]:z.2f} nats of {'raw' if ranking.by == 'mi' else 'excess'}"
-    show.answer(f"{opening} {names} rank first, with {amount} mutual information.", tally, names)
+    doubt = ", though theirs could be chance" if found and top["q_value"] >= SIGNIFICANT_Q else ""
+    first = f"{names} rank first, with {amount} mutual information{doubt}."
+    show.answer(f"{opening} {first}", tally, names)
 
 
 def _lower(text: str) -> str:
@@ -194,7 +196,7 @@ def ranking_section(data: Dataset, ranking: Ranking) -> None:
         show.heading(
             "Groups",
             f"Those who move in step are side by side. Of a crowd, the {MOST_IN_MATRIX} in the "
-            "first pairs are drawn.",
+            "first pairs are drawn. A blank is a pair that is not ranked.",
         )
         show.chart(plots.matrix_figure(compute(_matrix, data, ranking), ranking.by))
     show.note(_scope(data, ranking))

@@ -62,7 +62,7 @@ def scores_section(
     unit = _UNITS[per].lower()
     if own := score([history.user]):
         asked = phrases.count(own.scores["questions"].iloc[0], unit)
-        _verdict(f"Over {asked} of {history.user}", own.scores, k)
+        _verdict(f"For {history.user}, over {asked}", own.scores, k)
         _summary_table("own_scores", own.summary().loc[per])
     else:
         show.missing(f"{history.user} cannot be scored by {unit}: {_NEEDS[scheme]}.")
