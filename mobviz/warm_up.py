@@ -6,8 +6,6 @@ import sys
 from datetime import timedelta
 from pathlib import Path
 
-import numpy as np
-
 import mobviz
 
 
@@ -22,7 +20,6 @@ def run_each_kernel() -> None:
     """Each analysis once on tiny data, in the order of the pages."""
     from mobviz import synthetic
     from mobviz.encounters import evaluate, index_encounters, network, totals  # noqa: F401
-    from mobviz.pairs import screening, whereabouts
     from mobviz.pairs.ranking import comparable
     from mobviz.pairs.screening import Screen
     from mobviz.pairs.whereabouts import whereabouts
@@ -39,7 +36,6 @@ def run_each_kernel() -> None:
     campus = index_encounters(synthetic.campus(people=10, weeks=1).data)
     evaluate(campus, users=campus.sociable[:2], scheme="folds")
     mobviz.find_moving_together(town)
-    screening.Screen.of(whereabouts.whereabouts(town)).partners(np.arange(2), most=1)
 
 
 if __name__ == "__main__":
