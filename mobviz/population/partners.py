@@ -14,7 +14,7 @@ from mobviz.errors import InsufficientData
 from mobviz.forecasting.task import last_fifth
 from mobviz.mobility.grid import grid_of_fixes
 from mobviz.pairs.ranking import HIGH_SHARE, Measure, order_by, rank_against_all
-from mobviz.pairs.whereabouts import Whereabouts, whereabouts
+from mobviz.pairs.whereabouts import in_cells
 from mobviz.population.settings import Settings
 from mobviz.population.subjects import lot, own_trace
 from mobviz.tables import Ints, from_seconds
@@ -106,15 +106,10 @@ def _shared_limit(training: pd.DatetimeIndex, test_from: pd.Timestamp) -> pd.Tim
 
 
 def _ranking(data: Dataset, user: str, until: pd.Timestamp, settings: Settings) -> pd.Series:
-    """As `rank_pairs(data, until, user=user)`: the measure by partner, best first."""
-
-    def locate() -> Whereabouts | None:
-        past = data.select(end=until)
-        return whereabouts(past, "cells") if len(past.fixes) else None
-
-    where = data.memo.get(("cells before", until), locate)
-    if where is None:
-        return pd.Series(dtype=float)
+    """The measure by partner, best first, from the fixes before `until`."""
+    where = data.memo.get(
+        ("cells before", until), lambda: in_cells(data, until_s=until.timestamp())
+    )
     table = rank_against_all(where, user)
     # Records too short to shift have no excess.
     is_raw = settings.as_published or table["excess_mi"].isna().all()

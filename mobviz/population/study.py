@@ -35,7 +35,7 @@ def study_population(
     settings = Settings(horizon=horizon, step=step, as_published=as_published, rng=rng)
     users = sampling_order(data, rng)[:sample]
     settings = settings.for_data(data)
-    # One at a time, since a new ranking copies the whole training period.
+    # One at a time, so that those who share a ranking do not each prepare it.
     plans = [plan_person(data, user, settings) for user in users]
 
     def study(plan: Plan) -> Tables:
