@@ -94,7 +94,8 @@ def measure_coverage(data: Dataset) -> Coverage:
 
 def _local_days(data: Dataset, times: dict[str, Floats]) -> list[Ints]:
     """Converted a zone at a time, which for many short records is far quicker than by person."""
-    by_zone, days = defaultdict(list), {}
+    by_zone = defaultdict(list)
+    days: dict[str, Ints] = {}
     for user in times:
         by_zone[data.zone_of(user)].append(user)
     for zone, users in by_zone.items():

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from mobviz.errors import InputError, InsufficientData
-from mobviz.memo import Memo
+from mobviz.memo import BASE_BYTES, Memo
 from mobviz.mobility.clock import Moment, in_zone
 from mobviz.mobility.erratic import is_erratic
 from mobviz.mobility.grid import choose_step
@@ -28,6 +28,8 @@ from mobviz.report import ReadReport
 from mobviz.tables import codes, count_ids, empty_table, rows_by_id, to_seconds
 
 _STEP_WITHOUT_FIXES = timedelta(minutes=30)
+_RESULT_BYTES_PER_RECORD = 200
+_MOST_RESULT_BYTES = 2**30
 _TIMED_TABLES = ("fixes", "sessions", "events", "encounters")
 _USER_COLUMNS = (
     ("fixes", "user"),
@@ -60,12 +62,18 @@ class Dataset:
     name: str = "Dataset"
     synthetic: bool = False
     roster: tuple[str, ...] = ()  # everyone before `select`, so that people keep their colours
-    memo: Memo = field(default_factory=Memo, init=False)
 
     def __repr__(self) -> str:
         tables = {name: getattr(self, name) for name in (*_TIMED_TABLES, "ties")}
         sizes = "".join(f", {len(rows):,} {name}" for name, rows in tables.items() if len(rows))
         return f"<Dataset {self.name!r}: {len(self.users):,} users{sizes}, {self.timezone}>"
+
+    @cached_property
+    def memo(self) -> Memo:
+        """Results computed from these records. More records earn more room."""
+        records = sum(len(getattr(self, name)) for name in _TIMED_TABLES)
+        room = BASE_BYTES + _RESULT_BYTES_PER_RECORD * records
+        return Memo(max_bytes=min(room, _MOST_RESULT_BYTES))
 
     @cached_property
     def users(self) -> tuple[str, ...]:

@@ -4,24 +4,36 @@ import sys
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from threading import Lock
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
+from weakref import WeakSet
 
 import numpy as np
 import pandas as pd
 
 Result = TypeVar("Result")
 
+BASE_BYTES = 200 * 2**20
+_SMALL_BYTES = 2**18
 _MANY = 100
 
 
 class Memo:
-    """Keeps the most recently used results, up to a count and a size."""
+    """Keeps the most recently used results, up to a count and a size.
 
-    def __init__(self, max_results: int = 256, max_bytes: int = 2**30) -> None:
+    Every visitor's filter makes a dataset of its own, so all memos together are also held to the
+    size of the largest, and the fullest gives way first.
+    """
+
+    _all: ClassVar[WeakSet["Memo"]] = WeakSet()
+    _lock = Lock()
+
+    def __init__(self, max_results: int = 256, max_bytes: int = BASE_BYTES) -> None:
         self._max_results = max_results
         self._max_bytes = max_bytes
         self._results: OrderedDict[Hashable, tuple[Any, dict[int, int]]] = OrderedDict()
-        self._lock = Lock()
+        self._held_bytes = 0
+        with self._lock:
+            self._all.add(self)
 
     def __contains__(self, key: Hashable) -> bool:
         return key in self._results
@@ -40,15 +52,36 @@ class Memo:
         sizes[id(sizes)] = _measure((key, result), sizes)
         with self._lock:
             self._results[key] = result, sizes
-            while len(self._results) > 1 and self._is_overfull():
-                self._results.popitem(last=False)
+            self._count_bytes()
+            while len(self._results) > 1 and (
+                len(self._results) > self._max_results or self._held_bytes > self._max_bytes
+            ):
+                self._forget(next(iter(self._results)))
+            self._trim_all()
         return result
 
-    def _is_overfull(self) -> bool:
+    @classmethod
+    def _trim_all(cls) -> None:
+        """Small results stay: they free nothing, and may have taken long."""
+        memos = list(cls._all)
+        budget = max(memo._max_bytes for memo in memos)
+        while memos and sum(memo._held_bytes for memo in memos) > budget:
+            fullest = max(memos, key=lambda memo: memo._held_bytes)
+            older = list(fullest._results.items())[:-1]
+            large = [key for key, (_, sizes) in older if sum(sizes.values()) > _SMALL_BYTES]
+            if large:
+                fullest._forget(large[0])
+            else:
+                memos.remove(fullest)
+
+    def _forget(self, key: Hashable) -> None:
+        del self._results[key]
+        self._count_bytes()
+
+    def _count_bytes(self) -> None:
         # Results build on each other, and a table that several refer to is held only once.
         held = {at: size for _, sizes in self._results.values() for at, size in sizes.items()}
-        held_bytes = sum(held.values())
-        return len(self._results) > self._max_results or held_bytes > self._max_bytes
+        self._held_bytes = sum(held.values())
 
 
 def _measure(value: object, tables: dict[int, int], depth: int = 7) -> int:

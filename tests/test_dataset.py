@@ -1,4 +1,5 @@
 import pickle
+from weakref import WeakSet
 
 import numpy as np
 import pytest
@@ -74,3 +75,14 @@ def test_the_memo_counts_a_shared_array_once_and_drops_the_oldest_when_full():
     for key in ("one", "two"):
         memo.get(key, lambda: np.zeros(1_000))
     assert [key in memo for key in (9, "one", "two")] == [False, True, True]
+
+
+def test_all_memos_together_keep_to_the_largest_and_spare_small_results(monkeypatch):
+    monkeypatch.setattr(Memo, "_all", WeakSet())
+    busy, quiet = Memo(max_bytes=3_500_000), Memo(max_bytes=3_500_000)
+    quiet.get("large", lambda: np.zeros(1_000_000, np.uint8))
+    busy.get("small", lambda: 1)
+    for key in "abc":
+        busy.get(key, lambda: np.zeros(1_000_000, np.uint8))
+    assert [key in busy for key in ("small", *"abc")] == [True, False, True, True]
+    assert "large" in quiet
