@@ -8,6 +8,15 @@
   const frame = () => new Promise(requestAnimationFrame);
   const painting = new Set();
   let lap = {};
+  const noteIdle = () => (lap.idle = lap.ran && isIdle() ? (lap.idle ?? now()) : undefined);
+
+  // A short run can end before the page has shown it as running, so listen for the server's reply.
+  const send = WebSocket.prototype.send;
+  WebSocket.prototype.send = function (message) {
+    const mine = lap;
+    if (mine.start) this.addEventListener("message", () => (mine.ran = true), { once: true });
+    return send.call(this, message);
+  };
 
   function holder(node) {
     const found = node.closest?.('[data-testid="stElementContainer"]');
@@ -49,8 +58,7 @@
 
   new MutationObserver((changes) => {
     if (!lap.start) return;
-    if (document.querySelector('[data-test-script-state="running"]')) lap.ran = true;
-    lap.idle = lap.ran && isIdle() ? (lap.idle ?? now()) : undefined;
+    noteIdle();
     if (lead() && lead() != lap.lead) lap.sentence ??= now();
     for (const { target } of changes) {
       if (target.closest?.(".trace, .heatmaplayer")) ink(target.closest(".js-plotly-plot"), "chart");
@@ -71,6 +79,8 @@
     arm: () => void (lap = { lead: lead() }),
     // A figure that keeps moving would never fall quiet, hence the second limit.
     read(quietMs) {
+      if (!lap.ran && now() - (lap.start ??= now()) > 40 * quietMs) return { isUnanswered: true };
+      noteIdle();
       const last = Math.max(lap.idle, lap.painted ?? 0);
       const isQuiet = !painting.size && now() - last > quietMs;
       return (isQuiet || now() - lap.idle > 10 * quietMs) && { ...lap, finished: last };

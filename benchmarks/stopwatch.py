@@ -79,6 +79,8 @@ class Stopwatch:
     def _read(self, start_ms: float | None = None) -> Lap:
         reading = self._page.wait_for_function(f"stopwatch.read({_QUIET_MS})", polling=200)
         marks = reading.json_value()
+        if marks.get("isUnanswered"):
+            raise RuntimeError("The page did not run again")
         if self._page.get_by_test_id("stException").count():
             raise RuntimeError(f"The page failed: {self._dashboard.text[:200]}")
         sentence, figure, on_map, finished = (
