@@ -1,7 +1,6 @@
 """The `mobviz` command: check the files, then open the dashboard on them."""
 
 import argparse
-import os
 import sys
 from collections import Counter
 from collections.abc import Sequence
@@ -21,7 +20,6 @@ if TYPE_CHECKING:
     from mobviz.batch.results import Results
     from mobviz.dataset import Dataset
 
-_OWN_HOSTS = ("STREAMLIT_SERVER_ALLOWED_HOSTS", "STREAMLIT_SERVER_ADDRESS")
 _MOST_LISTED = 5
 
 
@@ -141,9 +139,6 @@ def _launch(options: argparse.Namespace, argv: Sequence[str]) -> None:
 
     settings = {"port": options.port, "address": options.address, "headless": options.no_browser}
     flags = [f"--server.{name}={value}" for name, value in settings.items() if value]
-    if not options.address and os.environ.keys().isdisjoint(_OWN_HOSTS):
-        # Else a web page could point its own name at this machine, and read what was loaded.
-        flags += [f"--server.allowedHosts={host}" for host in ("127.0.0.1", "localhost")]
     streamlit(["run", str(APP_ROOT / "app.py"), *flags, "--", *argv], prog_name="streamlit")
 
 

@@ -31,7 +31,6 @@ def test_the_dashboard_gets_the_arguments_and_the_dataset_already_read(path, lau
     argv = [path, "--timezone", "UTC", "--port", "8600", "--no-browser"]
     assert cli.main(argv) == 0
     flags = ["--server.port=8600", "--server.headless=True"]
-    flags += ["--server.allowedHosts=127.0.0.1", "--server.allowedHosts=localhost"]
     assert launches == [["run", str(APP_ROOT / "app.py"), *flags, "--", *argv]]
     assert cli.load_launch_data(argv) is cli.load_launch_data(argv)
     assert cli.load_launch_data(argv).timezone == "UTC"

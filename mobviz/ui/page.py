@@ -13,6 +13,7 @@ from mobviz.errors import InputError, InsufficientData
 from mobviz.locations import APP_ROOT
 from mobviz.samples import SAMPLES, SampleKey
 from mobviz.ui import session, show
+from mobviz.ui.access import require_own_name
 from mobviz.ui.jobs import sweep_memory
 from mobviz.ui.report import report_button
 from mobviz.ui.sidebar import sidebar
@@ -50,6 +51,7 @@ def run_app() -> None:
 
     token = _framed.set(True)
     try:
+        require_own_name()
         if not has_results:
             _open_dataset(header)
         page.run()

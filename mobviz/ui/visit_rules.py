@@ -28,7 +28,7 @@ _LABELS: dict[str | None, dict[str, str]] = {
         "place_radius_m": "Place radius (m)",
     },
 }
-_FROM_SAMPLING = "From the sampling"
+_FROM_SAMPLING = "Automatic"
 MINUTE = timedelta(minutes=1)
 METRES, MINUTES = (5, 50_000), (1, 10_080)  # the least and most that a rule may be
 

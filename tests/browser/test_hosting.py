@@ -69,6 +69,17 @@ def test_a_fault_shows_no_traceback_even_if_the_host_asks_for_one(browser, tmp_p
         visitor.close()
 
 
+def test_files_named_at_launch_are_not_shown_under_another_name(browser, tmp_path):
+    with serve(town_file(tmp_path / "own", "heron")) as address:
+        page = browser.new_page()
+        page.goto(address.replace("127.0.0.1", "another.localhost"))  # still this server
+        page.get_by_text("only at localhost").wait_for()
+        assert "tracks" not in page.inner_text("body")
+        page.goto(address.replace("127.0.0.1", "localhost") + "/?map_tiles=false")
+        assert page.get_by_role("heading", level=5).inner_text().startswith("tracks")
+        page.close()
+
+
 @pytest.fixture
 def proxied(tmp_path, monkeypatch):
     """The address of the dashboard behind nginx, set up as docs/hosting.md says."""
@@ -106,5 +117,5 @@ def test_links_uploads_downloads_and_limits_work_behind_nginx(browser, proxied, 
     assert "limit of 0.098 GB" in visitor.go("Data").upload(tmp_path / "large.zip").text
 
     assert visitor.open().upload(town_file(tmp_path / "own", "heron")).answer.startswith("tracks")
-    assert b"heronT01" in visitor.download("CSV")
+    assert b"heronT1" in visitor.download("CSV")
     visitor.close()
