@@ -26,7 +26,7 @@ USUAL = (
     *("pages", "commands", "reading", "stays", "individual", "dynamics", "pairs", "forecasting"),
     *("encounters", "predictor", "population"),
 )
-ON_REQUEST = ("batch",)
+ON_REQUEST = ("load", "batch")
 
 
 class _Echo(io.StringIO):

@@ -1,1 +1,89 @@
-"""Many visitors at once."""
+"""Visitors click through every page of the samples, while the server's memory is watched."""
+
+import random
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import dataclass, field
+from functools import partial
+from time import monotonic, sleep
+
+import numpy as np
+
+from benchmarks.inputs import Inputs
+from benchmarks.load.visitor import Visitor
+from benchmarks.server import fresh_server
+from benchmarks.tables import at_most, header, marked, row, seconds
+from mobviz.samples import SAMPLES
+
+VISITORS, MINUTES, MOST_GB = 10, 5, 1.5
+PATIENCE_S = 20
+THINKING_S = (1, 4)
+CLICKS_A_PAGE = 3
+
+
+@dataclass
+class Tally:
+    waits_s: list[float] = field(default_factory=list)
+    errors: list[str] = field(default_factory=list)
+    pages: set[str] = field(default_factory=set)
+    abandoned: int = 0
+    queued_visits: int = 0
+
+
+def browse(address: str, until: float, tally: Tally, seed: int) -> None:
+    """Visit after visit, each to every page of one sample."""
+    rng = random.Random(seed)
+    while monotonic() < until:
+        with closing(Visitor(address, rng.choice(list(SAMPLES.values())).name, rng)) as visitor:
+            visit(visitor, until, tally, rng)
+        tally.errors += visitor.errors
+        tally.queued_visits += visitor.was_queued
+
+
+def visit(visitor: Visitor, until: float, tally: Tally, rng: random.Random) -> None:
+    def is_answered() -> bool:
+        start = monotonic()
+        if not visitor.wait(lambda: monotonic() > min(start + PATIENCE_S, until)):
+            tally.abandoned += monotonic() < until
+            return False
+        tally.waits_s.append(monotonic() - start)
+        sleep(rng.uniform(*THINKING_S))
+        return True
+
+    visitor.go()
+    is_answered()
+    for page in rng.sample(list(visitor.pages), len(visitor.pages)):
+        visitor.go(page)
+        tally.pages.add(page)
+        for _ in range(CLICKS_A_PAGE):
+            if not is_answered():
+                break
+            if visitor.downloads and rng.random() < 0.15:
+                visitor.download(rng.choice(visitor.downloads))
+            else:
+                visitor.change(rng.choice(list(visitor.controls.values())))
+        else:
+            is_answered()
+        if monotonic() >= until:
+            return
+
+
+def run(_: Inputs) -> None:
+    tally = Tally()
+    with fresh_server() as server, ThreadPoolExecutor(VISITORS) as pool:
+        until = monotonic() + 60 * MINUTES
+        list(pool.map(partial(browse, server.address, until, tally), range(VISITORS)))
+        left = monotonic()
+        server.wait_until_idle()
+        idle_s = monotonic() - left
+    print(*tally.errors, sep="\n", file=sys.stderr)
+    median_s, slow_s = np.quantile(tally.waits_s, [0.5, 0.95])
+    header(f"{VISITORS} visitors for {MINUTES} minutes", "Measured")
+    row(f"Clicks answered, on {len(tally.pages)} pages", f"{len(tally.waits_s):,}")
+    row("Errors", marked(str(len(tally.errors)), 0, not tally.errors))
+    row("Peak memory", at_most(server.memory.gigabytes, MOST_GB, "GB"))
+    row("Until all of a page is sent: median, 95%", f"{seconds(median_s)}, {seconds(slow_s)}")
+    row("Visits that met a queue", tally.queued_visits)
+    row(f"Pages left unfinished after {PATIENCE_S} s", tally.abandoned)
+    row("Server idle after all tabs closed, within", seconds(idle_s))
