@@ -54,15 +54,7 @@ def ask(data: Dataset) -> Question:
     step = picked_step or usual_step
     offered = compute(horizons.round_horizons, data, user, step)
     with horizon_slot:
-        horizon = st.selectbox(
-            "Horizon",
-            offered,
-            offered.index(horizons.usual_horizon(offered)),
-            format_func=phrases.duration,
-            help="How far ahead to forecast.",
-            width=120,
-            **session.linked("horizon"),
-        )
+        horizon = _pick_horizon(offered)
     with model_slot:
         model = st.segmented_control(
             "Model",
@@ -120,6 +112,23 @@ def usual_question(
         last.embedding if last else None,
         last.picked_step if last else None,
         partner in partners,
+    )
+
+
+def _pick_horizon(offered: list[timedelta]) -> timedelta:
+    usual, state, key = horizons.usual_horizon(offered), st.session_state, session.key("horizon")
+    # A link leaves out a default, so the old one must not linger when a new step changes it.
+    if state.get(f"{key}_usual", usual) != usual:
+        state[key] = usual
+    state[f"{key}_usual"] = usual
+    return st.selectbox(
+        "Horizon",
+        offered,
+        offered.index(usual),
+        format_func=phrases.duration,
+        help="How far ahead to forecast.",
+        width=120,
+        **session.linked("horizon"),
     )
 
 

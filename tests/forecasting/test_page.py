@@ -29,6 +29,14 @@ def test_a_link_restores_the_settings_and_the_snippet_repeats_them():
     assert_snippet_matches(app)
 
 
+def test_a_new_step_brings_its_own_usual_horizon_as_its_link_would():
+    app = open_app("forecast", person="T22")
+    app.selectbox(key="town.forecast_step").select(timedelta(minutes=30)).run()
+    linked = open_app("forecast", person="T22", **{"town.forecast_step": "30 min"})
+    assert "3 h ahead" in shown_text(app)
+    assert "3 h ahead" in shown_text(linked)
+
+
 def test_the_comparison_gives_each_change_against_its_own_baseline(town):
     table = mobviz.compare_forecasts(town, "T22", timedelta(hours=1), partners="T01")
     rows = table.set_index(["model", "company"])
