@@ -35,6 +35,8 @@ METRICS = (
     "mean_error_min",
 )
 
+_SCORES_AT_ONCE = 2_000_000  # questions times contacts: in a city, each can be tens of thousands
+
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
@@ -138,9 +140,11 @@ class _Answers:
         # Questions go in batches: those of one split and, if the model reads it, one date.
         self._wall, date = records.wall[asked], records.day.of_record[asked] * kind.reads_date
         edges = np.flatnonzero((np.diff(split[asked]) != 0) | (np.diff(date) != 0)) + 1
-        self._batches = defaultdict(list)
+        self._batches: dict[int, list[slice]] = defaultdict(list)
+        most = _SCORES_AT_ONCE // len(records.contact.classes) + 1
         for first, stop in pairwise([0, *edges.tolist(), len(asked)]):
-            self._batches[int(split[asked[first]])].append(slice(first, stop))
+            rows = (slice(at, min(at + most, stop)) for at in range(first, stop, most))
+            self._batches[int(split[asked[first]])] += rows
 
     def ask(self, model: Model, split: int) -> None:
         for rows in self._batches[split]:

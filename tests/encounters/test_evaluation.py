@@ -101,3 +101,11 @@ def test_one_day_of_records_cannot_be_scored_day_ahead():
     data = sessions([(f"u{number}", "X", 0, 30) for number in range(20)])
     with pytest.raises(InsufficientData, match="a day before"):
         evaluate(index_encounters(data))
+
+
+@pytest.mark.parametrize("scheme", ["day ahead", "folds"])
+def test_scores_do_not_depend_on_how_many_questions_are_asked_at_once(index, scheme, monkeypatch):
+    whole = evaluate(index, users=index.sociable[:2], scheme=scheme).scores
+    monkeypatch.setattr("mobviz.encounters.evaluation._SCORES_AT_ONCE", 40)
+    pieces = evaluate(index, users=index.sociable[:2], scheme=scheme).scores
+    pd.testing.assert_frame_equal(pieces, whole)
