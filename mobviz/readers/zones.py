@@ -51,7 +51,7 @@ def _spread_of(rows: Rows, places: pd.DataFrame) -> pd.DataFrame:
     """A few rows of each person, evenly spread."""
     bounds = rows.person_bounds()
     sizes = np.diff(bounds)
-    each = np.clip(_ROWS_ASKED_IN_ALL // max(np.count_nonzero(sizes), 1), *_ROWS_ASKED_EACH)
+    each = np.clip(_ROWS_ASKED_IN_ALL // max(int(np.count_nonzero(sizes)), 1), *_ROWS_ASKED_EACH)
     counts = np.minimum(sizes, each)
     person = np.repeat(np.arange(len(sizes)), counts)
     within = np.arange(len(person)) - (np.cumsum(counts) - counts)[person]

@@ -78,8 +78,9 @@ def people_table(results: Results, rows: pd.DataFrame, name: str, **options: Any
             named = rows.filter(["user", "user_a", "user_b"]).iloc[row]
             open_person(next(user for user in named if user in results.people))
 
-    selecting = {"key": key, "on_select": open_ticked, "selection_mode": "single-row"}
-    show.table(rows, name=name, **(options | selecting))
+    show.table(
+        rows, name=name, key=key, on_select=open_ticked, selection_mode="single-row", **options
+    )
 
 
 def python(results: Results, lines: list[str]) -> None:

@@ -104,7 +104,7 @@ def table(
     rows: pd.DataFrame,
     visible_rows: int = 10,
     *,
-    name: str = "",
+    name: str,
     full: Rows | None = None,
     **options: Any,
 ) -> Any:
@@ -123,7 +123,7 @@ def table(
         # The table has its own download and copy; an invisible mark keeps ids inert there too.
         event = st.dataframe(without_formulas(rows, "\u2060"), **(defaults | options))
         download(
-            rows if full is None else full, name or "_".join(map(str, rows)), "CSV", type="tertiary"
+            rows if full is None else full, name, "CSV", type="tertiary"
         )
     return event
 
