@@ -1,10 +1,10 @@
 import streamlit as st
 
 from mobviz.coverage import measure_coverage
-from mobviz.ui import accounting, overview
 from mobviz.ui.compute import compute
+from mobviz.ui.data import accounting, overview
+from mobviz.ui.data.upload import upload_panel
 from mobviz.ui.page import open_page, require_records
-from mobviz.ui.upload import upload_panel
 
 data = open_page(may_be_empty=True)
 lead = st.container()

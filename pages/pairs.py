@@ -1,17 +1,17 @@
 import streamlit as st
 
-from mobviz.ui import pairs, pairs_snippet
 from mobviz.ui.page import open_page
-from mobviz.ui.pairs_couple import pair_section
-from mobviz.ui.pairs_ties import ties_section
+from mobviz.ui.pairs import ranking, script
+from mobviz.ui.pairs.couple import pair_section
+from mobviz.ui.pairs.ties import ties_section
 
 data = open_page()
-ranking = pairs.pick_ranking(data)
+ranked = ranking.pick_ranking(data)
 
-pairs.lead(ranking)
-pairs.ranking_section(data, ranking)
+ranking.lead(ranked)
+ranking.ranking_section(data, ranked)
 st.divider()
-pair = pair_section(data, ranking)
+pair = pair_section(data, ranked)
 st.divider()
-ties_section(data, ranking)
-pairs_snippet.python(ranking, pair)
+ties_section(data, ranked)
+script.python(ranked, pair)

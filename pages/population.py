@@ -1,15 +1,15 @@
-from mobviz.ui import population, population_run
 from mobviz.ui.page import open_page
+from mobviz.ui.population import run, sections
 
 data = open_page()
-population_run.open_chosen_person()
-run, wanted, status = population_run.ask(data)
+run.open_chosen_person()
+study, wanted, status = run.ask(data)
 
 with status:
-    found = population_run.results(run, wanted)
-population.sections(found, population_run.choose_person, among=len(run.order))
-population_run.python(run, found)
+    found = run.results(study, wanted)
+sections.draw(found, run.choose_person, among=len(study.order))
+run.python(study, found)
 
 # Last, so that what is finished can be read and clicked meanwhile.
 with status:
-    population_run.go_on(run, wanted, found)
+    run.go_on(study, wanted, found)

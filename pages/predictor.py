@@ -2,12 +2,13 @@ import streamlit as st
 
 from mobviz.encounters.explorer import history_of
 from mobviz.encounters.summary import require_encounters
-from mobviz.ui import predictor, predictor_snippet, selection, session
+from mobviz.ui import selection, session
 from mobviz.ui.compute import compute
-from mobviz.ui.encounters_rules import pick_rules
+from mobviz.ui.encounters.rules import pick_rules
 from mobviz.ui.page import open_page
-from mobviz.ui.predictor_reasons import reasons_section
-from mobviz.ui.predictor_scores import scores_section
+from mobviz.ui.predictor import inquiry, script
+from mobviz.ui.predictor.reasons import reasons_section
+from mobviz.ui.predictor.scores import scores_section
 from mobviz.ui.visit_rules import note_assumed_lengths
 
 data = open_page()
@@ -15,18 +16,18 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     pickers = st.container(horizontal=True)
     panel = st.popover("Settings", icon=":material/tune:")
 with panel:
-    settings, listed = predictor.setting_inputs()
+    settings, listed = inquiry.setting_inputs()
 rules = pick_rules(data, panel)
 
 with pickers:
     user = selection.pick_person(data, require_encounters(data, rules).sociable)
 history = compute(history_of, data, rules, user, settings)
 with pickers:
-    inquiry = predictor.pick_question(data, rules, history)
+    asked = inquiry.pick_question(data, rules, history)
 
-answer = predictor.answer_section(data, inquiry, listed)
+answer = inquiry.answer_section(data, asked, listed)
 note_assumed_lengths(data)
-predictor.grid_section(inquiry, answer)
+inquiry.grid_section(asked, answer)
 
 link = session.linked("detail")
 why, how_well = st.tabs(
@@ -35,8 +36,8 @@ why, how_well = st.tabs(
 scored = None
 if why.open:
     with why:
-        reasons_section(inquiry)
+        reasons_section(asked)
 if how_well.open:
     with how_well:
         scored = scores_section(data, rules, history)
-predictor_snippet.python(rules, inquiry, answer, scored)
+script.python(rules, asked, answer, scored)

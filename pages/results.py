@@ -1,16 +1,16 @@
-from mobviz.ui import results, results_everyone, results_person
 from mobviz.ui.page import enter_frame
+from mobviz.ui.results import everyone, frame, person
 
 enter_frame()
-found = results.open_launched()
-results.sidebar(found)
+found = frame.open_launched()
+frame.sidebar(found)
 
-match results.pick_view(found):
-    case results.PAIRS:
-        results_everyone.pairs_view(found)
-    case results.POPULATION:
-        results_everyone.population_view(found)
-    case results.PERSON:
-        results_person.person_view(found)
+match frame.pick_view(found):
+    case frame.PAIRS:
+        everyone.pairs_view(found)
+    case frame.POPULATION:
+        everyone.population_view(found)
+    case frame.PERSON:
+        person.person_view(found)
     case _:
-        results_everyone.overview(found)
+        everyone.overview(found)

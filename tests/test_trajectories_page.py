@@ -3,7 +3,7 @@ import pytest
 import mobviz
 from mobviz.individual.period import Period
 from mobviz.plots.maps import Map
-from mobviz.ui.trajectories_report import report_section
+from mobviz.ui.trajectories.report import report_section
 from tests.snippets import assert_snippet_matches, open_app, shown_text
 
 

@@ -63,7 +63,7 @@ def write(
 
     sections, left_out = [], []
     for page in (each for each in PAGES if each in pages):
-        module = import_module(f"mobviz.ui.{page.lower()}_report")
+        module = import_module(f"mobviz.ui.{page.lower()}.report")
         try:
             sections.append(module.report_section(data, person, partner, work.settings.get(page)))
         except InputError as lack:

@@ -122,9 +122,7 @@ def table(
     with st.container(gap=None, horizontal_alignment="right"):
         # The table has its own download and copy; an invisible mark keeps ids inert there too.
         event = st.dataframe(without_formulas(rows, "\u2060"), **(defaults | options))
-        download(
-            rows if full is None else full, name, "CSV", type="tertiary"
-        )
+        download(rows if full is None else full, name, "CSV", type="tertiary")
     return event
 
 

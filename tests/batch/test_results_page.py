@@ -6,7 +6,7 @@ from streamlit.testing.v1 import AppTest
 
 from mobviz import run_batch
 from mobviz.locations import APP_ROOT
-from mobviz.ui import results_everyone, results_person
+from mobviz.ui.results import everyone, person
 from tests.batch.folders import FORMAT_1, QUICK, campus
 from tests.snippets import assert_snippet_matches, shown_text
 
@@ -39,7 +39,7 @@ def test_each_view_opens_on_the_first_format(launch, view):
 
 
 def test_screened_pairs_say_what_they_miss(launch, campus_results, monkeypatch):
-    monkeypatch.setattr(results_everyone, "_MOST_PAIRS", 5)
+    monkeypatch.setattr(everyone, "_MOST_PAIRS", 5)
     app = launch(campus_results.folder, "Pairs")
     assert "pairs who never meet are missed" in shown_text(app)
     assert len(app.dataframe[0].value) == 5
@@ -47,7 +47,7 @@ def test_screened_pairs_say_what_they_miss(launch, campus_results, monkeypatch):
 
 
 def test_a_crowd_is_searched_and_never_listed_whole(launch, campus_results, monkeypatch):
-    monkeypatch.setattr(results_person, "_MOST_LISTED", 5)
+    monkeypatch.setattr(person, "_MOST_LISTED", 5)
     app, user = launch(campus_results.folder, "Individual"), campus().users[-1]
     assert len(app.selectbox[0].options) <= 6
     app.text_input[0].set_value(f" {user.lower()}").run()

@@ -1,8 +1,8 @@
 import pytest
 
 import mobviz
-from mobviz.ui.dynamics_inputs import USUAL_STUDY, USUAL_TEST
-from mobviz.ui.dynamics_report import report_section
+from mobviz.ui.dynamics.inputs import USUAL_STUDY, USUAL_TEST
+from mobviz.ui.dynamics.report import report_section
 from tests.snippets import assert_snippet_matches, open_app, shown_text
 
 

@@ -7,8 +7,9 @@ import pytest
 from mobviz import InsufficientData, find_encounters
 from mobviz.encounters.explorer import Question
 from mobviz.encounters.extraction import EncounterRules
-from mobviz.ui import encounters_report, predictor_report
-from mobviz.ui.predictor import Asked
+from mobviz.ui.encounters import report as encounters_report
+from mobviz.ui.predictor import report as predictor_report
+from mobviz.ui.predictor.inquiry import Asked
 from tests.encounters.naive import sessions
 from tests.snippets import assert_snippet_matches, open_app, shown_text
 

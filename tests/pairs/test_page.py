@@ -7,7 +7,7 @@ import pytest
 import mobviz
 from mobviz import synthetic
 from mobviz.pairs import survey
-from mobviz.ui.pairs_report import report_section
+from mobviz.ui.pairs.report import report_section
 from tests.snippets import assert_snippet_matches, open_app, shown_text
 
 

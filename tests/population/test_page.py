@@ -37,6 +37,6 @@ def test_finished_people_outlast_a_full_memo(monkeypatch):
     before, memo = shown_text(app), app.session_state["workspaces"]["harbor"].view.memo
     for number in range(1_000):
         memo.get(number, int)
-    monkeypatch.delattr("mobviz.ui.population_run.backtest_person")
+    monkeypatch.delattr("mobviz.ui.population.run.backtest_person")
     assert shown_text(app.run()) == before
     assert not app.exception
