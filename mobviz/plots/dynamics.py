@@ -1,6 +1,7 @@
 """The figures of the Dynamics page."""
 
 from datetime import timedelta
+from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
@@ -52,7 +53,7 @@ def neighbors_figure(study: Study, color: str) -> go.Figure:
     curve = study.dimensions[shown], found.fraction[shown], found.tested[shown]
     _add_false_shares(figure, *curve, color, "Positions")
     theme.guide(figure, "y", FEW_FALSE, "5%")
-    return theme.styled(figure, x=_DIMENSIONS, y="False neighbours", height=300)
+    return _by_dimension(figure, curve[0], y="False neighbours", height=300)
 
 
 def band_figure(study: Study, test: SurrogateTest, color: str) -> go.Figure:
@@ -73,7 +74,7 @@ def band_figure(study: Study, test: SurrogateTest, color: str) -> go.Figure:
     shares, tested = test.fraction[usable], test.tested[usable]
     _add_false_shares(figure, dimensions, shares, tested, color, theme.label(study.user))
     theme.guide(figure, "y", FEW_FALSE, "5%")
-    return theme.styled(figure, x=_DIMENSIONS, y="False neighbours")
+    return _by_dimension(figure, dimensions, y="False neighbours")
 
 
 def significance_figure(study: Study, test: SurrogateTest, color: str) -> go.Figure:
@@ -89,9 +90,13 @@ def significance_figure(study: Study, test: SurrogateTest, color: str) -> go.Fig
         hovertemplate="Σ = %{y:.1f} in %{x} dimensions<br>p = %{customdata:.2g}<extra></extra>",
     )
     theme.guide(figure, "y", SIGMA_LINE, "1.96")
-    figure.update_xaxes(tickformat="d", tickvals=figure.data[0].x if usable.sum() < 12 else None)
     figure.update_layout(yaxis_range=[0, 1.1 * max(np.nanmax(test.sigma), SIGMA_LINE)])
-    return theme.styled(figure, x=_DIMENSIONS, y="Σ (standard deviations)")
+    return _by_dimension(figure, study.dimensions[usable], y="Σ (standard deviations)")
+
+
+def _by_dimension(figure: go.Figure, dimensions: Ints, **style: Any) -> go.Figure:
+    figure.update_xaxes(tickformat="d", tickvals=dimensions if len(dimensions) < 12 else None)
+    return theme.styled(figure, x=_DIMENSIONS, **style)
 
 
 def series_figure(movement: Movement, values: Floats, color: str) -> go.Figure:

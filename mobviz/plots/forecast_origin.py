@@ -224,7 +224,7 @@ def growth_figure(trial: Trial, outlooks: dict[Entrant, Outlook]) -> go.Figure:
         "showlegend": False,
     }
     return theme.styled(
-        go.Figure(traces, layout), x=f"Lead time ({unit})", y="e(t) / σ", height=380
+        go.Figure(traces, layout), x=f"Lead time ({unit})", y="Error e(t) / spread σ", height=380
     )
 
 

@@ -105,6 +105,8 @@ def test_section(data: Dataset, study: Study, settings: Settings) -> SurrogateTe
         )
         show.chart(plots.significance_figure(study, test, color), key="significance")
     show.note(MEANING[test.rejected])
+    if np.isfinite(test.sigma).sum() == 1:
+        show.note("Only one dimension had enough points to compare, so the evidence is thin.")
     return test
 
 

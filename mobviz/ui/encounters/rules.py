@@ -16,9 +16,9 @@ from mobviz.encounters.extraction import (
     usual_min_visit,
 )
 from mobviz.encounters.summary import count_by_default
-from mobviz.ui import session
+from mobviz.ui import session, show
 from mobviz.ui.compute import compute
-from mobviz.ui.visit_rules import visit_rule_inputs
+from mobviz.ui.visit_rules import note_assumed_lengths, visit_rule_inputs
 
 _MINUTE = timedelta(minutes=1)
 
@@ -36,6 +36,22 @@ def pick_rules(data: Dataset, panel: DeltaGenerator) -> EncounterRules:
         against = f"{change:+,} against the defaults" if change else None
         st.metric("Encounters", f"{index.count:,}", against, delta_color="off", width="content")
     return rules
+
+
+def _meaning(data: Dataset) -> str:
+    if is_listed(data):
+        return "Encounters are as listed in the files."
+    if data.visit_source == "stays":
+        return (
+            "To meet is to stop at the same place at once. Time on the move is not counted: "
+            "see Moving together."
+        )
+    return "To meet is to be at the same place at once, and a tower or building is one place."
+
+
+def note_meaning(data: Dataset) -> None:
+    show.note(_meaning(data))
+    note_assumed_lengths(data)
 
 
 def changed_rules(rules: EncounterRules) -> dict[str, object]:

@@ -23,8 +23,7 @@ from mobviz.plots import encounters as plots
 from mobviz.plots import theme
 from mobviz.ui import selection, session, show, snippet
 from mobviz.ui.compute import compute
-from mobviz.ui.encounters.rules import changed_rules
-from mobviz.ui.visit_rules import note_assumed_lengths
+from mobviz.ui.encounters.rules import changed_rules, note_meaning
 
 EVERYONE, PERSON, PAIR, MOVING = "Everyone", "One individual", "One pair", "Moving together"
 MOST_DOWNLOADED = 2_000_000
@@ -63,7 +62,7 @@ def everyone_view(data: Dataset, rules: EncounterRules) -> None:
             "Counts, ties and places cover every encounter. Hours of the week and lengths are "
             f"estimated from {phrases.people(summary.sampled)}, drawn at random."
         )
-    note_assumed_lengths(data)
+    note_meaning(data)
     if data.copies:
         copied = ", ".join(list(data.copies)[:10])
         show.note(f"Left out, as copies of another's trace: {copied}.")
@@ -93,7 +92,7 @@ def person_view(data: Dataset, rules: EncounterRules, pickers: DeltaGenerator) -
     top = summary.pairs.head(_RANKED)
     contacts, colors = top_contacts(data, summary)
     show.answer(*about_person(user, own, summary))
-    note_assumed_lengths(data)
+    note_meaning(data)
     left, right = st.columns([2, 1], gap="large")
     with left:
         show.heading("Timeline", "A disc for each encounter with a top contact, larger if longer.")
@@ -121,7 +120,7 @@ def pair_view(data: Dataset, rules: EncounterRules, pickers: DeltaGenerator) -> 
         other = selection.pick_partner(contacts, "Contact, by time together")
     own, summary = compute(encounters_of, data, rules, user, other)
     show.answer(*about_pair(user, other, own, summary))
-    note_assumed_lengths(data)
+    note_meaning(data)
     if wanted not in (None, user, other):
         show.note(f"{user} never met {wanted}, the partner chosen elsewhere.")
     show.chart(pair_figure(own, summary))

@@ -43,7 +43,7 @@ def charts_section(trial: Trial, outlooks: dict[Entrant, Outlook]) -> None:
         show.chart(plots.components_figure(trial, outlooks), key="components")
     with right:
         show.heading(
-            "Error growth",
+            "Error growth of this forecast",
             "e(t) is the root mean square error up to each lead time, and σ the spread of the "
             f"person's positions in training ({phrases.distance(trial.task.sigma_m)}). The paper "
             "calls a forecast satisfactory while e(t) / σ is at most 1.",
@@ -88,7 +88,7 @@ def _pick_origin(question: Question, trial: Trial, forecasts: pd.DataFrame) -> i
             "Origin",
             origins,
             format_func=labels.__getitem__,
-            help="The moment the forecast is made. It opens on a long move with a typical error.",
+            help="The moment the forecast is made. It opens on the median error among the longest fifth of moves.",
             **session.linked("origin"),
         )
 
@@ -123,6 +123,7 @@ def _this_forecast(trial: Trial, outlooks: dict[Entrant, Outlook], chosen: Entra
                 result = f"off by {phrases.distance(each.at_horizon['error_m'])}"
                 result = "no forecast" if np.isnan(each.at_horizon["lat"]) else result
                 show.legend({f"{name_of(trial, entrant)}: {result}": color_of(entrant)})
+        show.note("The forecast shown first is of a long move, so its errors exceed the average.")
     if np.isnan(target["lat"]):
         show.missing("No forecast here: gaps leave too few usable past moments.")
         return

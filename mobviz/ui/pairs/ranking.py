@@ -170,7 +170,9 @@ def lead(ranking: Ranking) -> None:
     if ranking.never_together:
         who = "The two" if found == 1 else f"{ranking.never_together:,} of them"
         verb = "meets" if found > 1 == ranking.never_together else "meet"
-        opening += f" {who} never {verb}, which points to a common cause such as the season."
+        opening += (
+            f" {who} never {verb}, which points to luck or a common cause, such as the season."
+        )
     if 0 < tested < len(table):
         opening += f" Another {len(table) - tested:,} share too few days to be tested."
     if not top["mi"] > 0:

@@ -44,7 +44,7 @@ def _forecasts(comparison: Comparison, studied: int) -> list[Clause]:
         effect = "makes no clear difference"
     else:
         effect = f"{'lowers' if verdict.change < 0 else 'raises'} the predictor's error"
-        effect += f" by {abs(verdict.change):.{1 if abs(verdict.change) < 0.1 else 0}%}"
+        effect += f" by a median {abs(verdict.change):.{1 if abs(verdict.change) < 0.1 else 0}%}"
     return [*clauses, (f"a high-MI partner {effect}", effect)]
 
 

@@ -25,7 +25,7 @@ _CUMULATIVE = (
     "paper calls a forecast satisfactory."
 )
 _SYMBOLS = (
-    "e(t) is the root mean square error of a forecast up to t, and σ_data the standard deviation "
+    "e(t) is the root mean square error of a forecast up to t, and σ the standard deviation "
     "of the person's earlier positions."
 )
 _MODELS = {
@@ -71,7 +71,7 @@ def _forecasts(population: Population, comparison: Comparison, clickable: Clicka
     with left:
         show.heading(
             "How long forecasts hold",
-            "The paper's Fig. 9: the share of forecasts with e(t) below σ_data, as a mean over "
+            "The paper's Fig. 9: the share of forecasts with e(t) below σ, as a mean over "
             "individuals. Bands are 90% confidence intervals of that mean.",
         )
         show.chart(population_forecasts.share_figure(comparison))

@@ -27,7 +27,7 @@ def models_table(comparison: Comparison) -> None:
     rows = pd.DataFrame(
         {
             "Model": found.index.map(MODEL_NAMES),
-            f"Within σ_data at {ahead}": found["within"].map("{:.1%}".format),
+            f"Error below σ at {ahead}": found["within"].map("{:.1%}".format),
             "90% interval": pd.Series(bands, found.index).where(found["low"].notna()),
             "Median ratio to stay-put": found["ratio_to_stay"].map("{:.2f}".format, "ignore"),
             "Beats stay-put for": beats.drop("stay"),
@@ -64,7 +64,7 @@ def people_table(population: Population) -> None:
             "p_value": number("p, linear", format="%.3f", help="At most 0.05 shows nonlinearity."),
             "high_partner": "High-MI partner",
             "low_partner": "Low-MI partner",
-            "sigma_m": number("σ_data (m)", format="%,.0f"),
+            "sigma_m": number("Spread σ (m)", format="%,.0f"),
             **{
                 name: number(
                     MODEL_NAMES[name.removesuffix("_to_stay")],

@@ -1,4 +1,4 @@
-"""The Predictor page's question, answer, week grid and reasons."""
+"""The Predictor page's question, answer and week grid."""
 
 from dataclasses import dataclass, field
 from datetime import timedelta
@@ -24,6 +24,7 @@ from mobviz.ui.compute import compute, recall
 
 _SLOTS = [timedelta(hours=hours) for hours in (0.5, 1, 2, 3, 4, 6)]
 _FEWEST_FOR_A_CHANCE = 4
+_LEAST_LIKELY = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -198,7 +199,11 @@ def verdict(inquiry: Inquiry, answer: Answer) -> tuple[str, ...]:
     if question.place:
         where = f" at {question.place} would last about {length}, likeliest"
     else:
-        where = f" is likeliest at {place}, for about {length},"
+        # Length and contact are over all places, and may differ at the likeliest one.
+        where = f" is likeliest at {place}"
+        if answer.chances["place"].iloc[0] < _LEAST_LIKELY:
+            where, place = f" has no likely place; the first is {place}", "no likely place"
+        where += f". Wherever it is, expect about {length}, likeliest"
     often = f"meets someone on {chance} of the {slot} when observed ({counted})"
     if answer.observed < _FEWEST_FOR_A_CHANCE:
         chance = f"{answer.met} of {answer.observed}"

@@ -122,6 +122,10 @@ def _partners_section(partners: pd.DataFrame, user: str) -> None:
     if partners.empty:
         show.missing(f"{user} was not located together with anyone often enough for a pair.")
         return
+    show.note(
+        "Moving in step is not meeting: a season or a timetable can move two individuals alike. "
+        "The encounters above say whom they met."
+    )
     left, right = st.columns(2, gap="large")
     with left:
         by: Measure = "excess_mi" if partners["excess_mi"].notna().any() else "mi"
@@ -160,7 +164,9 @@ def _trace_section(results: Results, user: str) -> None:
             show.note(delay + tested * bool(pd.notna(found["p_value"])))
     if len(own.scores):
         with right if len(own.curves) else left:
-            show.heading("How long forecasts hold", "The share with an error below σ_data.")
+            show.heading(
+                "How long forecasts hold", "The share with an error below σ, their spread."
+            )
             show.chart(population_forecasts.share_figure(own.comparison))
         models_table(own.comparison)
     for reason in pd.concat([own.dynamics["reason"], own.backtests["reason"]]).dropna().unique():

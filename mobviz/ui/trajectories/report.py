@@ -53,7 +53,9 @@ def sentence(portrait: Portrait) -> tuple[str, list[str]]:
         share = stress(f"{portrait.same_place[days]:.0%} of the time")
         parts.append(f"is where they were a {_LAGS[days]} earlier {share}")
     elif measures.daily_distance_m >= 1:
-        parts.append(f"travels {stress(phrases.distance(measures.daily_distance_m))} a day")
+        parts.append(
+            f"travels {stress(phrases.distance(measures.daily_distance_m))} on a median day"
+        )
     parts = parts or [f"was seen at {phrases.count(len(places), 'place')}"]
     told = " and ".join(parts) if len(parts) < 3 else f"{parts[0]}, {parts[1]}, and {parts[2]}"
     return f"{portrait.user} {told}.", stressed

@@ -62,12 +62,14 @@ def standing_section(data: Dataset, subject: Subject, portrait: Portrait, color:
     with st.container(horizontal=True, horizontal_alignment="right"):
         measures = partial(measure_individuals, data, None, **subject.limits)
         show.download(measures, "individual_measures", "Everyone's measures", type="tertiary")
-        show.download(partial(_all_visits, data), "visits", "Everyone's visits", type="tertiary")
+        visits = partial(_all_visits, data, subject)
+        show.download(visits, "visits", "Everyone's visits", type="tertiary")
 
 
-def _all_visits(data: Dataset) -> pd.DataFrame:
+def _all_visits(data: Dataset, subject: Subject) -> pd.DataFrame:
     places = data.places.astype({"place": str})
-    return data.visits.astype({"place": str}).merge(places, "left", "place")
+    within = Dataset(sessions=data.visits, timezone=data.timezone).select(**subject.limits)
+    return within.sessions.astype({"place": str}).merge(places, "left", "place")
 
 
 def places_section(portrait: Portrait) -> None:
