@@ -25,7 +25,7 @@ _LINES = {
     "stay": ("stay", "solid"),
     "auto": ("auto", "solid"),
 }
-_SIGMA = "σ<sub>data</sub>"
+_SIGMA = "σ"
 _SHARES_SHOWN = (0.06, 0.995)  # of the models' mean curve
 _RATIO_TICKS = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30)
 _WIDE_TICKS = (0.01, 0.03, 0.1, 0.25, 0.5, 1, 2, 4, 10, 30, 100, 300, 1_000)

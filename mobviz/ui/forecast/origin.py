@@ -88,7 +88,8 @@ def _pick_origin(question: Question, trial: Trial, forecasts: pd.DataFrame) -> i
             "Origin",
             origins,
             format_func=labels.__getitem__,
-            help="The moment the forecast is made. It opens on the median error among the longest fifth of moves.",
+            help="The moment the forecast is made. It opens on the median error among the "
+            "longest fifth of moves.",
             **session.linked("origin"),
         )
 
