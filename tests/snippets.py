@@ -8,6 +8,9 @@ from streamlit.testing.v1 import AppTest
 
 from mobviz.locations import APP_ROOT
 
+# The Results page opens only on a folder of batch results.
+PAGES = sorted({script.stem for script in (APP_ROOT / "pages").glob("*.py")} - {"results"})
+
 
 def open_app(page, sample="town", **address):
     app = AppTest.from_file(APP_ROOT / "app.py", default_timeout=180)

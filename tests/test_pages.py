@@ -6,6 +6,7 @@ from streamlit.testing.v1 import AppTest
 import mobviz
 from mobviz.locations import APP_ROOT
 from mobviz.ui.session import OWN, Workspace
+from tests.snippets import PAGES
 from tests.tables import at, fixes, table
 
 DAY = 1_440
@@ -39,10 +40,10 @@ def test_every_page_answers_or_says_what_is_missing(name):
     app.session_state["workspaces"] = {OWN: Workspace(mobviz.load(THIN[name]), tag=OWN)}
     app.session_state["next_choice"] = OWN
     app.run()
-    for script in sorted((APP_ROOT / "pages").glob("*.py")):
-        app.switch_page(f"pages/{script.name}").run()
-        assert app.title[0].value.lower() == script.stem
+    for page in PAGES:
+        app.switch_page(f"pages/{page}.py").run()
+        assert app.title[0].value.lower() == page
         assert app.sidebar.selectbox[0].value == OWN
-        assert not app.exception, script.name
-        assert not app.error, script.name
-        assert app.info or any(text.value.startswith("#####") for text in app.markdown), script.name
+        assert not app.exception, page
+        assert not app.error, page
+        assert app.info or any(text.value.startswith("#####") for text in app.markdown), page

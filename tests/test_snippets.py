@@ -2,11 +2,9 @@
 
 import pytest
 
-from mobviz.locations import APP_ROOT
-from tests.snippets import assert_snippet_matches, open_app
+from tests.snippets import PAGES, assert_snippet_matches, open_app
 
 ON_THE_CAMPUS = ("data", "trajectories", "pairs", "encounters", "predictor")
-PAGES = sorted({script.stem for script in (APP_ROOT / "pages").glob("*.py")} - {"results"})
 
 
 @pytest.mark.parametrize("page", PAGES)
