@@ -22,7 +22,7 @@ SHORT_JOBS, LONG_JOBS = Turns(at_once=2), Turns(at_once=1)
 DOWNLOADS = Turns(at_once=2)
 
 _TURN_S = 2.0
-_SWEEP_S = 30
+_SWEEP_S = 60
 _QUIET_S = 0.4
 _REDRAW_S = 0.15
 _running: ContextVar[Progress | None] = ContextVar("running", default=None)
