@@ -39,11 +39,19 @@ def clock(since_midnight: timedelta) -> str:
     return "{:02}:{:02}".format(*divmod(since_midnight // timedelta(minutes=1), 60))
 
 
-def chances_figure(chances: pd.Series, colors: list[str], rows: int) -> go.Figure:
+def accuracy_figure(scores: pd.DataFrame, metric: str, x: str) -> go.Figure:
+    """One person's share of right answers, by model."""
+    shares = scores.set_index("model")[metric].reindex(MODEL_NAMES).dropna()
+    colors = [theme.MODEL_COLORS[model] for model in shares.index]
+    figure = chances_figure(shares.rename(MODEL_NAMES), colors, len(shares), x)
+    return figure.update_xaxes(range=[0, 1.2])
+
+
+def chances_figure(
+    chances: pd.Series, colors: list[str], rows: int, x: str = "Probability"
+) -> go.Figure:
     height = 70 + _ROW_PX * rows
-    figure = ranking_figure(
-        chances.index, chances.to_numpy(), colors, x="Probability", height=height
-    )
+    figure = ranking_figure(chances.index, chances.to_numpy(), colors, x=x, height=height)
     figure.update_traces(
         text=[percent(chance) for chance in chances],
         textposition="outside",

@@ -1,8 +1,11 @@
 """The Predictor page's evaluation, for the person and for everyone."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import cast
 
 import pandas as pd
+import plotly.graph_objects as go
 import streamlit as st
 
 from mobviz import phrases
@@ -63,6 +66,7 @@ def scores_section(
     if own := score([history.user]):
         asked = phrases.count(own.scores["questions"].iloc[0], unit)
         _verdict(f"For {history.user}, over {asked}", own.scores, k)
+        _by_target(partial(plots.accuracy_figure, own.scores), k, "own_accuracy")
         _summary_table("own_scores", own.summary().loc[per])
     else:
         show.missing(f"{history.user} cannot be scored by {unit}: {_NEEDS[scheme]}.")
@@ -91,13 +95,16 @@ def scores_section(
     return (scheme, per) if own else None
 
 
-def _spread(group: Evaluation, own: pd.DataFrame, k: str) -> None:
+def _by_target(figure_of: Callable[[str, str], go.Figure], k: str, key: str) -> None:
     for column, (target, title) in zip(st.columns(3), TARGET_NAMES.items(), strict=True):
         with column:
             show.heading(title)
             axis = f"Top-{k} accuracy" + (" of the band" if target == "duration" else "")
-            figure = plots.spread_figure(group.scores, own, f"{target}_top{k}", axis)
-            show.chart(figure, key=f"accuracy_{target}")
+            show.chart(figure_of(f"{target}_top{k}", axis), key=f"{key}_{target}")
+
+
+def _spread(group: Evaluation, own: pd.DataFrame, k: str) -> None:
+    _by_target(partial(plots.spread_figure, group.scores, own), k, "accuracy")
     marked = f" The diamond is {own['user'].iloc[0]}." if len(own) else ""
     show.note(f"Boxes span the middle half of the individuals.{marked}")
     left, right = st.columns(2, gap="large")
