@@ -1,6 +1,8 @@
 """Fit a model by name."""
 
-from typing import Literal
+from collections.abc import Callable
+from threading import BoundedSemaphore
+from typing import Literal, TypeVar
 
 from mobviz.errors import InputError
 from mobviz.forecasting.auto.partnered import Partnered
@@ -10,10 +12,15 @@ from mobviz.forecasting.linear import Autoregression
 from mobviz.forecasting.model import Model, StayPut
 from mobviz.forecasting.nonlinear import Embedding, NearestVectors
 from mobviz.forecasting.task import Task
+from mobviz.parallel import core_count
 
 MODELS = ("auto", "nonlinear", "linear", "stay")
 
 EmbeddingChoice = Embedding | Literal["paper"] | None  # None: by validation
+Fitted = TypeVar("Fitted", bound=Model)
+
+# Fitting `auto` takes some 100 MB for a moment, and more fits than cores gain nothing.
+_fitting = BoundedSemaphore(core_count())
 
 
 def fit(task: Task, name: str, embedding: EmbeddingChoice = None) -> Model:
@@ -27,7 +34,7 @@ def fit(task: Task, name: str, embedding: EmbeddingChoice = None) -> Model:
         case "linear", _:
             return Autoregression(task)
         case "auto", _:
-            return Partnered(task, solo_for(task)) if task.partners else solo_for(task)
+            return _in_turn(Partnered, task, solo_for(task)) if task.partners else solo_for(task)
         case _, None:
             return by_validation(task)
         case _, "paper":
@@ -40,4 +47,9 @@ def fit(task: Task, name: str, embedding: EmbeddingChoice = None) -> Model:
 def solo_for(task: Task) -> Solo:
     """Remembered, since it is the same whoever the partner is."""
     key = "solo forecaster", task.user, task.step, task.split, task.horizon
-    return task.data.memo.get(key, lambda: Solo(task.alone()))
+    return task.data.memo.get(key, lambda: _in_turn(Solo, task.alone()))
+
+
+def _in_turn(kind: Callable[..., Fitted], *arguments: object) -> Fitted:
+    with _fitting:
+        return kind(*arguments)

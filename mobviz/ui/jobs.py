@@ -13,7 +13,7 @@ from time import monotonic, sleep
 import streamlit as st
 
 from mobviz import phrases
-from mobviz.memory import release_unused
+from mobviz.memory import release_unused, share_heaps_between_threads
 from mobviz.parallel import Progress
 from mobviz.turns import Turns
 
@@ -22,7 +22,7 @@ SHORT_JOBS, LONG_JOBS = Turns(at_once=2), Turns(at_once=1)
 DOWNLOADS = Turns(at_once=2)
 
 _TURN_S = 2.0
-_SWEEP_S = 60
+_SWEEP_S = 15
 _QUIET_S = 0.4
 _REDRAW_S = 0.15
 _running: ContextVar[Progress | None] = ContextVar("running", default=None)
@@ -61,6 +61,7 @@ def is_in_job() -> bool:
 
 def sweep_memory() -> None:
     """For the server's lifetime. A Dataset and its results form cycles, which Python frees late."""
+    share_heaps_between_threads()
     while True:
         sleep(_SWEEP_S)
         gc.collect()
