@@ -12,7 +12,7 @@ import pandas as pd
 
 Result = TypeVar("Result")
 
-BASE_BYTES = 200 * 2**20
+BASE_BYTES = 100 * 2**20
 _SMALL_BYTES = 2**18
 _MANY = 100
 

@@ -1,10 +1,8 @@
 """Hand freed memory back to the system."""
 
 import ctypes
-import sys
-
-import ctypes
 import platform
+import sys
 
 import pyarrow as pa
 
