@@ -12,7 +12,7 @@ import pandas as pd
 
 Result = TypeVar("Result")
 
-BASE_BYTES = 100 * 2**20
+BASE_BYTES = 200 * 2**20
 _SMALL_BYTES = 2**18
 _MANY = 100
 
@@ -59,6 +59,12 @@ class Memo:
                 self._forget(next(iter(self._results)))
             self._trim_all()
         return result
+
+    def clear(self) -> None:
+        """Results refer to their Dataset, so without this both wait for the garbage collector."""
+        with self._lock:
+            self._results.clear()
+            self._count_bytes()
 
     @classmethod
     def _trim_all(cls) -> None:

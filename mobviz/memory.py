@@ -6,7 +6,8 @@ import sys
 
 import pyarrow as pa
 
-_M_ARENA_MAX, _ARENAS = -8, 2
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
+_MALLOC_OPTIONS = {_M_TRIM_THRESHOLD: 2**23, _M_MMAP_THRESHOLD: 2**23, _M_ARENA_MAX: 2}
 
 
 def release_unused() -> None:
@@ -16,8 +17,9 @@ def release_unused() -> None:
         trim(0)
 
 
-def share_heaps_between_threads() -> None:
-    """For a server. Allocators give threads heaps of their own, which each keep their peak."""
+def keep_heaps_small() -> None:
+    """For a server. Threads get heaps of their own, and glibc lets each keep 64 MB that is free."""
     pa.set_memory_pool(pa.system_memory_pool())
     if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, _ARENAS)
+        for option, value in _MALLOC_OPTIONS.items():
+            ctypes.CDLL(None).mallopt(option, value)

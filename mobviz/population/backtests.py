@@ -46,6 +46,8 @@ def backtest_person(data: Dataset, plan: Plan, progress: Progress | None = None)
             tasks = _tasks(data.select(plan.people), plan)
             results = _score(tasks, plan, progress)
             row["sigma_m"] = tasks["single"].sigma_m
+            for task in tasks.values():
+                task.data.memo.clear()
         except InputError as lack:
             row["reason"] = str(lack)
     return {"backtests": table("backtests", 1, **row), **results}

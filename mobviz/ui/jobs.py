@@ -13,12 +13,12 @@ from time import monotonic, sleep
 import streamlit as st
 
 from mobviz import phrases
-from mobviz.memory import release_unused, share_heaps_between_threads
-from mobviz.parallel import Progress
+from mobviz.memory import keep_heaps_small, release_unused
+from mobviz.parallel import Progress, core_count
 from mobviz.turns import Turns
 
 # A job starts in the short line and moves to the long one, so a click never waits for a survey.
-SHORT_JOBS, LONG_JOBS = Turns(at_once=2), Turns(at_once=1)
+SHORT_JOBS, LONG_JOBS = Turns(at_once=1 if core_count() <= 2 else 2), Turns(at_once=1)
 DOWNLOADS = Turns(at_once=2)
 
 _TURN_S = 2.0
@@ -61,11 +61,12 @@ def is_in_job() -> bool:
 
 def sweep_memory() -> None:
     """For the server's lifetime. A Dataset and its results form cycles, which Python frees late."""
-    share_heaps_between_threads()
+    keep_heaps_small()
     while True:
-        sleep(_SWEEP_S)
+        for _ in range(_SWEEP_S):
+            sleep(1)
+            release_unused()
         gc.collect()
-        release_unused()
 
 
 class _Job:
