@@ -19,7 +19,7 @@ import psutil
 
 from benchmarks import pages
 from benchmarks.inputs import PUBLIC_FILES, Inputs
-from mobviz.parallel import core_count
+from mobviz.runtime.parallel import core_count
 from tests.browser.dashboard import CHROMIUM
 
 USUAL = (
@@ -39,7 +39,7 @@ class _Echo(io.StringIO):
 
 def main() -> int:
     options, failed = _parse(), []
-    subprocess.run([sys.executable, "-m", "mobviz.warm_up"], check=True)  # compiles the kernels
+    subprocess.run([sys.executable, "-m", "mobviz.ui.warm_up"], check=True)  # compiles the kernels
     with TemporaryDirectory() as temporary:
         inputs = Inputs(options.folder.resolve(), (options.scratch or Path(temporary)).resolve())
         inputs.scratch.mkdir(parents=True, exist_ok=True)

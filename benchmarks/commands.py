@@ -11,7 +11,7 @@ import psutil
 from benchmarks import tables
 from benchmarks.inputs import Inputs
 from benchmarks.memory import PeakMemory
-from mobviz.locations import APP_ROOT
+from mobviz.runtime.locations import APP_ROOT
 
 TAXIS_STUDIED, WIFI_USERS_STUDIED = 6, 10
 

@@ -11,8 +11,8 @@ import mobviz
 from benchmarks.inputs import Inputs, afresh, described
 from benchmarks.timing import Peer, Work, compare, start_table
 from mobviz import synthetic
-from mobviz.mobility.geodesy import LocalPlane
-from mobviz.tables import as_ids, from_seconds
+from mobviz.core.geodesy import LocalPlane
+from mobviz.core.tables import as_ids, from_seconds
 
 LIBRARY, FORECASTS, NEIGHBOURS = 24_000, 1_000, 10
 DELAYS = 1, 2, 10

@@ -10,10 +10,10 @@ import mobviz
 from benchmarks.inputs import Inputs, afresh, described
 from benchmarks.stays import for_fastmob
 from benchmarks.timing import Peer, Work, compare, start_table
+from mobviz.core.tables import codes, rows_by_id
 from mobviz.individual.movement import steps_and_gyration
 from mobviz.individual.predictability import lempel_ziv_bits
-from mobviz.parallel import thread_map
-from mobviz.tables import codes, rows_by_id
+from mobviz.runtime.parallel import thread_map
 
 WIFI_SAMPLE = 1_000
 

@@ -8,10 +8,10 @@ import numpy as np
 import mobviz
 from benchmarks.inputs import Inputs, afresh, described
 from benchmarks.timing import Peer, Work, compare, start_table
+from mobviz.core.tables import Ints
 from mobviz.pairs.information import information
 from mobviz.pairs.survey import survey_pairs
 from mobviz.pairs.whereabouts import Whereabouts, whereabouts
-from mobviz.tables import Ints
 
 PEERS_STRIDE = 5
 

@@ -9,10 +9,10 @@ import numpy as np
 from benchmarks.inputs import Inputs, described
 from benchmarks.timing import Peer, Work, compare, start_table
 from mobviz import Dataset, load_sample
-from mobviz.encounters import evaluate, explorer
 from mobviz.encounters.extraction import EncounterRules
-from mobviz.encounters.models.base import Settings
-from mobviz.encounters.records import TARGETS, Records
+from mobviz.prediction import evaluate, explorer
+from mobviz.prediction.models.base import Settings
+from mobviz.prediction.records import TARGETS, Records
 
 SCORED, PEERS_STRIDE, SCORED_DAILY = 100, 4, 10
 

@@ -16,7 +16,7 @@ import mobviz
 from benchmarks import tables
 from benchmarks.inputs import Inputs, described
 from benchmarks.timing import Peer, compare, fair_time, start_table
-from mobviz.parallel import thread_map
+from mobviz.runtime.parallel import thread_map
 
 ROWS = 500_000, 5_000_000
 PARSING_SHARE = 0.5  # checking and cleaning may take as long again as parsing

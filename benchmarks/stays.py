@@ -8,7 +8,7 @@ import pandas as pd
 
 from benchmarks.inputs import Inputs, afresh, described
 from benchmarks.timing import Peer, Work, compare, start_table
-from mobviz.mobility.stays import find_stays
+from mobviz.core.stays import find_stays
 
 RADIUS_M, MIN_STAY_MIN, GAP_MIN = 100, 5, 15
 

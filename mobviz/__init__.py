@@ -7,19 +7,21 @@ __version__ = "0.2.0"
 
 # Imported on first use, so that a page or script pays only for the analyses it runs.
 _PUBLIC = {
-    "Dataset": "mobviz.dataset",
+    "Dataset": "mobviz.core.dataset",
     "Embedding": "mobviz.forecasting",
-    "EncounterPredictor": "mobviz.encounters",
-    "InputError": "mobviz.errors",
-    "InsufficientData": "mobviz.errors",
-    "VisitRules": "mobviz.mobility.visits",
+    "EncounterPredictor": "mobviz.prediction",
+    "InputError": "mobviz.core.errors",
+    "InsufficientData": "mobviz.core.errors",
+    "VisitRules": "mobviz.core.visits",
     "backtest": "mobviz.forecasting",
     "compare_forecasts": "mobviz.forecasting",
+    "evaluate": "mobviz.prediction",
     "false_neighbors": "mobviz.dynamics",
     "find_encounters": "mobviz.encounters",
     "find_moving_together": "mobviz.encounters",
+    "index_encounters": "mobviz.encounters",
     "load": "mobviz.readers",
-    "load_sample": "mobviz.samples",
+    "load_sample": "mobviz.readers.samples",
     "measure_individuals": "mobviz.individual",
     "open_results": "mobviz.batch.results",
     "rank_pairs": "mobviz.pairs",
@@ -28,10 +30,12 @@ _PUBLIC = {
     "study_population": "mobviz.population",
     "surrogate_test": "mobviz.dynamics",
 }
-__all__ = list(_PUBLIC)
+__all__ = [*_PUBLIC, "synthetic"]
 
 
 def __getattr__(name: str) -> Any:
+    if name == "synthetic":
+        return import_module("mobviz.synthetic")
     if name not in _PUBLIC:
         raise AttributeError(f"module 'mobviz' has no attribute {name!r}")
     return getattr(import_module(_PUBLIC[name]), name)

@@ -1,6 +1,6 @@
 import streamlit as st
 
-from mobviz.coverage import measure_coverage
+from mobviz.core.coverage import measure_coverage
 from mobviz.ui.compute import compute
 from mobviz.ui.data import accounting, overview
 from mobviz.ui.data.upload import upload_panel

@@ -1,7 +1,7 @@
 import streamlit as st
 
-from mobviz.encounters.explorer import history_of
 from mobviz.encounters.summary import require_encounters
+from mobviz.prediction.explorer import history_of
 from mobviz.ui import selection, session
 from mobviz.ui.compute import compute
 from mobviz.ui.encounters.rules import pick_rules

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from mobviz import synthetic
-from mobviz.locations import APP_ROOT
+from mobviz.runtime.locations import APP_ROOT
 
 HARBOR_VESSELS = 30
 TRAJ_HEADER_FIELDS = 11

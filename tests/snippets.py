@@ -6,7 +6,7 @@ from contextlib import redirect_stdout
 
 from streamlit.testing.v1 import AppTest
 
-from mobviz.locations import APP_ROOT
+from mobviz.runtime.locations import APP_ROOT
 
 # The Results page opens only on a folder of batch results.
 PAGES = sorted({script.stem for script in (APP_ROOT / "pages").glob("*.py")} - {"results"})

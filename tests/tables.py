@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from mobviz.mobility.geodesy import METRES_PER_DEGREE
-from mobviz.tables import as_ids
+from mobviz.core.geodesy import METRES_PER_DEGREE
+from mobviz.core.tables import as_ids
 
 MONDAY = pd.Timestamp("2024-01-01", tz="UTC")
 

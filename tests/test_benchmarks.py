@@ -5,7 +5,7 @@ pytest.importorskip("psutil")
 from benchmarks import tables
 from benchmarks.__main__ import ON_REQUEST, USUAL, with_section
 from benchmarks.timing import Peer, compare
-from mobviz.locations import APP_ROOT
+from mobviz.runtime.locations import APP_ROOT
 
 
 def test_each_section_replaces_its_own_part_of_the_manual():

@@ -1,7 +1,8 @@
 import pytest
 
 from mobviz import InputError, cli
-from mobviz.locations import APP_ROOT
+from mobviz.runtime.locations import APP_ROOT
+from mobviz.ui import launch
 from tests.readers.files import FIXES
 
 
@@ -32,14 +33,14 @@ def test_the_dashboard_gets_the_arguments_and_the_dataset_already_read(path, lau
     assert cli.main(argv) == 0
     flags = ["--server.port=8600", "--server.headless=True"]
     assert launches == [["run", str(APP_ROOT / "app.py"), *flags, "--", *argv]]
-    assert cli.load_launch_data(argv) is cli.load_launch_data(argv)
-    assert cli.load_launch_data(argv).timezone == "UTC"
+    assert launch.load_launch_data(argv) is cli.load_launch_data(argv)
+    assert launch.load_launch_data(argv).timezone == "UTC"
 
 
 def test_with_no_path_it_opens_on_the_samples(launches):
     assert cli.main([]) == 0
     assert len(launches) == 1
-    assert cli.load_launch_data([]) is None
+    assert launch.load_launch_data([]) is None
 
 
 @pytest.mark.parametrize("columns", ["lat,lon,_,time", "lat=column 1, lon=column 2, time=column 4"])
@@ -55,7 +56,7 @@ def test_choices_reach_the_reader(tmp_path, columns):
         "--kind",
         "fixes",
     ]
-    data = cli.load_launch_data([*choices, str(file)])
+    data = launch.load_launch_data([*choices, str(file)])
     assert str(data.fixes["time"][0]) == "2019-09-07 12:00:00+02:00"
 
 
@@ -78,7 +79,7 @@ def test_bad_arguments_fail_before_launching(path, launches, capsys, arguments, 
 
 def test_bad_arguments_to_a_running_app_are_an_error_not_an_exit():
     with pytest.raises(InputError, match="--timezone needs a PATH"):
-        cli.load_launch_data(["--timezone", "UTC"])
+        launch.load_launch_data(["--timezone", "UTC"])
 
 
 def test_control_codes_in_ids_do_not_reach_the_terminal(tmp_path, capsys):

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from mobviz.locations import APP_ROOT
+from mobviz.runtime.locations import APP_ROOT
 
 PAGES = [APP_ROOT / "README.md", APP_ROOT / "sample_data/README.md", *APP_ROOT.glob("docs/*.md")]
 WITH_EXAMPLES = [page for page in PAGES if 'load_sample("' in page.read_text(encoding="utf-8")]

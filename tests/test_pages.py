@@ -4,7 +4,7 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 import mobviz
-from mobviz.locations import APP_ROOT
+from mobviz.runtime.locations import APP_ROOT
 from mobviz.ui.session import OWN, Workspace
 from tests.snippets import PAGES
 from tests.tables import at, fixes, table

@@ -4,8 +4,8 @@ from datetime import timedelta
 import pandas as pd
 import pytest
 
-from mobviz import phrases
-from mobviz.export import to_csv
+from mobviz.core import phrases
+from mobviz.plots.csv import to_csv
 from mobviz.plots.theme import label
 
 

@@ -3,9 +3,9 @@ import pytest
 
 import mobviz
 from mobviz import synthetic
-from mobviz.locations import APP_ROOT
-from mobviz.mobility.geodesy import distance_m
-from mobviz.samples import SAMPLES
+from mobviz.core.geodesy import distance_m
+from mobviz.readers.samples import SAMPLES
+from mobviz.runtime.locations import APP_ROOT
 
 
 def test_samples_fit_in_six_megabytes():

@@ -1,7 +1,7 @@
 import subprocess
 import sys
 
-from mobviz.locations import APP_ROOT
+from mobviz.runtime.locations import APP_ROOT
 
 SAFE = {
     "server.address": "127.0.0.1",

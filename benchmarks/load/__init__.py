@@ -14,7 +14,7 @@ from benchmarks.inputs import Inputs
 from benchmarks.load.visitor import Visitor
 from benchmarks.server import fresh_server
 from benchmarks.tables import at_most, header, marked, row, seconds
-from mobviz.samples import SAMPLES
+from mobviz.readers.samples import SAMPLES
 
 VISITORS, MINUTES, MOST_GB = 10, 5, 1.5
 PATIENCE_S = 20

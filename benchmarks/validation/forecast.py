@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 
 import mobviz
+from mobviz.core.grid import grid_of_fixes
+from mobviz.core.tables import from_seconds
 from mobviz.forecasting.comparison import Entrant, enter, plan_trial, verdict
 from mobviz.forecasting.partners import candidate_partners
 from mobviz.forecasting.scores import coverage, error_ratio
 from mobviz.forecasting.task import last_fifth
-from mobviz.mobility.grid import grid_of_fixes
-from mobviz.tables import from_seconds
 
 FILES = {
     "taxis": "cabspotting.zip",

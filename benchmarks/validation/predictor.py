@@ -7,7 +7,7 @@ import argparse
 from pathlib import Path
 
 import mobviz
-from mobviz.encounters import evaluate, index_encounters
+from mobviz import evaluate, index_encounters
 
 SHOWN = ["place_top1", "contact_top3", "median_error_min", "mean_error_min", "calibration_error"]
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 import mobviz
-from mobviz.mobility.geodesy import METRES_PER_DEGREE
+from mobviz.core.geodesy import METRES_PER_DEGREE
 
 
 def planted_jumps(path: Path) -> None:

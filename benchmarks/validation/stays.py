@@ -9,7 +9,7 @@ import trackintel
 
 import mobviz
 from benchmarks.stays import MIN_STAY_MIN, ours, trackintels
-from mobviz.tables import as_ids
+from mobviz.core.tables import as_ids
 
 
 def against_trackintel(name: str, fixes: pd.DataFrame, gap_min: int) -> None:

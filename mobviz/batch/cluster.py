@@ -13,7 +13,7 @@ from typing import Any
 from mobviz.batch.identity import code_digest
 from mobviz.batch.job import Job
 from mobviz.batch.pools import AHEAD, Pool, PoolFor, Work
-from mobviz.errors import InputError
+from mobviz.core.errors import InputError
 
 _CONNECT_S = 10
 

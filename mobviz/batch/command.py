@@ -12,12 +12,12 @@ from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from mobviz.errors import InputError
-from mobviz.terminal import Parser, add_reading_options, as_path, reading_choices, say
+from mobviz.core.errors import InputError
+from mobviz.runtime.terminal import Parser, add_reading_options, as_path, reading_choices, say
 
 if TYPE_CHECKING:
     from mobviz.batch.results import Results
-    from mobviz.dataset import Dataset
+    from mobviz.core.dataset import Dataset
 
 _MAX_GIGABYTES = 8.0
 _INTERRUPTED = 130
@@ -58,7 +58,7 @@ def describe(results: "Results") -> list[str]:
 def _run(options: argparse.Namespace, folder: Path) -> "Results":
     from mobviz.batch.run import run
     from mobviz.batch.settings import Settings
-    from mobviz.mobility.visits import VisitRules
+    from mobviz.core.visits import VisitRules
     from mobviz.readers import load
 
     def given(kind: type) -> dict[str, Any]:

@@ -10,11 +10,11 @@ import pyarrow as pa
 
 from mobviz.batch.job import Job, Outcome, PartsOf, Request, read_all
 from mobviz.batch.parquet import Table
+from mobviz.core.clock import HOUR_S
+from mobviz.core.tables import MICROS_PER_SECOND, Bools, Ints
 from mobviz.encounters.extraction import EncounterIndex, is_listed
 from mobviz.encounters.overlaps import Columns, Overlaps
 from mobviz.encounters.summary import require_encounters
-from mobviz.mobility.clock import HOUR_S
-from mobviz.tables import MICROS_PER_SECOND, Bools, Ints
 
 SIDES_PER_PART = 2_000_000  # an encounter has two
 VISITS_PER_SWEEP = 4_000_000

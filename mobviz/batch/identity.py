@@ -15,10 +15,10 @@ import pandas as pd
 from mobviz import __version__
 from mobviz.batch.manifest import Manifest
 from mobviz.batch.settings import Settings
-from mobviz.coverage import time_span
-from mobviz.dataset import Dataset
-from mobviz.parallel import thread_map
-from mobviz.tables import codes, to_micros
+from mobviz.core.coverage import time_span
+from mobviz.core.dataset import Dataset
+from mobviz.core.tables import codes, to_micros
+from mobviz.runtime.parallel import thread_map
 
 _TIMED_TABLES = ("fixes", "sessions", "events", "encounters")
 _TABLES = (*_TIMED_TABLES, "ties", "listed_places")
@@ -26,7 +26,7 @@ _DURATIONS = (
     *("step", "horizon", "slot", "min_visit"),
     *("event_window", "sighting_silence", "min_stay", "max_gap"),
 )
-_PRESENTATION = ("ui", "plots", "dashboard")
+_PRESENTATION = ("ui", "views", "plots", "dashboard")
 
 
 def describe(data: Dataset, people: Collection[str] | None, settings: Settings) -> Manifest:

@@ -14,7 +14,7 @@ from pyarrow.parquet import read_table
 from mobviz.batch.parquet import Table
 from mobviz.batch.settings import Settings
 from mobviz.batch.visits import Visits
-from mobviz.dataset import Dataset
+from mobviz.core.dataset import Dataset
 
 PartsOf = Callable[[str], list[Path]]
 Outcome = Mapping[str, Iterable[Table]]

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
-from mobviz.errors import InputError
+from mobviz.core.errors import InputError
 
 FORMAT, FORMAT_VERSION = "mobviz-results", 1
 MANIFEST, LOCK = "manifest.json", ".mobviz.lock"

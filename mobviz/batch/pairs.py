@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from mobviz import phrases
 from mobviz.batch.job import Job, Outcome, PartsOf, Request, in_blocks, read_all
 from mobviz.batch.parquet import Table
-from mobviz.errors import InputError, InsufficientData
+from mobviz.core import phrases
+from mobviz.core.errors import InputError, InsufficientData
+from mobviz.core.tables import Bools, Ints
 from mobviz.pairs import ranking
 from mobviz.pairs.counting import MIN_OVERLAP
 from mobviz.pairs.screening import Screen
 from mobviz.pairs.whereabouts import Whereabouts, sources, whereabouts
-from mobviz.tables import Bools, Ints
 
 USUAL_PARTNERS = 20
 MOST_PAIRS = 20_000_000  # about 4 GB while they are sorted

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 from joblib.externals.loky import ProcessPoolExecutor
 
 from mobviz.batch.job import Job
-from mobviz.errors import InputError
-from mobviz.parallel import core_count
+from mobviz.core.errors import InputError
+from mobviz.runtime.parallel import core_count
 
 Work = Callable[[Any], dict[str, bytes]]
 """A part, waiting only for what its job shares."""

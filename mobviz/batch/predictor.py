@@ -10,10 +10,10 @@ from mobviz.batch.job import Job, Outcome, PartsOf, Request, in_blocks, read_all
 from mobviz.batch.parquet import Table
 from mobviz.batch.settings import Settings
 from mobviz.batch.visits import Visits
-from mobviz.encounters.evaluation import FEWEST_RECORDS, METRICS, Evaluation, evaluate
+from mobviz.core.errors import InsufficientData
 from mobviz.encounters.extraction import EncounterIndex, is_listed
 from mobviz.encounters.summary import require_encounters
-from mobviz.errors import InsufficientData
+from mobviz.prediction.evaluation import FEWEST_RECORDS, METRICS, Evaluation, evaluate
 
 _Shared: TypeAlias = tuple[Visits | EncounterIndex, Settings]
 

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 import pyarrow.dataset as ds
 
 from mobviz.batch.manifest import MANIFEST, Manifest, files_of, holds_results
-from mobviz.errors import InputError
+from mobviz.core.errors import InputError
 
 if TYPE_CHECKING:
     from mobviz.population import Population

@@ -25,9 +25,9 @@ from mobviz.batch.results import Results, open_results
 from mobviz.batch.settings import Settings
 from mobviz.batch.store import Store, check_folder, open_store
 from mobviz.batch.traces import Backtests, Dynamics
-from mobviz.dataset import Dataset
-from mobviz.errors import InputError, InsufficientData
-from mobviz.memory import release_unused
+from mobviz.core.dataset import Dataset
+from mobviz.core.errors import InputError, InsufficientData
+from mobviz.runtime.memory import release_unused
 
 _JOBS: dict[str, type[Job]] = {
     "pairs": Pairs,

@@ -6,14 +6,14 @@ from datetime import timedelta
 from typing import Literal
 
 from mobviz import population
+from mobviz.core.checks import as_duration
+from mobviz.core.errors import InputError
 from mobviz.dynamics.series import check_count
-from mobviz.encounters.checks import as_duration
-from mobviz.encounters.evaluation import Scheme
 from mobviz.encounters.extraction import EncounterRules
-from mobviz.encounters.models import MODELS
-from mobviz.encounters.models import base as predictor
-from mobviz.errors import InputError
 from mobviz.pairs.whereabouts import check_scales
+from mobviz.prediction.evaluation import Scheme
+from mobviz.prediction.models import MODELS
+from mobviz.prediction.models import base as predictor
 
 ANALYSES = ("pairs", "encounters", "predictor", "dynamics", "backtests")
 MOST_PARTNERS = 1_000

@@ -26,7 +26,7 @@ from mobviz.batch.manifest import (
     path_of,
     size_of,
 )
-from mobviz.errors import InputError
+from mobviz.core.errors import InputError
 
 _UNFINISHED, _TEMPORARY = "unfinished", ".mobviz.tmp"
 

@@ -9,10 +9,10 @@ import pandas as pd
 from mobviz import population
 from mobviz.batch.job import Job, Request, in_blocks
 from mobviz.batch.parquet import Table
-from mobviz.dataset import Dataset
-from mobviz.errors import InsufficientData
+from mobviz.core.dataset import Dataset
+from mobviz.core.errors import InsufficientData
+from mobviz.core.tables import as_ids, rows_by_id
 from mobviz.population import Plan, Population
-from mobviz.tables import as_ids, rows_by_id
 
 _Examined: TypeAlias = tuple[Dataset, list[str]]
 _Planned: TypeAlias = tuple[Dataset, list[Plan]]

@@ -8,13 +8,13 @@ from functools import cached_property, partial
 import numpy as np
 import pandas as pd
 
-from mobviz.dataset import Dataset
+from mobviz.core.dataset import Dataset
+from mobviz.core.errors import InsufficientData
+from mobviz.core.tables import Bools, Ints, blocks_of_ids, codes, from_micros, id_type, to_micros
 from mobviz.encounters.extraction import EncounterIndex, EncounterRules, OverlappingVisits
 from mobviz.encounters.overlaps import Overlaps
-from mobviz.errors import InsufficientData
-from mobviz.memory import release_unused
-from mobviz.parallel import thread_map
-from mobviz.tables import Bools, Ints, blocks_of_ids, codes, from_micros, id_type, to_micros
+from mobviz.runtime.memory import release_unused
+from mobviz.runtime.parallel import thread_map
 
 MOST_INDEXED = 12_000_000  # visits; their index takes about a gigabyte
 

@@ -12,9 +12,9 @@ from scipy import sparse
 from scipy.fft import next_fast_len
 from scipy.sparse.linalg import spsolve
 
-from mobviz.blas import single_threaded
+from mobviz.core.tables import Bools, Floats, Ints
 from mobviz.dynamics.series import observed, to_normal_scores
-from mobviz.tables import Bools, Floats, Ints
+from mobviz.runtime.blas import single_threaded
 
 BRIDGE = 64  # steps in which to get from one end of a long gap to the other
 

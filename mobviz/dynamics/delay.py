@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import xlogy
 
+from mobviz.core.errors import InsufficientData
+from mobviz.core.tables import Floats, Ints
 from mobviz.dynamics.series import as_series, check_count, observed
-from mobviz.errors import InsufficientData
-from mobviz.tables import Floats, Ints
 
 Rule = Literal["minimum", "step", "plateau", "decay", "longest"]
 RULES: dict[Rule, str] = {

@@ -12,7 +12,7 @@ from numba import njit
 from numpy.typing import NDArray
 from scipy.fft import next_fast_len
 
-from mobviz.tables import Floats, Ints
+from mobviz.core.tables import Floats, Ints
 
 Coordinates = NDArray[np.int32]
 

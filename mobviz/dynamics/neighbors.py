@@ -6,12 +6,12 @@ from numbers import Real
 import numpy as np
 from numpy.typing import ArrayLike
 
+from mobviz.core.errors import InputError
+from mobviz.core.tables import Floats, Ints
 from mobviz.dynamics.delay import choose_delay
 from mobviz.dynamics.nearest import UNIT, Vectors
 from mobviz.dynamics.series import as_series, check_count, observed
-from mobviz.errors import InputError
-from mobviz.parallel import Progress, thread_map
-from mobviz.tables import Floats, Ints
+from mobviz.runtime.parallel import Progress, thread_map
 
 FEW_FALSE = 0.05
 FEWEST_TESTED = 100

@@ -6,13 +6,13 @@ from datetime import timedelta
 
 import numpy as np
 
-from mobviz.dataset import Dataset
+from mobviz.core.dataset import Dataset
+from mobviz.core.errors import InputError, InsufficientData
+from mobviz.core.geodesy import LocalPlane
+from mobviz.core.grid import choose_step
+from mobviz.core.tables import Floats, Ints
+from mobviz.core.trace import Trace
 from mobviz.dynamics.series import spread_out
-from mobviz.errors import InputError, InsufficientData
-from mobviz.mobility.geodesy import LocalPlane
-from mobviz.mobility.grid import choose_step
-from mobviz.mobility.trace import Trace
-from mobviz.tables import Floats, Ints
 
 FEWEST_FIXES = 100
 DEFAULT_COMPONENTS = ("north", "east")

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtri
 
-from mobviz.errors import InputError, InsufficientData
-from mobviz.tables import Bools, Floats, Ints
+from mobviz.core.errors import InputError, InsufficientData
+from mobviz.core.tables import Bools, Floats, Ints
 
 MOST_COMPONENTS = 10
 MOST_POINTS = 250_000

@@ -6,6 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import erfc
 
+from mobviz.core.errors import InsufficientData
+from mobviz.core.tables import Floats, Ints
 from mobviz.dynamics.bridging import BRIDGE, close_ring
 from mobviz.dynamics.neighbors import (
     DEFAULT_MAX_DIM,
@@ -25,9 +27,7 @@ from mobviz.dynamics.series import (
     to_normal_scores,
 )
 from mobviz.dynamics.surrogates import BATCH, iaaft
-from mobviz.errors import InsufficientData
-from mobviz.parallel import Progress, thread_map
-from mobviz.tables import Floats, Ints
+from mobviz.runtime.parallel import Progress, thread_map
 
 LEVEL = 0.05
 SIGMA_LINE = 1.96

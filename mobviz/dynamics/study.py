@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mobviz.dataset import Dataset
+from mobviz.core.dataset import Dataset
+from mobviz.core.tables import Ints
+from mobviz.core.trace import Trace
 from mobviz.dynamics.bridging import BRIDGE
 from mobviz.dynamics.delay import LONGEST_LAG, Delay, choose_delay, usual_max_lag
 from mobviz.dynamics.neighbors import (
@@ -19,9 +21,7 @@ from mobviz.dynamics.neighbors import (
 from mobviz.dynamics.sampling import DEFAULT_COMPONENTS, Movement, movement_of, trace_of
 from mobviz.dynamics.series import check_count
 from mobviz.dynamics.significance import DEFAULT_SURROGATES, SurrogateTest, surrogate_test
-from mobviz.mobility.trace import Trace
-from mobviz.parallel import Progress
-from mobviz.tables import Ints
+from mobviz.runtime.parallel import Progress
 
 _LONGEST_LAG_IN_FIXES = 500
 

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.fft import irfft, rfft
 
-from mobviz.tables import Floats
+from mobviz.core.tables import Floats
 
 BATCH = 4  # transforms run several times faster side by side
 

@@ -1,14 +1,15 @@
-"""Who met whom, and where, how long and with whom they will meet next."""
+"""Who met whom, where and when."""
 
-from mobviz.encounters.evaluation import evaluate
+from typing import Any
+
+import mobviz
 from mobviz.encounters.extraction import find_encounters, index_encounters
-from mobviz.encounters.predictor import EncounterPredictor
 from mobviz.encounters.together import find_moving_together
 
-__all__ = [
-    "EncounterPredictor",
-    "evaluate",
-    "find_encounters",
-    "find_moving_together",
-    "index_encounters",
-]
+__all__ = ["find_encounters", "find_moving_together", "index_encounters"]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "evaluate":  # a documented name, of a package that builds on this one
+        return mobviz.evaluate
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -9,12 +9,12 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from mobviz.dataset import Dataset
-from mobviz.encounters.checks import as_duration
+from mobviz.core.checks import as_duration
+from mobviz.core.dataset import Dataset
+from mobviz.core.errors import InputError
+from mobviz.core.tables import COLUMNS, Bools, Ints, codes, id_type, ranges, to_micros
 from mobviz.encounters.overlaps import Columns, Overlaps
 from mobviz.encounters.smoothing import smooth_ping_pong
-from mobviz.errors import InputError
-from mobviz.tables import COLUMNS, Bools, Ints, codes, id_type, ranges, to_micros
 
 WIFI_MIN_VISIT = timedelta(minutes=15)
 PING_PONG = timedelta(minutes=5)

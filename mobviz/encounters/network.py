@@ -6,10 +6,10 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
-from mobviz.blas import single_threaded
+from mobviz.core.tables import codes
 from mobviz.encounters.extraction import EncounterIndex
 from mobviz.encounters.totals import totals_of
-from mobviz.tables import codes
+from mobviz.runtime.blas import single_threaded
 
 MOST_NODES = 150
 TIES_EACH = 3

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
-from mobviz.parallel import core_count, thread_map
-from mobviz.tables import Ints
+from mobviz.core.tables import Ints
+from mobviz.runtime.parallel import core_count, thread_map
 
 Columns = tuple[np.ndarray, np.ndarray, np.ndarray, Ints, Ints]
 """user_a, user_b, place (codes), start, end (microseconds)."""

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numba import njit
 
-from mobviz.tables import Bools, Ints, codes, from_micros, to_micros
+from mobviz.core.tables import Bools, Ints, codes, from_micros, to_micros
 
 
 def smooth_ping_pong(visits: pd.DataFrame, longest: timedelta) -> pd.DataFrame:

@@ -6,22 +6,19 @@ from datetime import timedelta
 import numpy as np
 import pandas as pd
 
-from mobviz.dataset import Dataset
+from mobviz.core.clock import hour_of_week, wall_seconds
+from mobviz.core.dataset import Dataset
+from mobviz.core.errors import InsufficientData
+from mobviz.core.tables import MICROS_PER_SECOND, Floats, Ints, from_micros
+from mobviz.core.visits import VisitRules
 from mobviz.encounters.extraction import EncounterIndex, EncounterRules, is_listed
-from mobviz.encounters.models.base import Settings
 from mobviz.encounters.overlaps import Columns
 from mobviz.encounters.totals import total_up, totals_of
-from mobviz.errors import InsufficientData
-from mobviz.mobility.clock import wall_seconds
-from mobviz.mobility.visits import VisitRules
-from mobviz.parallel import Progress
-from mobviz.tables import MICROS_PER_SECOND, Floats, Ints, from_micros
+from mobviz.runtime.parallel import Progress
 
 MOST_SUMMARISED = 500_000
 MOST_PAIRS = 10_000  # kept of more encounters than that
 LENGTH_EDGES_S = 60.0 * 2.0 ** np.arange(-1, 18.5, 0.5)  # half a minute to half a year
-
-_HOURLY = Settings(slot=timedelta(hours=1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,7 +122,7 @@ def _week(index: EncounterIndex, columns: Columns, owner: np.ndarray) -> Floats:
     zone_code, zones = pd.factorize(index.people.categories[people].map(index.zone_of))
     start, counts = columns[3] / MICROS_PER_SECOND, np.zeros(7 * 24)
     for code, zone in enumerate(zones):
-        hour = _HOURLY.context_of(wall_seconds(start[zone_code[whose] == code], zone))
+        hour = hour_of_week(wall_seconds(start[zone_code[whose] == code], zone))
         counts += np.bincount(hour, minlength=len(counts))
     return counts.reshape(7, 24)
 

@@ -8,14 +8,23 @@ import numpy as np
 import pandas as pd
 from numba import njit
 
-from mobviz.dataset import Dataset
-from mobviz.encounters.checks import as_duration, as_positive
-from mobviz.errors import InputError, InsufficientData
-from mobviz.mobility import geodesy
-from mobviz.mobility.grid import grid_of_spans
-from mobviz.mobility.trace import Trace
-from mobviz.parallel import Progress, part_of, thread_map
-from mobviz.tables import Bools, Floats, Ints, from_seconds, id_type, ranges, row_bounds, to_seconds
+from mobviz.core import geodesy
+from mobviz.core.checks import as_duration, as_positive
+from mobviz.core.dataset import Dataset
+from mobviz.core.errors import InputError, InsufficientData
+from mobviz.core.grid import grid_of_spans
+from mobviz.core.tables import (
+    Bools,
+    Floats,
+    Ints,
+    from_seconds,
+    id_type,
+    ranges,
+    row_bounds,
+    to_seconds,
+)
+from mobviz.core.trace import Trace
+from mobviz.runtime.parallel import Progress, part_of, thread_map
 
 DISTANCE_M = 100.0
 MIN_DURATION = timedelta(minutes=5)

@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 from numba import njit
 
+from mobviz.core.clock import HOUR_S
+from mobviz.core.tables import MICROS_PER_SECOND, Ints
 from mobviz.encounters.extraction import EncounterIndex
 from mobviz.encounters.overlaps import Columns
-from mobviz.mobility.clock import HOUR_S
-from mobviz.parallel import Progress, thread_map
-from mobviz.tables import MICROS_PER_SECOND, Ints
+from mobviz.runtime.parallel import Progress, thread_map
 
 _BLOCK_ROWS = 250_000
 _HOUR_US = HOUR_S * MICROS_PER_SECOND

@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from mobviz.dataset import Dataset
+from mobviz.core.dataset import Dataset
+from mobviz.core.errors import InsufficientData
+from mobviz.core.tables import Ints, from_seconds
 from mobviz.dynamics.sampling import trace_of
 from mobviz.dynamics.series import spread_evenly
-from mobviz.errors import InsufficientData
 from mobviz.forecasting import partners as choice
 from mobviz.forecasting.fitting import EmbeddingChoice, fit
 from mobviz.forecasting.model import Model
@@ -23,8 +24,7 @@ from mobviz.forecasting.task import (
     in_words,
     make_task,
 )
-from mobviz.parallel import Progress, thread_map
-from mobviz.tables import Ints, from_seconds
+from mobviz.runtime.parallel import Progress, thread_map
 
 MOST_ORIGINS = 3_000
 LEARNERS = ("nonlinear", "auto")  # the models that are tried with partners

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from threading import BoundedSemaphore
 from typing import Literal, TypeVar
 
-from mobviz.errors import InputError
+from mobviz.core.errors import InputError
 from mobviz.forecasting.auto.partnered import Partnered
 from mobviz.forecasting.auto.solo import Solo
 from mobviz.forecasting.embedding_choice import as_in_paper, by_validation
@@ -12,7 +12,7 @@ from mobviz.forecasting.linear import Autoregression
 from mobviz.forecasting.model import Model, StayPut
 from mobviz.forecasting.nonlinear import Embedding, NearestVectors
 from mobviz.forecasting.task import Task
-from mobviz.parallel import core_count
+from mobviz.runtime.parallel import core_count
 
 MODELS = ("auto", "nonlinear", "linear", "stay")
 

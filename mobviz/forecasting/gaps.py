@@ -7,13 +7,13 @@ from datetime import timedelta
 import numpy as np
 import pandas as pd
 
-from mobviz.dataset import Dataset
+from mobviz.core.dataset import Dataset
+from mobviz.core.tables import Ints, from_seconds
 from mobviz.forecasting.auto.partnered import Partnered
 from mobviz.forecasting.fitting import solo_for
 from mobviz.forecasting.rolling import tabulate
 from mobviz.forecasting.task import Task, make_task
-from mobviz.parallel import Progress, thread_map
-from mobviz.tables import Ints, from_seconds
+from mobviz.runtime.parallel import Progress, thread_map
 
 LONGEST_SILENCE_STEPS = 256
 

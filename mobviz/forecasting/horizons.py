@@ -4,9 +4,9 @@ from datetime import timedelta
 
 import numpy as np
 
-from mobviz.dataset import Dataset
-from mobviz.errors import InsufficientData
-from mobviz.mobility.grid import STEPS, grid_of_fixes
+from mobviz.core.dataset import Dataset
+from mobviz.core.errors import InsufficientData
+from mobviz.core.grid import STEPS, grid_of_fixes
 
 _ROUND = (*STEPS, timedelta(days=2), timedelta(days=3), timedelta(days=7))
 _MOST_STEPS = 300

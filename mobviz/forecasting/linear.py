@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from mobviz.core.tables import Floats, Ints
 from mobviz.dynamics.series import spread_evenly
 from mobviz.forecasting.model import Model, Prediction
 from mobviz.forecasting.task import Task
 from mobviz.forecasting.track import as_columns
-from mobviz.tables import Floats, Ints
 
 MAX_ORDER = 24
 

@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
+from mobviz.core.tables import Bools, Floats, Ints
 from mobviz.dynamics.series import spread_evenly
 from mobviz.forecasting.task import Task
 from mobviz.forecasting.track import Points
-from mobviz.tables import Bools, Floats, Ints
 
 COVERAGE = 0.8
 

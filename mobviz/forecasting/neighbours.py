@@ -7,8 +7,8 @@ tree's shape either, and so not on later data: distances are exact and ties go t
 import numpy as np
 from numba import njit, uint64
 
-from mobviz.parallel import thread_map
-from mobviz.tables import Floats, Ints
+from mobviz.core.tables import Floats, Ints
+from mobviz.runtime.parallel import thread_map
 
 NEVER = np.iinfo(np.int64).max
 

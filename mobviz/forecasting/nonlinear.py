@@ -6,12 +6,12 @@ from numbers import Integral, Real
 
 import numpy as np
 
-from mobviz.errors import InputError
+from mobviz.core.errors import InputError
+from mobviz.core.tables import Floats, Ints
 from mobviz.forecasting.model import Evidence, Model, Prediction
 from mobviz.forecasting.neighbours import NEVER, PastIndex
 from mobviz.forecasting.task import Task
 from mobviz.forecasting.track import NOWHERE, as_columns
-from mobviz.tables import Floats, Ints
 
 COMPONENTS = ("hour", "north", "east", "altitude")
 MAX_DIMENSION = 50

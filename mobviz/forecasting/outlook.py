@@ -6,13 +6,13 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from mobviz.core.tables import Floats, Ints
 from mobviz.dynamics.series import spread_evenly
 from mobviz.forecasting.model import Evidence, Model
 from mobviz.forecasting.rolling import tabulate
 from mobviz.forecasting.scores import running_error
 from mobviz.forecasting.task import Task
 from mobviz.forecasting.track import Points, Track, to_degrees
-from mobviz.tables import Floats, Ints
 
 MOST_DESTINATIONS = 4
 LEAST_DESTINATION_SHARE = 0.1

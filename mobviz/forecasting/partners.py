@@ -5,13 +5,13 @@ from datetime import timedelta
 import numpy as np
 import pandas as pd
 
-from mobviz.dataset import Dataset
-from mobviz.errors import InsufficientData
+from mobviz.core.dataset import Dataset
+from mobviz.core.errors import InsufficientData
+from mobviz.core.grid import grid_of_fixes
+from mobviz.core.tables import Ints
 from mobviz.forecasting.task import last_fifth
-from mobviz.mobility.grid import grid_of_fixes
 from mobviz.pairs.ranking import order_by, rank_against_all
 from mobviz.pairs.whereabouts import in_cells
-from mobviz.tables import Ints
 
 _MOST_TRIED = 200
 _LEAST_TESTED = 0.1  # of a pair's common time

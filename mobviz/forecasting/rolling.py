@@ -7,17 +7,17 @@ from datetime import timedelta
 import numpy as np
 import pandas as pd
 
-from mobviz.dataset import Dataset
-from mobviz.errors import InsufficientData
+from mobviz.core.clock import Moment
+from mobviz.core.dataset import Dataset
+from mobviz.core.errors import InsufficientData
+from mobviz.core.geodesy import distance_m
+from mobviz.core.tables import Ints
 from mobviz.forecasting.fitting import EmbeddingChoice, fit
 from mobviz.forecasting.model import Model, Prediction
 from mobviz.forecasting.scores import coverage, error_ratio
 from mobviz.forecasting.task import Task, make_task
 from mobviz.forecasting.track import to_degrees
-from mobviz.mobility.clock import Moment
-from mobviz.mobility.geodesy import distance_m
-from mobviz.parallel import Progress
-from mobviz.tables import Ints
+from mobviz.runtime.parallel import Progress
 
 _ORIGINS_PER_REPORT = 4_000
 

@@ -6,8 +6,8 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from mobviz.mobility.geodesy import METRES_PER_DEGREE, longitude_near
-from mobviz.tables import Floats, Ints
+from mobviz.core.geodesy import METRES_PER_DEGREE, longitude_near
+from mobviz.core.tables import Floats, Ints
 
 CONFIDENCE = 0.95
 FEWEST_BLOCKS = 8

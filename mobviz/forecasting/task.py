@@ -9,14 +9,14 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from mobviz.dataset import Dataset
+from mobviz.core.clock import Moment, in_zone
+from mobviz.core.dataset import Dataset
+from mobviz.core.errors import InputError, InsufficientData
+from mobviz.core.geodesy import LocalPlane
+from mobviz.core.grid import grid_of_fixes
+from mobviz.core.tables import Bools, Ints, from_seconds
 from mobviz.dynamics.sampling import trace_of
-from mobviz.errors import InputError, InsufficientData
 from mobviz.forecasting.track import Points, Track
-from mobviz.mobility.clock import Moment, in_zone
-from mobviz.mobility.geodesy import LocalPlane
-from mobviz.mobility.grid import grid_of_fixes
-from mobviz.tables import Bools, Ints, from_seconds
 
 MAX_PARTNERS = 2
 MAX_HORIZON_STEPS = 10_000

@@ -11,11 +11,11 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from mobviz.mobility.clock import DAY_S, wall_seconds
-from mobviz.mobility.geodesy import LocalPlane
-from mobviz.mobility.grid import Grid, grid_of_fixes
-from mobviz.mobility.trace import Trace
-from mobviz.tables import Bools, Floats, Ints
+from mobviz.core.clock import DAY_S, wall_seconds
+from mobviz.core.geodesy import LocalPlane
+from mobviz.core.grid import Grid, grid_of_fixes
+from mobviz.core.tables import Bools, Floats, Ints
+from mobviz.core.trace import Trace
 
 Points = NDArray[np.complexfloating]
 NOWHERE = complex(np.nan, np.nan)

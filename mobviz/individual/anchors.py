@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mobviz import phrases
+from mobviz.core import phrases
+from mobviz.core.clock import HOUR_S, weekday
+from mobviz.core.tables import Bools, Ints
 from mobviz.individual.hours import Hours
 from mobviz.individual.record import Record, cut_spans
-from mobviz.mobility.clock import HOUR_S, weekday
-from mobviz.tables import Bools, Ints
 
 _FEWEST_DAYS = 3
 _LEAST_STOPPED = 2 / 3  # people travel a few hours a day; taxis, ferries and herds far longer

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mobviz.core.clock import HOUR_S
+from mobviz.core.tables import Floats, Ints
 from mobviz.individual.record import Record, cut_spans
-from mobviz.mobility.clock import HOUR_S
-from mobviz.tables import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)

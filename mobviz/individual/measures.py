@@ -7,14 +7,14 @@ from math import nan
 import numpy as np
 import pandas as pd
 
-from mobviz.dataset import Dataset
-from mobviz.errors import InsufficientData
+from mobviz.core.clock import Moment
+from mobviz.core.dataset import Dataset
+from mobviz.core.errors import InsufficientData
 from mobviz.individual.anchors import Anchor, find_anchors
 from mobviz.individual.hours import Hours
 from mobviz.individual.predictability import entropy_and_bound
 from mobviz.individual.record import Record, Records
-from mobviz.mobility.clock import Moment
-from mobviz.parallel import Progress, thread_map
+from mobviz.runtime.parallel import Progress, thread_map
 
 _MOST_PEERS = 500
 _MOST_PEER_RECORDS = 4_000_000

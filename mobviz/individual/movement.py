@@ -6,11 +6,11 @@ import numpy as np
 from numba import njit
 from numba.extending import register_jitable
 
-from mobviz.mobility.clock import day_number, wall_seconds
-from mobviz.mobility.geodesy import EARTH_RADIUS_M
-from mobviz.mobility.stays import gap_limit_s
-from mobviz.mobility.trace import Trace
-from mobviz.tables import Bools, Floats, Ints, ranges
+from mobviz.core.clock import day_number, wall_seconds
+from mobviz.core.geodesy import EARTH_RADIUS_M
+from mobviz.core.stays import gap_limit_s
+from mobviz.core.tables import Bools, Floats, Ints, ranges
+from mobviz.core.trace import Trace
 
 
 @dataclass(frozen=True, eq=False)

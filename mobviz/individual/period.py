@@ -7,12 +7,12 @@ from datetime import datetime, timedelta
 import numpy as np
 import pandas as pd
 
-from mobviz.coverage import split_into_eras
-from mobviz.dataset import Dataset
-from mobviz.errors import InputError
+from mobviz.core.clock import DAY_S, HOUR_S, WEEK_S, day_number, wall_seconds
+from mobviz.core.coverage import split_into_eras
+from mobviz.core.dataset import Dataset
+from mobviz.core.errors import InputError
+from mobviz.core.tables import Floats
 from mobviz.individual.record import Records, cut_spans
-from mobviz.mobility.clock import DAY_S, HOUR_S, WEEK_S, day_number, wall_seconds
-from mobviz.tables import Floats
 
 _MOMENT = r"(\d{4})(?:[-/.](\d\d?)(?:[-/.](\d\d?)(?:[ T,]+(\d\d?:\d\d(?::\d\d)?))?)?)?"
 _PERIOD = re.compile(rf"(?:from )?({_MOMENT})(?: ?(?:to|until|[-–—/,]|\.\.) ?({_MOMENT}))?", re.I)

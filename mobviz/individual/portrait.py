@@ -6,14 +6,14 @@ from datetime import timedelta
 import numpy as np
 import pandas as pd
 
-from mobviz.dataset import Dataset
+from mobviz.core.clock import DAY_S, HOUR_S, Moment, in_zone
+from mobviz.core.dataset import Dataset
+from mobviz.core.grid import grid_of_spans
+from mobviz.core.tables import from_seconds
 from mobviz.encounters.extraction import EncounterRules
 from mobviz.individual.measures import Measures, measure
 from mobviz.individual.movement import Movement
 from mobviz.individual.record import Record, Records, cut_spans
-from mobviz.mobility.clock import DAY_S, HOUR_S, Moment, in_zone
-from mobviz.mobility.grid import grid_of_spans
-from mobviz.tables import from_seconds
 
 _REGULARITY_STEP = timedelta(minutes=30)
 _FEWEST_COMPARISONS = 20

@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 from numba.extending import register_jitable
 
-from mobviz.tables import Ints
+from mobviz.core.tables import Ints
 
 SHORTEST_SEQUENCE = 24
 

@@ -8,11 +8,11 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from mobviz.dataset import Dataset
-from mobviz.errors import InputError
+from mobviz.core.clock import Moment, in_zone, wall_seconds
+from mobviz.core.dataset import Dataset
+from mobviz.core.errors import InputError
+from mobviz.core.tables import Floats, Ints, codes, ranges, rows_by_id, to_seconds
 from mobviz.individual.movement import Movement, between_visits, of_fixes
-from mobviz.mobility.clock import Moment, in_zone, wall_seconds
-from mobviz.tables import Floats, Ints, codes, ranges, rows_by_id, to_seconds
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,7 +4,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from mobviz.tables import Floats, Ints
+from mobviz.core.tables import Floats, Ints
 
 MIN_OVERLAP = 48  # ticks
 FEWEST_SHIFTS = 5

@@ -6,14 +6,14 @@ from datetime import timedelta
 import numpy as np
 import pandas as pd
 
-from mobviz.dataset import Dataset
-from mobviz.mobility.clock import DAY_S
-from mobviz.mobility.geodesy import centre, distance_m, longitude_near
-from mobviz.mobility.grid import grid_of_fixes
+from mobviz.core.clock import DAY_S
+from mobviz.core.dataset import Dataset
+from mobviz.core.geodesy import centre, distance_m, longitude_near
+from mobviz.core.grid import grid_of_fixes
+from mobviz.core.tables import Floats
 from mobviz.pairs.information import information
 from mobviz.pairs.ranking import SIGNIFICANT_Q
 from mobviz.pairs.whereabouts import Whereabouts, cell_of
-from mobviz.tables import Floats
 
 _LAG_REACH = timedelta(hours=6)
 _LAG_STEPS = (4, 24)

@@ -10,10 +10,10 @@ from datetime import timedelta
 import numpy as np
 from scipy.special import stdtr, xlogy
 
+from mobviz.core.tables import Floats, Ints
 from mobviz.pairs.counting import FEWEST_SHIFTS, measure_pairs
 from mobviz.pairs.whereabouts import Whereabouts
-from mobviz.parallel import Progress, thread_map
-from mobviz.tables import Floats, Ints
+from mobviz.runtime.parallel import Progress, thread_map
 
 _ROUNDING = 1e-12
 _TICKS_PER_TASK = 2_000_000

@@ -6,14 +6,14 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from mobviz.dataset import Dataset
-from mobviz.errors import InputError
-from mobviz.mobility.clock import Moment, in_zone
+from mobviz.core.clock import Moment, in_zone
+from mobviz.core.dataset import Dataset
+from mobviz.core.errors import InputError
+from mobviz.core.tables import Floats, Ints
 from mobviz.pairs.counting import MIN_OVERLAP
 from mobviz.pairs.information import information
 from mobviz.pairs.whereabouts import Source, Whereabouts, whereabouts
-from mobviz.parallel import Progress
-from mobviz.tables import Floats, Ints
+from mobviz.runtime.parallel import Progress
 
 Measure = Literal["excess_mi", "mi"]
 

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from numba import njit
 
+from mobviz.core.tables import Floats, Ints
 from mobviz.pairs.counting import MIN_OVERLAP, Symbols
 from mobviz.pairs.whereabouts import Whereabouts
-from mobviz.parallel import core_count, thread_map
-from mobviz.tables import Floats, Ints
+from mobviz.runtime.parallel import core_count, thread_map
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,9 +9,10 @@ import pandas as pd
 from scipy.cluster.hierarchy import leaves_list, linkage
 from scipy.spatial.distance import squareform
 
-from mobviz import phrases
-from mobviz.dataset import Dataset
-from mobviz.errors import InputError, InsufficientData
+from mobviz.core import phrases
+from mobviz.core.dataset import Dataset
+from mobviz.core.errors import InputError, InsufficientData
+from mobviz.core.tables import Ints
 from mobviz.pairs.counting import MIN_OVERLAP
 from mobviz.pairs.ranking import (
     MOST_COMPARISONS,
@@ -26,8 +27,7 @@ from mobviz.pairs.ranking import (
 )
 from mobviz.pairs.screening import Screen
 from mobviz.pairs.whereabouts import Source, Whereabouts, whereabouts
-from mobviz.parallel import Progress, part_of
-from mobviz.tables import Ints
+from mobviz.runtime.parallel import Progress, part_of
 
 QUICK_COMPARISONS = 3e8  # up to here, everyone is ranked unasked
 GLANCE_COMPARISONS = 1e8  # spent on the best observed otherwise

@@ -7,8 +7,8 @@ import pandas as pd
 from numba import njit
 from numpy.typing import NDArray
 
-from mobviz.memory import release_unused
-from mobviz.tables import Floats, Ints
+from mobviz.core.tables import Floats, Ints
+from mobviz.runtime.memory import release_unused
 
 Block = dict[str, np.ndarray]
 """The arrays of `Whereabouts` for some people, with each person's count in place of the bounds."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from mobviz.dataset import Dataset
+from mobviz.core.dataset import Dataset
 from mobviz.pairs.ranking import Measure, order_by
 
 _PAIR = ["user_a", "user_b"]

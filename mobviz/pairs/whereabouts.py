@@ -11,15 +11,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from mobviz.dataset import Dataset
-from mobviz.errors import InputError, InsufficientData
-from mobviz.mobility.clock import DAY_S, wall_seconds
-from mobviz.mobility.geodesy import METRES_PER_DEGREE, centre, distance_m
-from mobviz.mobility.grid import MAX_AGE_STEPS, STEPS, choose_step, grid_of_fixes, grid_of_spans
-from mobviz.mobility.trace import Trace
+from mobviz.core.clock import DAY_S, wall_seconds
+from mobviz.core.dataset import Dataset
+from mobviz.core.errors import InputError, InsufficientData
+from mobviz.core.geodesy import METRES_PER_DEGREE, centre, distance_m
+from mobviz.core.grid import MAX_AGE_STEPS, STEPS, choose_step, grid_of_fixes, grid_of_spans
+from mobviz.core.tables import Floats, Ints, blocks_of_ids, codes, row_bounds, to_seconds
+from mobviz.core.trace import Trace
 from mobviz.pairs.symbols import Block, join_blocks, number_symbols
-from mobviz.parallel import thread_map
-from mobviz.tables import Floats, Ints, blocks_of_ids, codes, row_bounds, to_seconds
+from mobviz.runtime.parallel import thread_map
 
 Source = Literal["cells", "places"]
 

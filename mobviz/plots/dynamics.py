@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
+from mobviz.core.clock import hour_of_day, wall_seconds
+from mobviz.core.tables import Floats, Ints
 from mobviz.dynamics.neighbors import FEW_FALSE, FEWEST_TESTED
 from mobviz.dynamics.sampling import Movement
 from mobviz.dynamics.significance import SIGMA_LINE, SurrogateTest
 from mobviz.dynamics.study import Study
-from mobviz.mobility.clock import hour_of_day, wall_seconds
 from mobviz.plots import theme
 from mobviz.plots.time_axis import time_line
-from mobviz.tables import Floats, Ints
 
 _DIMENSIONS = "Dimensions (delays × components)"
 _MOST_PORTRAIT_POINTS = 6_000

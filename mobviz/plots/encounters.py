@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from mobviz import phrases
+from mobviz.core import phrases
+from mobviz.core.clock import DAY_S, HOUR_S, WEEKDAYS
+from mobviz.core.tables import Floats
+from mobviz.core.trace import Trace
 from mobviz.encounters.network import Network
 from mobviz.encounters.summary import LENGTH_EDGES_S, Lengths
-from mobviz.mobility.clock import DAY_S, HOUR_S, WEEKDAYS
-from mobviz.mobility.trace import Trace
 from mobviz.plots import theme
 from mobviz.plots.maps import Map
-from mobviz.tables import Floats
 
 MOST_MARKS = 5_000
 

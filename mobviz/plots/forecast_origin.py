@@ -4,15 +4,15 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from mobviz import phrases
+from mobviz.core import phrases
+from mobviz.core.geodesy import METRES_PER_DEGREE
+from mobviz.core.tables import Floats
 from mobviz.forecasting.comparison import LINEAR, STAY, Entrant, Trial
 from mobviz.forecasting.outlook import Outlook, positions
 from mobviz.forecasting.task import Task
-from mobviz.mobility.geodesy import METRES_PER_DEGREE
 from mobviz.plots import theme
 from mobviz.plots.forecast_style import PARTNER, TRUTH, color_of, line_of, name_of
 from mobviz.plots.maps import Map
-from mobviz.tables import Floats
 
 _WHITE = "#FFFFFF"
 _MOMENT = theme.OLIVE

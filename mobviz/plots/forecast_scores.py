@@ -3,7 +3,7 @@
 import pandas as pd
 import plotly.graph_objects as go
 
-from mobviz import phrases
+from mobviz.core import phrases
 from mobviz.forecasting.comparison import Entrant, Trial
 from mobviz.plots import theme
 from mobviz.plots.forecast_style import line_of, name_of

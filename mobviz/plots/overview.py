@@ -7,15 +7,15 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from mobviz import phrases
-from mobviz.coverage import INTERVAL_EDGES_S, Coverage
-from mobviz.dataset import Dataset
-from mobviz.mobility.geodesy import distance_m
-from mobviz.mobility.stays import gap_limit_s
+from mobviz.core import phrases
+from mobviz.core.coverage import INTERVAL_EDGES_S, Coverage
+from mobviz.core.dataset import Dataset
+from mobviz.core.geodesy import distance_m
+from mobviz.core.stays import gap_limit_s
+from mobviz.core.tables import codes, count_ids, to_seconds
 from mobviz.plots import theme
 from mobviz.plots.maps import Map, traces_routes
 from mobviz.plots.maps.layers import even_stretches
-from mobviz.tables import codes, count_ids, to_seconds
 
 MOST_COVERAGE_ROWS = 600
 

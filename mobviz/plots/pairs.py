@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from mobviz.core.tables import Floats, Ints, to_seconds
 from mobviz.pairs.couple import Lags
 from mobviz.pairs.ranking import SIGNIFICANT_Q, Measure
 from mobviz.plots import theme
 from mobviz.plots.dynamics import lag_unit
 from mobviz.plots.maps import Map
 from mobviz.plots.time_axis import bulk_period, time_line
-from mobviz.tables import Floats, Ints, to_seconds
 
 MEASURES: dict[Measure, str] = {"excess_mi": "Excess MI", "mi": "Raw MI"}
 

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from mobviz.encounters.records import Target
-from mobviz.mobility.clock import WEEKDAYS
+from mobviz.core.clock import WEEKDAYS
 from mobviz.plots import theme
 from mobviz.plots.encounters import ranking_figure, short_label
+from mobviz.prediction.records import Target
 
 MODEL_NAMES = {
     "auto": "Auto",

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from mobviz.dataset import Dataset
+from mobviz.core.dataset import Dataset
 
 BLUE, ORANGE, TEAL, RED = "#0077BB", "#EE7733", "#009988", "#CC3311"
 CYAN, MAGENTA, YELLOW, PURPLE, OLIVE = "#33BBEE", "#EE3377", "#DDAA33", "#AA4499", "#999933"

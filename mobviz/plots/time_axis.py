@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from mobviz.mobility.clock import wall_seconds
-from mobviz.tables import Floats
+from mobviz.core.clock import wall_seconds
+from mobviz.core.tables import Floats
 
 _BUCKETS = 1_000
 _STRAY_SHARE = 0.01

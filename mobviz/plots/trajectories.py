@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from mobviz.core.clock import DAY_S, weekday
+from mobviz.core.geodesy import centre, distance_m
 from mobviz.individual import Portrait
 from mobviz.individual.movement import Movement
-from mobviz.mobility.clock import DAY_S, weekday
-from mobviz.mobility.geodesy import centre, distance_m
 from mobviz.plots import theme
 from mobviz.plots.time_axis import time_line
 from mobviz.plots.trajectory_map import place_name

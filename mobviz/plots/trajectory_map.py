@@ -5,13 +5,13 @@ from collections.abc import Collection, Sequence
 import numpy as np
 from plotly.colors import sample_colorscale, unlabel_rgb
 
-from mobviz import phrases
+from mobviz.core import phrases
+from mobviz.core.clock import DAY_S, HOUR_S
+from mobviz.core.tables import Floats, from_seconds
 from mobviz.individual import Portrait
 from mobviz.individual.movement import Movement
-from mobviz.mobility.clock import DAY_S, HOUR_S
 from mobviz.plots import theme
 from mobviz.plots.maps import Map, traces_routes
-from mobviz.tables import Floats, from_seconds
 
 PERSON, TIME, SPEED = "Person", "Time", "Speed"
 PATHS, PLACES, DENSITY = "Paths", "Places", "Density"

@@ -2,8 +2,8 @@
 
 import plotly.graph_objects as go
 
+from mobviz.core.tables import Floats
 from mobviz.plots.theme import BLUE, GREY, faded, styled
-from mobviz.tables import Floats
 
 
 def activity_figure(share_by_hour: Floats) -> go.Figure:

@@ -6,22 +6,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mobviz.dataset import Dataset
+from mobviz.core.dataset import Dataset
+from mobviz.core.errors import InputError, InsufficientData
+from mobviz.core.grid import grid_of_fixes
+from mobviz.core.tables import Bools, Floats, Ints
 from mobviz.dynamics.series import spread_evenly
-from mobviz.errors import InputError, InsufficientData
 from mobviz.forecasting.fitting import fit
 from mobviz.forecasting.model import Model
 from mobviz.forecasting.rolling import tabulate
 from mobviz.forecasting.scores import running_error
 from mobviz.forecasting.task import Task, in_words, make_task
 from mobviz.forecasting.track import Track
-from mobviz.mobility.grid import grid_of_fixes
-from mobviz.parallel import Progress
 from mobviz.population.partners import Plan
 from mobviz.population.results import Tables, table
 from mobviz.population.settings import path_steps
 from mobviz.population.subjects import require_users
-from mobviz.tables import Bools, Floats, Ints
+from mobviz.runtime.parallel import Progress
 
 _FEWEST_ORIGINS = 5
 _LEAST_SIGMA_M = 1.0

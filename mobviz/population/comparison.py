@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import bdtr, stdtrit
 
-from mobviz.errors import InsufficientData
+from mobviz.core.errors import InsufficientData
 from mobviz.forecasting.scores import CONFIDENCE, Verdict
 
 BAND = 0.9

@@ -5,14 +5,14 @@ from datetime import timedelta
 
 import numpy as np
 
-from mobviz.dataset import Dataset
+from mobviz.core.dataset import Dataset
+from mobviz.core.errors import InputError, InsufficientData
 from mobviz.dynamics import choose_delay
 from mobviz.dynamics.study import Study, study_trace
-from mobviz.errors import InputError, InsufficientData
-from mobviz.parallel import Progress
 from mobviz.population.results import Tables, table
 from mobviz.population.settings import Settings
 from mobviz.population.subjects import own_trace, require_users
+from mobviz.runtime.parallel import Progress
 
 
 def dynamics_of(

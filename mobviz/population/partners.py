@@ -9,15 +9,15 @@ from math import ceil
 import numpy as np
 import pandas as pd
 
-from mobviz.dataset import Dataset
-from mobviz.errors import InsufficientData
+from mobviz.core.dataset import Dataset
+from mobviz.core.errors import InsufficientData
+from mobviz.core.grid import grid_of_fixes
+from mobviz.core.tables import Ints, from_seconds
 from mobviz.forecasting.task import last_fifth
-from mobviz.mobility.grid import grid_of_fixes
 from mobviz.pairs.ranking import HIGH_SHARE, Measure, order_by, rank_against_all
 from mobviz.pairs.whereabouts import in_cells
 from mobviz.population.settings import Settings
 from mobviz.population.subjects import lot, own_trace
-from mobviz.tables import Ints, from_seconds
 
 _MOST_TRIED = 100
 _LEAST_SHARED = 0.4  # of the person's test period, which all must have been tracked in

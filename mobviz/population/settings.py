@@ -3,12 +3,12 @@
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
-from mobviz.dataset import Dataset
+from mobviz.core.dataset import Dataset
+from mobviz.core.errors import InputError
+from mobviz.core.grid import STEPS
 from mobviz.dynamics.series import check_count
 from mobviz.dynamics.significance import DEFAULT_SURROGATES, FEWEST_SURROGATES, MOST_SURROGATES
-from mobviz.errors import InputError
 from mobviz.forecasting.task import grid_for
-from mobviz.mobility.grid import STEPS
 
 MOST_LEADS = 100
 

@@ -2,16 +2,16 @@
 
 from datetime import timedelta
 
-from mobviz.dataset import Dataset
+from mobviz.core.dataset import Dataset
+from mobviz.core.errors import InputError
 from mobviz.dynamics.series import check_count
-from mobviz.errors import InputError
-from mobviz.parallel import Progress, thread_map
 from mobviz.population.backtests import backtest_person
 from mobviz.population.dynamics import dynamics_of
 from mobviz.population.partners import Plan, plan_person
 from mobviz.population.results import Population, Tables
 from mobviz.population.settings import Settings
 from mobviz.population.subjects import sampling_order
+from mobviz.runtime.parallel import Progress, thread_map
 
 
 def study_population(

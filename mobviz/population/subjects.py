@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from hashlib import blake2b
 
-from mobviz.dataset import Dataset
-from mobviz.errors import InputError, InsufficientData
-from mobviz.mobility.trace import Trace
+from mobviz.core.dataset import Dataset
+from mobviz.core.errors import InputError, InsufficientData
+from mobviz.core.trace import Trace
 
 
 def sampling_order(data: Dataset, rng: int = 0) -> list[str]:

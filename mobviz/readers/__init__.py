@@ -3,15 +3,15 @@
 from collections.abc import Mapping
 from typing import Any
 
-from mobviz.dataset import Dataset
-from mobviz.errors import InputError
-from mobviz.memory import release_unused
-from mobviz.parallel import Progress
+from mobviz.core.dataset import Dataset
+from mobviz.core.errors import InputError
 from mobviz.readers.assembly import assemble
 from mobviz.readers.choices import BARE_TIMES, DATE_ORDERS, Columns, Layout, checked_zone, one_of
 from mobviz.readers.limits import MAX_GIGABYTES, Budget
 from mobviz.readers.reading import Reader
 from mobviz.readers.sources import Source, list_files
+from mobviz.runtime.memory import release_unused
+from mobviz.runtime.parallel import Progress
 
 __all__ = ["load"]
 

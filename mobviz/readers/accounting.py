@@ -7,10 +7,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from mobviz.core.read_report import ReadReport
 from mobviz.readers.rows import ROWS_PER_TABLE, TIME_COLUMNS, Rows
 from mobviz.readers.values.dates import BARE
 from mobviz.readers.vocabulary import ROLES
-from mobviz.report import ReadReport
 
 
 def count_records(rows: Rows) -> int:

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from mobviz.dataset import Dataset
-from mobviz.mobility.clock import HOUR_S, hour_of_day, wall_seconds
-from mobviz.mobility.geodesy import distance_m
-from mobviz.tables import Floats, codes, to_seconds
+from mobviz.core.clock import HOUR_S, hour_of_day, wall_seconds
+from mobviz.core.dataset import Dataset
+from mobviz.core.geodesy import distance_m
+from mobviz.core.tables import Floats, codes, to_seconds
 
 _MOST_ROWS = 300_000
 _WALKING_M_S = 0.5

@@ -13,7 +13,7 @@ from io import BytesIO
 from typing import Any
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
-from mobviz.errors import InputError
+from mobviz.core.errors import InputError
 from mobviz.readers.limits import Budget
 
 Member = tuple[str, Callable[[], bytes]]

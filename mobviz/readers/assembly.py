@@ -7,8 +7,10 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from mobviz.dataset import Dataset
-from mobviz.errors import InputError
+from mobviz.core.dataset import Dataset
+from mobviz.core.errors import InputError
+from mobviz.core.read_report import ReadReport
+from mobviz.core.tables import COLUMNS, empty_table, from_micros
 from mobviz.readers.accounting import count_records, set_aside_table
 from mobviz.readers.cleaning import places, reasons, records, ties
 from mobviz.readers.cleaning.copies import find_copies
@@ -20,8 +22,6 @@ from mobviz.readers.reading import Part
 from mobviz.readers.remarks import remarks_on
 from mobviz.readers.rows import TIME_COLUMNS, Rows, stack
 from mobviz.readers.zones import Zones, find_zones
-from mobviz.report import ReadReport
-from mobviz.tables import COLUMNS, empty_table, from_micros
 
 _OPTIONAL = {"fixes": ("alt", "accuracy"), "events": ("duration", "other"), "places": ("name",)}
 _FIELDS = {"visits": "sessions"}

@@ -10,7 +10,7 @@ from zoneinfo import available_timezones
 
 import pandas as pd
 
-from mobviz.errors import InputError
+from mobviz.core.errors import InputError
 from mobviz.readers.vocabulary import KINDS, ROLES, meaning
 
 Columns = Mapping[str, str | int | None] | Sequence[str | None]

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pyarrow as pa
 
+from mobviz.core.tables import MICROS_PER_SECOND, Bools, Floats
 from mobviz.readers.raw import Misread, RawTable
 from mobviz.readers.recognition import Roles
 from mobviz.readers.rows import PERSON_COLUMNS, ROWS_PER_TABLE, TIME_COLUMNS, Rows
@@ -16,7 +17,6 @@ from mobviz.readers.values.text import Column, is_blank, to_ids, to_text
 from mobviz.readers.values.times import Times, is_time_of_day, to_times, with_dates
 from mobviz.readers.values.words import is_true, says, session_status
 from mobviz.readers.vocabulary import normalise, unit_scale, words
-from mobviz.tables import MICROS_PER_SECOND, Bools, Floats
 
 _DAY_MICROS = 86_400 * MICROS_PER_SECOND
 _LONGEST_DURATION_S = 1e9

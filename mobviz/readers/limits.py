@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from threading import Lock
 
-from mobviz.errors import InputError
+from mobviz.core.errors import InputError
 
 GIGABYTE = 2**30
 MAX_GIGABYTES = 2.0

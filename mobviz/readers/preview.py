@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from mobviz.parallel import thread_map
 from mobviz.readers.choices import Layout
 from mobviz.readers.formats import read_tables
 from mobviz.readers.limits import MAX_GIGABYTES, Budget
@@ -13,6 +12,7 @@ from mobviz.readers.recognition import Roles, guess
 from mobviz.readers.sources import File, Source, list_files
 from mobviz.readers.values.text import matches, tidy
 from mobviz.readers.values.times import LOOKS_LIKE_A_TIME
+from mobviz.runtime.parallel import thread_map
 
 _ROWS_SHOWN = 5
 _ROWS_JUDGED = 200

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from mobviz.errors import InputError
+from mobviz.core.errors import InputError
+from mobviz.core.tables import Bools, Ints
 from mobviz.readers.limits import check_width
-from mobviz.tables import Bools, Ints
 
 
 class Misread(InputError):

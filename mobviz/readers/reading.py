@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pyarrow as pa
 
-from mobviz.errors import InputError
-from mobviz.parallel import Progress, thread_map
+from mobviz.core.errors import InputError
+from mobviz.core.read_report import FileReading
 from mobviz.readers.choices import SKIP, Layout
 from mobviz.readers.file_ids import ids_from_names
 from mobviz.readers.formats import read_tables
@@ -24,7 +24,7 @@ from mobviz.readers.recognition import (
 from mobviz.readers.rows import Rows
 from mobviz.readers.sources import File, Listing
 from mobviz.readers.values.dates import AmbiguousDates
-from mobviz.report import FileReading
+from mobviz.runtime.parallel import Progress, thread_map
 
 _TABLES_PER_FILE = 2**10
 

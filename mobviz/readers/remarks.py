@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from mobviz.dataset import Dataset
+from mobviz.core.dataset import Dataset
+from mobviz.core.read_report import ReadReport
 from mobviz.readers.cleaning.reasons import IMPOSSIBLE_JUMP, SAME_INSTANT
-from mobviz.report import ReadReport
 
 _SOON_AFTER_1970 = pd.Timestamp("1973", tz="UTC")
 

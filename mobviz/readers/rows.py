@@ -9,9 +9,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mobviz.memory import release_unused
-from mobviz.parallel import thread_map
-from mobviz.tables import Bools, Ints
+from mobviz.core.tables import Bools, Ints
+from mobviz.runtime.memory import release_unused
+from mobviz.runtime.parallel import thread_map
 
 PERSON_COLUMNS = ("user", "other", "user_a", "user_b")
 TIME_COLUMNS = ("time", "start", "end")

@@ -11,7 +11,7 @@ from typing import IO, Any, TypeAlias
 
 import pandas as pd
 
-from mobviz.errors import InputError
+from mobviz.core.errors import InputError
 from mobviz.readers import archives
 from mobviz.readers.limits import MAX_NESTING, Budget
 

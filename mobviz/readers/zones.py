@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from tzfpy import get_tz
 
+from mobviz.core.tables import MICROS_PER_SECOND, Floats, Ints, from_micros, to_micros
 from mobviz.readers.choices import known_zones, offset_zone
 from mobviz.readers.rows import Rows
 from mobviz.readers.values.dates import BARE
-from mobviz.tables import MICROS_PER_SECOND, Floats, Ints, from_micros, to_micros
 
 _ROWS_ASKED_EACH = 5, 51
 _ROWS_ASKED_IN_ALL = 2_000_000

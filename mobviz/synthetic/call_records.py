@@ -6,11 +6,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from mobviz.dataset import Dataset
-from mobviz.errors import InputError
-from mobviz.mobility.clock import HOUR_S
-from mobviz.mobility.geodesy import LocalPlane
-from mobviz.parallel import thread_map
+from mobviz.core.clock import HOUR_S
+from mobviz.core.dataset import Dataset
+from mobviz.core.errors import InputError
+from mobviz.core.geodesy import LocalPlane
+from mobviz.core.tables import Floats, Ints, from_seconds
+from mobviz.runtime.parallel import thread_map
 from mobviz.synthetic.world import (
     Seed,
     Synthetic,
@@ -21,7 +22,6 @@ from mobviz.synthetic.world import (
     tie_table,
     visit_table,
 )
-from mobviz.tables import Floats, Ints, from_seconds
 
 _CENTRE = LocalPlane(45.464, 9.19)  # Milan
 _ZONE = "Europe/Rome"

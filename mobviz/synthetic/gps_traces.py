@@ -3,9 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from mobviz.dataset import Dataset
-from mobviz.mobility.clock import DAY_S, HOUR_S
-from mobviz.mobility.geodesy import LocalPlane
+from mobviz.core.clock import DAY_S, HOUR_S
+from mobviz.core.dataset import Dataset
+from mobviz.core.geodesy import LocalPlane
+from mobviz.core.tables import Floats, from_seconds
 from mobviz.synthetic.routines import Trip, plan_town
 from mobviz.synthetic.world import (
     Seed,
@@ -17,7 +18,6 @@ from mobviz.synthetic.world import (
     tie_table,
     visit_table,
 )
-from mobviz.tables import Floats, from_seconds
 
 _CENTRE = LocalPlane(38.952, -95.262)  # Lawrence, Kansas, a town of straight streets
 _ZONE = "America/Chicago"

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mobviz.tables import Ints
+from mobviz.core.tables import Ints
 
 FOLLOWER_LAG_H = 0.5
 

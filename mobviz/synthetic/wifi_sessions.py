@@ -4,8 +4,9 @@ from itertools import combinations
 
 import numpy as np
 
-from mobviz.dataset import Dataset
-from mobviz.mobility.clock import HOUR_S
+from mobviz.core.clock import HOUR_S
+from mobviz.core.dataset import Dataset
+from mobviz.core.tables import Bools, Floats, Ints
 from mobviz.synthetic.world import (
     Seed,
     Synthetic,
@@ -15,7 +16,6 @@ from mobviz.synthetic.world import (
     tie_table,
     visit_table,
 )
-from mobviz.tables import Bools, Floats, Ints
 
 _ZONE = "America/New_York"
 _GROUP_SIZE = 5

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from mobviz.dataset import Dataset
-from mobviz.errors import InputError
-from mobviz.mobility.clock import HOUR_S
-from mobviz.tables import Floats, from_seconds, id_type, to_seconds
+from mobviz.core.clock import HOUR_S
+from mobviz.core.dataset import Dataset
+from mobviz.core.errors import InputError
+from mobviz.core.tables import Floats, from_seconds, id_type, to_seconds
 
 FIRST_MONDAY = "2024-04-08"
 Seed = int | np.random.Generator

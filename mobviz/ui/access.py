@@ -4,9 +4,9 @@ from urllib.parse import urlsplit
 
 import streamlit as st
 
-from mobviz.cli import launch_request
-from mobviz.errors import InputError
+from mobviz.core.errors import InputError
 from mobviz.ui import session
+from mobviz.ui.launch import launch_request
 
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 

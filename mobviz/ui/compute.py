@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from mobviz.dataset import Dataset
+from mobviz.core.dataset import Dataset
 from mobviz.ui.jobs import is_in_job, waiting
 
 Result = TypeVar("Result")

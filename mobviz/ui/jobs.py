@@ -12,10 +12,10 @@ from time import monotonic, sleep
 
 import streamlit as st
 
-from mobviz import phrases
-from mobviz.memory import keep_heaps_small, release_unused
-from mobviz.parallel import Progress, core_count
-from mobviz.turns import Turns
+from mobviz.core import phrases
+from mobviz.runtime.memory import keep_heaps_small, release_unused
+from mobviz.runtime.parallel import Progress, core_count
+from mobviz.runtime.turns import Turns
 
 # A job starts in the short line and moves to the long one, so a click never waits for a survey.
 SHORT_JOBS, LONG_JOBS = Turns(at_once=1 if core_count() <= 2 else 2), Turns(at_once=1)

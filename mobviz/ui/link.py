@@ -10,7 +10,7 @@ from typing import Any
 
 import streamlit as st
 
-from mobviz.mobility.visits import VisitRules
+from mobviz.core.visits import VisitRules
 from mobviz.ui import session
 from mobviz.ui.visit_rules import METRES, MINUTE, MINUTES
 

@@ -7,17 +7,17 @@ from threading import Thread
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from mobviz.cli import names_results
-from mobviz.dataset import Dataset
-from mobviz.errors import InputError, InsufficientData
-from mobviz.locations import APP_ROOT
-from mobviz.samples import SAMPLES, SampleKey
+from mobviz.core.dataset import Dataset
+from mobviz.core.errors import InputError, InsufficientData
+from mobviz.readers.samples import SAMPLES, SampleKey
+from mobviz.runtime.locations import APP_ROOT
 from mobviz.ui import session, show
 from mobviz.ui.access import require_own_name
 from mobviz.ui.jobs import sweep_memory
+from mobviz.ui.launch import names_results
 from mobviz.ui.report import report_button
 from mobviz.ui.sidebar import sidebar
-from mobviz.warm_up import warm_up_in_background
+from mobviz.ui.warm_up import warm_up_in_background
 
 # Each page: its icon, its question, and a sample that can answer it.
 _PAGES: dict[str, tuple[str, str, SampleKey]] = {

@@ -7,10 +7,10 @@ from importlib import import_module
 import streamlit as st
 
 import mobviz
-from mobviz import phrases
-from mobviz.coverage import calendar_span
-from mobviz.dataset import Dataset
-from mobviz.errors import InputError
+from mobviz.core import phrases
+from mobviz.core.coverage import calendar_span
+from mobviz.core.dataset import Dataset
+from mobviz.core.errors import InputError
 from mobviz.plots.section import Section
 from mobviz.ui import session, show, snippet
 from mobviz.ui.visit_rules import describe_rules

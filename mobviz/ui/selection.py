@@ -5,8 +5,8 @@ from typing import Literal
 
 import streamlit as st
 
-from mobviz.dataset import Dataset
-from mobviz.errors import InsufficientData
+from mobviz.core.dataset import Dataset
+from mobviz.core.errors import InsufficientData
 from mobviz.ui import link, session
 
 _CANDIDATES = 8

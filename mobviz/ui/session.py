@@ -9,10 +9,10 @@ from typing import Any, cast
 
 import streamlit as st
 
-from mobviz.cli import launch_request, load_launch_data
-from mobviz.dataset import Dataset
-from mobviz.mobility.visits import VisitRules
-from mobviz.samples import SAMPLES, SampleKey, load_sample
+from mobviz.core.dataset import Dataset
+from mobviz.core.visits import VisitRules
+from mobviz.readers.samples import SAMPLES, SampleKey, load_sample
+from mobviz.ui.launch import launch_request, load_launch_data
 
 OWN = "own"
 CHOICE_KEY = "dataset"

@@ -8,7 +8,7 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
-from mobviz.export import to_csv, without_formulas
+from mobviz.plots.csv import to_csv, without_formulas
 from mobviz.plots.maps import Map
 from mobviz.plots.theme import rgb
 from mobviz.ui.jobs import in_background

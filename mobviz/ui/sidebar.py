@@ -4,8 +4,8 @@ from datetime import timedelta
 
 import streamlit as st
 
-from mobviz import phrases
-from mobviz.coverage import calendar_span
+from mobviz.core import phrases
+from mobviz.core.coverage import calendar_span
 from mobviz.ui import link, session, show
 
 

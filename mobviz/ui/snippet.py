@@ -7,7 +7,7 @@ from textwrap import dedent
 import numpy as np
 import streamlit as st
 
-from mobviz.mobility.visits import VisitRules
+from mobviz.core.visits import VisitRules
 from mobviz.ui import session, show
 
 _UNITS = ("days", "hours", "minutes")

@@ -7,9 +7,9 @@ from typing import Any
 
 import streamlit as st
 
-from mobviz import phrases
-from mobviz.dataset import Dataset
-from mobviz.mobility.stays import DEFAULT_MIN_STAY
+from mobviz.core import phrases
+from mobviz.core.dataset import Dataset
+from mobviz.core.stays import DEFAULT_MIN_STAY
 from mobviz.ui import session, show
 
 SOURCE_NAMES = {

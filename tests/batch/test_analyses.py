@@ -7,9 +7,8 @@ import pandas as pd
 import pytest
 
 import mobviz
-from mobviz import InputError, run_batch, synthetic
+from mobviz import InputError, evaluate, index_encounters, run_batch, synthetic
 from mobviz.batch import encounters, pools, predictor, visits
-from mobviz.encounters import evaluate, index_encounters
 from tests.batch.folders import QUICK, assert_same_rows, campus, town
 
 CHOSEN = 3, 4, 20

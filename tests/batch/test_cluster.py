@@ -10,7 +10,7 @@ from distributed import Client, LocalCluster
 
 from mobviz import InputError, run_batch
 from mobviz.batch.store import Store
-from mobviz.locations import APP_ROOT
+from mobviz.runtime.locations import APP_ROOT
 from tests.batch.folders import QUICK, campus, contents, town
 
 _WORKER = """

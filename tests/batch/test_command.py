@@ -2,6 +2,7 @@ import pytest
 
 import mobviz
 from mobviz import InputError, cli, synthetic
+from mobviz.ui import launch
 from tests.batch.folders import contents
 
 VISITS = """who,place,start,end
@@ -36,13 +37,13 @@ def test_results_open_without_their_input(launches, tmp_path, capsys):
     (tmp_path / "visits.csv").unlink()
     assert cli.main(["out"]) == 0
     assert launches[0][-1] == "out"
-    assert cli.launch_results(["out"]).tables["encounters"] == 1
-    assert cli.load_launch_data(["out"]) is None
-    assert cli.launch_results([]) is None
+    assert launch.launch_results(["out"]).tables["encounters"] == 1
+    assert launch.load_launch_data(["out"]) is None
+    assert launch.launch_results([]) is None
     assert cli.main(["out", "--check"]) == 0
     assert "1  encounters" in capsys.readouterr().out
     with pytest.raises(InputError, match="opened alone"):
-        cli.launch_results(["out", "--timezone", "UTC"])
+        launch.launch_results(["out", "--timezone", "UTC"])
 
 
 def test_an_unfinished_folder_does_not_launch(launches, tmp_path, capsys):

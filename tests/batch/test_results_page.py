@@ -5,7 +5,7 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from mobviz import run_batch
-from mobviz.locations import APP_ROOT
+from mobviz.runtime.locations import APP_ROOT
 from mobviz.ui.results import everyone, person
 from tests.batch.folders import FORMAT_1, QUICK, campus
 from tests.snippets import assert_snippet_matches, shown_text

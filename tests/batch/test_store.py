@@ -18,7 +18,7 @@ import mobviz
 from mobviz import InputError, VisitRules, open_results, run_batch
 from mobviz.batch import encounters, identity, pairs
 from mobviz.batch.predictor import Predictor
-from mobviz.locations import APP_ROOT
+from mobviz.runtime.locations import APP_ROOT
 from tests.batch.folders import QUICK, campus, contents
 
 

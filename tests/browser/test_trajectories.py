@@ -6,7 +6,7 @@ from urllib.parse import unquote_plus
 import pytest
 from playwright.sync_api import expect
 
-from mobviz.mobility.geodesy import distance_m
+from mobviz.core.geodesy import distance_m
 from mobviz.plots.maps import Map
 from mobviz.plots.theme import BLUE
 

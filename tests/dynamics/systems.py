@@ -4,7 +4,7 @@ import numpy as np
 from scipy.integrate import solve_ivp
 from scipy.signal import lfilter
 
-from mobviz.mobility.trace import Trace
+from mobviz.core.trace import Trace
 
 AUTOREGRESSIONS = {
     "AR(1) 0.5": [1, -0.5],

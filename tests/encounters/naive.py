@@ -4,8 +4,8 @@ from itertools import combinations
 
 import numpy as np
 
-from mobviz.dataset import Dataset
-from mobviz.mobility.geodesy import distance_m
+from mobviz.core.dataset import Dataset
+from mobviz.core.geodesy import distance_m
 from tests.tables import minutes, table
 
 DAY, WEEK = 1_440, 10_080

@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 
 from mobviz import Dataset, InsufficientData
-from mobviz.encounters import explorer, summary, totals
-from mobviz.encounters.explorer import Question
+from mobviz.encounters import summary, totals
 from mobviz.encounters.extraction import EncounterRules
-from mobviz.encounters.models.base import Settings
 from mobviz.encounters.network import contact_network
+from mobviz.prediction import explorer
+from mobviz.prediction.explorer import Question
+from mobviz.prediction.models.base import Settings
 from tests.encounters.naive import DAY, sessions
 from tests.tables import fixes
 

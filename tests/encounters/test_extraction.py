@@ -6,9 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mobviz import Dataset, InputError, find_encounters
+from mobviz.core.tables import as_ids
 from mobviz.encounters import index_encounters, overlaps
 from mobviz.encounters.smoothing import smooth_ping_pong
-from mobviz.tables import as_ids
 from tests.encounters import naive
 from tests.encounters.naive import as_rows, meetings, sessions
 from tests.tables import fixes, spans, table

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from mobviz import Dataset, InputError, InsufficientData, VisitRules
+from mobviz.core.tables import to_seconds
 from mobviz.encounters import find_moving_together, together
 from mobviz.synthetic import town
-from mobviz.tables import to_seconds
 from tests.encounters import naive
 from tests.tables import fixes, spans
 

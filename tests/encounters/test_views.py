@@ -5,8 +5,8 @@ from datetime import time, timedelta
 import pytest
 
 from mobviz import InsufficientData, find_encounters
-from mobviz.encounters.explorer import Question
 from mobviz.encounters.extraction import EncounterRules
+from mobviz.prediction.explorer import Question
 from mobviz.ui.encounters import report as encounters_report
 from mobviz.ui.predictor import report as predictor_report
 from mobviz.ui.predictor.inquiry import Asked

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from mobviz import Dataset
-from mobviz.mobility.geodesy import LocalPlane
-from mobviz.tables import as_ids
+from mobviz.core.geodesy import LocalPlane
+from mobviz.core.tables import as_ids
 from tests.tables import MONDAY
 
 STEP = timedelta(minutes=30)

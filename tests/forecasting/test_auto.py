@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 
 import mobviz
+from mobviz.core.geodesy import distance_m
 from mobviz.forecasting.auto.cloud import Cloud
 from mobviz.forecasting.fitting import fit
 from mobviz.forecasting.gaps import fill_gaps
 from mobviz.forecasting.outlook import outlook, peaks
 from mobviz.forecasting.task import make_task
-from mobviz.mobility.geodesy import distance_m
 from mobviz.synthetic import town
 from tests.forecasting.journeys import STEP, commute, dataset, noise, tick, wander, with_gaps
 

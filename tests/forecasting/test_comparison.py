@@ -3,12 +3,12 @@ import pandas as pd
 import pytest
 
 import mobviz
+from mobviz.core.geodesy import METRES_PER_DEGREE
 from mobviz.forecasting import comparison
 from mobviz.forecasting.comparison import Entrant
 from mobviz.forecasting.outlook import outlook
 from mobviz.forecasting.partners import candidate_partners
 from mobviz.forecasting.scores import judge, running_error, summarise
-from mobviz.mobility.geodesy import METRES_PER_DEGREE
 from tests.forecasting.journeys import STEP, dataset, errands, noise, tick, with_gaps
 
 LENGTH = 1_200

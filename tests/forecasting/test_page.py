@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 import mobviz
+from mobviz.core.tables import from_seconds
 from mobviz.forecasting.partners import ranking
-from mobviz.tables import from_seconds
 from mobviz.ui.forecast.inputs import usual_question
 from mobviz.ui.forecast.report import report_section
 from tests.snippets import assert_snippet_matches, open_app, shown_text

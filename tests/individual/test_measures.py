@@ -4,9 +4,9 @@ import pytest
 
 import mobviz
 from mobviz import Dataset, InputError, synthetic
+from mobviz.core.geodesy import METRES_PER_DEGREE, distance_m
 from mobviz.individual import peers, portray
 from mobviz.individual.movement import steps_and_gyration
-from mobviz.mobility.geodesy import METRES_PER_DEGREE, distance_m
 from tests.tables import fixes, table
 
 HOUR, DAY = 60, 1_440

@@ -1,7 +1,7 @@
 import pytest
 
 from mobviz import Dataset
-from mobviz.coverage import measure_coverage
+from mobviz.core.coverage import measure_coverage
 from mobviz.individual import companions, portray
 from mobviz.individual.period import timeline
 from tests.tables import fixes, table

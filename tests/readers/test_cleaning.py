@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 import mobviz
 from mobviz import InputError
-from mobviz.mobility.geodesy import distance_m
+from mobviz.core.geodesy import distance_m
 from tests.readers.files import along, assert_same, read, rows
 
 CITY = [(37.77 + step / 1e3, -122.42) for step in range(12)]

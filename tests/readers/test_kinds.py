@@ -4,9 +4,9 @@ import pandas as pd
 import pytest
 
 import mobviz
-from mobviz.export import to_csv
+from mobviz.core.tables import to_seconds
+from mobviz.plots.csv import to_csv
 from mobviz.synthetic import campus, city_calls, town
-from mobviz.tables import to_seconds
 from tests.readers.files import FIXES, read, rows
 
 T = 1_700_000_000

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mobviz.core.clock import DAY_S
+from mobviz.core.tables import Floats, Ints
 from mobviz.forecasting.auto.moments import History, Moments
 from mobviz.forecasting.auto.weights import Candidates, Clues
 from mobviz.forecasting.neighbours import NEVER, PastIndex
 from mobviz.forecasting.task import Task, usual_m
 from mobviz.forecasting.track import Points, as_columns
-from mobviz.mobility.clock import DAY_S
-from mobviz.tables import Floats, Ints
 
 ANALOGUES = 40
 

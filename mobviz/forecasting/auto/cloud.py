@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 from numba import njit
 
+from mobviz.core.tables import Bools, Floats
 from mobviz.forecasting.auto.rehearsal import Rehearsal
 from mobviz.forecasting.model import COVERAGE, covering
 from mobviz.forecasting.track import NOWHERE, Points
-from mobviz.tables import Bools, Floats
 
 FEWEST_SUGGESTIONS = 10
 

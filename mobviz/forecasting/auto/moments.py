@@ -4,12 +4,12 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
+from mobviz.core.clock import weekday
+from mobviz.core.geodesy import distance_m
+from mobviz.core.tables import Ints, row_bounds, to_seconds
 from mobviz.forecasting.task import Task
 from mobviz.forecasting.track import NOWHERE, Points, Track
-from mobviz.mobility.clock import weekday
-from mobviz.mobility.geodesy import distance_m
-from mobviz.parallel import thread_map
-from mobviz.tables import Ints, row_bounds, to_seconds
+from mobviz.runtime.parallel import thread_map
 
 POOL_MOMENTS = 150_000
 POOL_PEOPLE = 100

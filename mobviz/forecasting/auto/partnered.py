@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 
+from mobviz.core.tables import Bools, Floats, Ints
 from mobviz.forecasting.auto.analogues import Scales, Search, place_and_hour, plausibility, squash
 from mobviz.forecasting.auto.cloud import Calibration, Cloud
 from mobviz.forecasting.auto.moments import History, Moments
@@ -14,8 +15,7 @@ from mobviz.forecasting.model import Evidence, Model, Prediction
 from mobviz.forecasting.scores import judge
 from mobviz.forecasting.task import Task
 from mobviz.forecasting.track import Points, Track, as_columns
-from mobviz.parallel import thread_map
-from mobviz.tables import Bools, Floats, Ints
+from mobviz.runtime.parallel import thread_map
 
 LEAST_GAIN = 0.02
 UNDOUBTED_GAIN = 0.25  # enough even where the record is too short for a clear verdict

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mobviz.core.tables import Floats, Ints
 from mobviz.forecasting.task import Task
 from mobviz.forecasting.track import Points
-from mobviz.tables import Floats, Ints
 
 MOST_REHEARSALS = 1_000
 

@@ -4,6 +4,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
+from mobviz.core.tables import Floats, Ints
 from mobviz.forecasting.auto import analogues
 from mobviz.forecasting.auto.analogues import Scales, Search
 from mobviz.forecasting.auto.cloud import Calibration, Cloud
@@ -14,9 +15,8 @@ from mobviz.forecasting.model import Evidence, Model, Prediction
 from mobviz.forecasting.neighbours import PastIndex
 from mobviz.forecasting.task import Task
 from mobviz.forecasting.track import Points, as_columns
-from mobviz.memo import Memo
-from mobviz.parallel import thread_map
-from mobviz.tables import Floats, Ints
+from mobviz.runtime.memo import Memo
+from mobviz.runtime.parallel import thread_map
 
 _MANNER_MOMENTS = 40_000
 _ORIGINS_AT_ONCE = 2_000  # bounds memory

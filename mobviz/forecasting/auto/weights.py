@@ -12,12 +12,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import minimize
 
-from mobviz.blas import single_threaded
+from mobviz.core.tables import Bools, Floats, Ints
 from mobviz.forecasting.auto.cloud import Cloud
 from mobviz.forecasting.auto.moments import History
 from mobviz.forecasting.auto.rehearsal import Rehearsal
 from mobviz.forecasting.track import Points
-from mobviz.tables import Bools, Floats, Ints
+from mobviz.runtime.blas import single_threaded
 
 Clues = dict[str, tuple[ArrayLike, float]]
 """By name: the values, and the default coefficient."""

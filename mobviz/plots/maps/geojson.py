@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mobviz.mobility.geodesy import longitude_near
+from mobviz.core.geodesy import longitude_near
+from mobviz.core.tables import Floats
 from mobviz.plots.maps.layers import Density, Discs, Layer, Line
-from mobviz.tables import Floats
 
 _DECIMALS = 6  # a tenth of a metre
 

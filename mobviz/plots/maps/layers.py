@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from mobviz.tables import Bools, Floats, Ints
+from mobviz.core.tables import Bools, Floats, Ints
 
 _MERCATOR_LIMIT = 85.0
 _UNSEEN_PX = (0.2, 0.9, 2.3, 3.7)  # grids that share no lines, for a stop may straddle one

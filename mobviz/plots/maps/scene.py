@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from mobviz.mobility.clock import wall_seconds
+from mobviz.core.clock import wall_seconds
+from mobviz.core.tables import Floats
 from mobviz.plots.maps.layers import Density, Discs, Layer, Line
-from mobviz.tables import Floats
 
 MOST_BYTES = 1_900_000  # the script and the legend bring a map to 2 MB
 

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from mobviz.mobility.geodesy import centre, longitude_near
+from mobviz.core.geodesy import centre, longitude_near
+from mobviz.core.tables import Bools, Floats
 from mobviz.plots.maps import geojson, renderer
 from mobviz.plots.maps.layers import Density, Discs, Layer, Line, to_world
 from mobviz.plots.maps.scene import describe_layers
-from mobviz.tables import Bools, Floats
 
 _TIGHTEST_PIXEL = 2.0**-25  # of the world's width: about a metre
 _NEIGHBOURHOOD = 2.0**-16  # some 500 m

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from mobviz.parallel import thread_map
 from mobviz.readers.rows import Rows
+from mobviz.runtime.parallel import thread_map
 
 _PROBES_EACH = 8
 _CANDIDATES_EACH = 8

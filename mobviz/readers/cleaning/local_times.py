@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from mobviz.core.tables import MICROS_PER_SECOND, Bools, Ints, to_micros
 from mobviz.readers.rows import TIME_COLUMNS, Rows
 from mobviz.readers.values.dates import BARE
 from mobviz.readers.zones import Zones
-from mobviz.tables import MICROS_PER_SECOND, Bools, Ints, to_micros
 
 _HOUR_MICROS = 3_600 * MICROS_PER_SECOND
 _DAY_MICROS = 24 * _HOUR_MICROS

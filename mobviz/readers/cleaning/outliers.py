@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from mobviz.mobility.geodesy import METRES_PER_DEGREE, distance_m
-from mobviz.tables import MICROS_PER_SECOND, Bools, Floats, Ints, ranges
+from mobviz.core.geodesy import METRES_PER_DEGREE, distance_m
+from mobviz.core.tables import MICROS_PER_SECOND, Bools, Floats, Ints, ranges
 
 _NEAR_NULL_ISLAND_DEGREES = 4  # the nearest land is 5 degrees away
 _SHORTEST_JUMP_M = 1_000

@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from mobviz.mobility.places import group_into_places
-from mobviz.mobility.visits import VisitRules
+from mobviz.core.places import group_into_places
+from mobviz.core.tables import codes
+from mobviz.core.visits import VisitRules
 from mobviz.readers.cleaning import reasons
 from mobviz.readers.cleaning.outliers import at_null_island
 from mobviz.readers.rows import Rows, stack
-from mobviz.tables import codes
 
 
 def clean_places(rows: Rows) -> Rows:

@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from mobviz.core.tables import MICROS_PER_SECOND, Ints
 from mobviz.readers.cleaning import reasons
 from mobviz.readers.cleaning.outliers import MISTYPED_GAP_MICROS, mistyped_dates
 from mobviz.readers.rows import Rows
 from mobviz.readers.values.words import START, STOP
-from mobviz.tables import MICROS_PER_SECOND, Ints
 
 _CLOCK_SLACK_MICROS = 60 * MICROS_PER_SECOND
 

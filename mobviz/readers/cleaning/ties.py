@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from mobviz.core.tables import Bools, id_type
 from mobviz.readers.cleaning.reasons import REPEATED
 from mobviz.readers.cleaning.records import unordered_pairs
 from mobviz.readers.rows import Rows, stack
 from mobviz.readers.values.text import matches
-from mobviz.tables import Bools, id_type
 
 _CONTACT = r"(?i)^(call|voice|text|sms|mms|message|e-?mail|bluetooth|bt|contact|proximity)s?$"
 _DECLARED = r"(?i)friend|address|book|family|couple|spouse|partner|colleague|declared"

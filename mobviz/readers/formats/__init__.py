@@ -5,7 +5,7 @@ from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 
 import pandas as pd
 
-from mobviz.errors import InputError
+from mobviz.core.errors import InputError
 from mobviz.readers.archives import is_zip
 from mobviz.readers.formats import cabspotting, delimited, frames, geolife, gpx, json_records, xlsx
 from mobviz.readers.limits import Budget

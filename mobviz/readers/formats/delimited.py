@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
-from mobviz.errors import InputError
+from mobviz.core.errors import InputError
 from mobviz.readers.formats.header import TOP_ROWS, Header, find_header
 from mobviz.readers.limits import Budget
 from mobviz.readers.raw import RawTable, distinct_names, text_table

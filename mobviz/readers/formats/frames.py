@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import parquet
 
-from mobviz.errors import InputError
+from mobviz.core.errors import InputError
 from mobviz.readers.limits import Budget
 from mobviz.readers.raw import RawTable, as_text, distinct_names
 

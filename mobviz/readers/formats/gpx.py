@@ -6,7 +6,7 @@ import numpy as np
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import ParseError, iterparse
 
-from mobviz.errors import InputError
+from mobviz.core.errors import InputError
 from mobviz.readers.raw import NotMobilityData, RawTable, text_table
 
 

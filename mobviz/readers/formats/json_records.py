@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from mobviz.errors import InputError
+from mobviz.core.errors import InputError
 from mobviz.readers.formats import geojson, timeline
 from mobviz.readers.limits import Budget
 from mobviz.readers.raw import NotMobilityData, RawTable, record_table

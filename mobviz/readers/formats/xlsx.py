@@ -5,7 +5,7 @@ from io import BytesIO
 
 from python_calamine import CalamineError, CalamineWorkbook
 
-from mobviz.errors import InputError
+from mobviz.core.errors import InputError
 from mobviz.readers.archives import zip_members
 from mobviz.readers.formats.header import TOP_ROWS, find_header
 from mobviz.readers.limits import Budget, check_width

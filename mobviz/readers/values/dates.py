@@ -5,10 +5,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from mobviz.core.tables import MICROS_PER_SECOND, Floats, Ints
 from mobviz.readers.raw import Misread
 from mobviz.readers.values.numbers import plain_numbers
 from mobviz.readers.values.text import Column, matches, to_ids
-from mobviz.tables import MICROS_PER_SECOND, Floats, Ints
 
 NO_TIME = np.iinfo(np.int64).min
 # In place of an offset: a clock reading with no zone, and an instant that says nothing of one.

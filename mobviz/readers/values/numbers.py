@@ -7,9 +7,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from mobviz.core.tables import Floats
 from mobviz.readers.raw import Misread
 from mobviz.readers.values.text import Column, cast_all, is_text, matches, tidy
-from mobviz.tables import Floats
 
 _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 

@@ -6,10 +6,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from mobviz.core.tables import Floats
 from mobviz.readers.raw import Misread
 from mobviz.readers.values.numbers import plain_numbers
 from mobviz.readers.values.text import Column, cast_all, matches, tidy, to_text
-from mobviz.tables import Floats
 
 _ANGLE = (
     r"""^(?P<before>[NSEW+-]?) ?(?P<degrees>[\d.]+) ?[°o]?"""

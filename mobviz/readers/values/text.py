@@ -7,8 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from mobviz.core.tables import Bools
 from mobviz.readers.raw import as_text
-from mobviz.tables import Bools
 
 Column: TypeAlias = pa.Array | pa.ChunkedArray
 

@@ -9,10 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from mobviz.core.tables import MICROS_PER_SECOND, Floats, Ints
 from mobviz.readers.values.dates import BARE, INSTANT, NO_TIME, offset_minutes, read_dates
 from mobviz.readers.values.numbers import plain_numbers, to_numbers
 from mobviz.readers.values.text import Column, cast_all, is_text, matches, tidy, to_mask
-from mobviz.tables import MICROS_PER_SECOND, Floats, Ints
 
 LOOKS_LIKE_A_TIME = r"^(\d{9,}(\.\d+)?|\d+[-/.]\w+[-/.]\d+.*)$"
 

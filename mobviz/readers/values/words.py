@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from mobviz.core.tables import Bools
 from mobviz.readers.values.text import Column, matches, to_ids
-from mobviz.tables import Bools
 
 START, STOP = 1, -1
 

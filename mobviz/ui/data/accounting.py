@@ -3,9 +3,9 @@
 import pandas as pd
 import streamlit as st
 
-from mobviz import phrases
-from mobviz.dataset import Dataset
-from mobviz.report import ReadReport
+from mobviz.core import phrases
+from mobviz.core.dataset import Dataset
+from mobviz.core.read_report import ReadReport
 from mobviz.ui import show
 
 _EXAMPLES_EACH = 5

@@ -6,14 +6,14 @@ from datetime import timedelta
 import pandas as pd
 import streamlit as st
 
-from mobviz import phrases
-from mobviz.coverage import Coverage, calendar_span
-from mobviz.dataset import Dataset
+from mobviz.core import phrases
+from mobviz.core.coverage import Coverage, calendar_span
+from mobviz.core.dataset import Dataset
 from mobviz.plots import overview as plots
-from mobviz.samples import SAMPLES
-from mobviz.suitability import judge_analyses
+from mobviz.readers.samples import SAMPLES
 from mobviz.ui import session, show, snippet
 from mobviz.ui.compute import compute
+from mobviz.views.suitability import judge_analyses
 
 _RECORD_NAMES = {
     "fixes": ("fix", "fixes"),

@@ -7,8 +7,7 @@ from typing import Any
 
 import streamlit as st
 
-from mobviz.cli import launch_request
-from mobviz.errors import InputError
+from mobviz.core.errors import InputError
 from mobviz.plots.upload import activity_figure
 from mobviz.readers import load
 from mobviz.readers.activity import activity_by_hour
@@ -18,6 +17,7 @@ from mobviz.ui import session, show
 from mobviz.ui.compute import compute
 from mobviz.ui.data.upload_choices import ask_choices
 from mobviz.ui.jobs import waiting
+from mobviz.ui.launch import launch_request
 
 _HELP = (
     "Positions, WiFi sessions, call records, check-ins, encounters, ties or places, as CSV, text, "

@@ -5,10 +5,10 @@ from typing import Any
 
 import streamlit as st
 
+from mobviz.core.read_report import FileReading
 from mobviz.readers.choices import SKIP, known_zones
 from mobviz.readers.preview import Preview
 from mobviz.readers.vocabulary import KINDS
-from mobviz.report import FileReading
 from mobviz.ui import show
 
 _KINDS = {

@@ -4,12 +4,12 @@ from typing import Any
 
 import streamlit as st
 
-from mobviz import phrases
-from mobviz.dataset import Dataset
+from mobviz.core import phrases
+from mobviz.core.dataset import Dataset
+from mobviz.core.errors import InsufficientData
+from mobviz.core.grid import STEPS
 from mobviz.dynamics import neighbors, significance
 from mobviz.dynamics.sampling import DEFAULT_COMPONENTS, components_of
-from mobviz.errors import InsufficientData
-from mobviz.mobility.grid import STEPS
 from mobviz.ui import selection, session
 
 Settings = dict[str, Any]

@@ -2,10 +2,10 @@
 
 from contextlib import suppress
 
-from mobviz import phrases
-from mobviz.dataset import Dataset
+from mobviz.core import phrases
+from mobviz.core.dataset import Dataset
+from mobviz.core.errors import InsufficientData
 from mobviz.dynamics.sampling import DEFAULT_COMPONENTS, components_of
-from mobviz.errors import InsufficientData
 from mobviz.plots import dynamics as plots
 from mobviz.plots import theme
 from mobviz.plots.section import Exhibit, Section

@@ -3,16 +3,16 @@
 import numpy as np
 import streamlit as st
 
-from mobviz import phrases
-from mobviz.dataset import Dataset
+from mobviz.core import phrases
+from mobviz.core.dataset import Dataset
+from mobviz.core.errors import InsufficientData
 from mobviz.dynamics import neighbors
 from mobviz.dynamics.delay import RULES
 from mobviz.dynamics.significance import SurrogateTest
 from mobviz.dynamics.study import Study, study_trace
-from mobviz.errors import InsufficientData
-from mobviz.parallel import Progress
 from mobviz.plots import dynamics as plots
 from mobviz.plots import theme
+from mobviz.runtime.parallel import Progress
 from mobviz.ui import show, snippet
 from mobviz.ui.compute import compute
 from mobviz.ui.dynamics.inputs import USUAL_STUDY, USUAL_TEST, Settings

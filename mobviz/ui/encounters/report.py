@@ -1,9 +1,9 @@
 """The Encounters page's part of a report."""
 
-from mobviz.dataset import Dataset
+from mobviz.core.dataset import Dataset
+from mobviz.core.errors import InsufficientData
 from mobviz.encounters.extraction import EncounterRules
 from mobviz.encounters.summary import encounters_of, require_encounters
-from mobviz.errors import InsufficientData
 from mobviz.plots import encounters as plots
 from mobviz.plots import theme
 from mobviz.plots.section import Exhibit, Section

@@ -5,8 +5,8 @@ from datetime import timedelta
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from mobviz import phrases
-from mobviz.dataset import Dataset
+from mobviz.core import phrases
+from mobviz.core.dataset import Dataset
 from mobviz.encounters.extraction import (
     PING_PONG,
     EncounterIndex,

@@ -8,8 +8,9 @@ import plotly.graph_objects as go
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from mobviz import phrases
-from mobviz.dataset import Dataset
+from mobviz.core import phrases
+from mobviz.core.clock import WEEKDAYS
+from mobviz.core.dataset import Dataset
 from mobviz.encounters.extraction import EncounterIndex, EncounterRules
 from mobviz.encounters.network import TIES_EACH, Network, contact_network
 from mobviz.encounters.summary import (
@@ -18,7 +19,6 @@ from mobviz.encounters.summary import (
     require_encounters,
     summarise_everyone,
 )
-from mobviz.mobility.clock import WEEKDAYS
 from mobviz.plots import encounters as plots
 from mobviz.plots import theme
 from mobviz.ui import selection, session, show, snippet

@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from mobviz import phrases
-from mobviz.dataset import Dataset
+from mobviz.core import phrases
+from mobviz.core.dataset import Dataset
 from mobviz.forecasting.comparison import Trial
 from mobviz.forecasting.gaps import fill_gaps, fillable
 from mobviz.plots.forecast_origin import gap_map

@@ -6,14 +6,14 @@ from functools import partial
 
 import streamlit as st
 
-from mobviz import phrases
-from mobviz.dataset import Dataset
-from mobviz.errors import InsufficientData
+from mobviz.core import phrases
+from mobviz.core.dataset import Dataset
+from mobviz.core.errors import InsufficientData
+from mobviz.core.grid import STEPS
 from mobviz.forecasting import horizons, nonlinear
 from mobviz.forecasting.fitting import EmbeddingChoice
 from mobviz.forecasting.nonlinear import COMPONENTS, Embedding
 from mobviz.forecasting.partners import candidate_partners
-from mobviz.mobility.grid import STEPS
 from mobviz.plots.forecast_style import MODEL_NAMES
 from mobviz.ui import selection, session
 from mobviz.ui.compute import compute, recall

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from mobviz import phrases
+from mobviz.core import phrases
 from mobviz.forecasting.comparison import STAY, Entrant, Entries, Trial
 from mobviz.forecasting.outlook import Outlook, last_origin, outlook, typical_origin
 from mobviz.plots import forecast_origin as plots

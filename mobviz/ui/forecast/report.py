@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from mobviz import phrases
-from mobviz.dataset import Dataset
+from mobviz.core import phrases
+from mobviz.core.dataset import Dataset
 from mobviz.forecasting.comparison import LEARNERS
 from mobviz.forecasting.outlook import typical_origin
 from mobviz.plots import forecast_origin as plots

@@ -6,13 +6,13 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from mobviz.dataset import Dataset
+from mobviz.core.dataset import Dataset
 from mobviz.forecasting import comparison
 from mobviz.forecasting.comparison import LEARNERS, Entrant, Entries, Trial
 from mobviz.forecasting.horizons import ladder
-from mobviz.parallel import Progress
 from mobviz.plots.forecast_scores import horizon_figure
 from mobviz.plots.forecast_style import color_of, name_of
+from mobviz.runtime.parallel import Progress
 from mobviz.ui import show
 from mobviz.ui.compute import compute
 from mobviz.ui.forecast.gaps import gaps_section

@@ -5,14 +5,14 @@ from functools import partial
 from math import isnan
 from typing import Any
 
-from mobviz import phrases
-from mobviz.dataset import Dataset
+from mobviz.core import phrases
+from mobviz.core.dataset import Dataset
 from mobviz.forecasting import comparison
 from mobviz.forecasting.auto.partnered import Partnered
 from mobviz.forecasting.comparison import STAY, Entrant, Entries, Trial
 from mobviz.forecasting.scores import CONFIDENCE, Verdict
-from mobviz.parallel import Progress
 from mobviz.plots.forecast_style import MODEL_NAMES
+from mobviz.runtime.parallel import Progress
 from mobviz.ui import show, snippet
 from mobviz.ui.compute import compute
 from mobviz.ui.forecast.inputs import Question

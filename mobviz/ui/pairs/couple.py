@@ -7,15 +7,15 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
-from mobviz import phrases
-from mobviz.dataset import Dataset
+from mobviz.core import phrases
+from mobviz.core.dataset import Dataset
+from mobviz.core.tables import Floats
 from mobviz.pairs import couple
 from mobviz.pairs.ranking import SIGNIFICANT_Q, order_by, rank_against_all
 from mobviz.pairs.survey import partners_of
-from mobviz.parallel import Progress
 from mobviz.plots import pairs as plots
 from mobviz.plots import theme
-from mobviz.tables import Floats
+from mobviz.runtime.parallel import Progress
 from mobviz.ui import page, selection, show
 from mobviz.ui.compute import compute
 from mobviz.ui.pairs.ranking import Ranking

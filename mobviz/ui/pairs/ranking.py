@@ -7,9 +7,9 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from mobviz import phrases
-from mobviz.dataset import Dataset
-from mobviz.mobility.grid import STEPS
+from mobviz.core import phrases
+from mobviz.core.dataset import Dataset
+from mobviz.core.grid import STEPS
 from mobviz.pairs.counting import MIN_OVERLAP
 from mobviz.pairs.ranking import SIGNIFICANT_Q, Measure, order_by
 from mobviz.pairs.survey import (
@@ -21,8 +21,8 @@ from mobviz.pairs.survey import (
     survey_pairs,
 )
 from mobviz.pairs.whereabouts import CELL_SIZES_M, Source, Whereabouts, sources
-from mobviz.parallel import Progress
 from mobviz.plots import pairs as plots
+from mobviz.runtime.parallel import Progress
 from mobviz.ui import selection, session, show
 from mobviz.ui.compute import compute, recall
 

@@ -1,7 +1,7 @@
 """The Pairs page's part of a report."""
 
-from mobviz.dataset import Dataset
-from mobviz.errors import InsufficientData
+from mobviz.core.dataset import Dataset
+from mobviz.core.errors import InsufficientData
 from mobviz.plots import pairs as plots
 from mobviz.plots.section import Exhibit, Section
 from mobviz.ui.compute import recall

@@ -3,8 +3,8 @@
 import pandas as pd
 import streamlit as st
 
-from mobviz import phrases
-from mobviz.dataset import Dataset
+from mobviz.core import phrases
+from mobviz.core.dataset import Dataset
 from mobviz.encounters.extraction import EncounterRules
 from mobviz.encounters.totals import total_up
 from mobviz.pairs import ties

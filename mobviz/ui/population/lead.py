@@ -2,7 +2,7 @@
 
 from math import isnan
 
-from mobviz import phrases
+from mobviz.core import phrases
 from mobviz.dynamics.significance import LEVEL
 from mobviz.population import Population
 from mobviz.population.comparison import Comparison

@@ -6,9 +6,8 @@ from datetime import timedelta
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from mobviz import phrases
-from mobviz.dataset import Dataset
-from mobviz.parallel import Progress
+from mobviz.core import phrases
+from mobviz.core.dataset import Dataset
 from mobviz.population import (
     Population,
     Settings,
@@ -19,6 +18,7 @@ from mobviz.population import (
     sampling_order,
 )
 from mobviz.population.settings import horizons_for, usual_horizon
+from mobviz.runtime.parallel import Progress
 from mobviz.ui import page, selection, session, snippet
 from mobviz.ui.compute import compute, recall
 

@@ -7,7 +7,7 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
-from mobviz import phrases
+from mobviz.core import phrases
 from mobviz.plots import population_dynamics, population_forecasts
 from mobviz.plots.population_forecasts import MODEL_NAMES
 from mobviz.plots.population_people import MOST_LINES

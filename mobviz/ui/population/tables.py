@@ -5,7 +5,7 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from mobviz import phrases
+from mobviz.core import phrases
 from mobviz.plots.population_forecasts import MODEL_NAMES
 from mobviz.population import Population
 from mobviz.population.comparison import Comparison

@@ -7,18 +7,18 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
-from mobviz import phrases
-from mobviz.dataset import Dataset
-from mobviz.encounters import explorer
-from mobviz.encounters.explorer import Answer, Question
+from mobviz.core import phrases
+from mobviz.core.clock import WEEKDAYS
+from mobviz.core.dataset import Dataset
 from mobviz.encounters.extraction import EncounterRules
-from mobviz.encounters.history import History
-from mobviz.encounters.models.base import SLOT, Settings
-from mobviz.encounters.records import BANDS
-from mobviz.mobility.clock import WEEKDAYS
 from mobviz.plots import predictor as plots
 from mobviz.plots import theme
 from mobviz.plots.predictor import MODEL_NAMES, TARGET_NAMES, percent
+from mobviz.prediction import explorer
+from mobviz.prediction.explorer import Answer, Question
+from mobviz.prediction.history import History
+from mobviz.prediction.models.base import SLOT, Settings
+from mobviz.prediction.records import BANDS
 from mobviz.ui import session, show
 from mobviz.ui.compute import compute, recall
 

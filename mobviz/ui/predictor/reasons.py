@@ -3,11 +3,11 @@
 import pandas as pd
 import streamlit as st
 
-from mobviz.encounters import explorer
-from mobviz.encounters.records import Target
-from mobviz.mobility.clock import WEEKDAYS
+from mobviz.core.clock import WEEKDAYS
 from mobviz.plots import predictor as plots
 from mobviz.plots.predictor import TARGET_NAMES
+from mobviz.prediction import explorer
+from mobviz.prediction.records import Target
 from mobviz.ui import session, show
 from mobviz.ui.encounters.views import records_table
 from mobviz.ui.predictor.inquiry import Inquiry

@@ -3,13 +3,13 @@
 from contextlib import suppress
 from dataclasses import replace
 
-from mobviz import phrases
-from mobviz.dataset import Dataset
-from mobviz.encounters import explorer
+from mobviz.core import phrases
+from mobviz.core.dataset import Dataset
+from mobviz.core.errors import InsufficientData
 from mobviz.encounters.summary import require_encounters
-from mobviz.errors import InsufficientData
 from mobviz.plots.predictor import MODEL_NAMES
 from mobviz.plots.section import Exhibit, Section
+from mobviz.prediction import explorer
 from mobviz.ui.compute import recall
 from mobviz.ui.encounters.rules import rules_in_words
 from mobviz.ui.predictor.inquiry import Asked, inquire, usual_week, verdict, week_figure

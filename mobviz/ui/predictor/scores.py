@@ -8,15 +8,15 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
-from mobviz import phrases
-from mobviz.dataset import Dataset
-from mobviz.encounters import explorer
-from mobviz.encounters.evaluation import FEWEST_RECORDS, TOP, Evaluation, Scheme
+from mobviz.core import phrases
+from mobviz.core.dataset import Dataset
+from mobviz.core.errors import InsufficientData
 from mobviz.encounters.extraction import EncounterRules
-from mobviz.encounters.history import History
-from mobviz.errors import InsufficientData
 from mobviz.plots import predictor as plots
 from mobviz.plots.predictor import MODEL_NAMES, TARGET_NAMES
+from mobviz.prediction import explorer
+from mobviz.prediction.evaluation import FEWEST_RECORDS, TOP, Evaluation, Scheme
+from mobviz.prediction.history import History
 from mobviz.ui import session, show
 from mobviz.ui.compute import compute
 

@@ -1,10 +1,10 @@
 """The Python behind the Predictor page."""
 
-from mobviz.encounters.explorer import Answer
 from mobviz.encounters.extraction import EncounterRules
-from mobviz.encounters.models.base import Settings
-from mobviz.encounters.records import Target
 from mobviz.plots.predictor import percent
+from mobviz.prediction.explorer import Answer
+from mobviz.prediction.models.base import Settings
+from mobviz.prediction.records import Target
 from mobviz.ui import snippet
 from mobviz.ui.encounters.rules import changed_rules
 from mobviz.ui.predictor.inquiry import Inquiry

@@ -5,8 +5,8 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from mobviz import phrases
 from mobviz.batch.results import Results
+from mobviz.core import phrases
 from mobviz.pairs.ranking import SIGNIFICANT_Q
 from mobviz.plots import encounters as encounter_plots
 from mobviz.plots import theme

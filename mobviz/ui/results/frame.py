@@ -6,13 +6,13 @@ from typing import Any, cast
 import pandas as pd
 import streamlit as st
 
-from mobviz import phrases
 from mobviz.batch.manifest import MANIFEST
 from mobviz.batch.results import Results
-from mobviz.cli import launch_request, launch_results
-from mobviz.terminal import as_path
+from mobviz.core import phrases
+from mobviz.runtime.terminal import as_path
 from mobviz.ui import session, show, snippet
 from mobviz.ui import sidebar as frame
+from mobviz.ui.launch import launch_request, launch_results
 
 OVERVIEW, PAIRS, POPULATION, PERSON = "Overview", "Pairs", "Population", "Individual"
 PERSON_KEY, SEARCH_KEY = "results_person", "results_search"

@@ -5,8 +5,8 @@ from datetime import timedelta
 import pandas as pd
 import streamlit as st
 
-from mobviz import phrases
 from mobviz.batch.results import Results
+from mobviz.core import phrases
 from mobviz.pairs.ranking import Measure
 from mobviz.plots import encounters as encounter_plots
 from mobviz.plots import pairs as pair_plots

@@ -5,8 +5,8 @@ from typing import Any
 
 import streamlit as st
 
-from mobviz import phrases
-from mobviz.dataset import Dataset
+from mobviz.core import phrases
+from mobviz.core.dataset import Dataset
 from mobviz.individual import people
 from mobviz.individual.period import Period, Timeline, timeline
 from mobviz.plots import theme

@@ -2,9 +2,9 @@
 
 from math import isnan
 
-from mobviz import phrases
-from mobviz.dataset import Dataset
-from mobviz.errors import InsufficientData
+from mobviz.core import phrases
+from mobviz.core.dataset import Dataset
+from mobviz.core.errors import InsufficientData
 from mobviz.individual import Portrait, people, portray
 from mobviz.individual.period import Period, timeline
 from mobviz.individual.predictability import SHORTEST_SEQUENCE

@@ -6,9 +6,9 @@ from math import isnan
 import pandas as pd
 import streamlit as st
 
-from mobviz import phrases
-from mobviz.dataset import Dataset
-from mobviz.errors import InputError
+from mobviz.core import phrases
+from mobviz.core.dataset import Dataset
+from mobviz.core.errors import InputError
 from mobviz.individual import Portrait, companions, measure_individuals, peers, people, portray
 from mobviz.plots import trajectories as plots
 from mobviz.ui import session, show, snippet

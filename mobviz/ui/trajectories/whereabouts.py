@@ -5,7 +5,7 @@ from datetime import timedelta
 
 import streamlit as st
 
-from mobviz import phrases
+from mobviz.core import phrases
 from mobviz.individual import Portrait
 from mobviz.plots import trajectory_map as maps
 from mobviz.plots.trajectories import diary_figure

@@ -1,0 +1,1 @@
+"""The dataset, and the positions, clocks, stays and places that every analysis stands on."""

@@ -1,0 +1,47 @@
+"""Local clock readings of instants."""
+
+from datetime import date
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from mobviz.core.tables import Floats, Ints, from_seconds, to_seconds
+
+HOUR_S = 3_600
+DAY_S = 24 * HOUR_S
+WEEK_S = 7 * DAY_S
+WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+
+Moment = date | np.datetime64 | str
+
+
+def wall_seconds(seconds: ArrayLike, zone: str) -> Floats:
+    """What a clock in the zone reads at these instants, as seconds since its own 1970."""
+    return to_seconds(from_seconds(seconds, zone).tz_localize(None))
+
+
+def hour_of_day(wall: Floats) -> Floats:
+    return wall % DAY_S / HOUR_S
+
+
+def day_number(wall: Floats) -> Ints:
+    return (wall // DAY_S).astype(np.int64)
+
+
+def weekday(wall: Floats) -> Ints:
+    """Monday is 1, Sunday 7."""
+    return (day_number(wall) + 3) % 7 + 1  # 1 January 1970 was a Thursday
+
+
+def hour_of_week(wall: Floats) -> Ints:
+    """From 0, Monday's first hour, to 167."""
+    return (wall // HOUR_S + 3 * 24).astype(np.int64) % (7 * 24)
+
+
+def in_zone(moment: Moment, zone: str) -> pd.Timestamp:
+    """The moment in the zone. One without a zone is read on that zone's clock."""
+    stamp = pd.Timestamp(moment)
+    if stamp.tzinfo is None:
+        return stamp.tz_localize(zone, ambiguous=True, nonexistent="shift_forward")
+    return stamp.tz_convert(zone)

@@ -1,0 +1,101 @@
+"""Turn point records into visits."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from numba import njit
+
+from mobviz.core.errors import InputError
+from mobviz.core.tables import Bools, Ints, codes, from_micros, to_micros
+
+VisitSource = Literal["sessions", "events", "sightings", "stays"]
+
+_MICROSECOND = timedelta(microseconds=1)
+_FEWEST_SIGHTINGS_EACH = 100
+_SIGHTING_REPEAT = timedelta(minutes=15)
+
+
+@dataclass(frozen=True, kw_only=True)
+class VisitRules:
+    """How visits are derived. None lets the data decide."""
+
+    source: VisitSource | None = None
+    event_window: timedelta = timedelta(seconds=900)
+    sighting_silence: timedelta = timedelta(minutes=30)
+    stay_radius_m: float = 100.0
+    min_stay: timedelta | None = None
+    max_gap: timedelta | None = None
+    place_radius_m: float = 100.0
+
+    def __post_init__(self) -> None:
+        for name in ("stay_radius_m", "place_radius_m"):
+            if not getattr(self, name) > 0:
+                raise InputError(f"{name} must be positive, not {getattr(self, name)}.")
+        for name in ("event_window", "sighting_silence", "min_stay", "max_gap"):
+            span = getattr(self, name)
+            if span is not None and not (isinstance(span, timedelta) and span >= timedelta(0)):
+                raise InputError(f"{name} must be a timedelta of zero or more, not {span!r}.")
+
+
+def join_overlaps(visits: pd.DataFrame) -> pd.DataFrame:
+    """Join each user's overlapping visits to one place. Both are sorted by user and start."""
+    user, place = (codes(visits[name]).astype(np.int32) for name in ("user", "place"))
+    start, end = (to_micros(visits[name]).copy() for name in ("start", "end"))
+    rows = _join(user, place, start, end, np.full(len(visits["place"].cat.categories), -1))
+    # Visits of one instant go by place, so that the order of a file's rows does not matter.
+    follows = np.append(False, (np.diff(start[rows]) == 0) & (np.diff(user[rows]) == 0))
+    tied = np.flatnonzero(follows | np.roll(follows, -1))
+    rows[tied] = rows[tied][np.lexsort((place[rows[tied]], np.cumsum(~follows[tied])))]
+    joined = visits[["user", "place", "start"]].iloc[rows].reset_index(drop=True)
+    return joined.assign(end=from_micros(end[rows], joined["start"].dt.tz))
+
+
+@njit(nogil=True, cache=True)
+def _join(user: np.ndarray, place: np.ndarray, start: Ints, end: Ints, latest: Ints) -> Ints:
+    """The rows that open a visit. Extends their `end`, and notes each place's `latest` one."""
+    rows, count = np.empty_like(start), 0
+    for row in range(len(user)):
+        before = latest[place[row]]
+        if before >= 0 and user[before] == user[row] and start[row] <= end[before]:
+            end[before] = max(end[before], end[row])
+        else:
+            latest[place[row]] = rows[count] = row
+            count += 1
+    return rows[:count]
+
+
+def visits_from_events(events: pd.DataFrame, window: timedelta) -> pd.DataFrame:
+    """Calls and check-ins: present from `window` before the event until `window` after its end."""
+    duration = events["duration"].fillna(timedelta(0)) if "duration" in events else timedelta(0)
+    time = events["time"]
+    return join_overlaps(events.assign(start=time - window, end=time + duration + window))
+
+
+def visits_from_sightings(events: pd.DataFrame, silence: timedelta) -> pd.DataFrame:
+    """Repeated scans: a visit runs until the place changes or the scans fall silent."""
+    opens = _opens_run(events, silence)
+    visits = events.loc[opens, ["user", "place", "time"]].reset_index(drop=True)
+    last = events["time"].array[np.roll(opens, -1)]
+    return visits.rename(columns={"time": "start"}).assign(end=last)
+
+
+def are_sightings(events: pd.DataFrame) -> bool:
+    """Whether the events are a scanner's: many per person, mostly repeating the one before."""
+    if "duration" in events or "other" in events:
+        return False
+    if len(events) < _FEWEST_SIGHTINGS_EACH * events["user"].nunique():
+        return False
+    return bool(_opens_run(events, _SIGHTING_REPEAT).mean() < 0.5)
+
+
+def _changes(table: pd.DataFrame, id_column: str) -> Bools:
+    return np.diff(codes(table[id_column]), prepend=-1) != 0
+
+
+def _opens_run(events: pd.DataFrame, silence: timedelta) -> Bools:
+    opens = _changes(events, "user") | _changes(events, "place")
+    opens[1:] |= np.diff(to_micros(events["time"])) > silence // _MICROSECOND
+    return opens

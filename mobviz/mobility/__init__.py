@@ -1,1 +1,0 @@
-"""Positions, times, stays and places: what every analysis stands on."""

@@ -1,0 +1,1 @@
+"""The cache, threads, the queue and launch options: nothing here knows mobility."""

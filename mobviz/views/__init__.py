@@ -1,0 +1,1 @@
+"""One view per question: its settings, and the sections that answer it."""

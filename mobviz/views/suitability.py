@@ -1,0 +1,61 @@
+"""Which analyses a dataset has the records for, judged quickly from counts alone."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mobviz.core import phrases
+from mobviz.core.coverage import Coverage
+from mobviz.core.dataset import Dataset
+from mobviz.core.tables import row_bounds
+from mobviz.dynamics.sampling import FEWEST_FIXES
+from mobviz.pairs.counting import FEWEST_SHIFTS
+
+
+@dataclass(frozen=True)
+class Verdict:
+    serves: bool
+    reason: str
+
+
+def judge_analyses(data: Dataset, coverage: Coverage) -> dict[str, Verdict]:
+    """A verdict for each page. The page itself has the last word on a given person."""
+    has_whereabouts = data.visit_source is not None
+    long_traces = int((np.diff(row_bounds(data.fixes["user"])) >= FEWEST_FIXES).sum())
+    traces = Verdict(
+        long_traces > 0,
+        f"{phrases.people(long_traces)} with {FEWEST_FIXES} fixes or more."
+        if long_traces
+        else f"Needs someone with at least {FEWEST_FIXES} fixes (positions over time).",
+    )
+    seen = coverage.counts[~coverage.people["user"].isin(list(data.copies))] > 0
+    shared_days = int((seen.sum(axis=0) > 1).sum()) * coverage.days_per_column
+    together = _judge(
+        shared_days > 0,
+        f"Two or more individuals were recorded on {phrases.count(shared_days, 'day')}.",
+        "Needs two individuals who were recorded on the same day.",
+    )
+    pairs = together
+    if not has_whereabouts:
+        pairs = Verdict(False, "Needs fixes, visits or events.")
+    elif 0 < shared_days <= FEWEST_SHIFTS:
+        pairs = Verdict(True, f"{together.reason} That is too few for significance.")
+    mapped = len(data.fixes) > 0 or len(data.listed_places) > 0
+    return {
+        "Trajectories": _judge(
+            has_whereabouts,
+            "On a map and day by day." if mapped else "Day by day; a map needs coordinates.",
+            "Needs fixes, visits or events.",
+        ),
+        "Dynamics": traces,
+        "Pairs": pairs,
+        "Forecast": traces,
+        "Encounters": together,
+        "Predictor": _judge(
+            shared_days > 1, "For anyone with encounters.", "Needs encounters on several days."
+        ),
+    }
+
+
+def _judge(serves: bool, reason: str, lack: str) -> Verdict:
+    return Verdict(serves, reason if serves else lack)

@@ -1,0 +1,88 @@
+import pickle
+from weakref import WeakSet
+
+import numpy as np
+import pytest
+
+from mobviz import Dataset, InputError, InsufficientData, VisitRules
+from mobviz.plots.theme import person_color
+from mobviz.runtime.memo import Memo
+from tests.tables import at, fixes, minutes, spans, table
+
+
+@pytest.fixture
+def data():
+    return Dataset(
+        fixes=fixes([("a", 0, 0), ("a", 10, 0), ("b", 10, 0), ("b", 20, 0)]),
+        sessions=table([("b", "X", 0, 30), ("c", "X", 0, 10)], "user place start end"),
+        copies={"b": "a"},
+    )
+
+
+def test_users_come_from_every_table(data):
+    assert (data.users, data.tracked_users) == (("a", "b", "c"), ("a", "b"))
+
+
+def test_selecting_a_period_cuts_spans_and_excludes_its_end(data):
+    part = data.select(start=at(10), end=at(20))
+    assert minutes(part.fixes["time"]) == [10, 10]
+    assert spans(part.visits) == [(10, 20)]
+
+
+def test_selected_people_keep_their_colour_and_a_lone_copy_is_no_copy(data):
+    part = data.select(["b"])
+    assert (part.users, part.tracked_users, part.copies) == (("b",), ("b",), {})
+    assert person_color(part, "b") == person_color(data, "b") != person_color(data, "a")
+
+
+def test_a_missing_trace_says_why(data):
+    with pytest.raises(InsufficientData, match="no positions"):
+        data.trace("c")
+    with pytest.raises(InputError, match="no user 'z'"):
+        data.trace("z")
+
+
+def test_visits_can_come_from_stays_instead(data):
+    assert spans(data.with_rules(VisitRules(source="stays")).visits) == [(0, 10), (10, 20)]
+    with pytest.raises(InsufficientData):
+        data.with_rules(VisitRules(source="events"))
+
+
+def test_a_dataset_survives_pickling(data):
+    data.memo.get("key", lambda: 1)
+    assert pickle.loads(pickle.dumps(data)).fixes.equals(data.fixes)
+
+
+def test_memo_drops_the_least_recently_used_past_its_size():
+    memo = Memo(max_bytes=2_000)
+    for key in "abac":
+        memo.get(key, lambda: np.zeros(100))
+    assert [key in memo for key in "abc"] == [True, False, True]
+
+
+def test_two_devices_under_one_id_are_erratic_and_a_flight_is_not():
+    rows = [("flight", minute, 15_000 * minute) for minute in range(100)]
+    rows += [("shared", minute, 9_000 * (minute % 2)) for minute in range(100)]
+    rows += [("shuttle", 30 * trip, 9_000 * (trip % 2)) for trip in range(100)]
+    assert Dataset(fixes=fixes(rows)).erratic_users == ("shared",)
+
+
+def test_the_memo_counts_a_shared_array_once_and_drops_the_oldest_when_full():
+    memo, shared = Memo(max_bytes=20_000), np.zeros(1_000)
+    for key in range(10):
+        memo.get(key, lambda: {"shared": shared})
+    assert all(key in memo for key in range(10))
+    for key in ("one", "two"):
+        memo.get(key, lambda: np.zeros(1_000))
+    assert [key in memo for key in (9, "one", "two")] == [False, True, True]
+
+
+def test_all_memos_together_keep_to_the_largest_and_spare_small_results(monkeypatch):
+    monkeypatch.setattr(Memo, "_all", WeakSet())
+    busy, quiet = Memo(max_bytes=3_500_000), Memo(max_bytes=3_500_000)
+    quiet.get("large", lambda: np.zeros(1_000_000, np.uint8))
+    busy.get("small", lambda: 1)
+    for key in "abc":
+        busy.get(key, lambda: np.zeros(1_000_000, np.uint8))
+    assert [key in busy for key in ("small", *"abc")] == [True, False, True, True]
+    assert "large" in quiet

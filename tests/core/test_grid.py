@@ -1,0 +1,42 @@
+from datetime import timedelta
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from mobviz.core.clock import hour_of_day, wall_seconds, weekday
+from mobviz.core.grid import choose_step, grid_of_fixes
+
+MINUTE = timedelta(minutes=1)
+
+
+@settings(derandomize=True, max_examples=60, deadline=None)
+@given(st.sets(st.integers(-900, 900), max_size=25))
+def test_each_tick_takes_the_last_fix_that_is_young_enough(times):
+    seconds = np.array(sorted(times), dtype=float)
+    ticks = np.arange(-20, 20)
+    expected = [
+        max((row for row, at in enumerate(seconds) if 0 <= 60 * tick - at <= 120), default=-1)
+        for tick in ticks
+    ]
+    assert list(grid_of_fixes(seconds, MINUTE).rows_at(ticks)) == expected
+
+
+def test_a_mistyped_year_adds_only_its_own_ticks():
+    assert len(grid_of_fixes(np.array([0, 60, 3e9]), MINUTE).ticks) == 7
+
+
+@pytest.mark.parametrize(
+    ("interval_s", "tracked_h", "step_min"),
+    [(60, 500, 5), (1_201, 1_000, 20), (3_660, 4_000, 60), (1, 5, 1), (400_000, 9_000, 1_440)],
+)
+def test_step_follows_the_sampling(interval_s, tracked_h, step_min):
+    step = choose_step(timedelta(seconds=interval_s), timedelta(hours=tracked_h))
+    assert step == step_min * MINUTE
+
+
+def test_hours_and_weekdays_are_local():
+    wall = wall_seconds([pd.Timestamp("2024-01-01T23:30Z").timestamp()], "Asia/Tokyo")
+    assert (weekday(wall)[0], hour_of_day(wall)[0]) == (2, 8.5)

@@ -1,0 +1,67 @@
+"""Jobs take turns, and one that is paused or left stops using the cores."""
+
+from concurrent.futures import ThreadPoolExecutor
+from threading import Event
+from time import sleep
+
+import pytest
+
+from mobviz.runtime.parallel import core_count, thread_map
+from mobviz.runtime.turns import Turns
+
+
+class Left(Exception):
+    pass
+
+
+def leave(_):
+    raise Left
+
+
+def test_jobs_run_in_the_order_they_came():
+    turns, order = Turns(at_once=1), []
+    turns.wait("first")
+
+    def run(job, queued):
+        turns.wait(job, lambda ahead: queued.set())
+        order.append(job)
+        turns.leave(job)
+
+    with ThreadPoolExecutor(3) as pool:
+        for job in "abc":
+            pool.submit(run, job, queued := Event())
+            assert queued.wait(30)
+        assert turns.is_crowded
+        assert order == []
+        turns.leave("first")
+    assert order == list("abc")
+
+
+def test_a_job_that_gives_up_frees_its_place():
+    turns = Turns(at_once=1)
+    turns.wait("first")
+    with pytest.raises(Left):
+        turns.wait("second", leave)
+    turns.leave("second")
+    turns.leave("first")
+    turns.wait("third", leave)
+    assert not turns.is_crowded
+
+
+def test_work_pauses_while_progress_blocks_and_ends_when_it_raises():
+    started = []
+
+    def pause_then_leave(_):
+        sleep(0.3)
+        raise Left
+
+    with pytest.raises(Left):
+        thread_map(started.append, range(1_000 * core_count()), pause_then_leave)
+    assert len(started) <= 2 * core_count()
+
+
+@pytest.mark.parametrize("progress", [None, lambda done: None])
+def test_results_keep_their_order_and_the_first_failure_is_raised(progress):
+    assert thread_map(lambda x: sleep(x % 3 / 500) or x, range(40), progress) == list(range(40))
+    with pytest.raises(ValueError, match="'x'"):
+        thread_map(int, [*"123", "x", "y", *"456789"], progress)
