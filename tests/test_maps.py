@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mobviz.plots.maps import Map
+from mobviz.plots.maps import Map, places_map
 from mobviz.plots.theme import BLUE, RED
 
 
@@ -103,3 +103,15 @@ def test_the_clock_follows_summer_time():
     view = Map([1], [1], zone="Europe/Rome")
     view.path([1, 2, 3], [1, 2, 3], color=BLUE, seconds=seconds)
     assert view.scene()["clock"]["offsets"] == [[-3_600, 3_600], [0, 7_200]]
+
+
+def test_places_are_sized_by_area_and_go_by_their_name_where_they_have_one():
+    places = pd.DataFrame(
+        {"place": ["P1", "P2", "P3"], "name": [None, "Library", "Lost"], "hours": [1, 4, 9]}
+    ).assign(lat=[1, 2, np.nan], lon=3)
+    discs, ring = places_map(places, "hours", meaning="hours", marked=["P1"]).layers
+    assert discs.marks["label"].tolist() == ["Library", "P1"]
+    assert discs.marks["id"].tolist() == ["P2", "P1"]
+    assert discs.marks["radius"].tolist() == [20, 10]
+    assert ring.lat.tolist() == [1]
+    assert places_map(places[2:], "hours", meaning="hours") is None
