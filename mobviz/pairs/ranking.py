@@ -12,7 +12,7 @@ from mobviz.core.errors import InputError
 from mobviz.core.tables import Floats, Ints
 from mobviz.pairs.counting import MIN_OVERLAP
 from mobviz.pairs.information import information
-from mobviz.pairs.whereabouts import Source, Whereabouts, whereabouts
+from mobviz.pairs.whereabouts import Source, Whereabouts, in_cells, whereabouts
 from mobviz.runtime.parallel import Progress
 
 Measure = Literal["excess_mi", "mi"]
@@ -63,6 +63,14 @@ def rank_pairs(
             "Rank one person's pairs with user=, or choose people with Dataset.select."
         )
     return order_by(rank_among(where, people, progress), by)
+
+
+def rank_partners(
+    data: Dataset, user: str, until_s: float = np.inf, by: Measure = "excess_mi"
+) -> pd.DataFrame:
+    """`rank_pairs` for one individual's fixes before `until_s`, sharing work between calls."""
+    where = data.memo.get((in_cells, until_s), lambda: in_cells(data, until_s=until_s))
+    return order_by(rank_against_all(where, user), by)
 
 
 def rank_among(where: Whereabouts, people: Ints, progress: Progress | None = None) -> pd.DataFrame:

@@ -7,7 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mobviz.core.clock import hour_of_day, wall_seconds, weekday
-from mobviz.core.grid import choose_step, grid_of_fixes
+from mobviz.core.grid import choose_step, common_step, grid_of_fixes, grid_of_spans
+from mobviz.core.trace import Trace
 
 MINUTE = timedelta(minutes=1)
 
@@ -22,6 +23,35 @@ def test_each_tick_takes_the_last_fix_that_is_young_enough(times):
         for tick in ticks
     ]
     assert list(grid_of_fixes(seconds, MINUTE).rows_at(ticks)) == expected
+
+
+@settings(derandomize=True, max_examples=100, deadline=None)
+@given(st.lists(st.tuples(st.integers(0, 1), st.integers(0, 900), st.integers(0, 900)), min_size=1))
+def test_each_tick_takes_the_latest_span_that_still_runs(spans):
+    whose, start, length = np.array(sorted(spans)).T
+    latest = {
+        (whose[row], tick): row
+        for row in range(len(spans))
+        for tick in range(31)
+        if start[row] <= 60 * tick <= start[row] + length[row]
+    }
+    grid = grid_of_spans(start, start + length, MINUTE, whose)
+    assert list(zip(grid.ticks, grid.rows, strict=True)) == [
+        (tick, row) for (_, tick), row in sorted(latest.items())
+    ]
+
+
+def test_a_long_visit_resumes_after_a_short_one_inside_it():
+    grid = grid_of_spans(np.array([0.0, 50]), np.array([300.0, 70]), MINUTE)
+    assert list(grid.rows) == [0, 1, 0, 0, 0, 0]
+
+
+def test_the_common_step_is_that_of_the_sparsest():
+    def every(minutes, count=2_000):
+        return Trace("a", "UTC", 60.0 * minutes * np.arange(count), *np.zeros((2, count)))
+
+    assert common_step([every(10)]) == 10 * MINUTE
+    assert common_step([every(10), every(61), every(10), every(600, count=1)]) == 60 * MINUTE
 
 
 def test_a_mistyped_year_adds_only_its_own_ticks():
