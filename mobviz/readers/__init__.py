@@ -27,6 +27,7 @@ def load(
     kind: str | None = None,
     date_order: str | None = None,
     bare_times: str | None = None,
+    crs: str | int | None = None,
     per_file: Mapping[str, Mapping[str, Any]] | None = None,
     max_gigabytes: float = MAX_GIGABYTES,
     progress: Progress | None = None,
@@ -49,12 +50,13 @@ def load(
     layouts = _checked_layouts(per_file or {})
     date_order = one_of("date order", date_order, DATE_ORDERS)
     bare_times = one_of("reading of bare times", bare_times, BARE_TIMES)
+    crs = None if crs is None else f"EPSG:{crs}" if str(crs).isdecimal() else str(crs)
     if not (isinstance(max_gigabytes, int | float) and max_gigabytes > 0):
         raise InputError(f"The size limit must be a positive number, not {max_gigabytes!r}.")
 
     budget = Budget(max_gigabytes)
     listing = list_files(source, budget)
-    reader = Reader(listing, budget, layout, layouts, date_order, bare_times)
+    reader = Reader(listing, budget, layout, layouts, date_order, bare_times, crs)
     parts = reader.read(progress and (lambda done: progress(done * _SHARE_SPENT_READING)))
     if unread := sorted(listing.passed_over):
         more = f" and {rest:,} more" if (rest := len(unread[_MOST_FILES_NAMED:])) else ""

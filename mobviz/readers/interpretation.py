@@ -32,6 +32,7 @@ class Interpretation:
     roles: Roles
     date_order: str | None = None
     bare_times: str | None = None
+    crs: str | None = None
 
     shown_date_order: str | None = None
     column_zone: str | None = None
@@ -53,7 +54,7 @@ class Interpretation:
             self._read_measures()
             return self._sound_rows()
         except Misread as error:
-            raise type(error)(f"{self.table.file}: {error.cause}", error.option) from None
+            raise type(error)(f"{self.table.file}: {error.cause}", *error.args[1:]) from None
 
     def _cells(self, role: str) -> Column:
         return self.table.cells[self.roles[role]]

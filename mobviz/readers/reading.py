@@ -59,6 +59,7 @@ class Reader:
     per_file: Mapping[str, Layout]
     date_order: str | None
     bare_times: str | None
+    crs: str | None
     notes: list[str] = field(default_factory=list)
     _used_choices: set[str] = field(default_factory=set)
 
@@ -108,7 +109,7 @@ class Reader:
 
     def _read_table(self, number: int, table: RawTable, date_order: str | None) -> Part:
         kind, roles = self._recognise(table)
-        step = Interpretation(table, kind, roles, date_order, self.bare_times)
+        step = Interpretation(table, kind, roles, date_order, self.bare_times, self.crs)
         rows = step.run(number)
         is_told = "user" in self.per_file.get(table.file, self.layout).columns
         if kind == "fixes" and "user" not in roles and not table.owner and not is_told:

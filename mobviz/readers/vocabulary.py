@@ -4,20 +4,24 @@ import re
 import unicodedata
 from functools import lru_cache
 
+_POSITION = ("point", "north_south", "east_west")
 # The roles each kind of table needs, and those it may have.
 KINDS: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
-    "fixes": (("time", "lat", "lon"), ("user", "alt", "accuracy", "date", "point")),
+    "fixes": (
+        ("time", "lat", "lon"),
+        ("user", "alt", "accuracy", "date", "argos_class", "outlier", *_POSITION),
+    ),
     "visits": (
         ("place", "start", "end"),
-        ("user", "duration", "status", "lat", "lon", "date", "end_date", "point"),
+        ("user", "duration", "status", "lat", "lon", "date", "end_date", *_POSITION),
     ),
-    "events": (("place", "time"), ("user", "duration", "other", "lat", "lon", "date", "point")),
+    "events": (("place", "time"), ("user", "duration", "other", "lat", "lon", "date", *_POSITION)),
     "encounters": (
         ("user_a", "user_b", "place", "start", "end"),
-        ("duration", "lat", "lon", "date", "end_date", "point"),
+        ("duration", "lat", "lon", "date", "end_date", *_POSITION),
     ),
     "ties": (("user_b",), ("user_a", "count", "time", "kind", "declared", "date")),
-    "places": (("place", "lat", "lon"), ("name", "point")),
+    "places": (("place", "lat", "lon"), ("name", *_POSITION)),
 }
 
 # Best first, as `normalise` writes them.
@@ -40,6 +44,12 @@ _NAMES = {
         gpslongitude decimallongitude positionlong longitud langengrad x xcoord easting
         utmeasting""",
     "point": "geometry geom wkt point center thegeom",
+    "north_south": "ns northsouth nsindicator lathemisphere latitudehemisphere latdir latns latref",
+    "east_west": """ew eastwest ewindicator lonhemisphere longitudehemisphere londir longdir lonew
+        lonref""",
+    "argos_class": "argoslc lc locationclass argosclass argoslocationclass locclass locquality",
+    "outlier": """manuallymarkedoutlier algorithmmarkedoutlier importmarkedoutlier outlier
+        isoutlier""",
     "alt": """alt altitude elevation ele heightabovemsl heightaboveellipsoid geoaltitude
         baroaltitude""",
     "accuracy": "accuracy horizontalaccuracy locationerrornumerical eobshorizontalaccuracyestimate",

@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 
 from mobviz.core.errors import InputError
 
-_CHOICES = ("timezone", "columns", "kind", "date_order", "bare_times", "max_gigabytes")
+_CHOICES = ("timezone", "columns", "kind", "date_order", "bare_times", "crs", "max_gigabytes")
 
 
 class Parser(argparse.ArgumentParser):
@@ -26,6 +26,7 @@ def add_reading_options(parser: Parser) -> None:
     add("--kind", help="fixes, visits, events, encounters, ties or places")
     add("--date-order", metavar="ORDER", help="dmy, mdy or ymd, for dates such as 07/09/2019")
     add("--bare-times", metavar="CLOCK", help="local (the default) or utc, for times with no zone")
+    add("--crs", help="of x and y that are not degrees, such as EPSG:32621")
     add("--max-gigabytes", type=float, metavar="GB", help="raise or lower the limit on input size")
 
 

@@ -42,6 +42,10 @@ _ROLES = {
     "status": "Start or Stop record",
     "date": "Date, if apart",
     "end_date": "End date, if apart",
+    "north_south": "N or S, if apart",
+    "east_west": "E or W, if apart",
+    "argos_class": "Argos class",
+    "outlier": "Marked as an outlier",
     "point": "Position as POINT (x y)",
 }
 _IF_NONE = {"user": "From the file's name", "end": "From a duration"}
