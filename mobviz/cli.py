@@ -26,6 +26,8 @@ def main(argv: Sequence[str] | None = None) -> int:
             return command.main(argv[1:])
         options = parse_options(argv)
         results, data = launch_results(argv), load_launch_data(argv)
+        if options.check and results:
+            results.verify()
     except InputError as error:
         say(f"mobviz: {error}", sys.stderr)
         return 2

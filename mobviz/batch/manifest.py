@@ -1,7 +1,9 @@
 """The layout of a results folder, and the file that describes it. docs/batch.md is the contract."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, fields
+from hashlib import file_digest, sha256
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +26,7 @@ class Manifest:
     settings: dict[str, Any]
     analyses: dict[str, dict[str, Any]] = field(default_factory=dict)  # what each one settled on
     skipped: dict[str, str] = field(default_factory=dict)  # analysis -> what the data lacks
-    tables: dict[str, dict[str, int]] = field(default_factory=dict)  # name -> rows and bytes
+    tables: dict[str, dict[str, Any]] = field(default_factory=dict)  # name -> rows, bytes, ...
 
     @classmethod
     def read(cls, folder: Path) -> "Manifest":
@@ -42,12 +44,19 @@ class Manifest:
     def to_bytes(self) -> bytes:
         return (json.dumps(asdict(self), indent=2, allow_nan=False) + "\n").encode()
 
-    def check_table(self, folder: Path, name: str) -> None:
-        if size_of(folder, name) != self.tables[name]["bytes"]:
-            raise InputError(
-                f"In {folder.name}, the table {name} is missing or was changed after it was "
-                "written. Copy the folder again, or run the batch into a new one."
-            )
+    def has_size(self, folder: Path, table: str) -> bool:
+        return size_of(folder, table) == self.tables[table]["bytes"]
+
+    def is_intact(self, folder: Path, table: str) -> bool:
+        """Reads every byte. Tables that were written without a digest have page checksums."""
+        files, about = files_of(folder, table), self.tables[table]
+        if not self.has_size(folder, table):
+            return False
+        if "sha256" in about:
+            return digest_of(files) == about["sha256"]
+        from mobviz.batch.parquet import readable_rows
+
+        return readable_rows(files) == about["rows"]
 
 
 def holds_results(folder: Path) -> bool:
@@ -72,6 +81,15 @@ def files_of(folder: Path, table: str) -> list[Path]:
 
 def parts_in(folder: Path) -> list[Path]:
     return sorted(folder.glob("part-*.parquet"))
+
+
+def digest_of(files: Iterable[Path]) -> str:
+    """Of the files' bytes, end to end."""
+    digest = sha256()
+    for path in files:
+        with path.open("rb") as file:
+            file_digest(file, lambda: digest)
+    return digest.hexdigest()
 
 
 def size_of(folder: Path, table: str) -> int:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import chain
+from pathlib import Path
 from typing import IO, TypeAlias
 
 import pandas as pd
@@ -35,6 +36,18 @@ def write(pieces: Iterable[Table], file: IO[bytes]) -> None:
     ) as writer:
         for table in chain([first], tables):
             writer.write_table(table, _ROWS_PER_GROUP)
+
+
+def readable_rows(files: Iterable[Path]) -> int | None:
+    """How many rows the files hold, or None if one is damaged."""
+    rows = 0
+    try:
+        for path in files:
+            with parquet.ParquetFile(path, page_checksum_verification=True) as file:
+                rows += sum(map(len, file.iter_batches()))
+    except (pa.ArrowException, OSError):
+        return None
+    return rows
 
 
 def _gathered(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:

@@ -97,6 +97,13 @@ class Results:
         tables = {name: self._read(name, wanted).astype(COLUMNS[name]) for name in stored}
         return Population.of([tables])
 
+    def verify(self) -> None:
+        """Read every file, and raise `InputError` if a table is not as it was written."""
+        if lost := [
+            name for name in self.tables if not self._manifest.is_intact(self.folder, name)
+        ]:
+            raise self._damaged(*lost)
+
     @cached_property
     def people(self) -> pd.Index:
         """Everyone whose results these are, sorted."""
@@ -138,7 +145,8 @@ class Results:
         if name not in self.tables:
             raise InputError(f"There is no table {name!r}. Choose from {', '.join(self.tables)}.")
         if name not in self._opened:
-            self._manifest.check_table(self.folder, name)
+            if not self._manifest.has_size(self.folder, name):
+                raise self._damaged(name)
             try:
                 files = [str(file) for file in files_of(self.folder, name)]
                 self._opened[name] = ds.dataset(files, format=_PARQUET)
@@ -146,5 +154,9 @@ class Results:
                 raise self._damaged(name) from error
         return self._opened[name]
 
-    def _damaged(self, name: str) -> InputError:
-        return InputError(f"In {self.folder.name}, the table {name} is damaged.")
+    def _damaged(self, *names: str) -> InputError:
+        which = f"table {names[0]} is" if len(names) == 1 else f"tables {', '.join(names)} are"
+        return InputError(
+            f"In {self.folder.name}, the {which} missing or damaged. Copy the folder again, or "
+            "repeat the batch command, which computes again what is not whole."
+        )

@@ -1,12 +1,14 @@
 """Write a results folder so that a kill at any moment leaves only whole files.
 
 A file appears by a rename, once its bytes are on disk. A table counts once the manifest lists it.
+Nothing from an earlier run is trusted unless it still has the digest that it was written with.
 """
 
 import os
 import shutil
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from hashlib import sha256
 from pathlib import Path
 from typing import IO, Any
 
@@ -20,6 +22,7 @@ from mobviz.batch.manifest import (
     LOCK,
     MANIFEST,
     Manifest,
+    digest_of,
     files_of,
     holds_results,
     parts_in,
@@ -66,27 +69,36 @@ class Store:
                 f"{folder} holds results from {cause}. They were left as they are. "
                 "Name another folder, or delete that one."
             )
-        for name in self.manifest.tables:
-            self.manifest.check_table(folder, name)
+        tables = self.manifest.tables
+        lost = [name for name in tables if not self.manifest.is_intact(folder, name)]
+        for analysis in {tables[name]["analysis"] for name in lost}:
+            self._discard(analysis)
 
     def is_done(self, analysis: str) -> bool:
         return analysis in self.manifest.analyses or analysis in self.manifest.skipped
 
     def reopen(self, tables: Iterable[str]) -> None:
-        """Take back a folder of parts that was moved out just before a kill."""
+        """Take back the parts that were moved out just before a kill."""
         for name in tables:
             self._parts_of(name).mkdir(parents=True, exist_ok=True)
             if name in IN_PARTS:
                 for file in files_of(self._folder, name):
                     file.replace(self._parts_of(name) / file.name)
 
-    def has_part(self, number: int, tables: Iterable[str]) -> bool:
-        return all(self._part(name, number).exists() for name in tables)
+    def has_part(self, number: int, tables: Sequence[str]) -> bool:
+        files = [self._part(name, number) for name in sorted(tables)]
+        try:
+            return self._seal(tables, number).read_bytes() == digest_of(files).encode()
+        except FileNotFoundError:
+            return False
 
     def put_part(self, number: int, tables: Mapping[str, bytes]) -> None:
-        for name, content in tables.items():
+        digest = sha256()
+        for name in sorted(tables):
+            digest.update(tables[name])
             with self._writing(self._part(name, number)) as file:
-                file.write(content)
+                file.write(tables[name])
+        self._seal(list(tables), number).write_text(digest.hexdigest())
 
     def parts(self, table: str) -> list[Path]:
         return parts_in(self._parts_of(table))
@@ -98,14 +110,19 @@ class Store:
         for name, pieces in tables.items():
             path = path_of(self._folder, name)
             if name in IN_PARTS:
-                if path.exists():
-                    path.rmdir()
-                self._parts_of(name).rename(path)
+                path.mkdir(exist_ok=True)
+                for part in self.parts(name):
+                    part.replace(path / part.name)
             else:
                 with self._writing(path) as file:
                     parquet.write(pieces, file)
-            rows = sum(read_metadata(file).num_rows for file in files_of(self._folder, name))
-            self.manifest.tables[name] = {"rows": rows, "bytes": size_of(self._folder, name)}
+            files = files_of(self._folder, name)
+            self.manifest.tables[name] = {
+                "rows": sum(read_metadata(file).num_rows for file in files),
+                "bytes": size_of(self._folder, name),
+                "sha256": digest_of(files),
+                "analysis": analysis,
+            }
         self.manifest.analyses[analysis] = facts
         self._save_manifest()
 
@@ -118,6 +135,21 @@ class Store:
             shutil.rmtree(self._folder / _UNFINISHED, ignore_errors=True)
             self.manifest.finished = True
             self._save_manifest()
+
+    def _discard(self, analysis: str) -> None:
+        """Its files go first: a kill in between leaves tables that are found damaged again."""
+        for name, about in list(self.manifest.tables.items()):
+            if about["analysis"] == analysis:
+                for file in files_of(self._folder, name):
+                    file.unlink()
+                del self.manifest.tables[name]
+        del self.manifest.analyses[analysis]
+        self.manifest.finished = False
+        self._save_manifest()
+
+    def _seal(self, tables: Sequence[str], number: int) -> Path:
+        """Holds the digest of a part's files."""
+        return self._part(min(tables), number).with_suffix(".sha256")
 
     def _parts_of(self, table: str) -> Path:
         return self._folder / _UNFINISHED / table

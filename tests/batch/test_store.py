@@ -1,6 +1,7 @@
 """A run may stop at any moment, and never costs anything that was in its folder."""
 
 import json
+import shutil
 import signal
 import subprocess
 import sys
@@ -9,17 +10,18 @@ from dataclasses import replace
 from datetime import timedelta
 from itertools import count
 from pathlib import Path
+from unittest.mock import Mock
 
 import pandas as pd
 import pytest
 from filelock import FileLock
 
 import mobviz
-from mobviz import InputError, VisitRules, open_results, run_batch
+from mobviz import InputError, VisitRules, cli, open_results, run_batch
 from mobviz.batch import encounters, identity, pairs
 from mobviz.batch.predictor import Predictor
 from mobviz.runtime.locations import APP_ROOT
-from tests.batch.folders import QUICK, campus, contents
+from tests.batch.folders import FORMAT_1, QUICK, campus, contents
 
 
 class Killed(BaseException):
@@ -74,7 +76,7 @@ def test_a_killed_command_resumes_without_redoing_its_parts(monkeypatch, tmp_pat
     source, out = APP_ROOT / "sample_data" / "campus", tmp_path / "killed"
     command = [sys.executable, "-m", "mobviz.cli", "batch", source, "--out", out, "--quiet"]
     with subprocess.Popen([*command, "--only=predictor", "--models=kernel"], cwd=APP_ROOT) as child:
-        while child.poll() is None and not list(out.glob("unfinished/*calibration/*")):
+        while child.poll() is None and not list(out.glob("unfinished/*/*.sha256")):
             time.sleep(0.005)
         child.kill()
     assert child.returncode == -signal.SIGKILL
@@ -153,14 +155,65 @@ def test_a_newer_format_is_neither_read_nor_written(few, done):
             attempt()
 
 
+def flip_a_bit(file):
+    content = bytearray(file.read_bytes())
+    content[len(content) // 2] ^= 1
+    file.write_bytes(content)
+
+
+DAMAGE = [flip_a_bit, Path.unlink, lambda file: file.write_bytes(b"")]
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+@pytest.mark.parametrize("table", ["encounters", "meeting_places"])
+def test_a_damaged_part_alone_is_computed_again(few, damage, table, monkeypatch, tmp_path):
+    monkeypatch.setattr(encounters, "SIDES_PER_PART", 900)
+    run_batch(few, tmp_path / "whole", only="encounters", quiet=True)
+    with monkeypatch.context() as patch, pytest.raises(Killed):
+        patch.setattr(encounters.Encounters, "finish", Mock(side_effect=Killed))
+        run_batch(few, tmp_path / "out", only="encounters", quiet=True)
+    damage(tmp_path / "out" / "unfinished" / table / "part-0000001.parquet")
+    monkeypatch.setattr(
+        encounters.Encounters, "work", work := Mock(wraps=encounters.Encounters.work)
+    )
+    run_batch(few, tmp_path / "out", only="encounters", quiet=True)
+    assert work.call_count == 1
+    assert contents(tmp_path / "out") == contents(tmp_path / "whole")
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+@pytest.mark.parametrize("file", ["encounters/part-0000000.parquet", "people.parquet"])
+def test_a_damaged_table_fails_the_check_and_is_computed_again(few, done, damage, file, capsys):
+    whole = open_results(done).manifest, contents(done)
+    damage(done / file)
+    assert cli.main([str(done), "--check"]) == 2
+    assert (
+        f"table {Path(file).parts[0].removesuffix('.parquet')} is missing"
+        in capsys.readouterr().err
+    )
+    repaired = run_batch(few, done, only="encounters", quiet=True)
+    assert repaired.manifest == whole[0]
+    assert contents(done) | {"manifest.json": ""} == whole[1] | {"manifest.json": ""}
+    assert cli.main([str(done), "--check"]) == 0
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_results_without_digests_are_checked_too(damage, tmp_path):
+    folder = shutil.copytree(FORMAT_1, tmp_path / "copy")
+    open_results(folder).verify()
+    damage(folder / "scores.parquet")
+    with pytest.raises(InputError, match="table scores is missing or damaged"):
+        open_results(folder).verify()
+
+
 def test_damage_is_named_and_never_read_as_results(done):
     next((done / "encounters").iterdir()).unlink()
     content = bytearray((done / "places.parquet").read_bytes())
     content[60] ^= 1
     (done / "places.parquet").write_bytes(content)
-    with pytest.raises(InputError, match="encounters is missing or was changed"):
+    with pytest.raises(InputError, match="encounters is missing or damaged"):
         open_results(done).table("encounters")
-    with pytest.raises(InputError, match="places is damaged"):
+    with pytest.raises(InputError, match="places is missing or damaged"):
         open_results(done).table("places")
     (done / "manifest.json").write_text('{"format": "mobviz-results", "format_v')
     with pytest.raises(InputError, match=r"manifest\.json is damaged"):
