@@ -17,8 +17,13 @@ TISEAN = {
     (1, 10): [0.672, 0.210, 0.083, 0.036, 0.024, 0.022, 0.026, 0.027],
     (64, 2): [0.997, 0.929, 0.796, 0.616, 0.516, 0.472],
 }
-SERIES, POINTS = 200, 1_500
-SLOW = {"AR(1) 0.995": [1, -0.995], "smooth AR(2)": [1, -1.9, 0.9025]}
+SERIES, POINTS = 100, 1_000
+CASES = {
+    "default": ({}, list(systems.KINDS)),
+    "with gaps": ({"gaps": True}, ["linear", "random walk", "correlated steps", "Henon", "Lorenz"]),
+    "delay 1": ({"delay": 1}, ["slow", "smooth", "random walk", "turning walk"]),
+    "as published": ({"test": {"normal_scores": False}}, ["squashed", "random walk"]),
+}
 
 
 def against_tisean(taxis: mobviz.Dataset) -> None:
@@ -33,26 +38,13 @@ def against_tisean(taxis: mobviz.Dataset) -> None:
         )
 
 
-def is_rejected(case: str, seed: int) -> bool:
-    """One series of a kind, under default settings unless the kind names others."""
-    rng = np.random.default_rng([seed, 7])
-    kind, _, variant = case.partition(", ")
-    if kind in ("Henon", "Lorenz"):
-        chaos = (systems.henon if kind == "Henon" else systems.lorenz)(POINTS + 10 * seed)
-        series = systems.noisy(chaos[-POINTS:], 0.05, rng)
-    else:
-        series = systems.linear(POINTS, rng, SLOW.get(kind))
-    if kind == "trace with gaps":
-        return study_trace(systems.trace_with_gaps(series, rng)).test(rng=seed).rejected
-    series = systems.squashed(series, rng) if kind == "squashed" else series
-    variants = {"": {}, "delay 1": {"delay": 1}, "values": {"delay": 1, "normal_scores": False}}
-    return mobviz.surrogate_test(series, **variants[variant], rng=seed).rejected
-
-
-def rejection_rates(cases: list[str]) -> None:
-    for case in cases:
-        rejected = sum(is_rejected(case, seed) for seed in range(SERIES))
-        print(f"{case}: {rejected} of {SERIES} rejected", flush=True)
+def rejection_rates() -> None:
+    for case, (options, kinds) in CASES.items():
+        for kind in kinds:
+            count = sum(
+                systems.is_rejected(kind, seed, POINTS, **options) for seed in range(SERIES)
+            )
+            print(f"{kind}, {case}: {count} of {SERIES} rejected", flush=True)
 
 
 def real_verdicts(name: str, data: mobviz.Dataset) -> None:
@@ -81,12 +73,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="the folder of public datasets")
     folder = parser.parse_args().folder
+    rejection_rates()
     taxis = mobviz.load(folder / "cabspotting.zip")
     against_tisean(taxis)
     as_published(taxis)
-    rejection_rates(["linear", "squashed", "trace with gaps", "Henon", "Lorenz", *SLOW])
-    rejection_rates([f"{kind}, delay 1" for kind in ("linear", "squashed", *SLOW)])
-    rejection_rates(["squashed, values"])
     for name in ("cabspotting.zip", "studentlife_gps.zip", "buffalo.csv.gz"):
         real_verdicts(name, mobviz.load(folder / name))
     real_verdicts("Town", mobviz.load_sample("town"))

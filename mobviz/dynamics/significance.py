@@ -1,6 +1,9 @@
 """Test a series against linear surrogates, with false neighbours as the discriminator."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,7 +11,7 @@ from scipy.special import erfc
 
 from mobviz.core.errors import InsufficientData
 from mobviz.core.tables import Floats, Ints
-from mobviz.dynamics.bridging import BRIDGE, close_ring
+from mobviz.dynamics.autoregression import LONG_GAP, Autoregression, impute_gaps
 from mobviz.dynamics.neighbors import (
     DEFAULT_MAX_DIM,
     DEFAULT_RATIO,
@@ -27,7 +30,10 @@ from mobviz.dynamics.series import (
     to_normal_scores,
 )
 from mobviz.dynamics.surrogates import BATCH, iaaft
-from mobviz.runtime.parallel import Progress, thread_map
+from mobviz.runtime.parallel import Progress, part_of, thread_map
+
+Method = Literal["iaaft", "autoregressive"]
+Maker = Callable[[int, np.random.Generator], Floats]
 
 LEVEL = 0.05
 SIGMA_LINE = 1.96
@@ -47,10 +53,11 @@ class SurrogateTest:
     tested: Ints
     surrogate_fractions: Floats  # (surrogates, m)
     example: Floats  # one surrogate, at the observed rows
+    method: Method  # of the surrogates that came closest, which all of the above describe
 
     @property
     def rejected(self) -> bool:
-        """Whether a linear Gaussian process, however rescaled, is ruled out at the 5% level."""
+        """Whether the linear models are ruled out at the 5% level."""
         return self.p_value <= LEVEL
 
     @property
@@ -70,15 +77,20 @@ def surrogate_test(
     rng: np.random.Generator | int | None = 0,
     progress: Progress | None = None,
 ) -> SurrogateTest:
-    """Could a linear Gaussian process, seen through a monotone function, have made this series?
+    """Could a linear process have made this series?
+
+    Two kinds of surrogate stand for one. IAAFT surrogates are a stationary Gaussian process seen
+    through any monotone function. Autoregressive ones cover what those do not: random walks, series
+    too slow to look stationary, and shocks that are not Gaussian. Both must be ruled out, so the
+    result is that of the kind with the larger p (an intersection-union test).
 
     `sigma` is how many standard deviations the share of false neighbours lies from the surrogates'
     mean (Eq. 3). `p_value` ranks the largest sigma among the surrogates' own, so that looking at
     many dimensions is still one test. Surrogates have the same gaps as the series. In a long series
     the neighbours of 5,000 evenly spread points are sought, among all points.
 
-    The test runs on each component's normal scores, so no monotone function can change its
-    verdict. On the values themselves, as published, it rejects many linear series that are skewed.
+    Neighbours are counted on each component's normal scores. Without `normal_scores` the values
+    are compared with IAAFT surrogates alone, as published, which rejects many linear series.
     """
     values = as_series(series)
     embedding = Embedding.checked(values, delay, max_dim, theiler, ratio)
@@ -86,11 +98,10 @@ def surrogate_test(
     if not isinstance(rng, np.random.Generator | None):
         check_count("rng, if not a Generator,", rng, 0)
     seen = np.flatnonzero(observed(values))
-    longest_gap = max(embedding.delay, embedding.theiler, BRIDGE)
+    longest_gap = max(embedding.delay, embedding.theiler, LONG_GAP)
     raw, seen = spread_out(seen, values[seen], longest_gap)
-    sizes = np.diff([*range(0, n_surrogates, BATCH), n_surrogates])
-    shared_rng, *rngs = np.random.default_rng(rng).spawn(len(sizes) + 1)
-    values = to_normal_scores(raw, shared_rng) if normal_scores else raw
+    rng = np.random.default_rng(rng)
+    values = to_normal_scores(raw, rng) if normal_scores else raw
     depth = vector_depth(values, embedding)
     probes = spread_evenly(np.flatnonzero(depth), MOST_PROBES)
     _require_tested(len(probes))
@@ -100,25 +111,42 @@ def surrogate_test(
 
     original = count(values)
     _require_tested(original[0].max())
-    ring = close_ring(values, shared_rng)
+    makers: dict[Method, Maker] = {"iaaft": partial(iaaft, impute_gaps(values, rng))}
+    if normal_scores:  # fitted to the values: ranks would bend a slow series out of shape
+        makers["autoregressive"] = partial(Autoregression.fit(raw).surrogates, raw)
+    sizes = np.diff([*range(0, n_surrogates, BATCH), n_surrogates])
 
-    examples = []
+    def against(method: Method, progress: Progress | None) -> SurrogateTest:
+        rngs, examples = rng.spawn(len(sizes)), []
 
-    def count_batch(batch: int) -> list[Ints]:
-        made = iaaft(ring, sizes[batch], rngs[batch])
-        if batch == 0:
-            examples.append(_like(raw, made[0])[seen])
-        return [count(_like(values, each)) for each in made]
+        def count_batch(batch: int) -> list[Ints]:
+            made = makers[method](sizes[batch], rngs[batch])
+            if batch == 0:
+                examples.append(_like(raw, made[0])[seen])
+            return [count(_like(values, each)) for each in made]
 
-    batches = thread_map(count_batch, range(len(sizes)), progress)
-    counts = np.stack([original, *(each for batch in batches for each in batch)], axis=1)
+        batches = thread_map(count_batch, range(len(sizes)), progress)
+        counts = np.stack([original, *(each for batch in batches for each in batch)], axis=1)
+        return _ranked(counts, examples[0], method)
+
+    tests = [
+        against(method, part_of(progress, turn / len(makers), (turn + 1) / len(makers)))
+        for turn, method in enumerate(makers)
+    ]
+    return max(tests, key=lambda test: (test.p_value, -np.nanmax(test.sigma)))
+
+
+def _ranked(counts: Ints, example: Floats, method: Method) -> SurrogateTest:
+    """`counts` is shaped (2, 1 + surrogates, m): the points tested and found false."""
     fewest = counts[0].min(axis=0)
     _require_tested(fewest.max())
     fractions = np.where(fewest >= FEWEST_TESTED, share_false(counts), np.nan)
     sigmas = _sigma_of_each(fractions, resolution=1 / np.maximum(fewest, 1))
-    largest = np.nanmax(sigmas, axis=1)
-    p_value = float(np.mean(largest >= largest[0]))
-    return SurrogateTest(sigmas[0], p_value, fractions[0], original[0], fractions[1:], examples[0])
+    peaks = np.nanmax(sigmas, axis=1)
+    p_value = float(np.mean(peaks >= peaks[0]))
+    return SurrogateTest(
+        sigmas[0], p_value, fractions[0], counts[0, 0], fractions[1:], example, method
+    )
 
 
 def _require_tested(points: int) -> None:

@@ -10,7 +10,7 @@ import pandas as pd
 from mobviz.core.dataset import Dataset
 from mobviz.core.tables import Ints
 from mobviz.core.trace import Trace
-from mobviz.dynamics.bridging import BRIDGE
+from mobviz.dynamics.autoregression import LONG_GAP
 from mobviz.dynamics.delay import LONGEST_LAG, Delay, choose_delay, usual_max_lag
 from mobviz.dynamics.neighbors import (
     DEFAULT_MAX_DIM,
@@ -68,7 +68,7 @@ class Study:
     ) -> SurrogateTest:
         embedding = self.neighbors.embedding
         return surrogate_test(
-            self.movement.series(max(embedding.delay, embedding.theiler, BRIDGE)),
+            self.movement.series(max(embedding.delay, embedding.theiler, LONG_GAP)),
             **asdict(embedding),
             n_surrogates=n_surrogates,
             normal_scores=normal_scores,

@@ -4,7 +4,9 @@ import numpy as np
 from scipy.integrate import solve_ivp
 from scipy.signal import lfilter
 
+from mobviz import surrogate_test
 from mobviz.core.trace import Trace
+from mobviz.dynamics.study import study_trace
 
 AUTOREGRESSIONS = {
     "AR(1) 0.5": [1, -0.5],
@@ -57,8 +59,63 @@ def trace_of(series, seconds=None, lon=10.0):
 
 def trace_with_gaps(series, rng):
     """Jittered times, 15% of fixes lost at random, and six outages."""
+    seconds = 300 * (np.arange(len(series)) + rng.uniform(-0.05, 0.05, len(series)))
+    return trace_of(series, seconds).take(~np.isnan(with_gaps(series, rng)[:, 0]))
+
+
+def random_walk(size, rng, persistence=0.0):
+    """Each step keeps this share of the one before."""
+    return np.cumsum(linear(size, rng, [1, -persistence]), axis=0)
+
+
+def pearson_walk(size, rng, turning=None):
+    """Steps of exponential length in any direction, or that turn by so many radians."""
+    heading = rng.uniform(0, 2 * np.pi, size)
+    if turning:
+        heading = np.cumsum(rng.normal(0, turning, size))
+    steps = rng.exponential(size=(size, 1)) * np.column_stack([np.cos(heading), np.sin(heading)])
+    return np.cumsum(steps, axis=0)
+
+
+def with_gaps(series, rng):
+    """15% of the rows lost at random, and six outages."""
     size = len(series)
-    kept = rng.random(size) > 0.15
+    lost = rng.random(size) < 0.15
     for start in rng.integers(size, size=6):
-        kept[start : start + rng.integers(5, size // 15)] = False
-    return trace_of(series, 300 * (np.arange(size) + rng.uniform(-0.05, 0.05, size))).take(kept)
+        lost[start : start + rng.integers(5, size // 15)] = True
+    return np.where(lost[:, None], np.nan, series)
+
+
+def ornstein_uhlenbeck(size, rng):
+    """A track that is drawn home within 10 to 200 steps, with a little error in each fix."""
+    return noisy(linear(size, rng, [1, -np.exp(-1 / rng.uniform(10, 200))]), 0.02, rng)
+
+
+def _part_of(system):
+    return lambda size, rng: noisy(system(size + rng.integers(size))[-size:], 0.05, rng)
+
+
+KINDS = {
+    "linear": linear,
+    "squashed": lambda size, rng: squashed(linear(size, rng), rng),
+    "slow": lambda size, rng: linear(size, rng, [1, -0.995]),
+    "smooth": lambda size, rng: linear(size, rng, [1, -1.9, 0.9025]),
+    "Ornstein-Uhlenbeck": ornstein_uhlenbeck,
+    "random walk": random_walk,
+    "correlated steps": lambda size, rng: random_walk(size, rng, rng.uniform(0.3, 0.95)),
+    "exponential steps": pearson_walk,
+    "turning walk": lambda size, rng: pearson_walk(size, rng, turning=0.6),
+    "Henon": _part_of(henon),
+    "Lorenz": _part_of(lorenz),
+}
+
+
+def is_rejected(kind, seed, size, *, gaps=False, test=None, **embedding):
+    """One series of a kind. With gaps it becomes a GPS trace, and takes the page's path."""
+    rng, test = np.random.default_rng([seed, 7]), {"rng": seed} | (test or {})
+    series = KINDS[kind](size, rng)
+    if gaps:
+        components = ("north", "east")[: series.shape[1]]
+        trace = trace_with_gaps(series / np.ptp(series), rng)
+        return study_trace(trace, components=components, **embedding).test(**test).rejected
+    return surrogate_test(series, **embedding, **test).rejected

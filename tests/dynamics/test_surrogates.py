@@ -2,9 +2,8 @@ import numpy as np
 import pytest
 
 from mobviz import InputError, InsufficientData, surrogate_test
-from mobviz.dynamics.bridging import close_ring
+from mobviz.dynamics.autoregression import Autoregression, _simulate, impute_gaps
 from mobviz.dynamics.significance import _sigma_of_each
-from mobviz.dynamics.study import study_trace
 from mobviz.dynamics.surrogates import iaaft
 from tests.dynamics import systems
 
@@ -33,11 +32,11 @@ def test_surrogates_keep_values_spectra_and_cross_correlation():
         assert abs(np.corrcoef(surrogate[:, 0], x)[0, 1]) < 0.5
 
 
-def test_bridges_keep_what_was_seen_and_are_as_rough_as_it():
+def test_imputed_gaps_keep_what_was_seen_and_are_as_rough_as_it():
     rng = np.random.default_rng(0)
     whole = systems.linear(5_000, rng, [1, -0.95])
     lost = rng.random(len(whole)) < 0.3
-    ring = close_ring(np.where(lost[:, None], np.nan, whole), rng)
+    ring = impute_gaps(np.where(lost[:, None], np.nan, whole), rng)
     np.testing.assert_array_equal(ring[: len(whole)][~lost], whole[~lost])
     steps = ring - np.roll(ring, 1, axis=0)
     np.testing.assert_allclose(steps.std(axis=0), np.diff(whole, axis=0).std(axis=0), rtol=0.04)
@@ -51,38 +50,42 @@ def test_sigma_is_each_series_against_all_the_others():
         np.testing.assert_allclose(sigma, expected)
 
 
-@pytest.mark.parametrize("kind", ["plain", "squashed", "trace with gaps"])
-def test_at_most_a_tenth_of_linear_series_are_rejected(kind):
-    def is_rejected(seed):
-        rng = np.random.default_rng([seed, len(kind)])
-        series = systems.linear(700, rng)
-        if kind == "trace with gaps":
-            study = study_trace(systems.trace_with_gaps(series, rng), max_dim=4)
-            return study.test(n_surrogates=19, rng=seed).rejected
-        series = systems.squashed(series, rng) if kind == "squashed" else series
-        return surrogate_test(series, delay=1, **QUICK, rng=seed).rejected
-
-    assert sum(map(is_rejected, range(200))) <= 20
-
-
-@pytest.mark.parametrize("system", [systems.henon, systems.lorenz])
-@pytest.mark.parametrize("lost", [0, 0.15])
-def test_noisy_chaos_is_rejected(system, lost):
+def test_the_autoregression_is_recovered_through_gaps():
     rng = np.random.default_rng(0)
-    series = systems.noisy(system(3_000), 0.05, rng)
-    series[rng.random(len(series)) < lost] = np.nan
-    test = surrogate_test(series)
-    assert test.p_value == 1 / 40
-    assert np.nanmax(test.sigma) > 5
+    series = systems.with_gaps(systems.random_walk(5_000, rng, persistence=0.6), rng)
+    expected = np.vstack([1.6 * np.eye(2), -0.6 * np.eye(2)])
+    np.testing.assert_allclose(Autoregression.fit(series).weights, expected, atol=0.05)
 
 
-def test_the_seed_alone_decides_and_no_monotone_function_does():
-    series = systems.linear(800, np.random.default_rng(0))
-    first = surrogate_test(series, delay=1, **QUICK)
-    again = surrogate_test(np.exp(series), delay=1, **QUICK)
+def test_an_explosive_fit_does_not_grow():
+    growing = np.exp(np.arange(300) / 50)[:, None] + np.random.default_rng(0).normal(size=(300, 1))
+    roots = np.roots([1, *-Autoregression.fit(growing).weights[:, 0]])
+    assert np.abs(roots).max() == pytest.approx(1)
+
+
+def test_the_simulation_is_the_recursion_begun_again_where_told():
+    rng = np.random.default_rng(0)
+    weights, shocks, series = (rng.normal(size=(rows, 2)) / 3 for rows in (6, 40, 40))
+    begins = np.isin(np.arange(40), [0, 25])
+    expected, past = [], []
+    for shock, value, begin in zip(shocks, series, begins, strict=True):
+        past = [value] * 3 if begin else [np.concatenate(past) @ weights + shock, *past[:2]]
+        expected.append(past[0])
+    np.testing.assert_allclose(_simulate(weights, shocks, series, begins), expected)
+
+
+def test_the_seed_alone_decides_and_a_surrogate_keeps_the_values():
+    series = np.exp(systems.linear(800, np.random.default_rng(0)))
+    first, again = (surrogate_test(series, delay=1, **QUICK) for _ in range(2))
     np.testing.assert_array_equal(first.sigma, again.sigma)
-    np.testing.assert_array_equal(np.sort(again.example, axis=0), np.sort(np.exp(series), axis=0))
+    np.testing.assert_array_equal(np.sort(first.example, axis=0), np.sort(series, axis=0))
     assert surrogate_test(series, delay=1, **QUICK, rng=1).sigma[0] != first.sigma[0]
+
+
+def test_a_series_with_no_two_values_in_a_row_can_be_tested():
+    series = np.full((2_000, 1), np.nan)
+    series[::2] = systems.henon(1_000)
+    assert surrogate_test(series, delay=2, **QUICK).rejected
 
 
 def test_rounded_coordinates_are_not_nonlinearity():

@@ -125,8 +125,8 @@ def _test_inputs() -> Settings:
         "normal_scores": st.toggle(
             "Test on ranks",
             True,
-            help="Each component is rescaled to a bell curve before the test. Off, as in the "
-            "paper, a merely skewed spread of positions can pass for nonlinearity.",
+            help="Off, as in De Domenico et al., a random walk or a merely skewed spread of "
+            "positions can pass for nonlinearity.",
             **session.linked("on_ranks"),
         ),
     }
