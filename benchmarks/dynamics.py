@@ -9,8 +9,8 @@ import mobviz
 from benchmarks.inputs import Inputs
 from benchmarks.timing import Peer, Work, compare, start_table
 from mobviz.core.trace import Trace
+from mobviz.dynamics.iaaft import BATCH, iaaft
 from mobviz.dynamics.series import to_normal_scores
-from mobviz.dynamics.surrogates import BATCH, iaaft
 from mobviz.runtime.parallel import thread_map
 
 POINTS, MAX_DIM, RATIO = 25_000, 20, 2.0

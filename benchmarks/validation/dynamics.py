@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 import mobviz
-from mobviz.dynamics.study import study_trace
+from mobviz.dynamics.study import study_dynamics
 from tests.dynamics import systems
 
 # TISEAN 3's false_nearest on all fixes of taxi abgibo, by (delay and Theiler window, ratio).
@@ -48,7 +48,7 @@ def rejection_rates() -> None:
 
 
 def real_verdicts(name: str, data: mobviz.Dataset) -> None:
-    studies = [study_trace(data.trace(user)) for user in data.tracked_users]
+    studies = [study_dynamics(data, user) for user in data.tracked_users]
     hours = np.median([study.delay_time.total_seconds() / 3_600 for study in studies])
     rules = dict(Counter(study.delay.rule for study in studies))
     with_dimension = sum(study.neighbors.dimension is not None for study in studies)
@@ -62,7 +62,7 @@ def real_verdicts(name: str, data: mobviz.Dataset) -> None:
 
 def as_published(taxis: mobviz.Dataset) -> None:
     users = taxis.tracked_users[::7]
-    studies = (study_trace(taxis.trace(user), all_fixes=True, delay=64) for user in users)
+    studies = (study_dynamics(taxis, user, all_fixes=True, delay=64) for user in users)
     tests = [study.test(normal_scores=False) for study in studies]
     crossing = sum(np.nanmax(test.sigma) > 1.96 for test in tests)
     rejected = sum(test.rejected for test in tests)

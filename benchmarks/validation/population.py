@@ -7,8 +7,8 @@ from pathlib import Path
 import pandas as pd
 
 import mobviz
-from mobviz.dynamics.neighbors import FEW_FALSE, FEWEST_TESTED
-from mobviz.dynamics.significance import LEVEL, SIGMA_LINE
+from mobviz.dynamics.dimension import FEW_FALSE, FEWEST_TESTED
+from mobviz.dynamics.surrogates import LEVEL, SIGMA_LINE
 from mobviz.population import Population, Settings, backtest_person, plan_person
 from mobviz.population.partners import Partner
 

@@ -39,7 +39,10 @@ class Delay:
 
 
 def choose_delay(series: ArrayLike, *, max_lag: int | None = None) -> Delay:
-    """The first minimum of average mutual information, or the stand-in that `rule` names."""
+    """The first minimum of average mutual information, or the stand-in that `rule` names.
+
+    `series` is shaped (n,) or (n, components), with NaN in its gaps. Lags are counted in rows.
+    """
     values = as_series(series)
     seen = observed(values)
     if max_lag is None:

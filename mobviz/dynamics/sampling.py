@@ -1,4 +1,4 @@
-"""From a person's fixes to an evenly spaced series of real positions."""
+"""From an individual's fixes to an evenly spaced series of real positions."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -65,12 +65,7 @@ def movement_of(
     step: timedelta | None = None,
     all_fixes: bool = False,
 ) -> Movement:
-    """Real fixes a step apart, never held or interpolated ones: those would fake nonlinearity.
-
-    The step is rounded to a whole number of sampling intervals. `all_fixes` takes every fix in
-    order instead and ignores the time between them, as De Domenico et al. do. A component that
-    never changes is left out.
-    """
+    """Real fixes a step apart, never held or interpolated ones: those would fake nonlinearity."""
     offered = components_of(trace)
     if not components or not set(components) <= set(offered):
         raise InputError(f"Choose one or more components of {', '.join(offered)}.")

@@ -1,18 +1,17 @@
 """One trace taken through every step: sampling, delay, dimension and the surrogate test."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from datetime import timedelta
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from mobviz.core.dataset import Dataset
 from mobviz.core.tables import Ints
-from mobviz.core.trace import Trace
 from mobviz.dynamics.autoregression import LONG_GAP
 from mobviz.dynamics.delay import LONGEST_LAG, Delay, choose_delay, usual_max_lag
-from mobviz.dynamics.neighbors import (
+from mobviz.dynamics.dimension import (
     DEFAULT_MAX_DIM,
     DEFAULT_RATIO,
     FalseNeighbors,
@@ -20,27 +19,32 @@ from mobviz.dynamics.neighbors import (
 )
 from mobviz.dynamics.sampling import DEFAULT_COMPONENTS, Movement, movement_of, trace_of
 from mobviz.dynamics.series import check_count
-from mobviz.dynamics.significance import DEFAULT_SURROGATES, SurrogateTest, surrogate_test
+from mobviz.dynamics.surrogates import DEFAULT_SURROGATES, SurrogateTest, surrogate_test
 from mobviz.runtime.parallel import Progress
 
 _LONGEST_LAG_IN_FIXES = 500
 
 
 @dataclass(frozen=True, eq=False)
-class Study:
+class DynamicsStudy:
     user: str
     movement: Movement
-    delay: Delay  # what the data suggests; `neighbors.embedding` has what was used
+    delay: Delay  # what the data suggests; `neighbors.parameters` has what was used
     neighbors: FalseNeighbors
 
     @property
     def delay_time(self) -> timedelta:
-        return self.neighbors.embedding.delay * self.movement.step
+        return self.neighbors.parameters.delay * self.movement.step
 
     @property
     def dimensions(self) -> Ints:
         """For each entry of the curves: delays times components."""
-        return np.arange(1, self.neighbors.embedding.max_dim + 1) * len(self.movement.components)
+        return np.arange(1, len(self.neighbors.tested) + 1) * len(self.movement.components)
+
+    @property
+    def embedding_dimension(self) -> int | None:
+        """Delays times components at which false neighbours first fall below 5%, if they do."""
+        return self.neighbors.dimension and self.neighbors.dimension * len(self.movement.components)
 
     def curves(self, test: SurrogateTest | None = None) -> pd.DataFrame:
         """A row for each number of delays, with the test's columns if there is one."""
@@ -66,10 +70,11 @@ class Study:
         rng: int = 0,
         progress: Progress | None = None,
     ) -> SurrogateTest:
-        embedding = self.neighbors.embedding
+        """`surrogate_test` on this series, with this delay, Theiler window and ratio."""
+        used = self.neighbors.parameters
         return surrogate_test(
-            self.movement.series(max(embedding.delay, embedding.theiler, LONG_GAP)),
-            **asdict(embedding),
+            self.movement.series(max(used.delay, used.theiler, LONG_GAP)),
+            **asdict(used),
             n_surrogates=n_surrogates,
             normal_scores=normal_scores,
             rng=rng,
@@ -77,18 +82,11 @@ class Study:
         )
 
 
-def study_dynamics(data: Dataset, user: str, **settings: Any) -> Study:
-    """One person's delay and false neighbours, as the Dynamics page finds them.
-
-    The settings are `study_trace`'s. The result's `test()` runs the surrogate test.
-    """
-    return study_trace(trace_of(data, user), **settings)
-
-
-def study_trace(
-    trace: Trace,
+def study_dynamics(
+    data: Dataset,
+    user: str,
     *,
-    components: tuple[str, ...] = DEFAULT_COMPONENTS,
+    components: Sequence[str] = DEFAULT_COMPONENTS,
     step: timedelta | None = None,
     all_fixes: bool = False,
     delay: int | None = None,
@@ -96,9 +94,30 @@ def study_trace(
     theiler: int | None = None,
     ratio: float = DEFAULT_RATIO,
     progress: Progress | None = None,
-) -> Study:
-    """Fixes a step apart, or all in order; their delay unless given; and false neighbours."""
-    movement = movement_of(trace, components, step=step, all_fixes=all_fixes)
+) -> DynamicsStudy:
+    """One individual's delay and false neighbours, from their own fixes alone.
+
+    Parameters
+    ----------
+    data : Dataset
+    user : str
+        Someone with 100 fixes or more.
+    components : sequence of "north", "east" and "altitude"
+        One that never changes is left out.
+    step : timedelta, optional
+        The time between the fixes taken, rounded to a whole number of sampling intervals.
+    all_fixes : bool
+        Take every fix in order and ignore the time between them, as De Domenico et al. do.
+    delay, max_dim, theiler, ratio
+        As in `false_neighbors`, counted in steps.
+
+    Returns
+    -------
+    DynamicsStudy
+        `movement.values` is the series in metres, of shape (fixes, components). `delay_time`,
+        `embedding_dimension` and `curves()` are the findings, and `test()` runs the surrogate test.
+    """
+    movement = movement_of(trace_of(data, user), components, step=step, all_fixes=all_fixes)
     max_lag = usual_max_lag(
         len(movement.ticks), _LONGEST_LAG_IN_FIXES if all_fixes else LONGEST_LAG
     )
@@ -114,4 +133,4 @@ def study_trace(
         ratio=ratio,
         progress=progress,
     )
-    return Study(trace.user, movement, suggested, neighbors)
+    return DynamicsStudy(user, movement, suggested, neighbors)

@@ -1,71 +1,187 @@
-"""Multivariate IAAFT surrogates (Schreiber and Schmitz 2000)."""
+"""Test a series against linear surrogates, with false neighbours as the discriminator."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.fft import irfft, rfft
+from numpy.typing import ArrayLike
+from scipy.special import erfc
 
-from mobviz.core.tables import Floats
+from mobviz.core.errors import InsufficientData
+from mobviz.core.tables import Floats, Ints
+from mobviz.dynamics.autoregression import LONG_GAP, Autoregression, impute_gaps
+from mobviz.dynamics.dimension import (
+    DEFAULT_MAX_DIM,
+    DEFAULT_RATIO,
+    FEWEST_TESTED,
+    checked_parameters,
+    share_false,
+)
+from mobviz.dynamics.iaaft import BATCH, iaaft
+from mobviz.dynamics.neighbor_search import NeighborSearch
+from mobviz.dynamics.series import (
+    as_series,
+    check_count,
+    observed,
+    spread_evenly,
+    spread_out,
+    to_normal_scores,
+)
+from mobviz.runtime.parallel import Progress, part_of, thread_map
 
-BATCH = 4  # transforms run several times faster side by side
+Method = Literal["iaaft", "autoregressive"]
+Maker = Callable[[int, np.random.Generator], Floats]
 
-_MOMENTUM = 0.95
-_MOST_ROUNDS = 60
-_PATIENCE = 5
-_LEAST_GAIN = 0.1
+LEVEL = 0.05
+SIGMA_LINE = 1.96
+DEFAULT_SURROGATES = 39
+FEWEST_SURROGATES = 19  # with fewer, p cannot reach the level
+MOST_SURROGATES = 999
+MOST_PROBES = 5_000
 
 
-def iaaft(series: Floats, count: int, rng: np.random.Generator) -> Floats:
-    """Shape (count, n, components): the values reordered to keep spectra and cross-spectra.
+@dataclass(frozen=True, eq=False)
+class SurrogateTest:
+    """Entry m - 1 is for m delays per component; NaN where any series had too few points tested."""
 
-    Each round imposes the spectrum, then the values. Carrying momentum between rounds, as fast
-    Griffin-Lim does (Perraudin et al. 2013), reaches a closer spectrum in far fewer of them.
+    sigma: Floats
+    p_value: float
+    fraction: Floats
+    tested: Ints
+    surrogate_fractions: Floats  # (surrogates, m)
+    example: Floats  # one surrogate, at the observed rows
+    method: Method  # of the surrogates that came closest, which all of the above describe
+
+    @property
+    def rejected(self) -> bool:
+        """Whether the linear models are ruled out at the 5% level."""
+        return self.p_value <= LEVEL
+
+    @property
+    def p_by_dimension(self) -> Floats:
+        return erfc(self.sigma / np.sqrt(2))
+
+
+def surrogate_test(
+    series: ArrayLike,
+    *,
+    delay: int | None = None,
+    max_dim: int = DEFAULT_MAX_DIM,
+    theiler: int | None = None,
+    ratio: float = DEFAULT_RATIO,
+    n_surrogates: int = DEFAULT_SURROGATES,
+    normal_scores: bool = True,
+    rng: np.random.Generator | int | None = 0,
+    progress: Progress | None = None,
+) -> SurrogateTest:
+    """Could a linear process have made this series?
+
+    Two kinds of surrogate stand for one. IAAFT surrogates are a stationary Gaussian process seen
+    through any monotone function. Autoregressive ones cover what those do not: random walks, series
+    too slow to look stationary, and shocks that are not Gaussian. Both must be ruled out, so the
+    result is that of the kind with the larger p (an intersection-union test).
+
+    Parameters
+    ----------
+    series : array of shape (n,) or (n, components)
+        Evenly spaced values, with NaN in the gaps. Surrogates get the same gaps.
+    delay, max_dim, theiler, ratio
+        As in `false_neighbors`. The neighbours of at most 5,000 evenly spread points are sought.
+    n_surrogates : int
+        Of each kind. The smallest possible p is 1 / (n_surrogates + 1).
+    normal_scores : bool
+        Count neighbours on each component's ranks. If false, the values are compared with IAAFT
+        surrogates alone, as De Domenico et al. do, which rejects many linear series.
+    rng : int or Generator
+        Decides the surrogates.
+
+    Returns
+    -------
+    SurrogateTest
+        `sigma`, of shape (max_dim,), is how many standard deviations the share of false neighbours
+        lies from the surrogates' mean (Eq. 3). `p_value` ranks the largest sigma among the
+        surrogates' own, so that looking at many dimensions is still one test.
     """
-    columns = np.ascontiguousarray(series.T)
-    spread = columns.std(axis=1, keepdims=True)
-    scaled = ((columns - columns.mean(axis=1, keepdims=True)) / spread).astype(np.float32)
-    spectrum, levels = rfft(scaled), np.sort(scaled)
-    current = np.stack([rng.permuted(scaled, axis=1) for _ in range(count)])
-    previous = None
-    errors: list[float] = []
-    while True:
-        smooth = _with_spectrum(current, spectrum)
-        errors.append(float(np.square(smooth - current).sum()))
-        if _has_settled(errors):
-            break
-        ahead = smooth
-        if previous is not None and errors[-1] < errors[-2]:  # else it overshot
-            ahead = smooth + _MOMENTUM * (smooth - previous)
-        current, previous = _in_order_of(ahead, levels), smooth
-    smooth = _with_spectrum(_in_order_of(smooth, levels), spectrum)
-    return _in_order_of(smooth, np.sort(columns)).transpose(0, 2, 1)
+    values = as_series(series)
+    parameters = checked_parameters(values, delay, max_dim, theiler, ratio)
+    check_count("n_surrogates", n_surrogates, 2, MOST_SURROGATES)
+    if not isinstance(rng, np.random.Generator | None):
+        check_count("rng, if not a Generator,", rng, 0)
+    seen = np.flatnonzero(observed(values))
+    longest_gap = max(parameters.delay, parameters.theiler, LONG_GAP)
+    raw, seen = spread_out(seen, values[seen], longest_gap)
+    rng = np.random.default_rng(rng)
+    values = to_normal_scores(raw, rng) if normal_scores else raw
+    depth = parameters.depth(values)
+    probes = spread_evenly(np.flatnonzero(depth), MOST_PROBES)
+    _require_tested(len(probes))
+
+    def count(each: Floats) -> Ints:
+        return NeighborSearch(each, depth, parameters).count(probes)
+
+    original = count(values)
+    _require_tested(original[0].max())
+    makers: dict[Method, Maker] = {"iaaft": partial(iaaft, impute_gaps(values, rng))}
+    if normal_scores:  # fitted to the values: ranks would bend a slow series out of shape
+        makers["autoregressive"] = partial(Autoregression.fit(raw).surrogates, raw)
+    sizes = np.diff([*range(0, n_surrogates, BATCH), n_surrogates])
+
+    def against(method: Method, progress: Progress | None) -> SurrogateTest:
+        rngs, examples = rng.spawn(len(sizes)), []
+
+        def count_batch(batch: int) -> list[Ints]:
+            made = makers[method](sizes[batch], rngs[batch])
+            if batch == 0:
+                examples.append(_like(raw, made[0])[seen])
+            return [count(_like(values, each)) for each in made]
+
+        batches = thread_map(count_batch, range(len(sizes)), progress)
+        counts = np.stack([original, *(each for batch in batches for each in batch)], axis=1)
+        return _ranked(counts, examples[0], method)
+
+    tests = [
+        against(method, part_of(progress, turn / len(makers), (turn + 1) / len(makers)))
+        for turn, method in enumerate(makers)
+    ]
+    return max(tests, key=lambda test: (test.p_value, -np.nanmax(test.sigma)))
 
 
-def _has_settled(errors: list[float]) -> bool:
-    if len(errors) <= _PATIENCE:
-        return False
-    gained = min(errors[-_PATIENCE:]) < (1 - _LEAST_GAIN) * min(errors[:-_PATIENCE])
-    return not gained or len(errors) >= _MOST_ROUNDS
+def _ranked(counts: Ints, example: Floats, method: Method) -> SurrogateTest:
+    """`counts` is shaped (2, 1 + surrogates, m): the points tested and found false."""
+    fewest = counts[0].min(axis=0)
+    _require_tested(fewest.max())
+    fractions = np.where(fewest >= FEWEST_TESTED, share_false(counts), np.nan)
+    sigmas = _sigma_of_each(fractions, resolution=1 / np.maximum(fewest, 1))
+    peaks = np.nanmax(sigmas, axis=1)
+    p_value = float(np.mean(peaks >= peaks[0]))
+    return SurrogateTest(
+        sigmas[0], p_value, fractions[0], counts[0, 0], fractions[1:], example, method
+    )
 
 
-def _with_spectrum(
-    current: NDArray[np.float32], spectrum: NDArray[np.complex64]
-) -> NDArray[np.float32]:
-    """The nearest series whose components differ from the original's by one shared phase."""
-    turn = (rfft(current) * spectrum.conj()).sum(axis=1, keepdims=True)
-    turn[turn == 0] = 1
-    return irfft(spectrum * (turn * (1 / np.abs(turn))), current.shape[-1])
+def _require_tested(points: int) -> None:
+    if points < FEWEST_TESTED:
+        raise InsufficientData(
+            f"The surrogate test needs {FEWEST_TESTED} points with a close neighbour, and only "
+            f"{points} have one. A shorter delay, a lower ratio or fewer components gives more."
+        )
 
 
-def _in_order_of(pattern: NDArray[np.float32], levels: NDArray[np.floating]) -> NDArray:
-    """Each component's sorted `levels`, arranged to rise and fall as `pattern` does."""
-    # Sorting each value's bits with its position attached is twice as fast as an argsort.
-    bits = pattern.view(np.int32)
-    keys = np.empty(pattern.shape, "<i8")
-    halves = keys.view("<i4")
-    halves[..., 0::2] = np.arange(pattern.size, dtype=np.int32).reshape(pattern.shape)
-    halves[..., 1::2] = bits ^ (bits >> 31 & 0x7FFFFFFF)
-    keys.sort()
-    keys &= 0xFFFFFFFF
-    arranged = np.empty(pattern.size, levels.dtype)
-    arranged[keys] = levels
-    return arranged.reshape(pattern.shape)
+def _like(series: Floats, ring: Floats) -> Floats:
+    """The ring's surrogate with the gaps, and exactly the values, of the series."""
+    rows = np.flatnonzero(observed(series))
+    surrogate = np.full_like(series, np.nan)
+    for column in range(series.shape[1]):
+        surrogate[rows[np.argsort(ring[rows, column])], column] = np.sort(series[rows, column])
+    return surrogate
+
+
+def _sigma_of_each(fractions: Floats, resolution: Floats) -> Floats:
+    """Every row's sigma against all the other rows, so that none has a special place."""
+    others = len(fractions) - 1
+    deviation = fractions - fractions.mean(axis=0)
+    squares = np.square(deviation).sum(axis=0) - np.square(deviation) * (others + 1) / others
+    sd = np.sqrt(np.maximum(squares, 0) / (others - 1))
+    return np.abs(deviation) * (others + 1) / others / np.maximum(sd, resolution / 2)

@@ -8,10 +8,10 @@ import plotly.graph_objects as go
 
 from mobviz.core.clock import hour_of_day, wall_seconds
 from mobviz.core.tables import Floats, Ints
-from mobviz.dynamics.neighbors import FEW_FALSE, FEWEST_TESTED
+from mobviz.dynamics.dimension import FEW_FALSE, FEWEST_TESTED
 from mobviz.dynamics.sampling import Movement
-from mobviz.dynamics.significance import SIGMA_LINE, SurrogateTest
-from mobviz.dynamics.study import Study
+from mobviz.dynamics.study import DynamicsStudy
+from mobviz.dynamics.surrogates import SIGMA_LINE, SurrogateTest
 from mobviz.plots import theme
 from mobviz.plots.time_axis import time_line
 
@@ -27,7 +27,7 @@ def lag_unit(longest: timedelta) -> tuple[str, timedelta]:
     return ("h", timedelta(hours=1)) if longest <= timedelta(days=5) else ("days", timedelta(1))
 
 
-def delay_figure(study: Study, color: str) -> go.Figure:
+def delay_figure(study: DynamicsStudy, color: str) -> go.Figure:
     delay, step = study.delay, study.movement.step
     unit, length = lag_unit(len(delay.ami) * step)
     lags = np.arange(1, len(delay.ami) + 1) * (step / length)
@@ -46,7 +46,7 @@ def delay_figure(study: Study, color: str) -> go.Figure:
     return theme.styled(figure, x=f"Lag ({unit})", y="Information (nats)", height=300)
 
 
-def neighbors_figure(study: Study, color: str) -> go.Figure:
+def neighbors_figure(study: DynamicsStudy, color: str) -> go.Figure:
     found = study.neighbors
     figure = go.Figure()
     shown = slice(np.flatnonzero(found.tested).max(initial=0) + 2)  # beyond, nothing is tested
@@ -56,7 +56,7 @@ def neighbors_figure(study: Study, color: str) -> go.Figure:
     return _by_dimension(figure, curve[0], y="False neighbours", height=300)
 
 
-def band_figure(study: Study, test: SurrogateTest, color: str) -> go.Figure:
+def band_figure(study: DynamicsStudy, test: SurrogateTest, color: str) -> go.Figure:
     usable = np.isfinite(test.sigma)
     dimensions, others = study.dimensions[usable], test.surrogate_fractions[:, usable]
     low, high = others.min(axis=0), others.max(axis=0)
@@ -77,7 +77,7 @@ def band_figure(study: Study, test: SurrogateTest, color: str) -> go.Figure:
     return _by_dimension(figure, dimensions, y="False neighbours")
 
 
-def significance_figure(study: Study, test: SurrogateTest, color: str) -> go.Figure:
+def significance_figure(study: DynamicsStudy, test: SurrogateTest, color: str) -> go.Figure:
     usable = np.isfinite(test.sigma)
     figure = go.Figure()
     figure.add_scatter(
@@ -121,9 +121,9 @@ def series_figure(movement: Movement, values: Floats, color: str) -> go.Figure:
     return theme.styled(figure, height=60 + 130 * count)
 
 
-def portrait_figure(study: Study, component: str) -> go.Figure:
+def portrait_figure(study: DynamicsStudy, component: str) -> go.Figure:
     """A component against itself one and two delays later, coloured by hour of day."""
-    movement, delay = study.movement, study.neighbors.embedding.delay
+    movement, delay = study.movement, study.neighbors.parameters.delay
     values = movement.values[:, movement.components.index(component)]
     rows = movement.delay_rows(delay, 3)
     rows = rows[:: len(rows) // _MOST_PORTRAIT_POINTS + 1]

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from mobviz.dynamics.neighbors import FEW_FALSE, FEWEST_TESTED
-from mobviz.dynamics.significance import SIGMA_LINE
+from mobviz.dynamics.dimension import FEW_FALSE, FEWEST_TESTED
+from mobviz.dynamics.surrogates import SIGMA_LINE
 from mobviz.plots import theme
 from mobviz.plots.dynamics import lag_unit
 from mobviz.plots.population_people import add_median, lines_of_people

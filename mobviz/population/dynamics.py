@@ -8,7 +8,7 @@ import numpy as np
 from mobviz.core.dataset import Dataset
 from mobviz.core.errors import InputError, InsufficientData
 from mobviz.dynamics import choose_delay
-from mobviz.dynamics.study import Study, study_trace
+from mobviz.dynamics.study import DynamicsStudy, study_dynamics
 from mobviz.population.results import Tables, table
 from mobviz.population.settings import Settings
 from mobviz.population.subjects import own_trace, require_users
@@ -21,7 +21,7 @@ def dynamics_of(
     """The "dynamics" and "curves" tables, as on the Dynamics page. Reads only this person."""
     require_users(data, [user])
     try:
-        study = study_trace(own_trace(data, user), all_fixes=settings.as_published)
+        study = study_dynamics(data, own_trace(data, user).user, all_fixes=settings.as_published)
     except InputError as lack:  # a trace past the size limit must not end everyone's run
         return {
             "dynamics": table("dynamics", 1, user=user, reason=str(lack)),
@@ -64,7 +64,7 @@ def dynamics_of(
     }
 
 
-def _delays_by_component(study: Study) -> dict[str, timedelta]:
+def _delays_by_component(study: DynamicsStudy) -> dict[str, timedelta]:
     movement, max_lag, delays = study.movement, len(study.delay.ami), {}
     for name, column in zip(movement.components, movement.series(max_lag).T, strict=True):
         with suppress(InsufficientData):

@@ -7,7 +7,7 @@ from mobviz.core.dataset import Dataset
 from mobviz.core.errors import InputError
 from mobviz.core.grid import STEPS
 from mobviz.dynamics.series import check_count
-from mobviz.dynamics.significance import DEFAULT_SURROGATES, FEWEST_SURROGATES, MOST_SURROGATES
+from mobviz.dynamics.surrogates import DEFAULT_SURROGATES, FEWEST_SURROGATES, MOST_SURROGATES
 from mobviz.forecasting.task import grid_for
 
 MOST_LEADS = 100

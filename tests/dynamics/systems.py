@@ -1,12 +1,13 @@
 """Series whose nature is known."""
 
 import numpy as np
+import pandas as pd
 from scipy.integrate import solve_ivp
 from scipy.signal import lfilter
 
-from mobviz import surrogate_test
+from mobviz import Dataset, study_dynamics, surrogate_test
+from mobviz.core.tables import as_ids
 from mobviz.core.trace import Trace
-from mobviz.dynamics.study import study_trace
 
 AUTOREGRESSIONS = {
     "AR(1) 0.5": [1, -0.5],
@@ -55,6 +56,11 @@ def trace_of(series, seconds=None, lon=10.0):
     seconds = 300.0 * np.arange(len(series)) if seconds is None else seconds
     east = (lon + series[:, -1] / 111.2 + 180) % 360 - 180
     return Trace("a", "UTC", 1.7e9 + seconds, series[:, 0] / 111.2, east)
+
+
+def dataset_of(trace):
+    fixes = pd.DataFrame({"user": "a", "time": trace.times, "lat": trace.lat, "lon": trace.lon})
+    return Dataset(fixes=fixes.assign(user=as_ids(fixes["user"])))
 
 
 def trace_with_gaps(series, rng):
@@ -117,5 +123,9 @@ def is_rejected(kind, seed, size, *, gaps=False, test=None, **embedding):
     if gaps:
         components = ("north", "east")[: series.shape[1]]
         trace = trace_with_gaps(series / np.ptp(series), rng)
-        return study_trace(trace, components=components, **embedding).test(**test).rejected
+        return (
+            study_dynamics(dataset_of(trace), "a", components=components, **embedding)
+            .test(**test)
+            .rejected
+        )
     return surrogate_test(series, **embedding, **test).rejected

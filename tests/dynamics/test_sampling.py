@@ -6,8 +6,8 @@ import pytest
 
 from mobviz import InputError, InsufficientData
 from mobviz.dynamics.sampling import movement_of
-from mobviz.dynamics.study import study_trace
-from tests.dynamics.systems import linear, trace_of, trace_with_gaps
+from mobviz.dynamics.study import study_dynamics
+from tests.dynamics.systems import dataset_of, linear, trace_of, trace_with_gaps
 
 SERIES = linear(3_000, np.random.default_rng(0), [1, -0.9])
 
@@ -46,7 +46,10 @@ def test_a_mistyped_year_costs_one_short_gap():
 
 
 def test_the_antimeridian_changes_nothing():
-    here, there = (study_trace(trace_of(SERIES, lon=lon), max_dim=3) for lon in (10.0, 180.0))
+    here, there = (
+        study_dynamics(dataset_of(trace_of(SERIES, lon=lon)), "a", max_dim=3)
+        for lon in (10.0, 180.0)
+    )
     np.testing.assert_allclose(there.movement.values, here.movement.values, atol=0.01)
     np.testing.assert_allclose(there.neighbors.fraction, here.neighbors.fraction, atol=0.002)
 

@@ -3,8 +3,8 @@ import pytest
 
 from mobviz import InputError, InsufficientData, surrogate_test
 from mobviz.dynamics.autoregression import Autoregression, _simulate, impute_gaps
-from mobviz.dynamics.significance import _sigma_of_each
-from mobviz.dynamics.surrogates import iaaft
+from mobviz.dynamics.iaaft import iaaft
+from mobviz.dynamics.surrogates import _sigma_of_each
 from tests.dynamics import systems
 
 QUICK = {"max_dim": 4, "n_surrogates": 19}

@@ -10,7 +10,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import mobviz
-from mobviz.dynamics.study import study_trace
+from mobviz.dynamics.study import study_dynamics
 from mobviz.population import Population, Settings, backtest_person, dynamics_of, plan_person
 from mobviz.population.partners import Partner
 from mobviz.population.results import COLUMNS, table
@@ -42,7 +42,7 @@ def test_a_sample_is_the_start_of_the_whole(people, found):
 
 
 def test_dynamics_are_those_of_the_dynamics_page(people, found):
-    study = study_trace(people.trace("b"))
+    study = study_dynamics(people, "b")
     test, row, curves = study.test(), rows_of(found.dynamics, "b"), rows_of(found.curves, "b")
     assert (row["delay"].item(), row["p_value"].item()) == (study.delay_time, test.p_value)
     np.testing.assert_array_equal(curves["sigma"], test.sigma)

@@ -8,7 +8,7 @@ from mobviz.core import phrases
 from mobviz.core.dataset import Dataset
 from mobviz.core.errors import InsufficientData
 from mobviz.core.grid import STEPS
-from mobviz.dynamics import neighbors, significance
+from mobviz.dynamics import dimension, surrogates
 from mobviz.dynamics.sampling import DEFAULT_COMPONENTS, components_of
 from mobviz.ui import selection, session
 
@@ -20,10 +20,10 @@ USUAL_STUDY: Settings = {
     "all_fixes": False,
     "delay": None,
     "theiler": None,
-    "ratio": neighbors.DEFAULT_RATIO,
-    "max_dim": neighbors.DEFAULT_MAX_DIM,
+    "ratio": dimension.DEFAULT_RATIO,
+    "max_dim": dimension.DEFAULT_MAX_DIM,
 }
-USUAL_TEST: Settings = {"n_surrogates": significance.DEFAULT_SURROGATES, "normal_scores": True}
+USUAL_TEST: Settings = {"n_surrogates": surrogates.DEFAULT_SURROGATES, "normal_scores": True}
 
 
 def pick_settings(data: Dataset) -> tuple[str, Settings, Settings]:
@@ -75,7 +75,7 @@ def _embedding_inputs() -> Settings:
             "Ratio",
             1.0,
             100.0,
-            neighbors.DEFAULT_RATIO,
+            dimension.DEFAULT_RATIO,
             step=1.0,
             format="%g",
             help="A neighbour is false if one more delay puts it this many times further away.",
@@ -85,7 +85,7 @@ def _embedding_inputs() -> Settings:
             "Most delays per component",
             1,
             50,
-            neighbors.DEFAULT_MAX_DIM,
+            dimension.DEFAULT_MAX_DIM,
             **session.linked("max_dim"),
         ),
     }
@@ -115,9 +115,9 @@ def _test_inputs() -> Settings:
     return {
         "n_surrogates": st.number_input(
             "Surrogates",
-            significance.FEWEST_SURROGATES,
-            significance.MOST_SURROGATES,
-            significance.DEFAULT_SURROGATES,
+            surrogates.FEWEST_SURROGATES,
+            surrogates.MOST_SURROGATES,
+            surrogates.DEFAULT_SURROGATES,
             step=20,
             help="The smallest possible p is 1 / (surrogates + 1).",
             **session.linked("n_surrogates"),

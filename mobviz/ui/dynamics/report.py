@@ -32,7 +32,7 @@ def report_section(
     study, test = recall(study_of, data, person, studied), None
     with suppress(InsufficientData):
         test = recall(surrogates_for, data, study, testing)
-    color, embedding = theme.person_color(data, person), study.neighbors.embedding
+    color, embedding = theme.person_color(data, person), study.neighbors.parameters
     exhibits: list[tuple[str, Exhibit]] = [
         ("Average mutual information and the delay", plots.delay_figure(study, color)),
         ("False neighbours", plots.neighbors_figure(study, color)),

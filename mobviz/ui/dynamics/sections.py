@@ -6,10 +6,10 @@ import streamlit as st
 from mobviz.core import phrases
 from mobviz.core.dataset import Dataset
 from mobviz.core.errors import InsufficientData
-from mobviz.dynamics import neighbors
+from mobviz.dynamics import dimension
 from mobviz.dynamics.delay import RULES
-from mobviz.dynamics.significance import SurrogateTest
-from mobviz.dynamics.study import Study, study_trace
+from mobviz.dynamics.study import DynamicsStudy, study_dynamics
+from mobviz.dynamics.surrogates import SurrogateTest
 from mobviz.plots import dynamics as plots
 from mobviz.plots import theme
 from mobviz.runtime.parallel import Progress
@@ -39,31 +39,31 @@ MEANING = {
 }
 
 
-def run_study(data: Dataset, user: str, settings: Settings) -> Study:
+def run_study(data: Dataset, user: str, settings: Settings) -> DynamicsStudy:
     return compute(study_of, data, user, settings, label="Counting false neighbours")
 
 
 def study_of(
     data: Dataset, user: str, settings: Settings, progress: Progress | None = None
-) -> Study:
-    return study_trace(data.trace(user), **settings, progress=progress)
+) -> DynamicsStudy:
+    return study_dynamics(data, user, **settings, progress=progress)
 
 
 def surrogates_for(
-    data: Dataset, study: Study, settings: Settings, progress: Progress | None = None
+    data: Dataset, study: DynamicsStudy, settings: Settings, progress: Progress | None = None
 ) -> SurrogateTest:
     return study.test(**settings, progress=progress)
 
 
-def lead(study: Study, test: SurrogateTest | None = None) -> None:
+def lead(study: DynamicsStudy, test: SurrogateTest | None = None) -> None:
     show.answer(*in_words(study, test))
 
 
-def in_words(study: Study, test: SurrogateTest | None) -> list[str]:
+def in_words(study: DynamicsStudy, test: SurrogateTest | None) -> list[str]:
     """The sentence, then the phrases that it stresses."""
     found, components = study.neighbors, len(study.movement.components)
     delay = phrases.duration(study.delay_time)
-    trusted = np.flatnonzero(found.tested >= neighbors.FEWEST_TESTED)
+    trusted = np.flatnonzero(found.tested >= dimension.FEWEST_TESTED)
     if found.dimension:
         size = phrases.count(found.dimension * components, "dimension")
         outcome = f"false neighbours fall below 5% in {size}"
@@ -81,7 +81,7 @@ def in_words(study: Study, test: SurrogateTest | None) -> list[str]:
     return [f"{opening}At a delay of {delay}, {outcome}.", verdict, delay, size]
 
 
-def test_section(data: Dataset, study: Study, settings: Settings) -> SurrogateTest | None:
+def test_section(data: Dataset, study: DynamicsStudy, settings: Settings) -> SurrogateTest | None:
     try:
         test = compute(surrogates_for, data, study, settings, label="Comparing with surrogates")
     except InsufficientData as lack:
@@ -110,7 +110,7 @@ def test_section(data: Dataset, study: Study, settings: Settings) -> SurrogateTe
     return test
 
 
-def embedding_section(data: Dataset, study: Study) -> None:
+def embedding_section(data: Dataset, study: DynamicsStudy) -> None:
     color = theme.person_color(data, study.user)
     left, right = st.columns(2, gap="large")
     with left:
@@ -123,7 +123,7 @@ def embedding_section(data: Dataset, study: Study) -> None:
 
 
 @st.fragment
-def detail_section(data: Dataset, study: Study, test: SurrogateTest | None) -> None:
+def detail_section(data: Dataset, study: DynamicsStudy, test: SurrogateTest | None) -> None:
     """Only the open tab is drawn: a 3D scene, above all, holds up the browser."""
     titles = ["The series", "Delay portrait", "The curves as a table"]
     series, portrait, table = st.tabs(titles, key="dynamics_tab", on_change="rerun")
@@ -138,7 +138,7 @@ def detail_section(data: Dataset, study: Study, test: SurrogateTest | None) -> N
             show.table(study.curves(test), name="dynamics_curves", column_config=_CURVE_COLUMNS)
 
 
-def _portrait(study: Study) -> None:
+def _portrait(study: DynamicsStudy) -> None:
     show.note(
         "Each dot is a moment: a component now, and one and two delays later. Drag to rotate."
     )
@@ -153,8 +153,8 @@ def _portrait(study: Study) -> None:
     show.chart(plots.portrait_figure(study, component))
 
 
-def delay_origin(study: Study) -> str:
-    suggested, used = study.delay, study.neighbors.embedding.delay
+def delay_origin(study: DynamicsStudy) -> str:
+    suggested, used = study.delay, study.neighbors.parameters.delay
     steps = phrases.count(suggested.steps, "step")
     rule = f"{RULES[suggested.rule]}: {steps} of {phrases.duration(study.movement.step)}"
     lack = "" if suggested.rule == "minimum" else "The curve has no clear minimum. "
@@ -163,7 +163,7 @@ def delay_origin(study: Study) -> str:
     return f"{lack}The delay is {rule}."
 
 
-def sampling_in_words(study: Study) -> str:
+def sampling_in_words(study: DynamicsStudy) -> str:
     movement = study.movement
     return (
         f"The series is {len(movement.ticks):,} real fixes, typically "
@@ -173,7 +173,7 @@ def sampling_in_words(study: Study) -> str:
     )
 
 
-def _series(data: Dataset, study: Study, test: SurrogateTest | None) -> None:
+def _series(data: Dataset, study: DynamicsStudy, test: SurrogateTest | None) -> None:
     movement, color = study.movement, theme.person_color(data, study.user)
     left, right = st.columns(2, gap="large") if test else (st.container(), st.empty())
     with left:
@@ -185,7 +185,7 @@ def _series(data: Dataset, study: Study, test: SurrogateTest | None) -> None:
             show.chart(plots.series_figure(movement, test.example, theme.GREY), key="surrogate")
 
 
-def python(study: Study, settings: Settings, testing: Settings | None) -> None:
+def python(study: DynamicsStudy, settings: Settings, testing: Settings | None) -> None:
     """`testing` is None where the series is too short for the test."""
     lines = [
         f"study = mobviz.study_dynamics(data, {_arguments(settings, USUAL_STUDY, study.user)})",

@@ -3,7 +3,7 @@
 from math import isnan
 
 from mobviz.core import phrases
-from mobviz.dynamics.significance import LEVEL
+from mobviz.dynamics.surrogates import LEVEL
 from mobviz.population import Population
 from mobviz.population.comparison import Comparison
 from mobviz.ui import show

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from mobviz import InputError, InsufficientData, false_neighbors
-from mobviz.dynamics.neighbors import Embedding, FalseNeighbors
+from mobviz.dynamics.dimension import FalseNeighbors
+from mobviz.dynamics.neighbor_search import FnnParameters
 from tests.dynamics.systems import henon, linear, lorenz
 
 
@@ -60,7 +61,7 @@ def test_henon_needs_two_dimensions():
 
 def test_lorenz_needs_three_at_its_own_delay():
     found = false_neighbors(lorenz(10_000), max_dim=6, ratio=10)
-    assert 7 <= found.embedding.delay <= 10
+    assert 7 <= found.parameters.delay <= 10
     assert found.dimension == 3
 
 
@@ -72,7 +73,7 @@ def test_noise_has_no_dimension():
 
 
 def test_no_dimension_is_chosen_from_too_few_points():
-    fraction, embedding = np.array([0.9, 0.22, 0.0, 0.01]), Embedding(1, 4, 1, 2.0)
+    fraction, embedding = np.array([0.9, 0.22, 0.0, 0.01]), FnnParameters(1, 4, 1, 2.0)
     assert FalseNeighbors(fraction, np.array([900, 300, 99, 3]), embedding).dimension is None
     assert FalseNeighbors(fraction, np.array([900, 300, 100, 3]), embedding).dimension == 3
 

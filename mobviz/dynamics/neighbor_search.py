@@ -13,42 +13,57 @@ from numpy.typing import NDArray
 from scipy.fft import next_fast_len
 
 from mobviz.core.tables import Floats, Ints
+from mobviz.dynamics.series import observed
 
 Coordinates = NDArray[np.int32]
 
-UNIT = 2**29  # a component's whole range
+_UNIT = 2**29  # a component's whole range
 _FAR = 2**31 - 1  # a missing value, out of reach of any real one
 _BLOCK = 64
 _SORTING_DELAYS = 4
 
 
-@dataclass(frozen=True, eq=False)
-class Vectors:
-    """The delay vectors of a series scaled to [0, 1], ready to be searched."""
+@dataclass(frozen=True)
+class FnnParameters:
+    """How false nearest neighbours are counted. Delay and Theiler window are in steps."""
 
-    coordinates: Coordinates  # (rows, components)
-    depth: Ints  # at each row, the most delays m for which the vector and its next delay exist
     delay: int
-    members: Coordinates  # (blocks, _BLOCK) rows
-    blocks: Coordinates  # (blocks, m, components, _BLOCK)
-    boxes: Coordinates  # (m, components, 2, blocks)
+    max_dim: int
+    theiler: int
+    ratio: float
 
-    @classmethod
-    def of(cls, scaled: Floats, depth: Ints, delay: int, max_dim: int) -> "Vectors":
-        coordinates = np.rint(np.nan_to_num(scaled) * UNIT).astype(np.int32)
+    def depth(self, series: Floats) -> Ints:
+        """At each row, the most delays for which the vector and its next delay were observed."""
+        seen = observed(series)
+        depth, unbroken = np.zeros(len(seen), np.int64), seen
+        for m in range(1, self.max_dim + 1):
+            later = seen[m * self.delay :]
+            unbroken = unbroken[: len(later)] & later
+            depth[: len(later)] += unbroken
+        return depth
+
+
+class NeighborSearch:
+    """The delay vectors of one series, with each component scaled to [0, 1]."""
+
+    def __init__(self, series: Floats, depth: Ints, parameters: FnnParameters) -> None:
+        real = np.ascontiguousarray(series[observed(series)].T)
+        low, span = real.min(axis=1), np.ptp(real, axis=1)
+        coordinates = np.rint(np.nan_to_num((series - low) / span) * _UNIT).astype(np.int32)
+        delay, max_dim, components = parameters.delay, parameters.max_dim, series.shape[1]
         members = _group_alike(coordinates, depth, delay, min(max_dim, _SORTING_DELAYS))
-        components = scaled.shape[1]
         blocks = np.empty((len(members), max_dim, components, _BLOCK), np.int32)
         boxes = np.empty((max_dim, components, 2, len(members)), np.int32)
-        _fill_blocks(coordinates, depth, delay, members, blocks, boxes)
-        return cls(coordinates, depth, delay, members, blocks, boxes)
+        self._index = coordinates, depth, delay, members, blocks, boxes
+        _fill_blocks(*self._index)
+        self._reach = int((real.std(axis=1) / span).min() / parameters.ratio * _UNIT)
+        self._parameters = parameters
 
-    def count_false(self, rows: Ints, theiler: int, reach: int, ratio: float) -> Ints:
+    def count(self, rows: Ints) -> Ints:
         """Shape (2, m): how many of these rows have a neighbour within reach, and a false one."""
-        counts = np.zeros((2, self.blocks.shape[1]), np.int64)
-        index = self.members, self.blocks, self.boxes
-        series = self.coordinates, self.depth, self.delay
-        _count_false(*series, *index, rows, theiler, reach, ratio, counts)
+        theiler, ratio = self._parameters.theiler, self._parameters.ratio
+        counts = np.zeros((2, self._parameters.max_dim), np.int64)
+        _count_false(*self._index, rows, theiler, self._reach, ratio, counts)
         return counts
 
 
