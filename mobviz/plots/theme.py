@@ -7,13 +7,17 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
+from plotly.colors import sample_colorscale, unlabel_rgb
 
 from mobviz.core.dataset import Dataset
 
 BLUE, ORANGE, TEAL, RED = "#0077BB", "#EE7733", "#009988", "#CC3311"
 CYAN, MAGENTA, YELLOW, PURPLE, OLIVE = "#33BBEE", "#EE3377", "#DDAA33", "#AA4499", "#999933"
-GREY = "#8794A1"
+GREY, INK = "#8794A1", "#1B2733"
 PALETTE = (BLUE, ORANGE, TEAL, MAGENTA, CYAN, YELLOW, PURPLE, RED, OLIVE)
+# Each leaves out the ends that vanish on a dark or a light page.
+ORDERED_COLORS = ("#6A4FC9", "#2A8FD4", "#1FB59B", "#B5C42F")
+DENSITY_COLORS = ("#F2C94C", "#F2A93B", "#EE7733", "#D6334F", "#8E2A9B")
 
 MODEL_COLORS = {
     "auto": TEAL,
@@ -41,6 +45,33 @@ def distinct_colors(data: Dataset, users: Sequence[str]) -> list[str]:
         own = person_color(data, user)
         colors.append(next((color for color in (own, *PALETTE) if color not in colors), own))
     return colors
+
+
+def value_colors(values: pd.Series) -> tuple[pd.Series, dict[str, str]]:
+    """The colour of each of an attribute's values, and the legend: label -> colour.
+
+    Many numbers are put in five classes of about equal size. Of other values, the commonest get
+    a colour each. The rest, and missing ones, are grey.
+    """
+    if pd.api.types.is_numeric_dtype(values) and values.nunique() > len(PALETTE):
+        classes = values.groupby(pd.qcut(values, 5, duplicates="drop"), observed=True)
+        names = classes.transform(lambda each: f"{each.min():g} to {each.max():g}")
+        ordered = names[values.notna()].iloc[values.dropna().argsort()].unique()
+        legend = dict(zip(ordered, shades(ORDERED_COLORS, 5), strict=False))
+    else:
+        names = values.astype("str")
+        commonest = names.value_counts().sort_index().nlargest(len(PALETTE)).index
+        legend = dict(zip(sorted(commonest), PALETTE, strict=False))
+    colors = names.map(legend)
+    if colors.isna().any():
+        legend["Other or unknown" if values[colors.isna()].notna().any() else "Unknown"] = GREY
+    return colors.astype("str").fillna(GREY), legend
+
+
+def shades(ramp: Sequence[str], count: int) -> list[str]:
+    """Evenly spaced colours along a ramp."""
+    samples = sample_colorscale(list(ramp), count)
+    return [f"#{bytes(map(int, unlabel_rgb(each))).hex()}" for each in samples]
 
 
 def rgb(color: str) -> list[int]:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from mobviz.core.geodesy import longitude_near
 from mobviz.core.tables import Floats
-from mobviz.plots.maps.layers import Density, Discs, Layer, Line
+from mobviz.plots.maps.layers import Density, Discs, Hexagons, Layer, Line, Polygons, from_world
 
 _DECIMALS = 6  # a tenth of a metre
 
@@ -22,9 +22,40 @@ def feature_collection(layers: Sequence[Layer]) -> bytes:
     features = (
         json.dumps(feature, separators=(",", ":"), allow_nan=False)
         for layer in layers
-        for feature in (_lines(layer) if isinstance(layer, Line) else _points(layer))
+        if not layer.is_guide
+        for feature in _features(layer)
     )
     return b'{"type":"FeatureCollection","features":[\n%s\n]}\n' % ",\n".join(features).encode()
+
+
+def _features(layer: Layer) -> Iterator[Feature]:
+    if isinstance(layer, Hexagons):
+        return _cells(layer)
+    if isinstance(layer, Polygons):
+        return _region(layer)
+    return _lines(layer) if isinstance(layer, Line) else _points(layer)
+
+
+def _cells(cells: Hexagons) -> Iterator[Feature]:
+    """A ring is never cut, so one on the antimeridian reaches a little beyond it."""
+    lat, lon = from_world(cells.corners)
+    lon += (longitude_near(cells.lon) - cells.lon)[:, None]
+    rings = np.stack([lon, lat], axis=-1).round(_DECIMALS).tolist()
+    for ring, count in zip(rings, cells.counts.tolist(), strict=True):
+        yield _feature("Polygon", [ring], {"layer": cells.name, "count": count})
+
+
+def _region(region: Polygons) -> Iterator[Feature]:
+    """As with hexagons, a part on the antimeridian is not cut."""
+    at, turns = np.column_stack([region.lon, region.lat]), longitude_near(region.lon) - region.lon
+    parts = [
+        [np.add(at[ring], [turns[part[0].start], 0]).round(_DECIMALS).tolist() for ring in part]
+        for part in region.rings
+    ]
+    named = {"name": region.tip} if region.tip else {}
+    given = json.loads(pd.Series(region.properties, dtype=object).to_json(date_format="iso"))
+    properties = {"layer": region.name, "color": region.color, **named, **given}
+    yield _feature("MultiPolygon", parts, properties)
 
 
 def _points(layer: Discs | Density) -> Iterator[Feature]:

@@ -8,15 +8,13 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from mobviz.core.geodesy import centre, longitude_near
-from mobviz.core.tables import Bools, Floats
-from mobviz.plots.maps import geojson, renderer
-from mobviz.plots.maps.layers import Density, Discs, Layer, Line, to_world
+from mobviz.core.tables import Bools, Floats, Ints
+from mobviz.plots.maps import binning, geojson, renderer
+from mobviz.plots.maps.frame import Frame
+from mobviz.plots.maps.layers import Density, Discs, Layer, Line, Polygons, from_world, to_world
+from mobviz.plots.maps.legend import Entry, with_remarks
 from mobviz.plots.maps.scene import describe_layers
 
-_TIGHTEST_PIXEL = 2.0**-25  # of the world's width: about a metre
-_NEIGHBOURHOOD = 2.0**-16  # some 500 m
-_FAR = 8  # times the reach of the nearest two thirds
-_SLACK = 0.5
 _MOST_FRAMED = 50_000
 _ROUTE_INTERVAL_S = 240
 
@@ -32,7 +30,8 @@ class Map:
     With `coverage` below 1, the view ignores far trips, which would shrink a town to a dot, and
     holds that share of the other positions on each axis. Colours are hex strings, and all text is
     plain. A layer's `name` goes into the GeoJSON. Times show on the clock of `zone`, and `playback`
-    animates them.
+    animates them. `time_as_height` is a period: what has `seconds` then rises from the ground at
+    its start to the top at its end.
     """
 
     def __init__(
@@ -45,20 +44,17 @@ class Map:
         width_px: int = 900,
         zone: str = "UTC",
         playback: bool = False,
+        time_as_height: tuple[float, float] | None = None,
     ) -> None:
-        self.height_px = height_px
+        self.height_px, self.width_px = height_px, width_px
         self.layers: list[Layer] = []
-        self._zone, self._playback = zone, playback
-        self._key: list[dict[str, Any]] = []
-        self._described: dict[str, Any] | None = None
+        self.key: list[Entry] = []
+        self.zone, self._playback = zone, playback
         stride = np.size(lat) // _MOST_FRAMED + 1
         lat, lon = np.asarray(lat)[::stride], np.asarray(lon)[::stride]
         self._middle_lon = centre(lat, lon)[1]
         positions = to_world(*self._known(lat, lon)[:2])
-        is_near = _are_near(positions) | (coverage == 1)
-        self._frame, self._far_share = _frame(positions[is_near], coverage), 1 - is_near.mean()
-        extent = np.ptp(self._frame, axis=0) / [width_px, height_px]
-        self._pixel = max(*extent, _TIGHTEST_PIXEL)
+        self.frame = Frame.around(positions, coverage, width_px, height_px, time_as_height)
 
     def path(
         self,
@@ -74,11 +70,13 @@ class Map:
         opacity: float = 0.9,
         tip: str | Sequence[str] = "",
         name: str = "path",
+        is_guide: bool = False,
     ) -> None:
         """A line, lifted at missing positions and before each index in `breaks`.
 
         Of several colours or tips, `shade` picks one for the step to each position. `seconds`
         count from 1970 UTC. `dot_px` marks every position; one that has no line is always marked.
+        A guide is no data: it is not played, pointed at or exported.
         """
         lat, lon, known = self._known(lat, lon)
         lifted = np.append(True, ~known[:-1])[: len(known)]
@@ -97,7 +95,8 @@ class Map:
             dot_px=float(dot_px),
             opacity=float(opacity),
             tips=[tip] if isinstance(tip, str) else tip,
-            is_played=self._playback and seconds is not None,
+            is_played=self._playback and seconds is not None and not is_guide,
+            is_guide=is_guide,
         )
         self._add(line)
 
@@ -115,7 +114,9 @@ class Map:
         labels: Sequence[str] | None = None,
         ids: Sequence[str] | None = None,
         properties: pd.DataFrame | None = None,
+        seconds: ArrayLike | None = None,
         name: str = "points",
+        is_guide: bool = False,
     ) -> None:
         """Discs sized in pixels or metres. Colour and radius are one for all, or one each.
 
@@ -138,6 +139,8 @@ class Map:
             in_metres=in_metres,
             opacity=float(opacity),
             outline=outline,
+            seconds=None if seconds is None else np.asarray(seconds, dtype=float)[known],
+            is_guide=is_guide,
         )
         self._add(discs)
 
@@ -167,6 +170,41 @@ class Map:
                 name=name,
             )
 
+    def polygons(
+        self,
+        parts: Sequence[Sequence[ArrayLike]],
+        *,
+        color: str,
+        opacity: float = 0.2,
+        tip: str = "",
+        properties: Mapping[str, Any] | None = None,
+        name: str = "region",
+    ) -> None:
+        """One filled and outlined region, which is one feature in the GeoJSON.
+
+        Each of its `parts` is a list of rings: the outline, then any holes. A ring has shape
+        (n, 2), as lat and lon, and may run either way and be open or closed.
+        """
+        corners: list[Floats] = []
+        rings: list[list[slice]] = [[] for _ in parts]
+        count = 0
+        for part, rows in zip(parts, rings, strict=True):
+            for ring in part:
+                corners.append(_closed(*self._known(*np.transpose(ring))[:2], is_hole=bool(rows)))
+                rows.append(slice(count, count := count + len(corners[-1])))
+        lat, lon = np.vstack([np.empty((0, 2)), *corners]).T
+        region = Polygons(
+            name=name,
+            lat=lat,
+            lon=lon,
+            rings=rings,
+            color=color,
+            opacity=float(opacity),
+            tip=tip,
+            properties=properties or {},
+        )
+        self._add(region)
+
     def density(
         self,
         lat: ArrayLike,
@@ -181,49 +219,67 @@ class Map:
         weights = np.asarray(weights, dtype=float)[known]
         self._add(Density(name=name, lat=lat, lon=lon, weights=weights, colors=colors))
 
+    def pooled(self, lat: ArrayLike, lon: ArrayLike) -> tuple[Floats, Floats, Ints]:
+        """Any number of positions as lat, lon and count of cells far smaller than a pixel."""
+        centres, counts = binning.pool(lat, lon, self._middle_lon, self.frame.pixel)
+        return *from_world(centres), counts
+
+    def hexagons(
+        self, lat: ArrayLike, lon: ArrayLike, *, colors: Sequence[str], nouns: tuple[str, str]
+    ) -> None:
+        """Count any number of positions in hexagons, which split as one zooms in."""
+        pooled = binning.pool(lat, lon, self._middle_lon, self.frame.pixel)
+        sizes, (low, high) = binning.hexagons(*pooled, self.frame.pixel, colors, nouns)
+        self.layers += sizes
+        self.ramp(f"{nouns[1].capitalize()} per km² (log scale)", colors, low, high)
+
     def legend(
         self, colors: Mapping[str, str], mark: Literal["dot", "line", "ring"] = "dot"
     ) -> None:
         """Add label -> colour to the legend."""
-        self._key += [
-            {"mark": mark, "text": text, "color": color} for text, color in colors.items()
-        ]
+        self.key += [Entry(mark, text, (color,)) for text, color in colors.items()]
 
     def ramp(self, title: str, colors: Sequence[str], low: str, high: str) -> None:
         """Add a colour scale to the legend."""
-        self._key.append({"mark": "ramp", "text": title, "colors": colors, "ends": [low, high]})
+        self.key.append(Entry("ramp", title, tuple(colors), (low, high)))
 
     def note(self, text: str) -> None:
         """Add a remark to the legend, such as what sizes mean."""
-        self._key.append({"mark": "note", "text": text})
+        self.key.append(Entry("note", text))
+
+    @property
+    def period(self) -> tuple[float, float] | None:
+        """The first and last time on the map."""
+        timed = [each.seconds for each in self.layers if each.seconds is not None]
+        return (min(map(np.min, timed)), max(map(np.max, timed))) if timed else None
 
     def scene(self) -> dict[str, Any]:
-        """What the renderer draws, as JSON values, thinned to `scene.MOST_BYTES`."""
-        origin = self._frame.mean(axis=0)
-        far = f"{self._far_share:.0%} lies far outside the opening view."
-        if self._described is None:
-            self._described = describe_layers(self.layers, origin, self._pixel, self._zone)
+        """What the renderer draws, as JSON values."""
+        corners = self.frame.corners
+        drawn = [each for each in self.layers if isinstance(each, Line | Discs | Density)]
         return {
-            "origin": origin.tolist(),
-            "extent": np.ptp(self._frame, axis=0).tolist(),
+            "origin": corners.mean(axis=0).tolist(),
+            "extent": np.ptp(corners, axis=0).tolist(),
             "height": self.height_px,
-            "legend": self._key + [{"mark": "note", "text": far}] * bool(self._far_share >= 0.05),
+            "legend": [
+                vars(each) | {"color": "".join(each.colors[:1])}
+                for each in with_remarks(self.key, self.frame.remark)
+            ],
             "playback": self._playback,
-            **self._described,
+            **describe_layers(drawn, corners.mean(axis=0), self.frame.pixel, self.zone),
         }
-
-    def to_geojson(self) -> bytes:
-        """Every layer, unthinned."""
-        return geojson.feature_collection(self.layers)
 
     def to_html(self) -> str:
         """A fragment that draws the map by itself, without tiles or any other request."""
         return renderer.fragment(self.scene())
 
+    def to_geojson(self) -> bytes:
+        """Every layer, unthinned."""
+        return geojson.feature_collection(self.layers)
+
     def _add(self, layer: Layer) -> None:
         if len(layer):
             self.layers.append(layer)
-            self._described = None
 
     def _known(self, lat: ArrayLike, lon: ArrayLike) -> tuple[Floats, Floats, Bools]:
         north = np.asarray(lat, dtype=float)
@@ -232,14 +288,10 @@ class Map:
         return north[known], east[known], known
 
 
-def _are_near(positions: Floats) -> Bools:
-    away = np.hypot(*(positions - np.median(positions, axis=0)).T)
-    return away <= _FAR * max(np.quantile(away, 2 / 3), _NEIGHBOURHOOD)
-
-
-def _frame(positions: Floats, coverage: float) -> Floats:
-    """The corners of the central positions, widened if the rest lie only a little outside."""
-    central = np.quantile(positions, [(1 - coverage) / 2, (1 + coverage) / 2], axis=0)
-    whole = np.array([positions.min(axis=0), positions.max(axis=0)])
-    is_near = np.abs(whole - central) <= _SLACK * np.ptp(central, axis=0).max()
-    return np.where(is_near, whole, central)
+def _closed(lat: Floats, lon: Floats, is_hole: bool) -> Floats:
+    """A ring as GeoJSON wants it: ending where it starts, and clockwise only if a hole."""
+    ring = np.column_stack([lat, lon])
+    if (ring[0] != ring[-1]).any():
+        ring = np.vstack([ring, ring[0]])
+    is_clockwise = np.diff(ring[:, 1]) @ (ring[1:, 0] + ring[:-1, 0] - 2 * lat[0]) > 0
+    return ring if is_clockwise == is_hole else ring[::-1]
