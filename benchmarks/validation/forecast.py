@@ -32,7 +32,7 @@ def fourth_fifth(data: mobviz.Dataset, user: str) -> tuple[mobviz.Dataset, pd.Ti
     ticks = grid_of_fixes(data.trace(user).seconds, data.step).ticks
     limits = np.array([ticks[3 * len(ticks) // 5], last_fifth(ticks)]) * data.step.total_seconds()
     start, end = from_seconds(limits, data.timezone)
-    return data.select(end=end), start
+    return data.before(end), start
 
 
 def accuracy(data: mobviz.Dataset, users: list[str], horizon: timedelta, develop: bool) -> None:

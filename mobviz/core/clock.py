@@ -12,6 +12,7 @@ HOUR_S = 3_600
 DAY_S = 24 * HOUR_S
 WEEK_S = 7 * DAY_S
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+START = pd.Timestamp(0, tz="UTC")  # stands for the unknown start that relative times count from
 
 Moment = date | np.datetime64 | str
 
@@ -45,3 +46,15 @@ def in_zone(moment: Moment, zone: str) -> pd.Timestamp:
     if stamp.tzinfo is None:
         return stamp.tz_localize(zone, ambiguous=True, nonexistent="shift_forward")
     return stamp.tz_convert(zone)
+
+
+def since_start(moment: pd.Timestamp, *, seconds: bool = False) -> str:
+    """A relative time in words: 27 h 10 min after the start is "day 2, +03:10"."""
+    elapsed = (moment - START).components
+    text = f"day {elapsed.days + 1}, +{elapsed.hours:02}:{elapsed.minutes:02}"
+    return f"{text}:{elapsed.seconds:02}" if seconds else text
+
+
+def hours_since_start(times: pd.Series | pd.DatetimeIndex) -> Floats:
+    """Relative times as numbers, for a chart's axis."""
+    return to_seconds(times) / HOUR_S

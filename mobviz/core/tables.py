@@ -21,7 +21,8 @@ _ID = pd.CategoricalDtype(pd.Index([], dtype="str"), ordered=True)
 _TIME = "datetime64[us, UTC]"
 
 # Optional columns: fixes may add alt and accuracy (m); events duration and other;
-# ties declared and kind; places name.
+# ties declared and kind; places name; individuals any attribute.
+# An encounter's place may be missing.
 COLUMNS: dict[str, dict[str, object]] = {
     "fixes": {"user": _ID, "time": _TIME, "lat": float, "lon": float},
     "visits": {"user": _ID, "place": _ID, "start": _TIME, "end": _TIME},
@@ -29,6 +30,7 @@ COLUMNS: dict[str, dict[str, object]] = {
     "encounters": {"user_a": _ID, "user_b": _ID, "place": _ID, "start": _TIME, "end": _TIME},
     "ties": {"user_a": _ID, "user_b": _ID, "count": float},
     "places": {"place": _ID, "lat": float, "lon": float},
+    "individuals": {"user": _ID},
 }
 
 
@@ -39,6 +41,11 @@ def empty_table(kind: str) -> pd.DataFrame:
 def id_type(ids: Iterable[str]) -> pd.CategoricalDtype:
     """The column type for these ids. Columns of one type compare and share their codes."""
     return pd.CategoricalDtype(pd.Index(sorted(set(ids)), dtype="str"), ordered=True)
+
+
+def missing_ids(rows: int) -> pd.Categorical:
+    """An id column that holds no id, such as the place of contacts that were logged without one."""
+    return pd.Categorical.from_codes(np.full(rows, -1), dtype=_ID)
 
 
 def as_ids(column: pd.Series) -> pd.Series:

@@ -51,7 +51,7 @@ def rank_pairs(
     if user is not None and user not in data.users:
         raise InputError(f"There is no user {user!r} in this dataset.")
     if until is not None:
-        data = data.select(end=_as_moment(until, data.timezone))
+        data = data.before(_as_moment(until, data.timezone))
     where = whereabouts(data, source, step, cell_m)
     if user is not None:
         return order_by(rank_against_all(where, user, progress), by)

@@ -99,7 +99,7 @@ def _paths_map(data: Dataset) -> Map:
         dot_px=3 if is_small else 0 if is_traced else 1.6,
         opacity=0.6 if is_small else 0.4 if is_traced else 0.06,
     )
-    if len(data.roster or data.users) <= len(theme.PALETTE):
+    if len(data.roster) <= len(theme.PALETTE):
         view.legend({each: theme.person_color(data, each) for each in data.tracked_users}, "line")
     else:
         view.note("Paths, coloured by individual. Point at one for its name.")

@@ -35,7 +35,7 @@ MODEL_COLORS = {
 
 
 def person_color(data: Dataset, user: str) -> str:
-    return PALETTE[bisect_left(data.roster or data.users, user) % len(PALETTE)]
+    return PALETTE[bisect_left(data.roster, user) % len(PALETTE)]
 
 
 def distinct_colors(data: Dataset, users: Sequence[str]) -> list[str]:

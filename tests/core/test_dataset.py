@@ -1,10 +1,13 @@
 import pickle
+from dataclasses import replace
 from weakref import WeakSet
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from mobviz import Dataset, InputError, InsufficientData, VisitRules
+from mobviz.core.clock import START
 from mobviz.plots.theme import person_color
 from mobviz.runtime.memo import Memo
 from tests.tables import at, fixes, minutes, spans, table
@@ -33,6 +36,47 @@ def test_selected_people_keep_their_colour_and_a_lone_copy_is_no_copy(data):
     part = data.select(["b"])
     assert (part.users, part.tracked_users, part.copies) == (("b",), ("b",), {})
     assert person_color(part, "b") == person_color(data, "b") != person_color(data, "a")
+
+
+def test_a_bare_id_selects_one_individual_and_an_unknown_one_is_an_error():
+    data = Dataset(fixes=fixes([("1", 0, 0), ("12", 5, 0), ("2", 0, 0)]))
+    assert data.select("12").users == ("12",)
+    with pytest.raises(InputError, match="no user '3'"):
+        data.select(["1", "3"])
+    with pytest.raises(InputError, match="Ids are text"):
+        data.select([12])
+    with pytest.raises(InsufficientData, match="no records in this selection"):
+        data.select(start=at(1)).check_user("1")
+
+
+def test_the_past_knows_nothing_of_later_records_while_a_view_does():
+    data = Dataset(fixes=fixes([("a", minute, 0) for minute in range(0, 20, 2)]))
+    assert spans(data.select(end=at(3)).stays) == [(0, 3)]
+    assert data.before(at(3)).stays.empty
+    assert data.select(end=at(9)).before(at(3)).visits.empty
+
+
+def test_everyone_has_a_row_of_attributes(data):
+    known = replace(data, attributes=pd.DataFrame({"user": ["z", "b"], "sex": ["m", "f"]}))
+    assert data.individuals.to_dict("list") == {"user": ["a", "b", "c"]}
+    assert known.individuals["sex"].fillna("?").tolist() == ["?", "f", "?"]
+    assert known.select("b").individuals.to_numpy().tolist() == [["b", "f"]]
+
+
+def test_relative_times_are_written_without_a_date(data):
+    relative, moment = replace(data, relative_time=True), START + pd.Timedelta("27:10:20")
+    assert relative.format_time(moment) == "day 2, +03:10"
+    assert data.format_time(moment, "%Y") == "1970"
+    shown = relative.format_times(pd.DataFrame({"start": [moment]}))
+    assert shown["start"].tolist() == ["day 2, +03:10:20"]
+
+
+def test_a_place_goes_by_the_analysts_name_then_the_datas_then_its_id(data):
+    listed = pd.DataFrame({"place": ["X", "Y"], "lat": 0.0, "lon": 0.0, "name": ["Hall", "Lab"]})
+    named = replace(data, listed_places=listed).with_place_names({"Y": "Office"}).select("b")
+    assert [named.place_label(place) for place in "XYZ"] == ["Hall", "Office", "Z"]
+    assert named.places["name"].tolist() == ["Hall", "Office"]
+    assert named.with_place_names({"Y": " "}).place_label("Y") == "Lab"
 
 
 def test_a_missing_trace_says_why(data):
