@@ -14,7 +14,7 @@ from mobviz import synthetic
 from mobviz.core.geodesy import LocalPlane
 from mobviz.core.tables import as_ids, from_seconds
 
-LIBRARY, FORECASTS, NEIGHBOURS = 24_000, 1_000, 10
+LIBRARY, FORECASTS, NEIGHBORS = 24_000, 1_000, 10
 DELAYS = 1, 2, 10
 STEP, HORIZON = timedelta(minutes=1), timedelta(hours=1)
 
@@ -73,7 +73,7 @@ def simplex_settings(frame: pd.DataFrame, delays: int) -> dict[str, object]:
         "dataFrame": frame,
         "columns": ["east", "north"],
         "E": delays,
-        "knn": NEIGHBOURS,
+        "knn": NEIGHBORS,
         **rows,
     }
 

@@ -9,8 +9,8 @@ import pandas as pd
 import mobviz
 from mobviz.dynamics.dimension import FEW_FALSE, FEWEST_TESTED
 from mobviz.dynamics.surrogates import LEVEL, SIGMA_LINE
-from mobviz.population import Population, Settings, backtest_person, plan_person
-from mobviz.population.partners import Partner
+from mobviz.population import Population, StudyOptions, backtest_person, plan_person
+from mobviz.population.backtests import Partner
 
 HOUR = pd.Timedelta(hours=1)
 LEADS = pd.to_timedelta(["5min", "30min", "90min", "3h"])
@@ -69,8 +69,8 @@ def forecasts(found: Population) -> None:
 
 def top_pairs(taxis: mobviz.Dataset) -> None:
     """The paper's own "High MI": the top 5% of all pairs, of which every fourth is forecast."""
-    settings = Settings(as_published=True)
-    plans = {user: plan_person(taxis, user, settings) for user in taxis.tracked_users}
+    options = StudyOptions(as_published=True)
+    plans = {user: plan_person(taxis, user, options) for user in taxis.tracked_users}
     ranked = mobviz.rank_pairs(taxis, min(plan.test_from for plan in plans.values()), by="mi")
     top, parts = ranked[ranked["high_mi"]], []
     for pair in top[::4].itertuples():
@@ -85,7 +85,7 @@ def top_pairs(taxis: mobviz.Dataset) -> None:
 
 def changes(found: Population, *pairs: tuple[str, str]) -> None:
     for before, after in pairs:
-        change, low, high = astuple(found.comparison.change(before, after))
+        change, low, high, _ = astuple(found.comparison.change(before, after))
         print(f"Error of {after} against {before}: {change:+.1%} ({low:+.1%} to {high:+.1%})")
 
 

@@ -52,8 +52,8 @@ class Settings:
     def for_encounters(self) -> EncounterRules:
         return EncounterRules(self.min_visit, self.smooth)
 
-    def for_population(self) -> population.Settings:
-        return population.Settings(
+    def for_population(self) -> population.StudyOptions:
+        return population.StudyOptions(
             horizon=self.horizon, step=self.step, as_published=self.as_published, rng=self.rng
         )
 

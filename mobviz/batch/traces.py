@@ -27,7 +27,7 @@ class _ByTrace(Job):
         self._people = [user for user in request.people.tolist() if user in self._rows]
         if not self._people:
             raise InsufficientData("This needs fixes, such as GPS, and there are none.")
-        self._settings = request.settings.for_population()
+        self._options = request.settings.for_population()
         self.size, self.facts = len(self._people), {}
 
     def parts(self) -> Iterator[tuple[int, list[str]]]:
@@ -48,14 +48,14 @@ class _ByTrace(Job):
 class Dynamics(_ByTrace):
     tables = ("dynamics", "curves")
 
-    def shared(self) -> population.Settings:
-        return self._settings
+    def shared(self) -> population.StudyOptions:
+        return self._options
 
     def pack(self, part: list[str]) -> _Examined:
         return self._fixes_of(set(part)), part
 
     @staticmethod
-    def work(shared: population.Settings, packed: _Examined) -> dict[str, Table]:
+    def work(shared: population.StudyOptions, packed: _Examined) -> dict[str, Table]:
         data, users = packed
         found = Population.of(population.dynamics_of(data, user, shared) for user in users)
         return {name: getattr(found, name) for name in Dynamics.tables}
@@ -66,11 +66,11 @@ class Backtests(_ByTrace):
 
     def __init__(self, request: Request) -> None:
         super().__init__(request)
-        self._settings = self._settings.for_data(self._data)
-        self.facts = {"step": self._settings.step, "horizon": self._settings.horizon}
+        self._options = self._options.for_data(self._data)
+        self.facts = {"step": self._options.step, "horizon": self._options.horizon}
 
     def pack(self, part: list[str]) -> _Planned:
-        plans = [population.plan_person(self._data, user, self._settings) for user in part]
+        plans = [population.plan_person(self._data, user, self._options) for user in part]
         return self._fixes_of({user for plan in plans for user in plan.people}), plans
 
     @staticmethod

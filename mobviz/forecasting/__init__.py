@@ -1,7 +1,8 @@
-"""Where someone will be, and whether a partner helps to tell."""
+"""Where an individual will be, and whether a partner helps to tell."""
 
-from mobviz.forecasting.comparison import compare_forecasts
-from mobviz.forecasting.nonlinear import Embedding
+from mobviz.forecasting.design import design_experiment
+from mobviz.forecasting.experiment import compare_forecasts
+from mobviz.forecasting.models.nonlinear import Embedding
 from mobviz.forecasting.rolling import Backtest, backtest
 
-__all__ = ["Backtest", "Embedding", "backtest", "compare_forecasts"]
+__all__ = ["Backtest", "Embedding", "backtest", "compare_forecasts", "design_experiment"]

@@ -1,4 +1,4 @@
-"""Gap filling: where a silent person was, judged from partners who kept reporting."""
+"""Gap filling: where a silent individual was, judged from partners who kept reporting."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from mobviz.core.dataset import Dataset
+from mobviz.core.grid import common_step
 from mobviz.core.tables import Ints, from_seconds
-from mobviz.forecasting.auto.partnered import Partnered
-from mobviz.forecasting.fitting import solo_for
+from mobviz.forecasting.models import fit
 from mobviz.forecasting.rolling import tabulate
 from mobviz.forecasting.task import Task, make_task
 from mobviz.runtime.parallel import Progress, thread_map
@@ -29,15 +29,15 @@ def fill_gaps(
     step: timedelta | None = None,
     progress: Progress | None = None,
 ) -> pd.DataFrame:
-    """Estimates for the grid times at which the person is silent and a partner is not.
+    """Estimates for the grid times at which the individual is silent and a partner is not.
 
-    This is no forecast: the model learns from the person's whole record. Silences are followed for
+    This is no forecast: the model learns from the whole record. Silences are followed for
     `LONGEST_SILENCE_STEPS`, including the one after the last fix.
 
     Columns: silent_since, time, lat, lon, radius_m (80% region), and from_partner, which is false
-    where the partner was of no use for silences that long and the person's habits stand in.
+    where the partner was of no use for silences that long and the individual's habits stand in.
     """
-    step = data.step if step is None else step
+    step = step or common_step([data.trace(user)])
     end = from_seconds(data.trace(user).seconds[-1:], data.timezone)[0] + 3 * step
     task = make_task(data, user, step, end, step).with_partners(partners, live=True)
     origins, leads = fillable(task)
@@ -46,11 +46,11 @@ def fill_gaps(
 
     def estimate(rung: int) -> pd.DataFrame:
         part, rows = replace(task, horizon=int(rungs[rung])), nearest == rung
-        model = Partnered(part, solo_for(part))
+        model = fit(part, "auto")
         table = tabulate(
             part, origins[rows], leads[rows], model.predict(origins[rows], leads[rows])
         )
-        return table.assign(silent_since=table["origin"], from_partner=model.uses_partners)
+        return table.assign(silent_since=table["origin"], from_partner=table["used_partners"])
 
     tables = thread_map(estimate, np.unique(nearest), progress)
     if not tables:

@@ -1,4 +1,4 @@
-"""Round horizons that suit a person's record."""
+"""Round horizons that suit an individual's record."""
 
 from datetime import timedelta
 
@@ -31,11 +31,3 @@ def ladder(horizons: list[timedelta], chosen: timedelta, rungs: int = 4) -> list
     """The chosen horizon and a few others, evenly spread over those on offer."""
     spread = {horizons[round(at)] for at in np.linspace(0, len(horizons) - 1, rungs)}
     return sorted({chosen, *(each for each in spread if not 0.5 <= each / chosen <= 2)})
-
-
-def own_step(data: Dataset, user: str) -> timedelta:
-    """The dataset's step, or a longer one for someone who reports much less often than most."""
-    interval = data.trace(user).interval or data.step
-    if interval <= 1.5 * data.step:
-        return data.step
-    return next((step for step in STEPS if step >= 0.9 * interval), STEPS[-1])

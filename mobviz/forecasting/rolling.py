@@ -12,8 +12,9 @@ from mobviz.core.dataset import Dataset
 from mobviz.core.errors import InsufficientData
 from mobviz.core.geodesy import distance_m
 from mobviz.core.tables import Ints
-from mobviz.forecasting.fitting import EmbeddingChoice, fit
-from mobviz.forecasting.model import Model, Prediction
+from mobviz.forecasting.models import DEFAULT_MODEL, fit
+from mobviz.forecasting.models.base import Forecaster, Prediction
+from mobviz.forecasting.models.nonlinear import EmbeddingChoice
 from mobviz.forecasting.scores import coverage, error_ratio
 from mobviz.forecasting.task import Task, make_task
 from mobviz.forecasting.track import to_degrees
@@ -24,18 +25,26 @@ _ORIGINS_PER_REPORT = 4_000
 
 @dataclass(frozen=True, eq=False)
 class Backtest:
-    """`forecasts` has one row per origin.
+    """The result of `backtest`.
 
-    origin, time: when the forecast is made, and for when.
-    lat, lon, radius_m[, alt]: the forecast and its 80% region; NaN where the model has none.
-    true_lat, true_lon[, true_alt]: NaN where the person was not seen at `time`.
-    error_m, stay_error_m: geodesic errors. A missing forecast is scored as stay-put.
+    Attributes
+    ----------
+    forecasts : DataFrame with a row per origin
+        origin, time: when the forecast is made, and for when.
+        lat, lon, radius_m[, alt]: the forecast and its 80% region; NaN where there is none.
+        true_lat, true_lon[, true_alt]: NaN where the individual was not seen at `time`.
+        error_m, stay_error_m: geodesic errors. A missing forecast is scored as stay-put.
+        [used_partners]: false where the same model alone stood in.
+    test_from : Timestamp
+    step : timedelta
+    summary : str
+        What the model chose in training.
     """
 
     forecasts: pd.DataFrame
     test_from: pd.Timestamp
     step: timedelta
-    summary: str  # what the model chose in training
+    summary: str
 
     @property
     def ratio(self) -> float:
@@ -54,18 +63,35 @@ def backtest(
     horizon: timedelta,
     *,
     test_from: Moment | None = None,
-    model: str = "auto",
+    model: str = DEFAULT_MODEL,
     partners: str | Iterable[str] = (),
     partners_live: bool = False,
     step: timedelta | None = None,
     embedding: EmbeddingChoice = None,
     progress: Progress | None = None,
 ) -> Backtest:
-    """Forecast `horizon` ahead from every grid time at which the person has a position.
+    """Forecast from every grid time of the test period at which the individual has a position.
 
-    The model ("auto", "nonlinear", "linear" or "stay") is fitted before `test_from`, by default
-    the start of the trace's last fifth, and each forecast sees nothing after its origin. With
-    `partners_live`, it also sees the partners up to the target time: that is gap filling.
+    Parameters
+    ----------
+    data : Dataset
+    user : str
+    horizon : timedelta
+        How far ahead to forecast.
+    test_from : date or time, default the start of the trace's last fifth
+        The model is fitted before it, and each forecast sees nothing after its origin.
+    model : {"auto", "nonlinear", "linear", "stay"}
+    partners : one or two ids
+    partners_live : bool
+        Also show the model the partners up to the target time. That is gap filling.
+    step : timedelta, default the individual's own, shortened to divide the horizon
+    embedding : Embedding or "paper", default chosen by validation error
+        For "nonlinear" only.
+    progress : callable, given the share that is done
+
+    Returns
+    -------
+    Backtest
     """
     task = make_task(data, user, horizon, test_from, step)
     task = task.with_partners(partners, live=partners_live)
@@ -76,7 +102,9 @@ def backtest(
     return Backtest(forecasts_of(fitted, task.origins, progress), start, task.step, fitted.summary)
 
 
-def forecasts_of(model: Model, origins: Ints, progress: Progress | None = None) -> pd.DataFrame:
+def forecasts_of(
+    model: Forecaster, origins: Ints, progress: Progress | None = None
+) -> pd.DataFrame:
     tables = []
     batches = np.array_split(origins, -(-len(origins) // _ORIGINS_PER_REPORT))
     for batch in batches:
@@ -115,4 +143,6 @@ def tabulate(task: Task, origins: Ints, leads: Ints, prediction: Prediction) -> 
     )
     if task.has_altitude:
         table = table.assign(alt=prediction.altitude, true_alt=track.altitude_at(targets))
+    if task.partners:
+        table["used_partners"] = prediction.used_partners
     return table

@@ -1,7 +1,7 @@
 """Errors of a table of forecasts (see `Backtest`), and whether two tables really differ."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from math import ceil
 
 import numpy as np
 import pandas as pd
@@ -11,9 +11,12 @@ from mobviz.core.tables import Floats, Ints
 
 CONFIDENCE = 0.95
 FEWEST_BLOCKS = 8
+UNCLEAR, FEW_ORIGINS = "no clear difference", "rests on a few origins"
 
 _RESAMPLES = 2_000
 _LEAST_CHANGE = 0.005  # below this a difference is no reason to prefer either
+_LARGE_CHANGE = 0.1
+_EXTREME_SHARE = 0.1  # of the blocks, and at least two
 
 
 def error_ratio(forecasts: pd.DataFrame) -> float:
@@ -27,7 +30,7 @@ def coverage(forecasts: pd.DataFrame) -> float:
 
 
 def summarise(forecasts: pd.DataFrame, stay: pd.DataFrame) -> dict[str, float]:
-    """A row of the paper's Table 1. `stay` stands in wherever there is no forecast."""
+    """A row of Table 1 in De Domenico et al. `stay` stands in wherever there is no forecast."""
 
     def misses(name: str) -> Floats:
         given, held = forecasts[name].to_numpy(), stay[name].to_numpy()
@@ -66,23 +69,41 @@ def running_error(errors_m: pd.Series) -> pd.Series:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class ErrorChange:
     """The change in mean error as a fraction, and its interval (NaN if there is too little)."""
 
     change: float
-    low: float
-    high: float
+    low: float = np.nan
+    high: float = np.nan
+    trimmed: "ErrorChange | None" = None  # the same without the most extreme blocks of origins
 
     @property
-    def outcome(self) -> Literal["helps", "hurts", "no clear difference"]:
+    def direction(self) -> str:
         if self.high < 0 and self.change < -_LEAST_CHANGE:
-            return "helps"
+            return "lower"
         if self.low > 0 and self.change > _LEAST_CHANGE:
-            return "hurts"
-        return "no clear difference"
+            return "higher"
+        return UNCLEAR
+
+    @property
+    def is_mostly_extremes(self) -> bool:
+        """Whether a large change loses over half its size with the extreme blocks."""
+        if self.trimmed is None or not abs(self.change) >= _LARGE_CHANGE:
+            return False
+        return not self.trimmed.change / self.change >= 0.5
+
+    @property
+    def outcome(self) -> str:
+        """Either "lower" or "higher", if that holds without the extremes too; else why neither."""
+        if self.direction == UNCLEAR:
+            return FEW_ORIGINS if self.is_mostly_extremes else UNCLEAR
+        holds = self.trimmed is None or self.trimmed.direction == self.direction
+        return self.direction if holds else FEW_ORIGINS
 
 
-def judge(origins: Ints, horizon: int, before_m: Floats, after_m: Floats, rng: int = 0) -> Verdict:
+def block_bootstrap(
+    origins: Ints, horizon: int, before_m: Floats, after_m: Floats, rng: int = 0
+) -> ErrorChange:
     """Compare errors on the same origins, in time order, by a circular block bootstrap.
 
     Neighbouring origins share most of their journey, so they are resampled in blocks of √n origins,
@@ -90,14 +111,22 @@ def judge(origins: Ints, horizon: int, before_m: Floats, after_m: Floats, rng: i
     """
     count = len(before_m)
     if not before_m.sum() > 0:
-        return Verdict(np.nan, np.nan, np.nan)
-    change = float(after_m.sum() / before_m.sum() - 1)
+        return ErrorChange(np.nan)
     overlapping = np.searchsorted(origins, origins + 2 * horizon) - np.arange(count)
     length = round(max(overlapping.mean(), np.sqrt(count)))
     blocks = count // length
     if blocks < FEWEST_BLOCKS:
-        return Verdict(change, np.nan, np.nan)
-    starts = np.random.default_rng(rng).integers(count, size=(_RESAMPLES, blocks))
+        return ErrorChange(float(after_m.sum() / before_m.sum() - 1))
+    block = np.arange(count) * blocks // count
+    by_size = np.argsort(np.abs(np.bincount(block, after_m - before_m)), kind="stable")
+    kept = np.isin(block, by_size[: -max(ceil(_EXTREME_SHARE * blocks), 2)])
+    trimmed = _resample(before_m[kept], after_m[kept], length, rng)
+    return replace(_resample(before_m, after_m, length, rng), trimmed=trimmed)
+
+
+def _resample(before_m: Floats, after_m: Floats, length: int, rng: int) -> ErrorChange:
+    count = len(before_m)
+    starts = np.random.default_rng(rng).integers(count, size=(_RESAMPLES, count // length))
 
     def totals(errors_m: Floats) -> Floats:
         running = np.cumsum(np.concatenate([[0], errors_m, errors_m[:length]]))
@@ -105,4 +134,14 @@ def judge(origins: Ints, horizon: int, before_m: Floats, after_m: Floats, rng: i
 
     changes = totals(after_m) / totals(before_m) - 1
     low, high = np.quantile(changes, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2])
-    return Verdict(change, float(low), float(high))
+    change = (after_m.sum() + 1e-9) / (before_m.sum() + 1e-9) - 1
+    return ErrorChange(float(change), float(low), float(high))
+
+
+def partner_verdict(against_alone: ErrorChange, against_control: ErrorChange | None) -> str:
+    """A partner helps only by a clear gain that anyone's track would not have brought."""
+    if against_alone.outcome != "lower":
+        return "hurts" if against_alone.outcome == "higher" else against_alone.outcome
+    if against_control is None:
+        return "no control"
+    return "helps" if against_control.outcome == "lower" else "no better than the control"

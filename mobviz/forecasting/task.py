@@ -11,20 +11,25 @@ import pandas as pd
 
 from mobviz.core.clock import Moment, in_zone
 from mobviz.core.dataset import Dataset
+from mobviz.core.erratic import is_erratic
 from mobviz.core.errors import InputError, InsufficientData
-from mobviz.core.geodesy import LocalPlane
-from mobviz.core.grid import grid_of_fixes
-from mobviz.core.tables import Bools, Ints, from_seconds
+from mobviz.core.geodesy import LocalPlane, distance_m
+from mobviz.core.grid import MAX_AGE_STEPS, common_step, grid_of_fixes
+from mobviz.core.tables import Bools, Ints, from_seconds, row_bounds, to_seconds
+from mobviz.core.trace import Trace
 from mobviz.dynamics.sampling import trace_of
+from mobviz.dynamics.series import spread_evenly
 from mobviz.forecasting.track import Points, Track
 
 MAX_PARTNERS = 2
 MAX_HORIZON_STEPS = 10_000
 TRAINING_SHARE = 0.8
 FEWEST_EXAMPLES = 5
+NEARBY_M = 50_000
 
 _ALTITUDE_SHARE = 0.9
 _NOISE_M = 10.0
+_RANGE_FIXES = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +43,7 @@ class Task:
     horizon: int
     partners: tuple[Track, ...] = ()
     live: bool = False
+    max_age_steps: float = MAX_AGE_STEPS  # of a fix that still gives a position
 
     @property
     def user(self) -> str:
@@ -90,11 +96,29 @@ class Task:
         """How many ticks past the origin a partner is seen."""
         return self.horizon if self.live else 0
 
+    def partner_seen(self, origins: Ints, leads: Ints | int) -> Bools:
+        """Whether any partner is reporting when a forecast would look at them."""
+        latest = origins + leads * self.live
+        return np.any([partner.has(latest) for partner in self.partners], axis=0)
+
+    def test_origins(self, end: pd.Timestamp, most: int) -> Ints:
+        """Spread over the test period, where the outcome was seen. Partners have no say."""
+        origins = self.track.ticks[self.has_outcome & (self.track.ticks >= self.split)]
+        return spread_evenly(origins[origins * self.step.total_seconds() < end.timestamp()], most)
+
     def times(self, ticks: Ints) -> pd.DatetimeIndex:
         return from_seconds(ticks * self.step.total_seconds(), self.track.trace.zone)
 
     def alone(self) -> "Task":
         return replace(self, partners=(), live=False)
+
+    def holding_fixes(self, steps: int) -> "Task":
+        """The same task, with each fix held for so many steps through gaps."""
+        own, *partners = (
+            replace(track, grid=grid_of_fixes(track.trace.seconds, self.step, steps))
+            for track in (self.track, *self.partners)
+        )
+        return replace(self, track=own, partners=tuple(partners), max_age_steps=steps)
 
     def with_partners(self, partners: str | Iterable[str], *, live: bool = False) -> "Task":
         tracks = tuple(
@@ -104,6 +128,8 @@ class Task:
         if live and not tracks:
             raise InputError("Gap filling (partners_live=True) needs a partner.")
         for partner in tracks:
+            if is_erratic(until(partner.trace, (self.split - 1) * self.step.total_seconds())):
+                raise InsufficientData(mixed_devices(partner.trace.user, "be a partner"))
             if not partner.has(self.track.ticks).any():
                 raise InsufficientData(
                     f"{self.user} and {partner.trace.user} were never tracked at the same time."
@@ -119,12 +145,12 @@ def make_task(
     step: timedelta | None = None,
 ) -> Task:
     trace = trace_of(data, user)
-    step, steps = grid_for(horizon, step, data)
+    step, steps = grid_for(horizon, step, common_step([trace]))
     if test_from is None:
         split = last_fifth(grid_of_fixes(trace.seconds, step).ticks)
     else:
         split = math.ceil(seconds_of(test_from, trace.zone) / step.total_seconds())
-    past = trace.take(trace.seconds <= (split - 1) * step.total_seconds())
+    past = until(trace, (split - 1) * step.total_seconds())
     if past.interval is None:
         raise InsufficientData(f"{user} has too few fixes before the test period to learn from.")
     if step < past.interval / 2:
@@ -140,6 +166,32 @@ def make_task(
             f"{len(task.examples)} pairs, where {FEWEST_EXAMPLES} are the least."
         )
     return task
+
+
+def until(trace: Trace, seconds: float) -> Trace:
+    """The fixes up to and at this time."""
+    return trace.take(slice(np.searchsorted(trace.seconds, seconds, side="right")))
+
+
+def nearby_users(data: Dataset, past: Trace, until_s: float) -> list[str]:
+    """Those who had set out by then, within `NEARBY_M` of this trace; nearest its centre first."""
+    bounds = row_bounds(data.fixes["user"])
+    first = data.fixes.iloc[bounds[:-1][np.diff(bounds) > 0]]
+    itself = [past.user, data.copies.get(past.user), *data.copies]
+    first = first[(to_seconds(first["time"]) <= until_s) & ~first["user"].isin(itself)]
+    lat, lon = first["lat"].to_numpy(), first["lon"].to_numpy()
+    is_near = np.zeros(len(first), dtype=bool)
+    for row in spread_evenly(np.arange(len(past)), _RANGE_FIXES):
+        is_near |= distance_m(lat, lon, past.lat[row], past.lon[row]) <= NEARBY_M
+        if is_near.all():
+            break
+    plane = LocalPlane.around(past.lat, past.lon)
+    order = np.argsort(distance_m(lat, lon, plane.lat, plane.lon), kind="stable")
+    return first["user"].iloc[order[is_near[order]]].tolist()
+
+
+def mixed_devices(user: str, purpose: str) -> str:
+    return f"{user} cannot {purpose}: the trace hops between two places, as if from two devices."
 
 
 def usual_m(moves: Points) -> float:
@@ -180,16 +232,16 @@ def checked_partners(data: Dataset, user: str, partners: str | Iterable[str]) ->
     return names
 
 
-def grid_for(horizon: timedelta, step: timedelta | None, data: Dataset) -> tuple[timedelta, int]:
-    """The grid step, and the horizon in steps. The default step is shortened to fit the horizon."""
-    for name, value in (("horizon", horizon), ("step", data.step if step is None else step)):
+def grid_for(horizon: timedelta, step: timedelta | None, usual: timedelta) -> tuple[timedelta, int]:
+    """The grid step, and the horizon in steps. The `usual` step is shortened to fit the horizon."""
+    for name, value in (("horizon", horizon), ("step", usual if step is None else step)):
         if not isinstance(value, timedelta) or value <= timedelta(0):
             raise InputError(f"The {name} must be a positive timedelta, not {value!r}.")
     if step is not None and horizon % step:
         raise InputError(
             f"The horizon, {in_words(horizon)}, is no multiple of the step, {in_words(step)}."
         )
-    steps = math.ceil(horizon / (step or data.step))
+    steps = math.ceil(horizon / (step or usual))
     if steps > MAX_HORIZON_STEPS:
         raise InputError(f"The horizon is {steps:,} grid steps; the most is {MAX_HORIZON_STEPS:,}.")
     return horizon / steps, steps

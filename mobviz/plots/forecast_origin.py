@@ -7,8 +7,8 @@ import plotly.graph_objects as go
 from mobviz.core import phrases
 from mobviz.core.geodesy import METRES_PER_DEGREE
 from mobviz.core.tables import Floats
-from mobviz.forecasting.comparison import LINEAR, STAY, Entrant, Trial
-from mobviz.forecasting.outlook import Outlook, positions
+from mobviz.forecasting.experiment import STAY, Experiment, ModelSpec
+from mobviz.forecasting.paths import ForecastPath, positions
 from mobviz.forecasting.task import Task
 from mobviz.plots import theme
 from mobviz.plots.forecast_style import PARTNER, TRUTH, color_of, line_of, name_of
@@ -21,18 +21,19 @@ _COMPONENTS = {"north_m": "North (km)", "east_m": "East (km)", "alt": "Altitude 
 
 
 def forecast_map(
-    trial: Trial, outlooks: dict[Entrant, Outlook], chosen: Entrant, with_moments: bool = False
+    experiment: Experiment,
+    outlooks: dict[ModelSpec, ForecastPath],
+    chosen: ModelSpec,
+    with_moments: bool = False,
 ) -> Map:
-    task, main = trial.task, outlooks[chosen]
+    task, main = experiment.task, outlooks[chosen]
     origin, color = main.origin, color_of(chosen)
     past = positions(task, task.track, origin - _TRAIL_STEPS, origin)
     truth = positions(task, task.track, origin, origin + task.horizon)
-    paths = {
-        entrant: each.path[each.path["lead"] <= task.horizon] for entrant, each in outlooks.items()
-    }
+    paths = {spec: each.path[each.path["lead"] <= task.horizon] for spec, each in outlooks.items()}
     target = paths[chosen][-1:].assign(radius_m=main.at_horizon["radius_m"])
     places = main.destinations if len(main.destinations) > 1 else main.destinations[:0]
-    ends = [path[-1:] for entrant, path in paths.items() if entrant != LINEAR]
+    ends = [path[-1:] for spec, path in paths.items() if spec.model != "linear"]
     view = _fitted([truth, places, *ends, _corners(target)], height_px=440, width_px=720)
     view.legend({"What happened" if truth["lat"].count() > 1 else "Last seen": TRUTH}, "line")
 
@@ -59,11 +60,11 @@ def forecast_map(
         past["lat"], past["lon"], color=TRUTH, opacity=0.35, width_px=3, tip="Before", name="Before"
     )
     _draw_path(view, [truth], TRUTH, "What happened", width_px=4)
-    for entrant, path in paths.items():
-        width_px = 2 if entrant.company == "combined" else 3
-        name = name_of(trial, entrant)
-        _draw_path(view, [truth[:1], path], color_of(entrant), name, width_px=width_px)
-        view.legend({name + " (origin)" * (entrant == STAY): color_of(entrant)})
+    for spec, path in paths.items():
+        width_px = 2 if spec.company == "combined" else 3
+        name = name_of(experiment, spec)
+        _draw_path(view, [truth[:1], path], color_of(spec), name, width_px=width_px)
+        view.legend({name + " (origin)" * (spec == STAY): color_of(spec)})
     view.legend({"80% region": color}, "ring")
     return view
 
@@ -157,15 +158,15 @@ def _draw_moments(view: Map, origin: pd.DataFrame, moments: pd.DataFrame) -> Non
     view.legend({"Moves that past moments suggest": _MOMENT})
 
 
-def components_figure(trial: Trial, outlooks: dict[Entrant, Outlook]) -> go.Figure:
+def components_figure(experiment: Experiment, outlooks: dict[ModelSpec, ForecastPath]) -> go.Figure:
     """The paper's Fig. 3."""
-    task, origin = trial.task, outlooks[STAY].origin
+    task, origin = experiment.task, outlooks[STAY].origin
     last = int(outlooks[STAY].path["lead"].max())
     truth = positions(task, task.track, origin - last // 2, origin + last)
     start = truth.iloc[[last // 2]]
     series = [("What happened", truth, {"color": TRUTH, "width": 3})] + [
-        (name_of(trial, entrant), pd.concat([start, each.path]), line_of(entrant))
-        for entrant, each in outlooks.items()
+        (name_of(experiment, spec), pd.concat([start, each.path]), line_of(spec))
+        for spec, each in outlooks.items()
     ]
     components = list(_COMPONENTS)[: 2 + task.has_altitude]
     traces = []
@@ -200,8 +201,8 @@ def components_figure(trial: Trial, outlooks: dict[Entrant, Outlook]) -> go.Figu
     return theme.styled(figure, x="Local time", height=120 + 130 * len(components))
 
 
-def growth_figure(trial: Trial, outlooks: dict[Entrant, Outlook]) -> go.Figure:
-    task = trial.task
+def growth_figure(experiment: Experiment, outlooks: dict[ModelSpec, ForecastPath]) -> go.Figure:
+    task = experiment.task
     longest = task.step * int(outlooks[STAY].path["lead"].max())
     unit = "h" if longest > pd.Timedelta(hours=3) else "min"
     per_step = task.step / pd.Timedelta(1, unit)
@@ -209,12 +210,12 @@ def growth_figure(trial: Trial, outlooks: dict[Entrant, Outlook]) -> go.Figure:
         go.Scatter(
             x=each.path["lead"] * per_step,
             y=each.path["relative_error"],
-            name=theme.label(name_of(trial, entrant)),
+            name=theme.label(name_of(experiment, spec)),
             mode="lines+markers" if len(each.path) < 3 else "lines",
-            line=line_of(entrant),
+            line=line_of(spec),
             hovertemplate="%{y:.2f}",
         )
-        for entrant, each in outlooks.items()
+        for spec, each in outlooks.items()
     ]
     limit = {**_rule(0, "solid"), "xref": "paper", "yref": "y", "x1": 1, "y0": 1, "y1": 1}
     layout = {

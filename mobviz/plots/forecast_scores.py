@@ -4,7 +4,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from mobviz.core import phrases
-from mobviz.forecasting.comparison import Entrant, Trial
+from mobviz.forecasting.experiment import Experiment, ModelSpec
 from mobviz.plots import theme
 from mobviz.plots.forecast_style import line_of, name_of
 
@@ -15,19 +15,19 @@ _MEASURES = {
 
 
 def horizon_figure(
-    trial: Trial, scores: pd.DataFrame, entrants: list[Entrant], measure: str
+    experiment: Experiment, scores: pd.DataFrame, specs: list[ModelSpec], measure: str
 ) -> go.Figure:
     """Without a legend: the two measures stand side by side and share one."""
     title, hover = _MEASURES[measure]
     figure = go.Figure()
-    for entrant in entrants:
-        rows = scores[(scores["model"] == entrant.model) & (scores["company"] == entrant.company)]
+    for spec in specs:
+        rows = scores[(scores["model"] == spec.model) & (scores["company"] == spec.company)]
         figure.add_scatter(
             x=rows["horizon"].dt.total_seconds(),
             y=rows[measure],
-            name=theme.label(name_of(trial, entrant)),
+            name=theme.label(name_of(experiment, spec)),
             mode="lines+markers",
-            line=line_of(entrant),
+            line=line_of(spec),
             hovertemplate=hover,
         )
     horizons = scores["horizon"].drop_duplicates()

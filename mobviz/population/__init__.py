@@ -1,17 +1,16 @@
 """Does all this hold across everyone?"""
 
-from mobviz.population.backtests import backtest_person
+from mobviz.population.backtests import Plan, backtest_person, plan_person
 from mobviz.population.dynamics import dynamics_of
-from mobviz.population.partners import Plan, plan_person
+from mobviz.population.options import StudyOptions
 from mobviz.population.results import Population, Tables
-from mobviz.population.settings import Settings
 from mobviz.population.study import study_population
 from mobviz.population.subjects import sampling_order
 
 __all__ = [
     "Plan",
     "Population",
-    "Settings",
+    "StudyOptions",
     "Tables",
     "backtest_person",
     "dynamics_of",

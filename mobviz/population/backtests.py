@@ -1,6 +1,6 @@
-"""One person's forecasts by every model from the same origins: their part of Figs. 8 and 9."""
+"""One individual's forecasts by every model from the same origins: their part of Figs. 8 and 9."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -8,24 +8,65 @@ import pandas as pd
 
 from mobviz.core.dataset import Dataset
 from mobviz.core.errors import InputError, InsufficientData
-from mobviz.core.grid import grid_of_fixes
 from mobviz.core.tables import Bools, Floats, Ints
-from mobviz.dynamics.series import spread_evenly
-from mobviz.forecasting.fitting import fit
-from mobviz.forecasting.model import Model
+from mobviz.forecasting.design import design_experiment
+from mobviz.forecasting.models import fit
+from mobviz.forecasting.models.base import Forecaster
 from mobviz.forecasting.rolling import tabulate
 from mobviz.forecasting.scores import running_error
 from mobviz.forecasting.task import Task, in_words, make_task
-from mobviz.forecasting.track import Track
-from mobviz.population.partners import Plan
+from mobviz.pairs.ranking import Measure
+from mobviz.population.options import StudyOptions, path_steps
 from mobviz.population.results import Tables, table
-from mobviz.population.settings import path_steps
-from mobviz.population.subjects import require_users
+from mobviz.population.subjects import own_trace
 from mobviz.runtime.parallel import Progress
 
 _FEWEST_ORIGINS = 5
 _LEAST_SIGMA_M = 1.0
 _HELD_STEPS = 500
+
+
+@dataclass(frozen=True)
+class Partner:
+    user: str
+    mi: float  # the measure that ranked them, in nats
+
+
+@dataclass(frozen=True)
+class Plan:
+    """All that `backtest_person` needs besides the fixes of `people`."""
+
+    user: str
+    options: StudyOptions
+    test_from: pd.Timestamp | None = None  # None: there is nothing to test
+    test_until: pd.Timestamp | None = None
+    ranked_until: pd.Timestamp | None = None
+    high: Partner | None = None
+    low: Partner | None = None
+    reason: str | None = None
+
+    @property
+    def people(self) -> tuple[str, ...]:
+        return (self.user, *(partner.user for partner in (self.high, self.low) if partner))
+
+
+def plan_person(data: Dataset, user: str, options: StudyOptions) -> Plan:
+    """The Forecast page's partner, control and test period. This step reads everyone."""
+    options = options.for_data(data)
+    try:
+        own_trace(data, user)
+        by: Measure = "mi" if options.as_published else "excess_mi"
+        design = design_experiment(data, user, by=by, rng=options.rng)
+    except InsufficientData as lack:
+        return Plan(user, options, reason=str(lack))
+    high, low = (
+        Partner(name, float(design.ranking[name])) if name else None
+        for name in (next(iter(design.partners), None), design.control)
+    )
+    who = "Only one other" if high else "Nobody else"
+    reason = None if low else f"{who} could be ranked and was tracked during the test period."
+    times = design.test_from, design.test_until, design.ranked_until
+    return Plan(user, options, *times, high, low, reason)
 
 
 def backtest_person(data: Dataset, plan: Plan, progress: Progress | None = None) -> Tables:
@@ -41,7 +82,8 @@ def backtest_person(data: Dataset, plan: Plan, progress: Progress | None = None)
             row |= {f"{name}_partner": partner.user, f"{name}_mi": partner.mi}
     results = {"scores": table("scores"), "ratios": table("ratios")}
     if plan.test_from is not None:
-        require_users(data, plan.people)
+        for user in plan.people:  # someone left out is the caller's mistake, and no reason
+            data.check_user(user)
         try:
             tasks = _tasks(data.select(plan.people), plan)
             results = _score(tasks, plan, progress)
@@ -54,7 +96,7 @@ def backtest_person(data: Dataset, plan: Plan, progress: Progress | None = None)
 
 
 def _tasks(data: Dataset, plan: Plan) -> dict[str, Task]:
-    step, steps = plan.settings.grid(data)
+    step, steps = plan.options.grid(data)
     single = make_task(data, plan.user, step * steps, plan.test_from, step)
     if single.sigma_m < _LEAST_SIGMA_M:
         raise InsufficientData(f"{plan.user} never moves before the test period.")
@@ -70,13 +112,18 @@ def _tasks(data: Dataset, plan: Plan) -> dict[str, Task]:
 
 def _score(tasks: dict[str, Task], plan: Plan, progress: Progress | None) -> Tables:
     task = tasks["single"]
-    origins = _origins(tasks, plan.settings.origins)
+    origins = task.test_origins(plan.test_until, plan.options.origins)
+    if len(origins) < min(_FEWEST_ORIGINS, plan.options.origins):
+        raise InsufficientData(
+            f"The test period of {task.user} has too few positions "
+            f"{in_words(task.horizon * task.step)} apart: {_FEWEST_ORIGINS} pairs are the least."
+        )
     leads = np.arange(1, path_steps(task.horizon) + 1)
     seen = task.track.has(origins + leads[:, None])
     reached = seen.any(axis=1)
     errors_m, answered = [], []
     for name, each in tasks.items():
-        model = _fit(name, each, plan.settings.as_published)
+        model = _fit(name, each, plan.options.as_published)
         error_m, has_forecast = _paths(task, model, origins, leads, seen)
         errors_m.append(error_m)
         answered.append(has_forecast)
@@ -116,39 +163,19 @@ def _score(tasks: dict[str, Task], plan: Plan, progress: Progress | None) -> Tab
     return {"scores": scores, "ratios": ratios}
 
 
-def _origins(tasks: dict[str, Task], most: int) -> Ints:
-    """Spread over the test period, where the person, both partners and the outcome were seen."""
-    task = tasks["single"]
-    origins = task.origins[task.track.has(task.origins + task.horizon)]
-    for partner in (partner for each in tasks.values() for partner in each.partners):
-        origins = origins[partner.has(origins)]
-    if len(origins) < _FEWEST_ORIGINS:
-        raise InsufficientData(
-            f"The test period of {task.user} has too few positions "
-            f"{in_words(task.horizon * task.step)} apart: {_FEWEST_ORIGINS} pairs are the least."
-        )
-    return spread_evenly(origins, most)
-
-
-def _fit(name: str, task: Task, as_published: bool) -> Model:
+def _fit(name: str, task: Task, as_published: bool) -> Forecaster:
     if name in ("stay", "auto"):
         return fit(task, name)
     if not as_published:
         return fit(task, "nonlinear")
-    # The paper ignores gaps. Its vectors span a day, so with gaps hardly any would be complete.
-    partners = tuple(map(_held, task.partners))
-    return fit(replace(task, track=_held(task.track), partners=partners), "nonlinear", "paper")
-
-
-def _held(track: Track) -> Track:
-    grid = grid_of_fixes(track.trace.seconds, track.grid.step, _HELD_STEPS)
-    return replace(track, grid=grid)
+    # De Domenico et al. ignore gaps. Their vectors span a day, so few would be complete.
+    return fit(task.holding_fixes(_HELD_STEPS), "nonlinear", "paper")
 
 
 def _paths(
-    task: Task, model: Model, origins: Ints, leads: Ints, seen: Bools
+    task: Task, model: Forecaster, origins: Ints, leads: Ints, seen: Bools
 ) -> tuple[Floats, Bools]:
-    """Shaped (leads, origins): the error, NaN where the person was not seen, and who answered."""
+    """Shaped (leads, origins): the error, NaN where the outcome was not seen, and who answered."""
     lead_at, origin_at = np.nonzero(seen)
     asked = origins[origin_at], leads[lead_at]
     forecasts = tabulate(task, *asked, model.predict(*asked))

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.special import bdtr, stdtrit
 
 from mobviz.core.errors import InsufficientData
-from mobviz.forecasting.scores import CONFIDENCE, Verdict
+from mobviz.forecasting.scores import CONFIDENCE, ErrorChange, partner_verdict
 
 BAND = 0.9
 
@@ -68,15 +68,20 @@ class Comparison:
         return pd.concat(curves, ignore_index=True)
 
     def at_horizon(self) -> pd.DataFrame:
-        """By model: `shares`, the median ratio to stay-put, who beats it, and who answered."""
+        """By model: `shares`, the ratio to stay-put, who answered, and a partner's `change`."""
+        partnered = [name for name in ("low_mi", "high_mi") if name in self.errors_m]
+        changes = {name: self.change("single", name) for name in partnered}
         shares = self.shares[self.shares["lead"] == self.horizons[-1]].set_index("model")
         return shares.assign(
             ratio_to_stay=self.against_stay.median(),
             beats_stay=(self.against_stay < 1).sum(),
             answered=self._at_horizon.groupby("model")["answered"].mean(),
+            change=pd.Series({name: each.change for name, each in changes.items()}, dtype=float),
+            change_low=pd.Series({name: each.low for name, each in changes.items()}, dtype=float),
+            change_high=pd.Series({name: each.high for name, each in changes.items()}, dtype=float),
         ).rename(str)
 
-    def change(self, before: str, after: str) -> Verdict:
+    def change(self, before: str, after: str) -> ErrorChange:
         """The median, over people, of the change in their mean error at the horizon.
 
         A mean would follow whoever barely moves, since metres are then a large factor. The
@@ -87,7 +92,14 @@ class Comparison:
         tails = bdtr(np.arange(len(changes)), len(changes), 0.5)
         outside = int((tails <= (1 - CONFIDENCE) / 2).sum())
         ends = changes.iloc[[outside - 1, -outside]] if outside else (np.nan, np.nan)
-        return Verdict(float(changes.median()), *ends)
+        return ErrorChange(float(changes.median()), *ends)
+
+    def partner_verdict(self) -> str | None:
+        """As the Forecast page's, across individuals. None if they are too few to tell."""
+        if "high_mi" not in self.errors_m or np.isnan(self.change("single", "high_mi").low):
+            return None
+        control = self.change("low_mi", "high_mi") if "low_mi" in self.errors_m else None
+        return partner_verdict(self.change("single", "high_mi"), control)
 
     @cached_property
     def _at_horizon(self) -> pd.DataFrame:

@@ -9,19 +9,19 @@ from mobviz.core.dataset import Dataset
 from mobviz.core.errors import InputError, InsufficientData
 from mobviz.dynamics import choose_delay
 from mobviz.dynamics.study import DynamicsStudy, study_dynamics
+from mobviz.population.options import StudyOptions
 from mobviz.population.results import Tables, table
-from mobviz.population.settings import Settings
-from mobviz.population.subjects import own_trace, require_users
+from mobviz.population.subjects import own_trace
 from mobviz.runtime.parallel import Progress
 
 
 def dynamics_of(
-    data: Dataset, user: str, settings: Settings, progress: Progress | None = None
+    data: Dataset, user: str, options: StudyOptions, progress: Progress | None = None
 ) -> Tables:
     """The "dynamics" and "curves" tables, as on the Dynamics page. Reads only this person."""
-    require_users(data, [user])
+    data.check_user(user)
     try:
-        study = study_dynamics(data, own_trace(data, user).user, all_fixes=settings.as_published)
+        study = study_dynamics(data, own_trace(data, user).user, all_fixes=options.as_published)
     except InputError as lack:  # a trace past the size limit must not end everyone's run
         return {
             "dynamics": table("dynamics", 1, user=user, reason=str(lack)),
@@ -30,9 +30,9 @@ def dynamics_of(
     sigma, p_value, reason = None, None, None
     try:
         test = study.test(
-            n_surrogates=settings.n_surrogates,
-            normal_scores=not settings.as_published,
-            rng=settings.rng,
+            n_surrogates=options.n_surrogates,
+            normal_scores=not options.as_published,
+            rng=options.rng,
             progress=progress,
         )
         sigma, p_value = test.sigma, test.p_value

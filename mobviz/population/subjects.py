@@ -1,11 +1,10 @@
 """Who is studied, and in which order."""
 
-from collections.abc import Iterable
-from hashlib import blake2b
-
 from mobviz.core.dataset import Dataset
-from mobviz.core.errors import InputError, InsufficientData
+from mobviz.core.errors import InsufficientData
 from mobviz.core.trace import Trace
+from mobviz.forecasting.design import lot
+from mobviz.forecasting.task import mixed_devices
 
 
 def sampling_order(data: Dataset, rng: int = 0) -> list[str]:
@@ -18,19 +17,9 @@ def sampling_order(data: Dataset, rng: int = 0) -> list[str]:
     return sorted(data.tracked_users, key=lambda user: lot(rng, user))
 
 
-def lot(*names: object) -> bytes:
-    """A random sort key that depends on nothing but these names."""
-    return blake2b("\0".join(map(str, names)).encode(), digest_size=8).digest()
-
-
-def require_users(data: Dataset, users: Iterable[str]) -> None:
-    """Someone left out of `data` is the caller's mistake, and no reason to put in a row."""
-    for user in users:
-        if user not in data.record_counts:
-            raise InputError(f"There is no user {user!r} in this dataset.")
-
-
 def own_trace(data: Dataset, user: str) -> Trace:
     if user in data.copies:
         raise InsufficientData(f"The fixes of {user} repeat those of {data.copies[user]}.")
+    if user in data.erratic_users:
+        raise InsufficientData(mixed_devices(user, "be studied"))
     return data.trace(user)

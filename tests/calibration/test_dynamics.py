@@ -9,7 +9,7 @@ import pytest
 
 from mobviz import Dataset, study_dynamics
 from mobviz.core.tables import as_ids
-from mobviz.population import Settings, dynamics_of
+from mobviz.population import StudyOptions, dynamics_of
 from tests.dynamics import systems
 from tests.tables import MONDAY
 
@@ -78,5 +78,5 @@ def test_only_the_individuals_own_fixes_decide(other):
     assert beside.movement.step == timedelta(hours=1)
     test = alone.test(n_surrogates=19)
     pd.testing.assert_frame_equal(beside.curves(beside.test(n_surrogates=19)), alone.curves(test))
-    row = dynamics_of(other, "a", Settings(n_surrogates=19))["dynamics"].iloc[0]
+    row = dynamics_of(other, "a", StudyOptions(n_surrogates=19))["dynamics"].iloc[0]
     assert (row["delay"], row["p_value"]) == (alone.delay_time, test.p_value)

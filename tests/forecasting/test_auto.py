@@ -3,10 +3,10 @@ import pytest
 
 import mobviz
 from mobviz.core.geodesy import distance_m
-from mobviz.forecasting.auto.cloud import Cloud
-from mobviz.forecasting.fitting import fit
 from mobviz.forecasting.gaps import fill_gaps
-from mobviz.forecasting.outlook import outlook, peaks
+from mobviz.forecasting.models import fit
+from mobviz.forecasting.models.auto.ensemble import WeightedEnsemble
+from mobviz.forecasting.paths import forecast_path, peaks
 from mobviz.forecasting.task import make_task
 from mobviz.synthetic import town
 from tests.forecasting.journeys import STEP, commute, dataset, noise, tick, wander, with_gaps
@@ -35,7 +35,7 @@ def test_someone_far_from_home_is_not_forecast_back_there():
 def test_the_median_minimises_the_weighted_distance():
     rng = np.random.default_rng(0)
     moves, weights = noise(50, 1_000, 0)[None], rng.dirichlet(np.ones(50))[None]
-    [median] = Cloud(moves, weights).best_moves(caution=0)
+    [median] = WeightedEnsemble(moves, weights).best_moves(shrinkage=0)
     trials = median + np.append(0, noise(200, 100, 1))
     assert (weights * np.abs(moves - trials[:, None])).sum(axis=1).argmin() == 0
 
@@ -97,7 +97,7 @@ def test_a_fork_gives_two_destinations_and_the_moments_behind_them():
     task = make_task(dataset({"a": np.where(goes_east, path, path * 1j)}), "a", 4 * STEP)
     origin = task.origins[task.origins % 48 == 16][0]
 
-    view = outlook(fit(task, "auto"), origin)
+    view = forecast_path(fit(task, "auto"), origin)
 
     ends = task.plane.to_metres(view.destinations["lat"], view.destinations["lon"])
     assert sorted(np.round(ends / 1_000).tolist()) == [[0, 5], [5, 0]]

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import mobviz
-from mobviz.forecasting.fitting import MODELS
+from mobviz.forecasting.models import MODELS
 from tests.forecasting.journeys import STEP, commute, dataset, errands, tick, with_gaps
 
 every_model = pytest.mark.parametrize("model", MODELS)

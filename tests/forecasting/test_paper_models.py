@@ -3,8 +3,8 @@ import pytest
 
 import mobviz
 from mobviz.forecasting import Embedding
-from mobviz.forecasting.linear import Autoregression
-from mobviz.forecasting.nonlinear import NearestVectors
+from mobviz.forecasting.models.linear import Autoregression
+from mobviz.forecasting.models.nonlinear import DelayEmbeddingForecaster
 from mobviz.forecasting.task import make_task
 from tests.forecasting.journeys import STEP, commute, dataset, errands, noise, tick, with_gaps
 
@@ -45,7 +45,7 @@ def test_eq4_equals_brute_force_with_a_delay_and_dimension_per_component(partner
     }
     origins = task.origins[::2]
 
-    found = NearestVectors(task, Embedding(**settings)).predict_horizon(origins).points
+    found = DelayEmbeddingForecaster(task, Embedding(**settings)).predict_horizon(origins).points
 
     expected = [slow_eq4(task, origin, **settings) for origin in origins.tolist()]
     np.testing.assert_allclose(found, expected, atol=1e-6)

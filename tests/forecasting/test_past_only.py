@@ -57,7 +57,7 @@ def test_the_future_changes_no_forecast(model, embedding, company, origin, chang
 
     assert before["lat"].notna().any()
     if model == "auto" and company != "single":
-        assert "so is used" in summary
+        assert "so are used" in summary
     pd.testing.assert_frame_equal(before, after, check_exact=True)
 
 

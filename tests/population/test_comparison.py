@@ -50,7 +50,7 @@ def test_a_partners_effect_is_the_median_with_the_sign_tests_interval(count):
     interval = stats.quantile_test(changes).confidence_interval(0.95)
     expected = pytest.approx((np.median(changes), *interval), nan_ok=True)
     assert (verdict.change, verdict.low, verdict.high) == expected
-    assert verdict.outcome == ("hurts" if count == 30 else "no clear difference")
+    assert verdict.outcome == ("higher" if count == 30 else "no clear difference")
 
 
 def test_lines_are_bounded_and_name_their_person_as_text():

@@ -11,12 +11,12 @@ from pandas.testing import assert_frame_equal
 
 import mobviz
 from mobviz.dynamics.study import study_dynamics
-from mobviz.population import Population, Settings, backtest_person, dynamics_of, plan_person
-from mobviz.population.partners import Partner
+from mobviz.population import Population, StudyOptions, backtest_person, dynamics_of, plan_person
+from mobviz.population.backtests import Partner
 from mobviz.population.results import COLUMNS, table
 from tests.forecasting.journeys import STEP, dataset, errands, noise, tick, with_gaps
 
-QUICK = Settings(n_surrogates=19, origins=20)
+QUICK = StudyOptions(n_surrogates=19, origins=20)
 
 
 def rows_of(rows, user):
@@ -24,12 +24,12 @@ def rows_of(rows, user):
 
 
 def test_a_person_and_their_partners_are_enough(people, found):
-    plan = pickle.loads(pickle.dumps(plan_person(people, "a", Settings())))
+    plan = pickle.loads(pickle.dumps(plan_person(people, "a", StudyOptions())))
     assert len(plan.people) == 3
-    alone = dynamics_of(people.select(["a"]), "a", plan.settings)
+    alone = dynamics_of(people.select(["a"]), "a", plan.options)
     for name, rows in (alone | backtest_person(people.select(plan.people), plan)).items():
         assert_frame_equal(rows, rows_of(getattr(found, name), "a"), check_exact=True)
-    with pytest.raises(mobviz.InputError, match="no user"):
+    with pytest.raises(mobviz.InputError, match="no records"):
         backtest_person(people.select(["a"]), plan)
 
 
@@ -81,30 +81,28 @@ def test_the_error_ratio_is_equation_7(paths, found):
     assert score["within"] == (rows["ratio"] < 1).mean()
 
 
-def test_all_models_share_origins_at_which_both_partners_report(paths):
+def test_all_models_share_the_origins_whoever_reports(paths):
     patchy = {name: with_gaps(paths[name], (at, at + 25)) for name, at in (("b", 580), ("c", 640))}
     data = dataset({"a": paths["a"], **patchy})
     ratios = backtest_person(data, plan_person(data, "a", QUICK))["ratios"]
     origins = ratios.groupby("model")["origin"].agg(frozenset)
     assert (len(origins), origins.nunique()) == (5, 1)
-    ticks = (ratios["origin"] - tick(0)) // STEP
-    assert not (ticks.between(582, 604) | ticks.between(642, 664)).any()
 
 
 @pytest.mark.parametrize(("as_published", "by"), [(False, "excess_mi"), (True, "mi")])
 def test_partners_are_ranked_on_the_past_alone(paths, people, as_published, by):
-    settings = replace(QUICK, as_published=as_published)
-    plan = plan_person(people, "a", settings)
+    options = replace(QUICK, as_published=as_published)
+    plan = plan_person(people, "a", options)
     assert plan.ranked_until <= plan.test_from
     best = mobviz.rank_pairs(people, plan.ranked_until, user="a", by=by).iloc[0]
     assert plan.high == Partner(best["user_b"], best[by])
     split = (plan.test_from - tick(0)) // STEP
     joins_later = np.concatenate([paths[plan.low.user][:split], paths["a"][split:]])
-    assert plan_person(dataset(paths | {plan.low.user: joins_later}), "a", settings) == plan
+    assert plan_person(dataset(paths | {plan.low.user: joins_later}), "a", options) == plan
 
 
 def test_a_leader_helps_and_a_stranger_does_not(people):
-    plan = plan_person(people, "follower", Settings())
+    plan = plan_person(people, "follower", StudyOptions())
     plan = replace(plan, high=Partner("leader", 1.0), low=Partner("a", 0.0))
     errors = Population.of([backtest_person(people, plan)]).comparison.errors_m.iloc[0]
     assert errors["high_mi"] < 0.6 * errors["single"]
@@ -144,8 +142,8 @@ def test_too_little_data_becomes_a_reason(tmp_path):
 
 @pytest.mark.parametrize(("step", "horizon"), [(5, 30), (10, 30), (20, 120), (60, 360), (1, 6)])
 def test_the_horizon_is_the_papers_where_the_step_allows(people, step, horizon):
-    settings = Settings(step=timedelta(minutes=step)).for_data(people)
-    assert settings.horizon == timedelta(minutes=horizon)
+    options = StudyOptions(step=timedelta(minutes=step)).for_data(people)
+    assert options.horizon == timedelta(minutes=horizon)
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import streamlit as st
 
 from mobviz.core import phrases
 from mobviz.core.dataset import Dataset
-from mobviz.forecasting.comparison import Trial
+from mobviz.forecasting.experiment import Experiment
 from mobviz.forecasting.gaps import fill_gaps, fillable
 from mobviz.plots.forecast_origin import gap_map
 from mobviz.ui import session, show
@@ -13,11 +13,11 @@ from mobviz.ui.compute import compute
 _GAPS_LISTED = 100
 
 
-def gaps_section(data: Dataset, trial: Trial) -> None:
-    if not trial.partners:
+def gaps_section(data: Dataset, experiment: Experiment) -> None:
+    if not experiment.design.partners:
         show.note("Gaps are filled from a partner, and there is none.")
         return
-    task, names = trial.task, " or ".join(trial.partners)
+    task, names = experiment.task, " or ".join(experiment.design.partners)
     show.note(
         "Where a silent person was, estimated from a partner who kept reporting. It learns from "
         "the whole record and is no forecast of the future.",
@@ -32,7 +32,9 @@ def gaps_section(data: Dataset, trial: Trial) -> None:
     )
     if not st.toggle("Fill these gaps", key=session.key("fill_gaps")):
         return
-    filled = compute(fill_gaps, data, task.user, trial.partners, step=task.step, label="Filling")
+    filled = compute(
+        fill_gaps, data, task.user, experiment.design.partners, step=task.step, label="Filling"
+    )
     if filled.empty:
         show.missing("Too little was recorded before these gaps to fill them.")
         return

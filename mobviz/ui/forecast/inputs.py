@@ -9,11 +9,11 @@ import streamlit as st
 from mobviz.core import phrases
 from mobviz.core.dataset import Dataset
 from mobviz.core.errors import InsufficientData
-from mobviz.core.grid import STEPS
-from mobviz.forecasting import horizons, nonlinear
-from mobviz.forecasting.fitting import EmbeddingChoice
-from mobviz.forecasting.nonlinear import COMPONENTS, Embedding
-from mobviz.forecasting.partners import candidate_partners
+from mobviz.core.grid import STEPS, common_step
+from mobviz.forecasting import horizons
+from mobviz.forecasting.design import design_experiment, possible_partners
+from mobviz.forecasting.models import EmbeddingChoice, nonlinear
+from mobviz.forecasting.models.nonlinear import COMPONENTS, Embedding
 from mobviz.plots.forecast_style import MODEL_NAMES
 from mobviz.ui import selection, session
 from mobviz.ui.compute import compute, recall
@@ -47,7 +47,7 @@ def ask(data: Dataset) -> Question:
         settings = st.popover("More", icon=":material/tune:")
     with settings:
         company_slot = st.container()
-        usual_step = compute(horizons.own_step, data, user)
+        usual_step = common_step([data.trace(user)])
         picked_step = _pick_step(usual_step)
         embedding = _pick_embedding()
 
@@ -69,7 +69,7 @@ def ask(data: Dataset) -> Question:
 
     partners: tuple[str, ...] = ()
     live = False
-    if ranks := compute(candidate_partners, data, user, step, label="Ranking partners"):
+    if ranks := compute(candidate_partners, data, user, label="Ranking partners"):
         with partner_slot:
             first = selection.pick_partner(list(ranks), format_func=partial(_ranked, ranks))
         with company_slot:
@@ -91,15 +91,21 @@ def ask(data: Dataset) -> Question:
     return question
 
 
+def candidate_partners(data: Dataset, user: str) -> Ranks:
+    design = design_experiment(data, user)
+    names = [*design.partners, *design.ranking.index, *possible_partners(data, user)]
+    return {name: design.rank_of(name) for name in names} if design.partners else {}
+
+
 def usual_question(
     data: Dataset, user: str, partner: str | None, last: Question | None
 ) -> Question:
     """What the page would ask about this person, given what it last asked. It draws nothing."""
     if last and last.user == user and partner in (None, *last.partners[:1]):
         return last
-    step = (last and last.picked_step) or horizons.own_step(data, user)
+    step = (last and last.picked_step) or common_step([data.trace(user)])
     offered = horizons.round_horizons(data, user, step)
-    ranks = recall(candidate_partners, data, user, step)
+    ranks = recall(candidate_partners, data, user)
     partners = (partner,) if partner and partner in ranks else tuple(ranks)[:1]
     return Question(
         user,

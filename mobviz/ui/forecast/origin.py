@@ -5,8 +5,8 @@ import pandas as pd
 import streamlit as st
 
 from mobviz.core import phrases
-from mobviz.forecasting.comparison import STAY, Entrant, Entries, Trial
-from mobviz.forecasting.outlook import Outlook, last_origin, outlook, typical_origin
+from mobviz.forecasting.experiment import STAY, Experiment, ModelRuns, ModelSpec
+from mobviz.forecasting.paths import ForecastPath, forecast_path, last_origin, typical_origin
 from mobviz.plots import forecast_origin as plots
 from mobviz.plots.forecast_style import color_of, name_of
 from mobviz.ui import session, show
@@ -16,23 +16,27 @@ _AT_END = "End of the data"
 _COMPASS = ("north", "northeast", "east", "southeast", "south", "southwest", "west", "northwest")
 
 
-def map_section(question: Question, trial: Trial, entries: Entries) -> dict[Entrant, Outlook]:
-    origin = _pick_origin(question, trial, entries[featured(question)].forecasts)
+def map_section(
+    question: Question, experiment: Experiment, entries: ModelRuns
+) -> dict[ModelSpec, ForecastPath]:
+    origin = _pick_origin(question, experiment, entries[featured(question)].forecasts)
     outlooks, chosen = outlooks_from(origin, question, entries)
 
     left, right = st.columns([5, 2], gap="medium")
     with left:
         with_moments = st.session_state.get("forecast_moments", False)
-        show.map_view(plots.forecast_map(trial, outlooks, chosen, with_moments), name="forecast")
+        show.map_view(
+            plots.forecast_map(experiment, outlooks, chosen, with_moments), name="forecast"
+        )
     with right:
-        _this_forecast(trial, outlooks, chosen)
+        _this_forecast(experiment, outlooks, chosen)
         st.toggle("Show the moments it leaned on", key="forecast_moments")
     if with_moments:
         _moments(outlooks[chosen].moments)
     return outlooks
 
 
-def charts_section(trial: Trial, outlooks: dict[Entrant, Outlook]) -> None:
+def charts_section(experiment: Experiment, outlooks: dict[ModelSpec, ForecastPath]) -> None:
     left, right = st.columns([3, 2], gap="large")
     with left:
         show.heading(
@@ -40,34 +44,34 @@ def charts_section(trial: Trial, outlooks: dict[Entrant, Outlook]) -> None:
             "Distances from the person's median position. The solid line is the origin, and the "
             "dotted one the horizon.",
         )
-        show.chart(plots.components_figure(trial, outlooks), key="components")
+        show.chart(plots.components_figure(experiment, outlooks), key="components")
     with right:
         show.heading(
             "Error growth of this forecast",
             "e(t) is the root mean square error up to each lead time, and σ the spread of the "
-            f"person's positions in training ({phrases.distance(trial.task.sigma_m)}). The paper "
+            f"positions in training ({phrases.distance(experiment.task.sigma_m)}). The paper "
             "calls a forecast satisfactory while e(t) / σ is at most 1.",
         )
         if outlooks[STAY].path["error_m"].notna().any():
-            show.chart(plots.growth_figure(trial, outlooks), key="growth")
+            show.chart(plots.growth_figure(experiment, outlooks), key="growth")
         else:
             show.missing("What happened next was not recorded, so there is no error to show.")
 
 
-def featured(question: Question) -> Entrant:
-    return Entrant(question.model, "combined" if question.partners else "single")
+def featured(question: Question) -> ModelSpec:
+    return ModelSpec(question.model, "combined" if question.partners else "single")
 
 
 def outlooks_from(
-    origin: int, question: Question, entries: Entries
-) -> tuple[dict[Entrant, Outlook], Entrant]:
-    """Each entrant's forecast, and the one whose region is drawn."""
-    outlooks = {entrant: outlook(entry.model, origin) for entrant, entry in entries.items()}
+    origin: int, question: Question, entries: ModelRuns
+) -> tuple[dict[ModelSpec, ForecastPath], ModelSpec]:
+    """Each spec's forecast, and the one whose region is drawn."""
+    outlooks = {spec: forecast_path(entry.model, origin) for spec, entry in entries.items()}
     has_forecast = np.isfinite(outlooks[featured(question)].at_horizon["lat"])
-    return outlooks, featured(question) if has_forecast else Entrant(question.model)
+    return outlooks, featured(question) if has_forecast else ModelSpec(question.model)
 
 
-def _pick_origin(question: Question, trial: Trial, forecasts: pd.DataFrame) -> int:
+def _pick_origin(question: Question, experiment: Experiment, forecasts: pd.DataFrame) -> int:
     with st.container(horizontal=True, gap="large", vertical_alignment="center"):
         start = st.segmented_control(
             "Forecast from",
@@ -77,13 +81,15 @@ def _pick_origin(question: Question, trial: Trial, forecasts: pd.DataFrame) -> i
             **session.linked("forecast_from"),
         )
         if start == _AT_END:
-            return last_origin(trial.task.track)
-        origins = trial.origins.tolist()
+            return last_origin(experiment.task.track)
+        origins = experiment.origins.tolist()
         if len(origins) == 1:
             return origins[0]
-        labels = dict(zip(origins, _clock_labels(trial.task.times(trial.origins)), strict=True))
+        labels = dict(
+            zip(origins, _clock_labels(experiment.task.times(experiment.origins)), strict=True)
+        )
         if not _origin_holds(question, labels):
-            st.session_state[session.key("origin")] = typical_origin(trial.origins, forecasts)
+            st.session_state[session.key("origin")] = typical_origin(experiment.origins, forecasts)
         return st.select_slider(
             "Origin",
             origins,
@@ -113,18 +119,19 @@ def _clock_labels(times: pd.DatetimeIndex) -> list[str]:
     ]
 
 
-def _this_forecast(trial: Trial, outlooks: dict[Entrant, Outlook], chosen: Entrant) -> None:
+def _this_forecast(
+    experiment: Experiment, outlooks: dict[ModelSpec, ForecastPath], chosen: ModelSpec
+) -> None:
     target = outlooks[chosen].at_horizon
     start, end = target["origin"], target["time"]
     until = f"{end:%H:%M}" if end.date() == start.date() else f"{end:%a %H:%M}"
     st.markdown(f"**{start:%a %d %b %Y, %H:%M} → {until}**")
     if np.isfinite(target["stay_error_m"]):
         with st.container(gap="xxsmall"):
-            for entrant, each in outlooks.items():
+            for spec, each in outlooks.items():
                 result = f"off by {phrases.distance(each.at_horizon['error_m'])}"
                 result = "no forecast" if np.isnan(each.at_horizon["lat"]) else result
-                show.legend({f"{name_of(trial, entrant)}: {result}": color_of(entrant)})
-        show.note("The forecast shown first is of a long move, so its errors exceed the average.")
+                show.legend({f"{name_of(experiment, spec)}: {result}": color_of(spec)})
     if np.isnan(target["lat"]):
         show.missing("No forecast here: gaps leave too few usable past moments.")
         return

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from mobviz.core import phrases
 from mobviz.core.dataset import Dataset
-from mobviz.forecasting.comparison import LEARNERS
-from mobviz.forecasting.outlook import typical_origin
+from mobviz.forecasting.models import learners
+from mobviz.forecasting.paths import typical_origin
 from mobviz.plots import forecast_origin as plots
 from mobviz.plots.forecast_style import MODEL_NAMES
 from mobviz.plots.section import Section
@@ -33,11 +33,11 @@ def report_section(
     data: Dataset, person: str, partner: str | None, settings: Question | None
 ) -> Section:
     question = usual_question(data, person, partner, settings)
-    trial, entries = verdict.first_results(data, question, recall)
-    origin = typical_origin(trial.origins, entries[featured(question)].forecasts)
+    experiment, entries = verdict.first_results(data, question, recall)
+    origin = typical_origin(experiment.origins, entries[featured(question)].forecasts)
     outlooks, chosen = outlooks_from(origin, question, entries)
-    everyone = recall(verdict.entries_of, data, trial, trial.entrants(*LEARNERS))
-    scores = named_scores(trial, everyone)
+    everyone = recall(verdict.entries_of, data, experiment, experiment.specs(*learners()))
+    scores = named_scores(experiment, everyone)
     table = scores[[]].assign(
         **{
             title: scores[name].map(form, na_action="ignore")
@@ -47,13 +47,13 @@ def report_section(
     start = outlooks[chosen].at_horizon["origin"]
     return Section(
         "Forecast",
-        verdict.verdict_in_words(question, trial, entries)[0],
+        verdict.verdict_in_words(question, experiment)[0],
         [
             (
                 f"A long move with a typical error, forecast on {start:%a %d %b %Y at %H:%M}",
-                plots.forecast_map(trial, outlooks, chosen),
+                plots.forecast_map(experiment, outlooks, chosen),
             ),
-            ("Each component of that forecast", plots.components_figure(trial, outlooks)),
+            ("Each component of that forecast", plots.components_figure(experiment, outlooks)),
             ("Errors over the test period", table),
         ],
         {
@@ -64,5 +64,5 @@ def report_section(
             "Grid step": phrases.duration(question.step),
             "Nonlinear embedding": _RULES.get(question.embedding, repr(question.embedding)),
         },
-        [verdict.circumstances(question, trial)],
+        [verdict.circumstances(question, experiment)],
     )

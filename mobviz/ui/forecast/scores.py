@@ -7,9 +7,9 @@ import pandas as pd
 import streamlit as st
 
 from mobviz.core.dataset import Dataset
-from mobviz.forecasting import comparison
-from mobviz.forecasting.comparison import LEARNERS, Entrant, Entries, Trial
+from mobviz.forecasting.experiment import Experiment, ModelRuns, ModelSpec
 from mobviz.forecasting.horizons import ladder
+from mobviz.forecasting.models import learners
 from mobviz.plots.forecast_scores import horizon_figure
 from mobviz.plots.forecast_style import color_of, name_of
 from mobviz.runtime.parallel import Progress
@@ -46,39 +46,39 @@ _ON_REQUEST = ["lat_deg", "lon_deg", "position_deg", "alt_m"]
 
 
 @st.fragment
-def scores_section(data: Dataset, question: Question, trial: Trial) -> None:
+def scores_section(data: Dataset, question: Question, experiment: Experiment) -> None:
     titles = ["Errors over the test period", "Error against horizon", "Gap filling"]
     table, by_horizon, gaps = st.tabs(titles, key="forecast_tab", on_change="rerun")
     if table.open:
         with table:
-            _error_table(data, trial)
+            _error_table(data, experiment)
     if by_horizon.open:
         with by_horizon:
-            _horizons(data, question, trial)
+            _horizons(data, question, experiment)
     if gaps.open:
         with gaps:
-            gaps_section(data, trial)
+            gaps_section(data, experiment)
 
 
-def named_scores(trial: Trial, entries: Entries) -> pd.DataFrame:
-    rows = comparison.scoreboard(trial, entries)
-    rows.insert(0, "name", [name_of(trial, entrant) for entrant in entries])
+def named_scores(experiment: Experiment, entries: ModelRuns) -> pd.DataFrame:
+    rows = experiment.scores()
+    rows.insert(0, "name", [name_of(experiment, spec) for spec in entries])
     return rows
 
 
-def _error_table(data: Dataset, trial: Trial) -> None:
+def _error_table(data: Dataset, experiment: Experiment) -> None:
     control = (
-        f" The control, {trial.control}, has low mutual information with {trial.task.user}: a "
-        "gain that it shares is not due to the tie."
+        f" The control, {experiment.design.control}, is not among the top partners: "
+        "a gain that it shares is not due to the tie."
     )
-    show.note("Every model answers the same origins." + control * bool(trial.control))
-    entrants = trial.entrants(*LEARNERS)
-    entries = compute(entries_of, data, trial, entrants, label="Scoring the other models")
-    rows = named_scores(trial, entries)
+    show.note("Every model answers the same origins." + control * bool(experiment.design.control))
+    specs = experiment.specs(*learners())
+    entries = compute(entries_of, data, experiment, specs, label="Scoring the other models")
+    rows = named_scores(experiment, entries)
     slot = st.container()
     with st.container(horizontal=True, vertical_alignment="center"):
         degrees = st.toggle("Degrees and altitude" if "alt_m" in rows else "Degrees")
-        show.download(lambda: _all_forecasts(trial, entries), "forecasts", "Every forecast")
+        show.download(lambda: _all_forecasts(experiment, entries), "forecasts", "Every forecast")
     shown = [name for name in _COLUMNS if name in rows and (degrees or name not in _ON_REQUEST)]
     readable = rows.assign(
         ratio=rows["ratio"].round(2),
@@ -94,28 +94,32 @@ def _error_table(data: Dataset, trial: Trial) -> None:
             height="content",
         )
     with st.expander("What each model chose in training", icon=":material/psychology:"):
-        for entrant, entry in entries.items():
-            show.note(f"{name_of(trial, entrant)}: {entry.model.summary}")
+        for spec, entry in entries.items():
+            show.note(f"{name_of(experiment, spec)}: {entry.model.summary}")
 
 
-def _all_forecasts(trial: Trial, entries: Entries) -> pd.DataFrame:
-    tables = {name_of(trial, entrant): entry.forecasts for entrant, entry in entries.items()}
+def _all_forecasts(experiment: Experiment, entries: ModelRuns) -> pd.DataFrame:
+    tables = {name_of(experiment, spec): entry.forecasts for spec, entry in entries.items()}
     return pd.concat(tables, names=["model"]).reset_index("model")
 
 
-def _horizons(data: Dataset, question: Question, trial: Trial) -> None:
+def _horizons(data: Dataset, question: Question, experiment: Experiment) -> None:
     show.note("A rolling backtest, with every model fitted afresh for each horizon.")
-    entrants = trial.entrants(question.model)
+    specs = experiment.specs(question.model)
     horizons = ladder(list(question.horizons), question.horizon)
-    scores = compute(_by_horizon, data, trial, entrants, horizons, label="Testing other horizons")
-    show.legend({name_of(trial, entrant): color_of(entrant) for entrant in entrants})
+    scores = compute(_by_horizon, data, experiment, specs, horizons, label="Testing other horizons")
+    show.legend({name_of(experiment, spec): color_of(spec) for spec in specs})
     for column, measure in zip(st.columns(2, gap="large"), ("mean_m", "ratio"), strict=True):
         with column:
-            show.chart(horizon_figure(trial, scores, entrants, measure), key=f"horizon_{measure}")
+            show.chart(horizon_figure(experiment, scores, specs, measure), key=f"horizon_{measure}")
     show.download(scores, "errors_by_horizon", "These errors")
 
 
 def _by_horizon(
-    _: Dataset, trial: Trial, entrants: list[Entrant], horizons: list[timedelta], progress: Progress
+    _: Dataset,
+    experiment: Experiment,
+    specs: list[ModelSpec],
+    horizons: list[timedelta],
+    progress: Progress,
 ) -> pd.DataFrame:
-    return comparison.error_by_horizon(trial, entrants, horizons, progress)
+    return experiment.errors_by_horizon(specs, horizons, progress)

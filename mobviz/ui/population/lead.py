@@ -40,7 +40,7 @@ def _forecasts(comparison: Comparison, studied: int) -> list[Clause]:
     verdict = comparison.change("single", "high_mi")
     if isnan(verdict.low):  # too few people to tell
         return clauses
-    if verdict.outcome == "no clear difference":
+    if verdict.outcome not in ("lower", "higher"):
         effect = "makes no clear difference"
     else:
         effect = f"{'lowers' if verdict.change < 0 else 'raises'} the predictor's error"

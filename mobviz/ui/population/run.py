@@ -10,14 +10,14 @@ from mobviz.core import phrases
 from mobviz.core.dataset import Dataset
 from mobviz.population import (
     Population,
-    Settings,
+    StudyOptions,
     Tables,
     backtest_person,
     dynamics_of,
     plan_person,
     sampling_order,
 )
-from mobviz.population.settings import horizons_for, usual_horizon
+from mobviz.population.options import horizons_for, population_step, usual_horizon
 from mobviz.runtime.parallel import Progress
 from mobviz.ui import page, selection, session, snippet
 from mobviz.ui.compute import compute, recall
@@ -34,13 +34,13 @@ class Run:
     """Finished people are kept on the dataset, so nobody is studied twice."""
 
     data: Dataset
-    settings: Settings
+    settings: StudyOptions
     order: list[str]
     backtests: dict[str, Tables]
     dynamics: dict[str, Tables]
 
     @classmethod
-    def of(cls, data: Dataset, settings: Settings) -> "Run":
+    def of(cls, data: Dataset, settings: StudyOptions) -> "Run":
         """The visitor holds on to their last run too, since a busy dataset may forget it."""
         remembered = session.workspace().settings
         last = remembered.get("Population")
@@ -89,7 +89,9 @@ def ask(data: Dataset) -> tuple[Run, int, DeltaGenerator]:
             **session.linked(_SIZE),
         )
         actions = st.container(horizontal=True, width="content")
-        settings = Settings(horizon=_pick_horizon(data.step), as_published=_pick_method())
+        settings = StudyOptions(
+            horizon=_pick_horizon(population_step(data)), as_published=_pick_method()
+        )
         status = st.container(width=_STATUS_PX, gap="xsmall")
     run = Run.of(data, settings)
     with actions:

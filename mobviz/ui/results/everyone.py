@@ -7,11 +7,11 @@ import streamlit as st
 
 from mobviz.batch.results import Results
 from mobviz.core import phrases
+from mobviz.forecasting.design import lot
 from mobviz.pairs.ranking import SIGNIFICANT_Q
 from mobviz.plots import encounters as encounter_plots
 from mobviz.plots import theme
 from mobviz.population import Population
-from mobviz.population.subjects import lot
 from mobviz.ui import show
 from mobviz.ui.encounters.views import places_section
 from mobviz.ui.pairs.ranking import PAIR_COLUMNS, in_days, pairs_for_download

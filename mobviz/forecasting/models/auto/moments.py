@@ -5,9 +5,9 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from mobviz.core.clock import weekday
-from mobviz.core.geodesy import distance_m
-from mobviz.core.tables import Ints, row_bounds, to_seconds
-from mobviz.forecasting.task import Task
+from mobviz.core.erratic import is_erratic
+from mobviz.core.tables import Ints
+from mobviz.forecasting.task import Task, nearby_users, until
 from mobviz.forecasting.track import NOWHERE, Points, Track
 from mobviz.runtime.parallel import thread_map
 
@@ -48,7 +48,7 @@ class Moments:
 
 
 @dataclass(frozen=True, eq=False)
-class History:
+class AnalogueLibrary:
     """Moments of one or more people, sorted by person and tick."""
 
     users: tuple[str, ...]
@@ -57,7 +57,7 @@ class History:
     is_own: bool  # the forecast person's, which grows with each origin
 
     @classmethod
-    def of(cls, tracks: list[Track], *, is_own: bool = False) -> "History":
+    def of(cls, tracks: list[Track], *, is_own: bool = False) -> "AnalogueLibrary":
         each = thread_map(lambda numbered: _moments_of(*numbered), enumerate(tracks))
         columns = [np.concatenate([getattr(m, f.name) for m in each]) for f in fields(Moments)]
         moments = Moments(*columns)
@@ -73,30 +73,26 @@ class History:
         return np.where(self.keys[found] == wanted, self.moments.point[found], NOWHERE)
 
 
-def pooled_history(task: Task) -> History | None:
-    """The training period of the people who started nearest, up to a fixed amount."""
+def pooled_library(task: Task) -> AnalogueLibrary | None:
+    """The training period of those who started nearest, up to a fixed amount."""
     key = "forecast pool", task.user, task.step, task.split
     return task.data.memo.get(key, lambda: _pool(task))
 
 
-def _pool(task: Task) -> History | None:
+def _pool(task: Task) -> AnalogueLibrary | None:
     data, step_s = task.data, task.step.total_seconds()
     cut_s = (task.split - 1) * step_s
-    bounds = row_bounds(data.fixes["user"])
-    first = data.fixes.iloc[bounds[:-1][np.diff(bounds) > 0]]
-    first = first[to_seconds(first["time"]) <= cut_s]
-    away_m = distance_m(first["lat"].array, first["lon"].array, task.plane.lat, task.plane.lon)
     traces, ticks = [], 0
-    for user in first["user"].iloc[np.argsort(away_m, kind="stable")]:
-        if user in (task.user, data.copies.get(task.user)) or user in data.copies:
+    for user in nearby_users(data, until(task.track.trace, cut_s), cut_s):
+        # Judged on the training period, since later fixes must not change a forecast.
+        if is_erratic(past := until(data.trace(user), cut_s)):
             continue
-        trace = data.trace(user)
-        traces.append(trace.take(slice(np.searchsorted(trace.seconds, cut_s, side="right"))))
+        traces.append(past)
         ticks += 1 + int(np.count_nonzero(np.diff(traces[-1].seconds // step_s)))
         if ticks >= POOL_MOMENTS or len(traces) == POOL_PEOPLE:
             break
     tracks = thread_map(lambda trace: Track.of(trace, task.step, task.plane), traces)
-    return History.of(tracks) if tracks else None
+    return AnalogueLibrary.of(tracks) if tracks else None
 
 
 def _moments_of(person: int, track: Track) -> Moments:

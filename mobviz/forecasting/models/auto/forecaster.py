@@ -4,15 +4,16 @@ from functools import cached_property, partial
 
 import numpy as np
 
+from mobviz.core.phrases import count
 from mobviz.core.tables import Floats, Ints
-from mobviz.forecasting.auto import analogues
-from mobviz.forecasting.auto.analogues import Scales, Search
-from mobviz.forecasting.auto.cloud import Calibration, Cloud
-from mobviz.forecasting.auto.moments import History, Moments, pooled_history
-from mobviz.forecasting.auto.rehearsal import Rehearsal
-from mobviz.forecasting.auto.weights import Candidates, cloud_of, learn
-from mobviz.forecasting.model import Evidence, Model, Prediction
-from mobviz.forecasting.neighbours import PastIndex
+from mobviz.forecasting.models.auto import analogues
+from mobviz.forecasting.models.auto.analogues import Scales, Search
+from mobviz.forecasting.models.auto.ensemble import Calibration, WeightedEnsemble
+from mobviz.forecasting.models.auto.moments import AnalogueLibrary, Moments, pooled_library
+from mobviz.forecasting.models.auto.training import TrainingSample
+from mobviz.forecasting.models.auto.weights import Candidates, learn, weighted_ensemble
+from mobviz.forecasting.models.base import Evidence, Forecaster, Prediction
+from mobviz.forecasting.neighbors import PastIndex
 from mobviz.forecasting.task import Task
 from mobviz.forecasting.track import Points, as_columns
 from mobviz.runtime.memo import Memo
@@ -23,39 +24,39 @@ _ORIGINS_AT_ONCE = 2_000  # bounds memory
 _ANSWERS_KEPT = 4
 
 
-class CloudModel(Model):
-    """A model that answers with a cloud of suggested moves."""
+class EnsembleForecaster(Forecaster):
+    """A model that answers with an ensemble of suggested moves."""
 
     calibration: Calibration
 
-    def suggest(self, origins: Ints, leads: Ints) -> tuple[Cloud, list[Candidates]]:
-        """The cloud, and the candidates that its columns come from."""
+    def suggest(self, origins: Ints, leads: Ints) -> tuple[WeightedEnsemble, list[Candidates]]:
+        """The ensemble, and the candidates that its columns come from."""
         raise NotImplementedError
 
     def predict(self, origins: Ints, leads: Ints) -> Prediction:
         points, radius_m = self.task.track.at(origins), np.empty(len(origins))
         for first in range(0, len(origins), _ORIGINS_AT_ONCE):
             part = slice(first, first + _ORIGINS_AT_ONCE)
-            cloud, _ = self.suggest(origins[part], leads[part])
-            moves, radius_m[part] = self.calibration.read(cloud)
+            ensemble, _ = self.suggest(origins[part], leads[part])
+            moves, radius_m[part] = self.calibration.read(ensemble)
             points[part] += moves
         return Prediction(points, self._altitude(origins, points), radius_m)
 
     def evidence(self, origin: int) -> Evidence:
         origins = np.array([origin])
-        cloud, sources = self.suggest(origins, np.array([self.task.horizon]))
-        used = cloud.weights[0] > 0
-        moments = [each.history.moments[each.rows[0]] for each in sources]
+        ensemble, sources = self.suggest(origins, np.array([self.task.horizon]))
+        used = ensemble.weights[0] > 0
+        moments = [each.library.moments[each.rows[0]] for each in sources]
         users = [
-            np.array(each.history.users, dtype=object)[then.person]
+            np.array(each.library.users, dtype=object)[then.person]
             for each, then in zip(sources, moments, strict=True)
         ]
         return Evidence(
             np.concatenate(users)[used],
             np.concatenate([then.tick for then in moments])[used],
             np.concatenate([then.point for then in moments])[used],
-            (self.task.track.at(origins) + cloud.moves[0])[used],
-            cloud.weights[0, used].astype(float),
+            (self.task.track.at(origins) + ensemble.moves[0])[used],
+            ensemble.weights[0, used].astype(float),
         )
 
     def _altitude(self, origins: Ints, points: Points) -> Floats:
@@ -74,11 +75,11 @@ class CloudModel(Model):
         return altitude, PastIndex(as_columns(track.points + 0 * altitude))
 
 
-class Solo(CloudModel):
+class AnalogueForecaster(EnsembleForecaster):
     def __init__(self, task: Task) -> None:
         super().__init__(task)
         self._answers = Memo(max_results=_ANSWERS_KEPT)
-        self.own = History.of([task.track], is_own=True)
+        self.own = AnalogueLibrary.of([task.track], is_own=True)
         self.scales = scales = Scales.of(task, self.own)
         own = partial(Search, self.own, self.own, scales)
         plans = [
@@ -86,7 +87,7 @@ class Solo(CloudModel):
             partial(own, analogues.time_of_week),
             partial(own, analogues.manner_of_moving, turned=True),
         ]
-        if pool := pooled_history(task):
+        if pool := pooled_library(task):
             others = partial(Search, self.own, pool, scales)
             plans += [
                 partial(others, analogues.place_and_course),
@@ -94,13 +95,13 @@ class Solo(CloudModel):
             ]
         self._searches = thread_map(lambda build: build(), plans)
 
-        rehearsal = Rehearsal.among(task, task.examples)
-        sources = self._candidates(rehearsal.origins, np.full(len(rehearsal), task.horizon))
-        self._coefficients = learn(sources, rehearsal, task.reach_m)
-        self.calibration = Calibration.of(cloud_of(sources, self._coefficients), rehearsal)
-        self.summary = "Weighted median of similar past moments" + (
-            f", the person's own and those of {len(pool.users)} others." if pool else "."
-        )
+        training = TrainingSample.among(task, task.examples)
+        sources = self._candidates(training.origins, np.full(len(training), task.horizon))
+        self._coefficients = learn(sources, training, task.reach_m)
+        self.calibration = Calibration.of(weighted_ensemble(sources, self._coefficients), training)
+        self.pooled_users = pool.users if pool else ()
+        whose = f", their own and those of {count(len(pool.users), 'other')} nearby" if pool else ""
+        self.summary = f"Weighted median of similar past moments{whose}."
 
     def predict(self, origins: Ints, leads: Ints) -> Prediction:
         """Remembered, since every partnered model asks the same again."""
@@ -110,9 +111,9 @@ class Solo(CloudModel):
     def moments_at(self, origins: Ints) -> Moments:
         return self.own.moments[self.task.track.rows_of(origins)]
 
-    def suggest(self, origins: Ints, leads: Ints) -> tuple[Cloud, list[Candidates]]:
+    def suggest(self, origins: Ints, leads: Ints) -> tuple[WeightedEnsemble, list[Candidates]]:
         sources = self._candidates(origins, leads)
-        return cloud_of(sources, self._coefficients), sources
+        return weighted_ensemble(sources, self._coefficients), sources
 
     def _candidates(self, origins: Ints, leads: Ints) -> list[Candidates]:
         now = self.moments_at(origins)

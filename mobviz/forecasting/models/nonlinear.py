@@ -1,15 +1,18 @@
-"""The paper's predictor (Eq. 4): the mean of what followed the nearest past delay vectors."""
+"""Eq. 4 of De Domenico et al.: the mean of what followed the nearest past delay vectors."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Integral, Real
+from typing import Any, Literal
 
 import numpy as np
 
 from mobviz.core.errors import InputError
 from mobviz.core.tables import Floats, Ints
-from mobviz.forecasting.model import Evidence, Model, Prediction
-from mobviz.forecasting.neighbours import NEVER, PastIndex
+from mobviz.dynamics import choose_delay, false_neighbors
+from mobviz.dynamics.series import spread_evenly, spread_out
+from mobviz.forecasting.models.base import Evidence, Forecaster, Prediction, StayPut
+from mobviz.forecasting.neighbors import NEVER, PastIndex
 from mobviz.forecasting.task import Task
 from mobviz.forecasting.track import NOWHERE, as_columns
 
@@ -18,16 +21,27 @@ MAX_DIMENSION = 50
 MAX_DELAY = 100_000
 MAX_NEIGHBORS = 500
 
+_DIMENSIONS = (2, 3, 5)
+_VALIDATION_ORIGINS = 400
+_LEAST_ANSWERED = 0.8
+_LONGEST_DELAY = 200
+_MOST_FNN_DELAYS = 10
+
 PerComponent = int | Mapping[str, int]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Embedding:
-    """The delay vector of Eq. 2.
+    """The delay vector of Eq. 2 in De Domenico et al., for the "nonlinear" model.
 
-    `delay` (in grid steps) and `dimension` are one number, or a number for each of "hour",
-    "north", "east" and "altitude". A component not named gets 1; dimension 0 leaves it out.
-    Positions are in units of sigma_data, and the hour is a circle of radius `hour_weight`.
+    Parameters
+    ----------
+    delay, dimension : int, or a mapping from "hour", "north", "east" and "altitude" to int
+        The delay is in grid steps. A component not named gets 1; dimension 0 leaves it out.
+    hour_weight : float
+        The hour of day is a circle of this radius. Positions are in units of sigma_data.
+    neighbors : int
+        How many past vectors are averaged.
     """
 
     delay: PerComponent = 1
@@ -55,6 +69,14 @@ class Embedding:
         return delay * np.arange(dimension)
 
 
+EmbeddingChoice = Embedding | Literal["paper"] | None  # None: by validation error
+
+
+def check_embedding(choice: object) -> None:
+    if not (isinstance(choice, Embedding) or choice in (None, "paper")):
+        raise InputError(f'The embedding must be None, "paper" or an Embedding, not {choice!r}.')
+
+
 def _check(name: str, value: PerComponent, least: int, most: int) -> None:
     if isinstance(value, Mapping) and (unknown := set(value) - set(COMPONENTS)):
         raise InputError(f"{unknown.pop()!r} is no component; they are {', '.join(COMPONENTS)}.")
@@ -65,8 +87,13 @@ def _check(name: str, value: PerComponent, least: int, most: int) -> None:
             )
 
 
-class NearestVectors(Model):
+class DelayEmbeddingForecaster(Forecaster):
     """Every vector whose outcome was seen by the origin can be a neighbour."""
+
+    label = "Nonlinear"
+    help = "averages what followed the nearest past delay vectors, as in De Domenico et al."
+    color_slot = 6
+    takes_embedding = True
 
     def __init__(self, task: Task, embedding: Embedding) -> None:
         super().__init__(task)
@@ -75,7 +102,13 @@ class NearestVectors(Model):
         self._index = PastIndex(self.vectors)
         self.summary = _describe(task, embedding)
 
-    def neighbours(self, origins: Ints, lead: int) -> Ints:
+    @classmethod
+    def fit(cls, task: Task, embedding: EmbeddingChoice = None, **options: Any) -> Forecaster:
+        if embedding is None:
+            return _by_validation(task)
+        return cls(task, _as_published(task) if embedding == "paper" else embedding)
+
+    def neighbors(self, origins: Ints, lead: int) -> Ints:
         """Rows of the track, shaped (origins, neighbours); -1 where too few are usable."""
         track = self.task.track
         due = track.ticks + lead
@@ -89,7 +122,7 @@ class NearestVectors(Model):
         points, altitude = np.full(len(origins), NOWHERE), np.full(len(origins), np.nan)
         for lead in np.unique(leads):
             asked = np.flatnonzero(leads == lead)
-            rows = self.neighbours(origins[asked], lead)
+            rows = self.neighbors(origins[asked], lead)
             enough = rows[:, -1] >= 0
             outcomes = track.ticks[rows[enough]] + lead
             points[asked[enough]] = track.at(outcomes).mean(axis=1)
@@ -98,7 +131,7 @@ class NearestVectors(Model):
 
     def evidence(self, origin: int) -> Evidence:
         track, horizon = self.task.track, self.task.horizon
-        rows = self.neighbours(np.array([origin]), horizon)[0]
+        rows = self.neighbors(np.array([origin]), horizon)[0]
         if rows[-1] < 0:
             return Evidence()
         return Evidence(
@@ -127,6 +160,40 @@ def delay_vectors(task: Task, embedding: Embedding) -> Floats:
         lags = embedding.lags("altitude")
         parts += [track.altitude_at(track.ticks - lag) / spread for lag in lags]
     return as_columns(*parts)
+
+
+def _by_validation(task: Task) -> DelayEmbeddingForecaster:
+    """The embedding with the least error on the last quarter of the training period."""
+    examples = task.examples
+    origins = spread_evenly(examples[3 * len(examples) // 4 :], _VALIDATION_ORIGINS)
+    embeddings = [Embedding(dimension=1)] + [
+        Embedding(delay=delay, dimension=dimension)
+        for delay in sorted({1, max(task.horizon, 3)})
+        for dimension in _DIMENSIONS
+    ]
+    models = [DelayEmbeddingForecaster(task, embedding) for embedding in embeddings]
+    errors = np.array([model.errors_m(origins) for model in models])
+    answered = np.isfinite(errors).sum(axis=1)
+    mean_error = np.where(np.isnan(errors), StayPut(task).errors_m(origins), errors).mean(axis=1)
+    # Silence is scored as stay-put, so an embedding must not win by rarely answering.
+    mean_error[answered < _LEAST_ANSWERED * answered.max()] = np.inf
+    return models[np.argmin(mean_error)]
+
+
+def _as_published(task: Task) -> Embedding:
+    """Each coordinate's delay from its mutual information, the dimension from false neighbours.
+
+    Where false neighbours never fall under 5%, the dimension is the paper's 10 delays.
+    """
+    track, ticks = task.track, task.training_ticks
+    # A fix held from an earlier tick would fake structure.
+    fresh = ticks[np.diff(track.grid.rows[: len(ticks)], prepend=-1) != 0]
+    series = spread_out(fresh, as_columns(track.at(fresh)), _LONGEST_DELAY)[0]
+    east, north = (choose_delay(column).steps for column in series.T)
+    shared = round((east + north) / 2)
+    curve = false_neighbors(series, delay=shared, max_dim=_MOST_FNN_DELAYS)
+    delays = {"hour": shared, "north": north, "east": east, "altitude": shared}
+    return Embedding(delay=delays, dimension=curve.dimension or _MOST_FNN_DELAYS)
 
 
 def _describe(task: Task, embedding: Embedding) -> str:

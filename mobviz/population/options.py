@@ -2,23 +2,25 @@
 
 from dataclasses import dataclass, replace
 from datetime import timedelta
+from math import ceil
 
 from mobviz.core.dataset import Dataset
 from mobviz.core.errors import InputError
-from mobviz.core.grid import STEPS
+from mobviz.core.grid import STEPS, common_step
 from mobviz.dynamics.series import check_count
 from mobviz.dynamics.surrogates import DEFAULT_SURROGATES, FEWEST_SURROGATES, MOST_SURROGATES
 from mobviz.forecasting.task import grid_for
 
 MOST_LEADS = 100
 
+_SERVED_SHARE = 0.8
 _PAPERS_HORIZON = timedelta(minutes=30)
 _PAPERS_HORIZON_STEPS = 6
-_PATH_HORIZONS = 6  # the paper follows its 30-minute forecasts for 3 hours
+_PATH_HORIZONS = 6  # De Domenico et al. follow their 30-minute forecasts for 3 hours
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings:
+class StudyOptions:
     """None follows the dataset. Errors are compared after one `step` and after `horizon`.
 
     `as_published` takes all fixes in order, tests their values rather than their ranks, ranks
@@ -45,22 +47,33 @@ class Settings:
 
     def grid(self, data: Dataset) -> tuple[timedelta, int]:
         """The step, and the horizon in steps."""
-        horizon = self.horizon or usual_horizon(self.step or data.step)
-        step, steps = grid_for(horizon, self.step, data)
+        usual = self.step or population_step(data)
+        step, steps = grid_for(self.horizon or usual_horizon(usual), self.step, usual)
         if steps > MOST_LEADS:
             raise InputError(
                 f"The horizon is {steps:,} grid steps; the most is {MOST_LEADS}. Set a longer step."
             )
         return step, steps
 
-    def for_data(self, data: Dataset) -> "Settings":
+    def for_data(self, data: Dataset) -> "StudyOptions":
         """With nothing left open, so that any part of the dataset is studied the same way."""
         step, steps = self.grid(data)
         return replace(self, step=step, horizon=step * steps)
 
 
+def population_step(data: Dataset) -> timedelta:
+    """Curves are pooled on one clock: the finest step that four in five are sampled for."""
+
+    def choose() -> timedelta:
+        traces = (data.trace(user) for user in data.tracked_users)
+        steps = sorted(common_step([trace]) for trace in traces if len(trace) > 1)
+        return steps[ceil(_SERVED_SHARE * len(steps)) - 1] if steps else common_step([])
+
+    return data.memo.get(population_step, choose)
+
+
 def usual_horizon(step: timedelta) -> timedelta:
-    """The paper's 30 minutes where the step allows, else as many steps as those were."""
+    """De Domenico's 30 minutes where the step allows, else as many steps as those were."""
     steps, rest = divmod(_PAPERS_HORIZON, step)
     fits = not rest and 2 <= steps <= _PAPERS_HORIZON_STEPS
     return _PAPERS_HORIZON if fits else step * _PAPERS_HORIZON_STEPS

@@ -1,10 +1,10 @@
-"""The paper's linear rival: a vector autoregression with its order chosen by BIC."""
+"""The linear rival in De Domenico et al.: a vector autoregression with its order chosen by BIC."""
 
 import numpy as np
 
 from mobviz.core.tables import Floats, Ints
 from mobviz.dynamics.series import spread_evenly
-from mobviz.forecasting.model import Model, Prediction
+from mobviz.forecasting.models.base import Forecaster, Prediction
 from mobviz.forecasting.task import Task
 from mobviz.forecasting.track import as_columns
 
@@ -15,8 +15,13 @@ _WINDOWS_PER_COEFFICIENT = 5
 _RIDGE = 1e-9  # keeps a constant component solvable
 
 
-class Autoregression(Model):
+class Autoregression(Forecaster):
     """Where a gap cuts the recent past short, the highest order that fits into it is used."""
+
+    label = "Linear"
+    help = "is a vector autoregression on the latest positions"
+    color_slot = 5
+    is_baseline = True
 
     def __init__(self, task: Task) -> None:
         super().__init__(task)

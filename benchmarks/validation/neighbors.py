@@ -11,12 +11,12 @@ import mobviz
 from benchmarks.forecasting import (
     DELAYS,
     LIBRARY,
-    NEIGHBOURS,
+    NEIGHBORS,
     in_metres,
     one_taxi,
     simplex_settings,
 )
-from mobviz.forecasting.neighbours import NEVER, PastIndex
+from mobviz.forecasting.neighbors import NEVER, PastIndex
 from mobviz.forecasting.track import as_columns
 
 
@@ -26,7 +26,7 @@ def against_pyedm(frame: pd.DataFrame, dimension: int) -> None:
     )
     rows = np.arange(len(vectors))
     known_at = np.where(rows < LIBRARY - 1, rows + 1, NEVER)  # pyEDM's library does not grow
-    ours = PastIndex(vectors).nearest(vectors[LIBRARY:], rows[LIBRARY:], known_at, NEIGHBOURS)
+    ours = PastIndex(vectors).nearest(vectors[LIBRARY:], rows[LIBRARY:], known_at, NEIGHBORS)
     theirs = pyEDM.Simplex(target="east", returnObject=True, **simplex_settings(frame, dimension))
     same_rows = (np.sort(ours) == np.sort(theirs.knn_neighbors)).all(axis=1).sum()
     distances = np.linalg.norm(vectors[ours] - vectors[LIBRARY:, None], axis=2)

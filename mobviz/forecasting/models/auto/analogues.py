@@ -7,9 +7,9 @@ import numpy as np
 
 from mobviz.core.clock import DAY_S
 from mobviz.core.tables import Floats, Ints
-from mobviz.forecasting.auto.moments import History, Moments
-from mobviz.forecasting.auto.weights import Candidates, Clues
-from mobviz.forecasting.neighbours import NEVER, PastIndex
+from mobviz.forecasting.models.auto.moments import AnalogueLibrary, Moments
+from mobviz.forecasting.models.auto.weights import Candidates, Features
+from mobviz.forecasting.neighbors import NEVER, PastIndex
 from mobviz.forecasting.task import Task, usual_m
 from mobviz.forecasting.track import Points, as_columns
 
@@ -29,7 +29,7 @@ class Scales:
     split: int
 
     @classmethod
-    def of(cls, task: Task, own: History) -> "Scales":
+    def of(cls, task: Task, own: AnalogueLibrary) -> "Scales":
         return cls(
             task.reach_m,
             usual_m(own.moments.recent_velocity[task.track.rows_of(task.examples)]) / 2,
@@ -76,7 +76,7 @@ def manner_of_moving(m: Moments, s: Scales) -> Floats:
 
 
 class Search:
-    """One way for the person's `own` moments to be like those of a history.
+    """One way for the person's `own` moments to be like those of a library.
 
     `turned` analogues lend only their movement, turned to the present heading; the others lend
     their destination.
@@ -84,19 +84,19 @@ class Search:
 
     def __init__(
         self,
-        own: History,
-        history: History,
+        own: AnalogueLibrary,
+        library: AnalogueLibrary,
         scales: Scales,
         describe: Callable[[Moments, Scales], Floats],
         *,
         turned: bool = False,
         most: int | None = None,
     ) -> None:
-        self.history, self.scales, self.describe, self.turned = history, scales, describe, turned
-        stride = -(-len(history.moments) // most) if most else 1
-        self._rows = np.arange(0, len(history.moments), stride)
-        moments = history.moments[::stride]
-        has_outcome = np.isfinite(history.after(self._rows, scales.horizon))
+        self.library, self.scales, self.describe, self.turned = library, scales, describe, turned
+        stride = -(-len(library.moments) // most) if most else 1
+        self._rows = np.arange(0, len(library.moments), stride)
+        moments = library.moments[::stride]
+        has_outcome = np.isfinite(library.after(self._rows, scales.horizon))
         self._known_at = np.where(has_outcome, moments.tick + scales.horizon, NEVER)
         self._index = PastIndex(describe(moments, scales))
         self._ticks = own.moments.tick
@@ -105,11 +105,11 @@ class Search:
 
     def candidates(self, now: Moments, leads: Ints) -> Candidates:
         # Other people are known only up to the split, like the person's own training data.
-        until = now.tick if self.history.is_own else np.minimum(now.tick, self.scales.split - 1)
+        until = now.tick if self.library.is_own else np.minimum(now.tick, self.scales.split - 1)
         found = self._nearest(now, until)
         rows = self._rows[found]
-        then, now = self.history.moments[rows], now[:, None]
-        outcome = self.history.after(rows, leads[:, None]).astype(np.complex64)
+        then, now = self.library.moments[rows], now[:, None]
+        outcome = self.library.after(rows, leads[:, None]).astype(np.complex64)
         usable = (
             (found >= 0) & np.isfinite(outcome) & (then.tick + leads[:, None] <= until[:, None])
         )
@@ -124,8 +124,8 @@ class Search:
             moves = movement * turn * np.clip(faster, 0.5, 2)
         else:
             moves = self._towards_destination(then.point - now.point, movement)
-        clues = {**self._likeness(now, then, turn), **plausibility(now, moves, self.scales)}
-        return Candidates.of(moves, usable, clues, self.history, rows)
+        features = {**self._similarity(now, then, turn), **plausibility(now, moves, self.scales)}
+        return Candidates.of(moves, usable, features, self.library, rows)
 
     def _nearest(self, now: Moments, until: Ints) -> np.ndarray:
         """An origin is searched once, however many leads and partners it is asked with."""
@@ -148,7 +148,7 @@ class Search:
         # From somewhere quite else, the analogue's destination is out of reach.
         return movement + offset * pull * (np.abs(offset) <= _FAR_REACHES * reach_m + length / 2)
 
-    def _likeness(self, now: Moments, then: Moments, turn: Points | float) -> Clues:
+    def _similarity(self, now: Moments, then: Moments, turn: Points | float) -> Features:
         s = self.scales
 
         def velocity_gap(name: str) -> np.ndarray:
@@ -169,12 +169,12 @@ class Search:
             "weekend": ((now.weekday > 5) != (then.weekday > 5), -0.2),
             "dwell": (np.abs(now.dwell - then.dwell), -0.2),
             "fix age": (np.abs(now.fix_age - then.fix_age), 0),
-            "long ago": (np.log1p(np.abs(days_ago)), -0.2 if self.history.is_own else 0),
+            "long ago": (np.log1p(np.abs(days_ago)), -0.2 if self.library.is_own else 0),
         }
 
 
-def plausibility(now: Moments, moves: Points, s: Scales) -> Clues:
-    """Clues from the suggested move itself. Learned ones are capped, so they cannot run away."""
+def plausibility(now: Moments, moves: Points, s: Scales) -> Features:
+    """Features from the suggested move itself. Learned ones are capped, so they cannot run away."""
     cap_m = 5 * s.reach_m
     length = np.abs(moves)
     size = s.apart(np.minimum(length, cap_m))

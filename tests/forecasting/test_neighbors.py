@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mobviz.forecasting.neighbours import NEVER, PastIndex
+from mobviz.forecasting.neighbors import NEVER, PastIndex
 
 
 def slow_nearest(vectors, query, now, known_at, count):

@@ -7,30 +7,30 @@ import numpy as np
 from numba import njit
 
 from mobviz.core.tables import Bools, Floats
-from mobviz.forecasting.auto.rehearsal import Rehearsal
-from mobviz.forecasting.model import COVERAGE, covering
+from mobviz.forecasting.models.auto.training import TrainingSample
+from mobviz.forecasting.models.base import COVERAGE, covering
 from mobviz.forecasting.track import NOWHERE, Points
 
 FEWEST_SUGGESTIONS = 10
 
 _MEDIAN_ITERATIONS = 30
-_CAUTIONS = (1.0, 2.0, 4.0, 8.0, 16.0, 64.0)
-_MOST_WIDENING = 2.0  # more would blow the occasional broad cloud up to the size of a country
+_SHRINKAGES = (1.0, 2.0, 4.0, 8.0, 16.0, 64.0)
+_MOST_WIDENING = 2.0  # more would blow the occasional broad ensemble up to the size of a country
 _POINT_M = 3.0
 _RESOLUTION_M = np.float32(1.0)
 
 
 @dataclass(frozen=True, eq=False)
-class Cloud:
+class WeightedEnsemble:
     """Suggested moves and their weights, shaped (origins, candidates)."""
 
     moves: Points
     weights: np.ndarray
 
-    def best_moves(self, caution: float) -> Points:
+    def best_moves(self, shrinkage: float) -> Points:
         """The geometric median, drawn towards staying put as far as it may be sampling noise."""
         median, variance = self._median
-        trust = np.maximum(1 - caution * variance / (np.abs(median) ** 2 + 1e-9), 0)
+        trust = np.maximum(1 - shrinkage * variance / (np.abs(median) ** 2 + 1e-9), 0)
         return np.where(self._has_enough, median * trust, NOWHERE)
 
     def spread_m(self, centres: Points) -> Floats:
@@ -84,29 +84,31 @@ def _weiszfeld(
 
 @dataclass(frozen=True)
 class Calibration:
-    """How a cloud is read, as settled on the rehearsals."""
+    """How an ensemble is read, as settled on the training sample."""
 
-    caution: float
+    shrinkage: float
     widening: float
     margin_m: float  # what is still missing at the most widening
     point_radius_m: float
 
     @classmethod
-    def of(cls, cloud: Cloud, rehearsal: Rehearsal) -> "Calibration":
-        caution = min(_CAUTIONS, key=lambda each: rehearsal.losses(cloud.best_moves(each)).sum())
-        moves = cloud.best_moves(caution)
-        misses_m, spread_m = np.abs(moves - rehearsal.true_moves), cloud.spread_m(moves)
-        # A cloud that sits on one point, such as a live partner, has no size to scale.
-        is_point, counts = spread_m < _POINT_M, rehearsal.counts
+    def of(cls, ensemble: WeightedEnsemble, training: TrainingSample) -> "Calibration":
+        shrinkage = min(
+            _SHRINKAGES, key=lambda each: training.losses(ensemble.best_moves(each)).sum()
+        )
+        moves = ensemble.best_moves(shrinkage)
+        misses_m, spread_m = np.abs(moves - training.true_moves), ensemble.spread_m(moves)
+        # An ensemble that sits on one point, such as a live partner, has no size to scale.
+        is_point, counts = spread_m < _POINT_M, training.counts
         point_radius_m = covering(misses_m[is_point], counts[is_point])
         misses_m[is_point] = np.nan
         widening = np.fmin(covering(misses_m / spread_m, counts), _MOST_WIDENING)
         margin_m = np.fmax(covering(misses_m - widening * spread_m, counts), 0)
-        return cls(caution, widening, margin_m, point_radius_m)
+        return cls(shrinkage, widening, margin_m, point_radius_m)
 
-    def read(self, cloud: Cloud) -> tuple[Points, Floats]:
+    def read(self, ensemble: WeightedEnsemble) -> tuple[Points, Floats]:
         """Each origin's move and radius."""
-        moves = cloud.best_moves(self.caution)
-        spread_m = cloud.spread_m(moves)
+        moves = ensemble.best_moves(self.shrinkage)
+        spread_m = ensemble.spread_m(moves)
         radius_m = self.widening * spread_m + self.margin_m
         return moves, np.fmax(radius_m, np.where(spread_m < _POINT_M, self.point_radius_m, 0))

@@ -8,7 +8,7 @@ import pandas as pd
 
 from mobviz.core.tables import Floats, Ints
 from mobviz.dynamics.series import spread_evenly
-from mobviz.forecasting.model import Evidence, Model
+from mobviz.forecasting.models.base import Evidence, Forecaster
 from mobviz.forecasting.rolling import tabulate
 from mobviz.forecasting.scores import running_error
 from mobviz.forecasting.task import Task
@@ -26,13 +26,13 @@ _SMALLEST_PLACE_M = 50.0
 
 
 @dataclass(frozen=True, eq=False)
-class Outlook:
+class ForecastPath:
     """`path` is a table like `Backtest.forecasts` for one origin, with a row for each lead time.
 
     It adds lead (in steps), east_m, north_m, and `relative_error`, the paper's e(t) / sigma_data.
     """
 
-    model: Model
+    model: Forecaster
     origin: int
     path: pd.DataFrame
     at_horizon: pd.Series
@@ -52,7 +52,7 @@ class Outlook:
         return self.model.evidence(self.origin)
 
 
-def outlook(model: Model, origin: int) -> Outlook:
+def forecast_path(model: Forecaster, origin: int) -> ForecastPath:
     """The path runs past the horizon, to show how the error grows."""
     task = model.task
     last = task.horizon if task.live else max(2 * task.horizon, _SHORTEST_PATH_STEPS)
@@ -71,7 +71,7 @@ def outlook(model: Model, origin: int) -> Outlook:
     at_horizon = path[path["lead"] == task.horizon].iloc[0].copy()
     if prediction.radius_m is None and pd.notna(at_horizon["lat"]):
         at_horizon["radius_m"] = model.usual_radius_m
-    return Outlook(model, origin, path, at_horizon)
+    return ForecastPath(model, origin, path, at_horizon)
 
 
 def positions(task: Task, track: Track, first: int, last: int) -> pd.DataFrame:

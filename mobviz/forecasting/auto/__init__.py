@@ -1,1 +1,0 @@
-"""The default model: the weighted median of what followed similar past moments."""

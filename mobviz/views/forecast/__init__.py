@@ -1,0 +1,1 @@
+"""Where will they be, and does a partner help?"""
