@@ -17,7 +17,7 @@ from mobviz.readers.cleaning.copies import find_copies
 from mobviz.readers.cleaning.fixes import clean_fixes
 from mobviz.readers.cleaning.local_times import settle_times
 from mobviz.readers.cleaning.outliers import at_null_island
-from mobviz.readers.raw import Misread
+from mobviz.readers.questions import Question
 from mobviz.readers.reading import Part
 from mobviz.readers.remarks import remarks_on
 from mobviz.readers.rows import TIME_COLUMNS, Rows, stack
@@ -173,4 +173,4 @@ def _refuse_nothing_kept(report: ReadReport, name: str) -> None:
     if not report.rows_read:
         raise InputError(f"{name} is empty: it has a header but no rows.")
     counts = ", ".join(f"{count:,}: {reason}" for reason, count in report.reasons.items())
-    raise Misread(f"{name}: no row can be used ({counts}).")
+    raise Question(f"{name}: no row can be used ({counts}).")

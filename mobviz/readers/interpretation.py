@@ -7,7 +7,8 @@ import numpy as np
 import pyarrow as pa
 
 from mobviz.core.tables import MICROS_PER_SECOND, Bools, Floats
-from mobviz.readers.raw import Misread, RawTable
+from mobviz.readers.questions import Question
+from mobviz.readers.raw import RawTable
 from mobviz.readers.recognition import Roles
 from mobviz.readers.rows import PERSON_COLUMNS, ROWS_PER_TABLE, TIME_COLUMNS, Rows
 from mobviz.readers.values import positions
@@ -53,8 +54,8 @@ class Interpretation:
             self._read_positions()
             self._read_measures()
             return self._sound_rows()
-        except Misread as error:
-            raise type(error)(f"{self.table.file}: {error.cause}", *error.args[1:]) from None
+        except Question as error:
+            raise error.about(self.table.file) from None
 
     def _cells(self, role: str) -> Column:
         return self.table.cells[self.roles[role]]
@@ -104,7 +105,7 @@ class Interpretation:
                 if is_defined or self.bare_times == "utc":
                     offsets = np.where(is_bare, np.int16(INSTANT), offsets)
             if "date" in self.roles and 0 <= micros.max(initial=-1) < _DAY_MICROS * 3:
-                raise Misread(
+                raise Question(
                     f"the column {self.roles[role]!r} holds small numbers, not times of day to go "
                     "with the dates. Write them as hh:mm or hh:mm:ss."
                 )
@@ -208,7 +209,7 @@ class Interpretation:
             at = np.flatnonzero(is_faulty & is_sound)
             if role and len(at) > max(self.row_count / 2, 1):
                 example = str(self._cells(role)[at[0]].as_py())[:60]
-                raise Misread(
+                raise Question(
                     f"{reason} in most rows, such as {example!r} "
                     f"in row {self.table.numbers()[at[0]]:,} of the column {self.roles[role]!r}."
                 )

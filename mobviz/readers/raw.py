@@ -12,19 +12,6 @@ from mobviz.core.tables import Bools, Ints
 from mobviz.readers.limits import check_width
 
 
-class Misread(InputError):
-    """A sound table that another choice may make readable. `option` is that choice in `load`."""
-
-    def __init__(self, cause: str, option: str | None = None) -> None:
-        super().__init__(cause, option)
-        self.cause, self.option = cause, option
-
-    def __str__(self) -> str:
-        if self.option is None:
-            return self.cause
-        return f"{self.cause} Use --{self.option.replace('_', '-')}, or {self.option}= in Python."
-
-
 class NotMobilityData(InputError):
     """A sound file of something else, which may be passed over when it came with others."""
 

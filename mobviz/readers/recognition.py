@@ -7,7 +7,8 @@ import pyarrow.compute as pc
 
 from mobviz.readers import people_column
 from mobviz.readers.choices import Layout
-from mobviz.readers.raw import Misread, RawTable
+from mobviz.readers.questions import Question
+from mobviz.readers.raw import RawTable
 from mobviz.readers.values.text import is_blank, matches, tidy, to_text
 from mobviz.readers.values.times import LOOKS_LIKE_A_TIME
 from mobviz.readers.values.words import session_status
@@ -29,7 +30,7 @@ _STAND_INS = {
 }
 
 
-class UnknownColumns(Misread):
+class UnknownColumns(Question):
     """The user must say which column is which."""
 
 

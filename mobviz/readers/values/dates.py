@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from mobviz.core.tables import MICROS_PER_SECOND, Floats, Ints
-from mobviz.readers.raw import Misread
+from mobviz.readers.questions import Question
 from mobviz.readers.values.numbers import plain_numbers
 from mobviz.readers.values.text import Column, matches, to_ids
 
@@ -33,7 +33,7 @@ _DATE_AND_TIME = (
 _OFFSET = r"(?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>\d\d)?$"
 
 
-class AmbiguousDates(Misread):
+class AmbiguousDates(Question):
     """The user must say whether the day or the month comes first."""
 
 
@@ -106,7 +106,7 @@ def _only_order(readings: dict[str, Floats], text: Column) -> tuple[str, str | N
         return fitting[0], fitting[0]
     if not fitting:
         misfits = (text[(is_date & np.isnan(readings[each])).argmax()] for each in ("mdy", "dmy"))
-        raise Misread(
+        raise Question(
             "the dates mix day first and month first ({} and {}). ".format(*misfits)
             + "Choose the date order (dmy or mdy).",
             "date_order",

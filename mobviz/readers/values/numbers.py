@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mobviz.core.tables import Floats
-from mobviz.readers.raw import Misread
+from mobviz.readers.questions import Question
 from mobviz.readers.values.text import Column, cast_all, is_text, matches, tidy
 
 _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
@@ -40,7 +40,7 @@ def to_duration_seconds(column: Column, unit_s: float, decimal_mark: str | None)
     unread = np.flatnonzero(np.isnan(seconds))
     text = tidy(column.take(unread))
     if (short := matches(text, r"^\d+:\d\d$")).any():
-        raise Misread(
+        raise Question(
             f"the duration {text[short.argmax()].as_py()!r} could be hours and minutes or minutes "
             "and seconds. Write durations as h:mm:ss or in seconds."
         )
@@ -59,7 +59,7 @@ def _decimal_mark(text: Column, otherwise: str | None) -> str:
         return otherwise or "."
     if not matches(text, r",|^[+-]?\d+$").any():  # all written to three decimals
         return "."
-    raise Misread(
+    raise Question(
         f"{text[is_open.argmax()].as_py()!r} could have decimals or thousands. "
         "Save the numbers without thousands separators."
     )

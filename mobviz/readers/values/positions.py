@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mobviz.core.tables import Floats
-from mobviz.readers.raw import Misread
+from mobviz.readers.questions import Question
 from mobviz.readers.values.numbers import plain_numbers
 from mobviz.readers.values.text import Column, cast_all, matches, tidy, to_text
 
@@ -59,14 +59,14 @@ def checked_longitudes(lat: Floats, lon: Floats) -> Floats:
     is_huge = np.isfinite(north + east) & ((north > 360) | (east > 360))
     if is_huge.sum() > located / 2:
         row = is_huge.argmax()
-        raise Misread(
+        raise Question(
             f"coordinates such as ({lat[row]:.10g}, {lon[row]:.10g}) are not degrees. They look "
             "like projected metres (UTM, say); export them as WGS 84 latitude and longitude."
         )
     fits_swapped = (north > 90) & (north <= 180) & (east <= 90)
     is_often = fits_swapped.sum() >= max(10, located / 10) and not (east > 90).any()
     if is_often or fits_swapped.sum() >= max(1, located / 2):
-        raise Misread(
+        raise Question(
             f"latitudes such as {lat[fits_swapped.argmax()]:g} lie beyond 90 but would fit as "
             "longitudes, so latitude and longitude look swapped. Assign them the other way.",
             "columns",

@@ -12,7 +12,7 @@ from mobviz.plots.upload import activity_figure
 from mobviz.readers import load
 from mobviz.readers.activity import activity_by_hour
 from mobviz.readers.preview import Preview, preview
-from mobviz.readers.raw import Misread
+from mobviz.readers.questions import Question
 from mobviz.ui import session, show
 from mobviz.ui.compute import compute
 from mobviz.ui.data.upload_choices import ask_choices
@@ -42,7 +42,7 @@ class _Files:
 
     @property
     def is_misread(self) -> bool:
-        return isinstance(self.error, Misread)
+        return isinstance(self.error, Question)
 
 
 def upload_panel() -> None:
@@ -59,7 +59,7 @@ def upload_panel() -> None:
     if files.is_due:
         _read(files)
     if files.error:
-        show.problem(files.error.cause if isinstance(files.error, Misread) else str(files.error))
+        show.problem(files.error.cause if isinstance(files.error, Question) else str(files.error))
     if files.is_loaded and is_showing_own:
         _clock_choice(files)
     if files.is_misread or (files.is_loaded and is_showing_own):
@@ -79,7 +79,7 @@ def _read(files: _Files) -> None:
         with waiting("Reading your files") as progress:
             data = load(files.source, **_limit() | files.choices, progress=progress)
         if not data.users:
-            raise Misread(
+            raise Question(
                 f"{data.name} lists only places or ties. Add the files that say who was where and "
                 "when, or assign a time column below."
             )
