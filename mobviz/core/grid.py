@@ -9,10 +9,13 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 import numpy as np
+import pandas as pd
 from numba import njit
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import ArrayLike
 
 from mobviz.core.errors import InputError
-from mobviz.core.tables import Floats, Ints, ranges
+from mobviz.core.tables import Floats, Ints, ranges, row_bounds, to_seconds
 from mobviz.core.trace import Trace
 
 MAX_AGE_STEPS = 2
@@ -21,6 +24,7 @@ STEPS = (
     *(timedelta(minutes=m) for m in (1, 2, 5, 10, 15, 20, 30)),
     *(timedelta(hours=h) for h in (1, 2, 3, 4, 6, 8, 12, 24)),
 )
+_STEPS_S = np.array([step.total_seconds() for step in STEPS])
 _FINEST_USUAL_STEP = timedelta(minutes=5)
 _FEWEST_TICKS = 500
 
@@ -45,10 +49,31 @@ class Grid:
         return np.where(self.ticks[at] == ticks, self.rows[at], -1)
 
 
+def sampling(records: pd.DataFrame) -> tuple[Floats, Floats]:
+    """Each user's median seconds between records, and that times the number of intervals.
+
+    `records` is sorted by user and time. Entries follow the categories of its `user`, and are NaN
+    with under two records.
+    """
+    gaps, bounds = np.diff(to_seconds(records["time"])), row_bounds(records["user"])
+    counts = np.diff(bounds) - 1
+    interval_s = np.full(len(counts), np.nan)
+    for count in np.unique(counts[counts > 0]):  # one call for all records of a length
+        alike = np.flatnonzero(counts == count)
+        interval_s[alike] = np.median(sliding_window_view(gaps, count)[bounds[alike]], axis=1)
+    return interval_s, interval_s * counts
+
+
+def round_steps_s(interval_s: ArrayLike, tracked_s: ArrayLike = 0.0) -> Floats:
+    """The round step for each sampling interval; under 5 minutes only for short records."""
+    finest_s = np.minimum(_FINEST_USUAL_STEP.total_seconds(), np.divide(tracked_s, _FEWEST_TICKS))
+    wanted_s = np.maximum(np.multiply(interval_s, 0.9), finest_s)
+    return np.where(np.isnan(wanted_s), np.nan, _STEPS_S[np.searchsorted(_STEPS_S[:-1], wanted_s)])
+
+
 def choose_step(interval: timedelta, tracked: timedelta) -> timedelta:
-    """The round step for a sampling interval; under 5 minutes only for short records."""
-    wanted = max(0.9 * interval, min(_FINEST_USUAL_STEP, tracked / _FEWEST_TICKS))
-    return next((step for step in STEPS if step >= wanted), STEPS[-1])
+    """`round_steps_s` for one record."""
+    return timedelta(seconds=round_steps_s(interval.total_seconds(), tracked.total_seconds())[()])
 
 
 def common_step(traces: Iterable[Trace]) -> timedelta:

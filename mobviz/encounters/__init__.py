@@ -4,7 +4,7 @@ from typing import Any
 
 import mobviz
 from mobviz.encounters.extraction import find_encounters, index_encounters
-from mobviz.encounters.together import find_moving_together
+from mobviz.encounters.proximity import find_moving_together
 
 __all__ = ["find_encounters", "find_moving_together", "index_encounters"]
 

@@ -10,7 +10,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from mobviz.core import phrases
 from mobviz.core.dataset import Dataset
-from mobviz.encounters import together
+from mobviz.encounters import proximity
 from mobviz.plots import encounters as plots
 from mobviz.plots import theme
 from mobviz.ui import session, show, snippet
@@ -25,34 +25,33 @@ _LABEL = "Finding people who move together"
 
 def pick_spells(data: Dataset, panel: DeltaGenerator) -> tuple[pd.DataFrame, dict[str, Any]]:
     """Fills the panel with the thresholds and their effect. Returns spells, and those changed."""
-    usual_s = round(together.usual_tolerance(data).total_seconds())
     with panel, st.container(horizontal=True):
-        distance_m = _number("Within (m)", "within", 1, together.DISTANCE_M, 25)
+        distance_m = _number("Within (m)", "within", 1, proximity.DISTANCE_M, 25)
         tolerance_s = _number(
             "Time tolerance (s)",
             "tolerance",
             1,
             None,
             30,
-            placeholder=f"{usual_s:,}",
+            placeholder="From the data",
             help="Positions are interpolated between fixes at most twice this far apart. "
             "Left empty, it follows the sampling.",
         )
-        min_duration = minutes_input("For at least (min)", "spell", together.MIN_DURATION)
-        min_travel_m = _number("Going at least (m)", "travel", 0, together.MIN_TRAVEL_M, 100)
+        min_duration = minutes_input("For at least (min)", "spell", proximity.MIN_DURATION)
+        min_travel_m = _number("Going at least (m)", "travel", 0, proximity.MIN_TRAVEL_M, 100)
     if data.visit_source == "stays":
         with panel:
             visit_rule_inputs(data)
 
     given = {
-        "distance_m": (distance_m, together.DISTANCE_M),
+        "distance_m": (distance_m, proximity.DISTANCE_M),
         "time_tolerance": (tolerance_s and timedelta(seconds=tolerance_s), None),
-        "min_duration": (min_duration, together.MIN_DURATION),
-        "min_travel_m": (min_travel_m, together.MIN_TRAVEL_M),
+        "min_duration": (min_duration, proximity.MIN_DURATION),
+        "min_travel_m": (min_travel_m, proximity.MIN_TRAVEL_M),
     }
     changed: dict[str, Any] = {name: now for name, (now, usual) in given.items() if now != usual}
-    spells = compute(together.find_moving_together, data, **changed, label=_LABEL)
-    usual = compute(together.find_moving_together, data, label=_LABEL)
+    spells = compute(proximity.find_moving_together, data, **changed, label=_LABEL)
+    usual = compute(proximity.find_moving_together, data, label=_LABEL)
     change = len(spells) - len(usual)
     against = f"{change:+,} against the first row's defaults" if change else None
     panel.metric("Spells", f"{len(spells):,}", against, delta_color="off")

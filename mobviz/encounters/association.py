@@ -1,0 +1,136 @@
+"""The share of their time that two individuals spend together (the simple ratio index)."""
+
+from collections.abc import Collection
+from datetime import timedelta
+
+import numpy as np
+import pandas as pd
+from numba import njit
+
+from mobviz.core.clock import DAY_S, HOUR_S
+from mobviz.core.dataset import Dataset
+from mobviz.core.errors import InputError
+from mobviz.core.tables import Floats, Ints, codes, to_seconds
+from mobviz.encounters.extraction import EncounterRules, is_listed
+from mobviz.encounters.proximity import DISTANCE_M, compare_by_step, spell_edges
+from mobviz.encounters.totals import total_up, totals_of
+from mobviz.runtime.parallel import Progress
+
+_CONTACT_SILENCE_S = DAY_S  # a sensor that logs nobody for longer is taken to be off
+
+Spans = tuple[Ints, Floats, Floats]  # whose, start and end in seconds, sorted by the first two
+
+
+def association(
+    data: Dataset,
+    *,
+    distance_m: float | None = None,
+    time_tolerance: timedelta | None = None,
+    users: Collection[str] | None = None,
+    progress: Progress | None = None,
+) -> pd.DataFrame:
+    """For each pair that was ever together, that time over the time that both were observed.
+
+    With GPS fixes, together means within `distance_m` (100 by default), as in `find_proximity`.
+    With visits, it means in an encounter, and observed means in any visit. With contacts, someone
+    is observed from their first to their last, apart from silences of over a day.
+
+    users: only the pairs of these individuals, with anyone.
+
+    Returns user_a, user_b, observed and together (durations) and share, the largest share first.
+    """
+    if not isinstance(data, Dataset):
+        raise InputError(f"Expected a Dataset from mobviz.load, not a {type(data).__name__}.")
+    if len(data.fixes) or distance_m is not None:
+        within_m = DISTANCE_M if distance_m is None else distance_m
+        table = _by_distance(data, within_m, time_tolerance, users, progress)
+    else:
+        table = _by_encounters(data, users, progress)
+    table = table[table["together"] > 0]
+    table = table.assign(
+        observed=pd.to_timedelta(table["observed"].round(6), "s"),
+        together=pd.to_timedelta(table["together"].round(6), "s"),
+        share=table["together"] / table["observed"],
+    )
+    order = ["share", "together", "user_a", "user_b"]
+    return table.sort_values(order, ascending=[False, False, True, True], ignore_index=True)
+
+
+def _by_distance(
+    data: Dataset,
+    distance_m: float,
+    time_tolerance: timedelta | None,
+    users: Collection[str] | None,
+    progress: Progress | None,
+) -> pd.DataFrame:
+    ids, tables = data.fixes["user"].dtype, []
+    for positions, runs in compare_by_step(data, distance_m, time_tolerance, users, progress):
+        user, continues, count = positions.user, positions.continues, len(ids.categories)
+        start, end = spell_edges(positions, runs)
+        pair, pairs = pd.factorize(user[runs.first_a].astype(np.int64) * count + user[runs.first_b])
+        first, last = np.flatnonzero(~np.roll(continues, 1)), np.flatnonzero(~continues)
+        edges = (positions.tick[rows] * positions.step.total_seconds() for rows in (first, last))
+        together = np.bincount(pair, end - start)
+        tables.append(_table(ids, *np.divmod(pairs, count), together, (user[first], *edges)))
+    return pd.concat(tables)
+
+
+def _by_encounters(
+    data: Dataset, users: Collection[str] | None, progress: Progress | None
+) -> pd.DataFrame:
+    rules = EncounterRules()
+    index = rules.index(data)
+    ids = index.people
+    if users is None:
+        pairs = total_up(index, index.count, progress)[0]
+    else:
+        chosen = ids.categories.get_indexer(data.select(users).users)
+        pairs = totals_of(index, *index.sides_of(chosen)[:2])[0]
+    ends = np.sort([codes(pairs["user_a"]), codes(pairs["user_b"])], axis=0).astype(np.int64)
+    (a, b), once = np.unique(ends, axis=1, return_index=True)
+    if is_listed(data):
+        records = data.encounters.melt(["start", "end"], ["user_a", "user_b"], value_name="user")
+        spans = _joined(records, ids, _CONTACT_SILENCE_S)
+    else:
+        spans = _joined(rules.visits(data), ids, 0)
+    table = _table(ids, a, b, pairs["hours"].to_numpy()[once] * HOUR_S, spans)
+    # Two devices each, at two places at once, can meet twice over.
+    return table.assign(together=table[["together", "observed"]].min(axis=1))
+
+
+def _joined(records: pd.DataFrame, ids: pd.CategoricalDtype, silence_s: float) -> Spans:
+    """Each user's records as spans that are more than this silence apart."""
+    whose, start = codes(records["user"].astype(ids)), to_seconds(records["start"])
+    order = np.lexsort((start, whose))
+    whose, start = whose[order], start[order]
+    end = pd.Series(to_seconds(records["end"])[order]).groupby(whose).cummax().to_numpy()
+    opens = (np.diff(whose, prepend=-1) != 0) | (start > np.roll(end, 1) + silence_s)
+    return whose[opens], start[opens], end[np.roll(opens, -1)]
+
+
+def _table(
+    ids: pd.CategoricalDtype, a: Ints, b: Ints, together_s: Floats, observed: Spans
+) -> pd.DataFrame:
+    whose, start, end = observed
+    bounds, both_s = np.searchsorted(whose, np.arange(len(ids.categories) + 1)), np.zeros(len(a))
+    _add_overlaps(bounds, start, end, a.copy(), b.copy(), both_s)
+    return pd.DataFrame(
+        {
+            "user_a": pd.Categorical.from_codes(a, dtype=ids),
+            "user_b": pd.Categorical.from_codes(b, dtype=ids),
+            "observed": both_s,
+            "together": together_s,
+        }
+    )
+
+
+@njit(nogil=True, cache=True)
+def _add_overlaps(bounds: Ints, start: Floats, end: Floats, a: Ints, b: Ints, both: Floats) -> None:
+    for pair in range(len(a)):
+        i, j = bounds[a[pair]], bounds[b[pair]]
+        while i < bounds[a[pair] + 1] and j < bounds[b[pair] + 1]:
+            both[pair] += max(min(end[i], end[j]) - max(start[i], start[j]), 0.0)
+            if end[i] < end[j]:
+                i += 1
+            else:
+                j += 1

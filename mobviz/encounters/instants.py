@@ -1,0 +1,221 @@
+"""Place individuals at common instants, and find who is within a distance of whom at each.
+
+Instant k of a step is k * step after 1970 UTC. A position is interpolated on the straight line
+between the fixes before and after, since holding the last fix would turn a difference between two
+clocks into a distance.
+"""
+
+from dataclasses import dataclass
+from datetime import timedelta
+
+import numpy as np
+import pandas as pd
+from numba import njit
+
+from mobviz.core import geodesy
+from mobviz.core.errors import InputError
+from mobviz.core.tables import Bools, Floats, Ints, codes, ranges, row_bounds, to_seconds
+from mobviz.runtime.parallel import Progress, thread_map
+
+MAX_POSITIONS = 40_000_000
+MAX_RUNS = 20_000_000
+MAX_CLOSE_MOMENTS = 400_000_000
+
+_TOLERANCE_STEPS = 1.25  # bridges one lost fix, with room for jitter
+_SHORTEST_TOLERANCE = timedelta(seconds=30)
+_BLOCK_POSITIONS = 100_000
+_DEGREES_PER_INSTANT = 400  # more than any two latitudes and a distance differ by
+
+
+@dataclass(frozen=True, eq=False)
+class Positions:
+    """Where individuals were at the instants of one step, in order of individual, then instant."""
+
+    step: timedelta
+    user: Ints  # positions among the categories of the fixes' `user`
+    tick: Ints
+    lat: Floats
+    lon: Floats
+    continues: Bools  # whether the next row is the same individual, one step later
+
+    def metres(self, here: Ints, there: Ints) -> Floats:
+        """The distances between the positions in these rows and those."""
+        return geodesy.distance_m(self.lat[here], self.lon[here], self.lat[there], self.lon[there])
+
+
+@dataclass(frozen=True, eq=False)
+class Runs:
+    """Unbroken runs of instants at which two individuals are close."""
+
+    first_a: Ints  # rows of the positions at the first instant; a is the lower individual
+    first_b: Ints
+    length: Ints  # in instants
+    apart_m: Floats  # the mean distance
+
+    def rows(self) -> tuple[Ints, Ints]:
+        """The two rows of the positions at every instant of every run."""
+        return ranges(self.first_a, self.length), ranges(self.first_b, self.length)
+
+    def take(self, kept: Bools) -> "Runs":
+        return Runs(*(column[kept] for column in vars(self).values()))
+
+
+def usual_tolerance(step: timedelta) -> timedelta:
+    """Half the longest silence that is bridged when comparing at this step."""
+    return max(_TOLERANCE_STEPS * step, _SHORTEST_TOLERANCE)
+
+
+def positions_at(
+    fixes: pd.DataFrame,
+    step: timedelta,
+    tolerance: timedelta | None = None,
+    usable: Bools | None = None,
+) -> Positions:
+    """Interpolate between consecutive fixes that are at most twice `tolerance` apart.
+
+    `usable` has an entry for each fix: whether the way from it to the next may be used.
+    """
+    seconds, step_s = to_seconds(fixes["time"]), step.total_seconds()
+    reach_s = 2 * (tolerance or usual_tolerance(step)).total_seconds()
+    is_leg = np.append(np.diff(seconds) <= reach_s, False)
+    is_leg[row_bounds(fixes["user"]) - 1] = False
+    if usable is not None:
+        is_leg &= usable
+    first = np.ceil(seconds / step_s)
+    stop = np.append(first[1:], 0)
+    # An instant that falls on a fix goes to the leg that leaves it or, failing that, arrives.
+    stop[:-1] += ~is_leg[1:] & (first[1:] * step_s == seconds[1:])
+    counts = np.where(is_leg, stop - first, 0).astype(np.int64)
+    size = int(counts.sum())
+    if size > MAX_POSITIONS:
+        raise InputError(
+            f"That would compare over {MAX_POSITIONS:,} positions. Choose a shorter time "
+            "tolerance, fewer individuals or a shorter period."
+        )
+    tick, lat, lon = np.empty(size, np.int64), np.empty(size), np.empty(size)
+    place = fixes["lat"].to_numpy(), fixes["lon"].to_numpy()
+    for column in place:
+        column.flags.writeable = False  # one array type, so the kernel is compiled once
+    _interpolate(seconds, *place, counts, step_s, tick, lat, lon)
+    user = np.repeat(codes(fixes["user"]), counts)
+    continues = np.zeros(size, bool)
+    continues[:-1] = (tick[1:] == tick[:-1] + 1) & (user[1:] == user[:-1])
+    return Positions(step, user, tick, lat, lon, continues)
+
+
+def close_runs(
+    positions: Positions,
+    distance_m: float,
+    involving: tuple[Bools, ...] = (),
+    progress: Progress | None = None,
+) -> Runs:
+    """Every run of instants at which two individuals are within the distance, in no set order.
+
+    Each of `involving` marks some individuals, and a pair counts only with one of each.
+    """
+    marks = np.zeros(len(positions.user), np.uint8)
+    for bit, marked in enumerate(involving):
+        marks |= (marked.astype(np.uint8) << bit)[positions.user]
+    arrays = positions.lat, positions.lon, positions.continues, marks, 2 ** len(involving) - 1
+    by_tick = np.argsort(positions.tick, kind="stable")
+    ticks = positions.tick[by_tick]
+    cuts = np.unique(np.searchsorted(ticks, ticks[_BLOCK_POSITIONS::_BLOCK_POSITIONS]))
+    runs, moments = [0], [0]  # of each finished block
+
+    def search(block: Ints) -> Floats:
+        instant = np.cumsum(np.diff(positions.tick[block], prepend=0) != 0)
+        key = instant * _DEGREES_PER_INSTANT + positions.lat[block]
+        order = np.argsort(key)
+        found, room = np.empty((0, 4)), len(block) + 1
+        while len(found) < room:
+            found = np.empty((room, 4))
+            spare = MAX_CLOSE_MOMENTS - sum(moments)
+            count, close = _sweep(key[order], block[order], *arrays, distance_m, spare, found)
+            if close > spare or sum(runs) + count > MAX_RUNS:
+                raise InputError(
+                    f"Pairs are that close in over {MAX_RUNS:,} spells or at over "
+                    f"{MAX_CLOSE_MOMENTS:,} moments. Choose a shorter distance, fewer "
+                    "individuals or a shorter period."
+                )
+            room = 8 * room if count == room else room
+        runs.append(count)
+        moments.append(close)
+        return found[:count].copy()
+
+    found = np.concatenate(thread_map(search, np.split(by_tick, cuts), progress))
+    first_a, first_b, length = found[:, :3].T.astype(np.int64)
+    return Runs(first_a, first_b, length, found[:, 3] / length)
+
+
+@njit(nogil=True, cache=True)
+def _interpolate(
+    seconds: Floats,
+    fix_lat: Floats,
+    fix_lon: Floats,
+    counts: Ints,
+    step_s: float,
+    tick: Ints,
+    lat: Floats,
+    lon: Floats,
+) -> None:
+    row = 0
+    for fix in range(len(counts)):
+        for k in range(counts[fix]):
+            tick[row] = np.ceil(seconds[fix] / step_s) + k
+            along = (tick[row] * step_s - seconds[fix]) / (seconds[fix + 1] - seconds[fix])
+            east = geodesy.longitude_near(fix_lon[fix + 1] - fix_lon[fix], 0.0)
+            lat[row] = fix_lat[fix] + along * (fix_lat[fix + 1] - fix_lat[fix])
+            lon[row] = geodesy.longitude_near(fix_lon[fix] + along * east, 0.0)
+            row += 1
+
+
+@njit(nogil=True, cache=True)
+def _sweep(
+    key: Floats,
+    rows: Ints,
+    lat: Floats,
+    lon: Floats,
+    continues: Bools,
+    marks: np.ndarray,
+    all_marks: int,
+    distance_m: float,
+    most_moments: int,
+    found: Floats,
+) -> tuple[int, int]:
+    """Follow each run that begins in these rows, which are sorted by instant and latitude.
+
+    A run is found where it begins and followed from there, so blocks of instants need not be
+    joined. Returns the runs written to `found`, until it is full, and their close moments.
+    """
+    band = distance_m / geodesy.METRES_PER_DEGREE
+    count, moments = 0, 0
+    for i in range(len(rows)):
+        # No way between two close points comes nearer a pole than this.
+        shrink = np.cos(np.radians(min(abs(lat[rows[i]]) + band, 90.0)))
+        for j in range(i + 1, len(rows)):
+            if key[j] - key[i] > min(band, 180.0):
+                break
+            a, b = min(rows[i], rows[j]), max(rows[i], rows[j])
+            if abs(geodesy.longitude_near(lon[a] - lon[b], 0.0)) * shrink > band:
+                continue
+            if marks[a] | marks[b] != all_marks:
+                continue
+            if (
+                continues[a - 1]
+                and continues[b - 1]
+                and geodesy.distance_m(lat[a - 1], lon[a - 1], lat[b - 1], lon[b - 1]) <= distance_m
+            ):
+                continue
+            k, total_m = 0, 0.0
+            while k == 0 or (continues[a + k - 1] and continues[b + k - 1]):
+                apart_m = geodesy.distance_m(lat[a + k], lon[a + k], lat[b + k], lon[b + k])
+                if apart_m > distance_m:
+                    break
+                k, total_m = k + 1, total_m + apart_m
+            if k:
+                found[count, 0], found[count, 1], found[count, 2] = a, b, k
+                found[count, 3] = total_m
+                count, moments = count + 1, moments + k
+                if count == len(found) or moments > most_moments:
+                    return count, moments
+    return count, moments
