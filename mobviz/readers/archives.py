@@ -1,30 +1,22 @@
 """Open archives in memory. Member names are only labels and never touch the disk."""
 
-import bz2
-import gzip
-import lzma
 import re
 import tarfile
-import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from io import BytesIO
-from typing import Any
-from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
+from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
+
+from xopen import xopen
 
 from mobviz.core.errors import InputError
 from mobviz.readers.limits import Budget
 
 Member = tuple[str, Callable[[], bytes]]
 
-SUFFIX = re.compile(r"\.(zip|tar|tgz|gz|bz2|xz)$", re.IGNORECASE)
-_DECOMPRESSORS: dict[bytes, Callable[[BytesIO], Any]] = {
-    b"\x1f\x8b": gzip.open,
-    b"BZh9": bz2.open,
-    b"\xfd7zXZ": lzma.open,
-}
-_DAMAGE = (BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError, OSError, ValueError)
+SUFFIX = re.compile(r"\.(zip|tar|tgz|gz|bz2|xz|zstd?)$", re.IGNORECASE)
+_COMPRESSED = re.compile(rb"\x1f\x8b|BZh[1-9][1\x17]|\xfd7zXZ|\x28\xb5\x2f\xfd")
 _CHUNK_BYTES = 2**20
 _MOST_HELD_UNMEASURED = 2**27
 _SURE_SHARE = 0.8
@@ -39,14 +31,13 @@ def is_tar(content: bytes) -> bool:
 
 
 def is_compressed(content: bytes) -> bool:
-    return content.startswith(tuple(_DECOMPRESSORS))
+    return bool(_COMPRESSED.match(content))
 
 
 def decompress(name: str, content: bytes, budget: Budget) -> bytes:
     """A stream does not state its size, so a large one is measured before it is held."""
-    opener = next(each for magic, each in _DECOMPRESSORS.items() if content.startswith(magic))
     chunks, size = [], 0
-    with _refusing_damage(name), opener(packed := BytesIO(content)) as stream:
+    with _refusing_damage(name), xopen(packed := BytesIO(content), "rb", threads=0) as stream:
         while chunk := stream.read(_CHUNK_BYTES):
             size += len(chunk)
             budget.check(name, size=size)
@@ -58,7 +49,7 @@ def decompress(name: str, content: bytes, budget: Budget) -> bytes:
         if size <= _MOST_HELD_UNMEASURED:
             return b"".join(chunks)
         chunks.clear()
-        stream.seek(0)
+    with xopen(BytesIO(content), "rb", threads=0) as stream:
         return stream.read(size)
 
 
@@ -105,7 +96,7 @@ def _unzip(name: str, archive: ZipFile, entry: ZipInfo) -> bytes:
 def _refusing_damage(name: str) -> Iterator[None]:
     try:
         yield
-    except InputError:
+    except (InputError, MemoryError):
         raise
-    except (*_DAMAGE, NotImplementedError) as error:
+    except Exception as error:  # each decompressor has errors of its own
         raise InputError(f"{name} is cut off or damaged. Copy or download it again.") from error

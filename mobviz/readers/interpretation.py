@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from mobviz.core.tables import MICROS_PER_SECOND, Bools, Floats
+from mobviz.readers.quality import flagged_rows, with_argos_errors
 from mobviz.readers.questions import Question
 from mobviz.readers.raw import RawTable
 from mobviz.readers.recognition import Roles
@@ -16,7 +17,7 @@ from mobviz.readers.values.dates import BARE, INSTANT, NO_TIME, AmbiguousDates
 from mobviz.readers.values.numbers import to_duration_seconds, to_numbers
 from mobviz.readers.values.text import Column, is_blank, to_ids, to_text
 from mobviz.readers.values.times import Times, is_time_of_day, to_times, with_dates
-from mobviz.readers.values.words import is_true, says, session_status
+from mobviz.readers.values.words import is_true, session_status
 from mobviz.readers.vocabulary import normalise, unit_scale, words
 
 _DAY_MICROS = 86_400 * MICROS_PER_SECOND
@@ -46,9 +47,9 @@ class Interpretation:
 
     def run(self, table_number: int) -> Rows:
         self._columns["origin"] = self.table.numbers() + table_number * ROWS_PER_TABLE
-        self._faults += [(reason, rows, None) for reason, rows in self.table.faults.items()]
+        flagged = flagged_rows(self.table, self.roles)
+        self._faults += [(reason, rows, None) for reason, rows in flagged.items()]
         try:
-            self._note_movebank_outliers()
             self._read_ids()
             self._read_times()
             self._read_positions()
@@ -66,13 +67,6 @@ class Interpretation:
             if not if_given:
                 self._faults.append((f"no {what}", is_unread & is_empty, None))
             self._faults.append((f"unreadable {what}", is_unread & ~is_empty, role))
-
-    def _note_movebank_outliers(self) -> None:
-        cells = self.table.cells
-        names = {normalise(name): name for name in cells.column_names}
-        if "locationlat" in names and "visible" in names:
-            is_hidden = says(cells[names["visible"]], "false|0")
-            self._faults.append(("marked as an outlier in the file", is_hidden, None))
 
     def _read_ids(self) -> None:
         is_located = self.roles.keys() >= {"lat", "lon"} or "point" in self.roles
@@ -145,17 +139,10 @@ class Interpretation:
         return self.table.is_utc or says_so or normalise(name) == defined
 
     def _read_positions(self) -> None:
-        if "point" in self.roles:
-            sources = ("point", "point")
-            lat, lon = positions.from_points(self._cells("point"))
-        elif "lat" in self.roles and "lon" in self.roles:
-            sources = ("lat", "lon")
-            lat, lon = (
-                self._scaled(role, positions.to_degrees(self._cells(role))) for role in sources
-            )
-        else:
+        sources = ("point", "point") if "point" in self.roles else ("lat", "lon")
+        if not self.roles.keys() >= set(sources):
             return
-        lon = positions.checked_longitudes(lat, lon)
+        lat, lon = positions.read_positions(self.table, self.roles, self.crs)
         is_sound = (np.abs(lat) <= 90) & (np.abs(lon) <= 180)
         if not is_sound.all():
             if self.kind == "places" or "place" not in self.roles:
@@ -168,7 +155,8 @@ class Interpretation:
         self._columns |= {"lat": lat, "lon": lon}
 
     def _read_measures(self) -> None:
-        if self.roles.keys().isdisjoint(("alt", "accuracy", "count", "duration", "declared")):
+        measures = ("alt", "accuracy", "argos_class", "count", "duration", "declared")
+        if self.roles.keys().isdisjoint(measures):
             return
         mark = self.table.decimal_mark
         if "lat" in self.roles:
@@ -176,6 +164,9 @@ class Interpretation:
         for role in (role for role in ("alt", "accuracy", "count") if role in self.roles):
             values = self._scaled(role, to_numbers(self._cells(role), mark))
             self._columns[role] = np.where(np.isfinite(values), values, np.nan)
+        if "argos_class" in self.roles:
+            stated_m = self._columns.get("accuracy", np.nan)
+            self._columns["accuracy"] = with_argos_errors(stated_m, self._cells("argos_class"))
         if "alt" in self.roles:
             self._columns["alt"] = _without_placeholder_zeros(self._columns["alt"])
         if "count" in self.roles:

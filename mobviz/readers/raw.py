@@ -30,6 +30,7 @@ class RawTable:
     decimal_mark: str | None = "."  # None where the format leaves it open
     owner: str | None = None  # the person, where the layout names one
     kind: str | None = None
+    crs: str | None = None  # of the columns x and y, where the file declares it
     faults: Mapping[str, Bools] = field(default_factory=dict)  # reason -> rows to set aside
 
     def numbers(self) -> Ints:

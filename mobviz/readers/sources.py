@@ -3,43 +3,32 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PurePath, PurePosixPath
 from typing import IO, Any, TypeAlias
 
 import pandas as pd
 
 from mobviz.core.errors import InputError
 from mobviz.readers import archives
+from mobviz.readers.formats import FORMATS, shapefile
+from mobviz.readers.formats.content import File
+from mobviz.readers.formats.unsupported import refuse_unsupported
 from mobviz.readers.limits import MAX_NESTING, Budget
 
 OneSource: TypeAlias = str | os.PathLike[str] | pd.DataFrame | IO[bytes]
 Source: TypeAlias = OneSource | Iterable[OneSource] | Mapping[str, bytes | pd.DataFrame]
 
-_DATA_SUFFIX = re.compile(
-    r"^$|\.(csv|tsv|tab|txt|dat|log|plt|gpx|(geo|nd)?json|jsonl|xls[xm]?|ods|parquet|pq|\d+)$"
-)
+_DATA_SUFFIXES = {suffix for each in FORMATS for suffix in each.SUFFIXES} | {*shapefile.SIDECARS}
+_ZIPS_THAT_ARE_ONE_FILE = (".xlsx", ".xlsm", ".xlsb", ".ods", ".numbers", ".npz", ".kmz")
 _SYSTEM_FILE = re.compile(r"(^|/)(\.[^./]|__MACOSX/|~\$|Thumbs\.db$|_SUCCESS$)")
 _COMPANION = re.compile(
     r"(^|[/_ -])(readme|licen[cs]e|notice|citation|changelog)(\.txt)?$"
-    r"|(^|/)(_cabs|labels)\.txt$|reference-data\.csv$",
+    r"|(^|/)(_cabs|labels)\.txt$",
     re.IGNORECASE,
 )
-
-
-@dataclass(frozen=True)
-class File:
-    """`name` is relative to what was given, so it shows nothing of the machine."""
-
-    name: str
-    read: Callable[[], bytes | pd.DataFrame]
-    is_member: bool = False  # found in a folder or archive, not picked by the user
-
-    @property
-    def suffix(self) -> str:
-        return PurePosixPath(archives.SUFFIX.sub("", self.name)).suffix.lower()
 
 
 @dataclass
@@ -58,7 +47,10 @@ def list_files(source: Source, budget: Budget) -> Listing:
     for name, item in given:
         for file in _files_of(name, item, budget):
             _add(file, listing, budget, depth=0)
+    _attach_sidecars(listing)
     if not listing.files:
+        for name in listing.passed_over:
+            refuse_unsupported(File(name, bytes))
         raise InputError(f"{listing.title} holds no data files.")
     seen: Counter[str] = Counter()
     for index, file in enumerate(listing.files):
@@ -76,14 +68,25 @@ def _named(source: Source) -> list[tuple[str, Any]]:
     is_one = isinstance(source, str | bytes | pd.DataFrame) or hasattr(source, "read")
     items: list[Any] = [source] if is_one or not isinstance(source, Iterable) else list(source)
     paths = {_existing(item): None for item in items if isinstance(item, str | os.PathLike)}
-    root = os.path.commonpath([path.parent for path in paths]) if paths else ""
-    named: list[tuple[str, Any]] = [(path.relative_to(root).as_posix(), path) for path in paths]
+    paths |= {sidecar: None for path in paths for sidecar in _beside_shapefile(path)}
+    named: list[tuple[str, Any]] = list(zip(relative_names(paths), paths, strict=True))
     for number, item in enumerate(items, start=1):
         if not isinstance(item, str | os.PathLike):
             label = None if isinstance(item, pd.DataFrame) else getattr(item, "name", None)
             fallback = "table" if len(items) == 1 else f"table {number}"
             named.append((Path(label).name if isinstance(label, str) else fallback, item))
     return named
+
+
+def relative_names(paths: Collection[PurePath]) -> list[str]:
+    """Each path below the deepest folder that all those on its drive share."""
+    roots: dict[str, PurePath] = {}
+    for path in paths:
+        root = roots.get(path.anchor, path.parent)
+        roots[path.anchor] = next(
+            up for up in (root, *root.parents) if path.parent.is_relative_to(up)
+        )
+    return [path.relative_to(roots[path.anchor]).as_posix() for path in paths]
 
 
 def _existing(given: str | os.PathLike[str]) -> Path:
@@ -129,7 +132,7 @@ def _read_path(name: str, path: Path) -> bytes:
 
 def _holds_data(name: str) -> bool:
     suffix = PurePosixPath(name).suffix.lower()
-    is_data = _DATA_SUFFIX.match(suffix) or archives.SUFFIX.match(suffix)
+    is_data = suffix in _DATA_SUFFIXES or suffix[1:].isdecimal() or archives.SUFFIX.match(suffix)
     return bool(is_data) and not _COMPANION.search(name)
 
 
@@ -158,5 +161,38 @@ def _add(file: File, listing: Listing, budget: Budget, depth: int) -> None:
 
 
 def _is_archive(file: File, content: bytes) -> bool:
-    is_workbook = file.suffix in (".xlsx", ".xlsm", ".ods")
-    return archives.is_tar(content) or (archives.is_zip(content) and not is_workbook)
+    is_one_file = file.suffix in _ZIPS_THAT_ARE_ONE_FILE and not file.name.lower().endswith(".zip")
+    return archives.is_tar(content) or (archives.is_zip(content) and not is_one_file)
+
+
+def _beside_shapefile(path: Path) -> list[Path]:
+    if path.suffix.lower() not in shapefile.SUFFIXES:
+        return []
+    spelled = str.upper if path.suffix.isupper() else str.lower
+    return [*filter(Path.is_file, (path.with_suffix(spelled(end)) for end in shapefile.SIDECARS))]
+
+
+def _attach_sidecars(listing: Listing) -> None:
+    """The files of one shapefile become one."""
+    sidecars: dict[str, dict[str, File]] = {}
+    for file in listing.files:
+        if file.suffix in shapefile.SIDECARS:
+            sidecars.setdefault(_stem(file), {})[file.suffix] = file
+    if not sidecars:
+        return
+    listing.files = [
+        replace(file, sidecars=sidecars.pop(_stem(file), {})) if file.suffix == ".shp" else file
+        for file in listing.files
+        if file.suffix not in shapefile.SIDECARS
+    ]
+    for file in (file for strays in sidecars.values() for file in strays.values()):
+        if not file.is_member:
+            raise InputError(
+                f"{file.name} is part of a shapefile. "
+                "Give its .shp, .shx, .dbf and .prj together, or in one zip."
+            )
+        listing.passed_over.append(file.name)
+
+
+def _stem(file: File) -> str:
+    return file.name.rpartition(".")[0].lower()

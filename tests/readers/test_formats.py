@@ -27,7 +27,7 @@ GPX = """<?xml version="1.0" encoding="UTF-8"?>
 ONE_FIX = {
     "scikit-mobility": "lat,lng,datetime,uid\n40.7,-74,2024-03-01 07:00:00,007",
     "trackintel": "id;user_id;tracked_at;geom\n0;007;2024-03-01T12:00:00Z;POINT (-74 40.7)",
-    "MovingPandas": "t,trajectory_id,X,Y\n2024-03-01 12:00:00+00,007,-74,40.7",
+    "MovingPandas": "t,trajectory_id,geometry\n2024-03-01 12:00:00+00,007,POINT (-74 40.7)",
     "Movebank": "event-id,visible,timestamp,location-long,location-lat,tag-local-identifier,"
     "individual-local-identifier,study-local-timestamp\n"
     "1,true,2024-03-01 12:00:00.000,-74,40.7,tag,007,2024-03-01 07:00:00.000\n"

@@ -1,55 +1,60 @@
-"""Bytes to raw tables, one module a format."""
+"""Bytes to raw tables. A format is one module and one line of `FORMATS`."""
 
-import re
-from codecs import BOM_UTF16_BE, BOM_UTF16_LE
+from typing import Protocol
 
-import pandas as pd
-
-from mobviz.core.errors import InputError
-from mobviz.readers.archives import is_zip
-from mobviz.readers.formats import cabspotting, delimited, frames, geolife, gpx, json_records, xlsx
+from mobviz.readers.formats import (
+    cabspotting,
+    delimited,
+    frames,
+    geojson,
+    geolife,
+    geopackage,
+    gpx,
+    json_records,
+    kml,
+    parquet,
+    shapefile,
+    timeline,
+    xlsx,
+)
+from mobviz.readers.formats.content import Content, File
+from mobviz.readers.formats.unsupported import refuse_unsupported
 from mobviz.readers.limits import Budget
-from mobviz.readers.raw import NotMobilityData, RawTable
-from mobviz.readers.sources import File
+from mobviz.readers.raw import RawTable
 
-_HEAD_BYTES = 4096
-_CONTROL_BYTES = re.compile(rb"[\x00-\x08\x0e-\x1a]")
+
+class Format(Protocol):
+    """What a format's module defines."""
+
+    @property
+    def SUFFIXES(self) -> tuple[str, ...]:
+        """The endings of the files in a folder or archive that are worth opening."""
+
+    def fits(self, content: Content) -> bool:
+        """Judged by the content where it can be, since endings often lie."""
+
+    def read(self, content: Content) -> list[RawTable]: ...
+
+
+# The first that fits is used. Binary formats come first, since the others decode the bytes.
+FORMATS: tuple[Format, ...] = (
+    frames,
+    parquet,
+    geopackage,
+    shapefile,
+    kml,
+    xlsx,
+    gpx,
+    geojson,
+    timeline,
+    json_records,
+    geolife,
+    cabspotting,
+    delimited,
+)
 
 
 def read_tables(file: File, budget: Budget) -> list[RawTable]:
-    """The format is told by content, since extensions often lie."""
-    name, content = file.name, file.read()
-    if isinstance(content, pd.DataFrame):
-        return [frames.read_frame(name, content)]
-    if content.startswith(b"PAR1"):
-        return [frames.read_parquet(name, content, budget)]
-    if content.startswith(b"\xd0\xcf\x11\xe0") or file.suffix == ".ods":
-        raise InputError(f"{name} is an xls, ods or encrypted workbook. Save it as xlsx or CSV.")
-    if is_zip(content):
-        return xlsx.read(name, content, budget)
-    content = as_utf8(name, content)
-    head = content[:_HEAD_BYTES].lstrip()
-    if not head and not content.strip():
-        raise NotMobilityData(f"{name} is empty.")
-    if file.suffix == ".gpx" or re.match(rb"<(\?xml|!|gpx|kml|html)", head, re.IGNORECASE):
-        return [gpx.read(name, content)]
-    if file.suffix.endswith("json") or re.match(rb'\{\s*["}]|\[\s*[{\[\]]', head):
-        return json_records.read(name, content, budget)
-    if geolife.fits(head):
-        return [geolife.read(name, content)]
-    if cabspotting.fits(name, head):
-        return [cabspotting.read(name, content)]
-    return [delimited.read(name, content, budget)]
-
-
-def as_utf8(name: str, content: bytes) -> bytes:
-    head = content[:_HEAD_BYTES]
-    is_wide = head.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
-    if not is_wide and len(_CONTROL_BYTES.findall(head)) > len(head) / 30:
-        raise InputError(f"{name} is a binary file, not a table or a track.")
-    if content.isascii():
-        return content
-    from bs4 import UnicodeDammit  # slow to import, and most files do without
-
-    text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup
-    return (text or "").encode()
+    content = Content.of(file, budget)
+    refuse_unsupported(file, content.head)
+    return next(each for each in FORMATS if each.fits(content)).read(content)

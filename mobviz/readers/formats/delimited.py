@@ -10,33 +10,42 @@ import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
 from mobviz.core.errors import InputError
+from mobviz.readers.formats.content import Content
 from mobviz.readers.formats.header import TOP_ROWS, Header, find_header
-from mobviz.readers.limits import Budget
-from mobviz.readers.raw import RawTable, distinct_names, text_table
+from mobviz.readers.raw import NotMobilityData, RawTable, distinct_names, text_table
 from mobviz.readers.values.text import matches
+
+SUFFIXES = ("", ".csv", ".tsv", ".tab", ".txt", ".dat", ".log")
 
 _FORMATS = {"\t": "TSV", ";": "CSV", ",": "CSV", "|": "CSV", " ": "text"}
 _TOP_BYTES = 2**16
 _LEAST_BYTES_FOR_THREADS = 2**22
 
 
-def read(name: str, content: bytes, budget: Budget) -> RawTable:
-    lines = _top_lines(content)
+def fits(content: Content) -> bool:
+    return True
+
+
+def read(content: Content) -> list[RawTable]:
+    name, text = content.name, content.text
+    if not content.text_head and not text.strip():
+        raise NotMobilityData(f"{name} is empty.")
+    lines = _top_lines(text)
     delimiter = _delimiter(lines)
     if delimiter == " ":
-        content = _single_spaced(content, lines)
+        text = _single_spaced(text, lines)
     elif any(f'{delimiter} "' in line for line in lines):
-        content = re.sub(rb'(%b) +"' % re.escape(delimiter.encode()), rb'\1"', content)
-    lines = _top_lines(content)
+        text = re.sub(rb'(%b) +"' % re.escape(delimiter.encode()), rb'\1"', text)
+    lines = _top_lines(text)
     rows = _split(lines, delimiter)
     header = find_header(rows)
     names = _names_for_rows(name, header, rows[header.rows_above_data :])
-    budget.spend_on_table(
-        name, rows=count_lines(content), columns=len(names), paid_bytes=len(content)
+    content.budget.spend_on_table(
+        name, rows=count_lines(text), columns=len(names), paid_bytes=len(text)
     )
-    table = parse(name, content, names, delimiter, skip=header.rows_above_data)
+    table = parse(name, text, names, delimiter, skip=header.rows_above_data)
     mark = "." if delimiter == "," else None
-    return replace(table, has_header=header.is_written, decimal_mark=mark)
+    return [replace(table, has_header=header.is_written, decimal_mark=mark)]
 
 
 def parse(

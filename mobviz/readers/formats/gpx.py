@@ -1,42 +1,39 @@
-"""GPX tracks. Entities are refused, so a file can reach nothing outside itself."""
+"""GPX tracks."""
 
-from io import StringIO
+import re
 
 import numpy as np
-from defusedxml import DefusedXmlException
-from defusedxml.ElementTree import ParseError, iterparse
+import pyarrow as pa
 
-from mobviz.core.errors import InputError
-from mobviz.readers.raw import NotMobilityData, RawTable, text_table
+from mobviz.readers.formats.content import Content
+from mobviz.readers.formats.geometry import BESIDE_A_TRACK
+from mobviz.readers.raw import NotMobilityData, RawTable, distinct_names, text_table
+
+SUFFIXES = (".gpx",)
 
 
-def read(name: str, content: bytes) -> RawTable:
-    rows, tags = [], []
-    try:
-        for _, element in iterparse(StringIO(content.decode().lstrip())):
-            if (tag := _local(element.tag)) in ("trkpt", "rtept", "wpt"):
-                inner = {_local(child.tag): child.text for child in element}
-                rows.append(
-                    (inner.get("time"), *map(element.get, ("lat", "lon")), inner.get("ele"))
-                )
-                tags.append(tag)
-                element.clear()
-    except DefusedXmlException as error:
-        raise InputError(f"{name} declares XML entities, which are not allowed.") from error
-    except ParseError as error:
-        raise InputError(f"{name} is cut off or is not valid XML ({error}).") from error
+def fits(content: Content) -> bool:
+    is_xml = re.match(rb"<(\?xml|!|gpx)", content.text_head, re.IGNORECASE)
+    return content.file.suffix in SUFFIXES or bool(is_xml)
+
+
+def read(content: Content) -> list[RawTable]:
+    rows, track_numbers, tracks = [], [], list[str]()
+    for element in content.elements():
+        if element.tag in ("trkpt", "rtept", "wpt"):
+            position = map(element.get, ("lat", "lon"))
+            rows.append((element.findtext("time"), *position, element.findtext("ele")))
+            track_numbers.append(len(tracks) if element.tag == "trkpt" else None)
+            element.clear()
+        elif element.tag == "trk":
+            tracks.append(element.findtext("name") or f"track {len(tracks) + 1}")
     if not rows:
-        raise NotMobilityData(f"{name} is XML, but holds no GPX points.")
+        raise NotMobilityData(f"{content.name} is XML, but holds no GPX or KML points.")
+    cells = text_table(["time", "lat", "lon", "ele"], rows)
+    if len(tracks) > 1:
+        names = pa.array([*distinct_names(tracks), None])
+        cells = cells.append_column("track", names.take(pa.array(track_numbers, pa.int64())))
     # The time of a waypoint is when it was saved, which need not be when anyone was there.
-    is_marker = (np.array(tags) != "trkpt") & ("trkpt" in tags)
-    return RawTable(
-        file=name,
-        format="GPX",
-        cells=text_table(["time", "lat", "lon", "ele"], rows),
-        is_utc=True,
-        faults={"waypoint or route point beside a track": is_marker},
-    )
-
-
-def _local(tag: str) -> str:
-    return tag.rpartition("}")[2]
+    is_marker = np.array([number is None for number in track_numbers])
+    faults = {BESIDE_A_TRACK: is_marker & ~is_marker.all()}
+    return [RawTable(file=content.name, format="GPX", cells=cells, is_utc=True, faults=faults)]

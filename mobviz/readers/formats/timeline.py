@@ -1,64 +1,97 @@
-"""Google's Timeline: Takeout's Records.json and the exports of Android and iOS."""
+"""Google's Timeline: Records.json and monthly files, and exports from Android and iOS."""
 
 import re
 from collections.abc import Iterator
 from datetime import datetime, timedelta
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from mobviz.readers.formats.content import Content
 from mobviz.readers.raw import NotMobilityData, RawTable, text_table
+
+SUFFIXES = (".json",)
 
 Row = tuple[Any, ...]
 
-_FORMAT = "Google Timeline"
-_FIX_COLUMNS = ("time", "lat", "lon", "altitude", "accuracy")
+_LISTS = {"locations", "semanticSegments", "rawSignals", "timelineObjects"}
+_FIX_COLUMNS = ("time", "lat", "lon", "altitude", "accuracy", "deviceTag")
 _VISIT_COLUMNS = ("start", "end", "place", "lat", "lon")
 _LAT_LON = re.compile(r"(-?[\d.]+)°?, ?(-?[\d.]+)")
 
 
-def slimmed(record: dict[str, Any]) -> dict[str, Any]:
-    """Most of a Records.json is nested sensor readings, dropped as it is parsed."""
-    if "latitudeE7" not in record:
-        return record
-    return {key: value for key, value in record.items() if not isinstance(value, list | dict)}
-
-
-def fits(document: Any) -> bool:
+def fits(content: Content) -> bool:
+    document = content.document
     if isinstance(document, dict):
-        return bool(document.keys() & {"locations", "semanticSegments", "rawSignals"})
+        return not _LISTS.isdisjoint(document)
     parts = {"timelinePath", "visit", "activity"}
-    return any("startTime" in each and each.keys() & parts for each in document[:100])
+    first = document[:100] if isinstance(document, list) else []
+    return any(isinstance(one, dict) and "startTime" in one and one.keys() & parts for one in first)
 
 
-def read(name: str, document: Any) -> list[RawTable]:
+def read(content: Content) -> list[RawTable]:
+    document = content.document
     if isinstance(document, list):
         document = {"semanticSegments": document}
-    segments = document.get("semanticSegments", [])
-    fixes = [_record(each) for each in document.get("locations", [])]
-    fixes += [fix for segment in segments for fix in _segment_fixes(segment)]
-    fixes += [
-        _signal(each["position"]) for each in document.get("rawSignals", []) if "position" in each
-    ]
-    visits = [segment for segment in segments if "visit" in segment]
-    tables = []
-    if fixes:
-        cells = text_table(_FIX_COLUMNS, fixes)
-        tables.append(RawTable(file=name, format=_FORMAT, cells=cells, is_utc=True))
+    with content.refusing_malformed_records():
+        fixes, (visits, is_inner) = list(_fixes(document)), _visits(document)
+    table = partial(RawTable, file=content.name, format="Google Timeline", is_utc=True)
+    tables = [table(cells=text_table(_FIX_COLUMNS, fixes))] if fixes else []
     if visits:
-        cells = text_table(_VISIT_COLUMNS, [_visit(each) for each in visits])
-        is_inner = np.array([str(each["visit"].get("hierarchyLevel", 0)) != "0" for each in visits])
-        faults = {"visit nested in another": is_inner}
-        tables.append(RawTable(file=name, format=_FORMAT, cells=cells, is_utc=True, faults=faults))
+        faults = {"visit nested in another": np.array(is_inner)}
+        tables.append(table(cells=text_table(_VISIT_COLUMNS, visits), faults=faults))
     if not tables:
-        raise NotMobilityData(f"{name} is a Timeline export with no positions in it.")
+        raise NotMobilityData(f"{content.name} is a Timeline export with no positions in it.")
     return tables
 
 
+def _fixes(document: dict[str, Any]) -> Iterator[Row]:
+    yield from map(_record, document.get("locations", []))
+    for segment in document.get("semanticSegments", []):
+        yield from _segment_fixes(segment)
+    yield from (_signal(each) for each in _all(document, "rawSignals", "position"))
+    for journey in _all(document, "timelineObjects", "activitySegment"):
+        for end, time in zip(("startLocation", "endLocation"), _span(journey), strict=True):
+            yield time, *_at_e7(journey.get(end, {}))
+        yield from map(_record, journey.get("simplifiedRawPath", {}).get("points", []))
+
+
+def _visits(document: dict[str, Any]) -> tuple[list[Row], list[bool]]:
+    """The visits, and whether each lies within another."""
+    segments = [each for each in document.get("semanticSegments", []) if "visit" in each]
+    is_inner = [str(each["visit"].get("hierarchyLevel", 0)) != "0" for each in segments]
+    monthly = [
+        (
+            *_span(visit),
+            visit.get("location", {}).get("placeId"),
+            *_at_e7(visit.get("location", {})),
+        )
+        for visit in _all(document, "timelineObjects", "placeVisit")
+    ]
+    return [*map(_visit, segments), *monthly], is_inner + [False] * len(monthly)
+
+
+def _all(document: dict[str, Any], listed_in: str, key: str) -> list[dict[str, Any]]:
+    return [each[key] for each in document.get(listed_in, []) if key in each]
+
+
 def _record(record: dict[str, Any]) -> Row:
-    lat, lon = (_from_e7(record.get(key)) for key in ("latitudeE7", "longitudeE7"))
-    time = record.get("timestamp") or record.get("timestampMs")
-    return time, lat, lon, record.get("altitude"), record.get("accuracy")
+    accuracy = record.get("accuracy", record.get("accuracyMeters"))
+    measures = record.get("altitude"), accuracy, record.get("deviceTag")
+    return record.get("timestamp") or record.get("timestampMs"), *_at_e7(record), *measures
+
+
+def _span(segment: dict[str, Any]) -> Row:
+    span = segment.get("duration", {})
+    return tuple(
+        span.get(key) or span.get(f"{key}Ms") for key in ("startTimestamp", "endTimestamp")
+    )
+
+
+def _at_e7(record: dict[str, Any]) -> Row:
+    lat = record.get("latitudeE7", record.get("latE7"))
+    return _from_e7(lat), _from_e7(record.get("longitudeE7", record.get("lngE7")))
 
 
 def _from_e7(value: Any) -> Any:

@@ -2,28 +2,35 @@
 
 import re
 from io import BytesIO
+from typing import Any
 
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
 from mobviz.core.errors import InputError
-from mobviz.readers.archives import zip_members
+from mobviz.readers.archives import is_zip, zip_members
+from mobviz.readers.formats.content import Content
 from mobviz.readers.formats.header import TOP_ROWS, find_header
 from mobviz.readers.limits import Budget, check_width
 from mobviz.readers.raw import NotMobilityData, RawTable, as_text, text_table
 
+SUFFIXES = (".xlsx", ".xlsm", ".xls")
+
 _BYTES_PER_SHEET_CELL = 32
 
 
-def read(name: str, content: bytes, budget: Budget) -> list[RawTable]:
-    for member, read_member in zip_members(name, content, budget):
+def fits(content: Content) -> bool:
+    return is_zip(content.head)
+
+
+def read(content: Content) -> list[RawTable]:
+    name, budget = content.name, content.budget
+    for member, read_member in zip_members(name, content.data, budget):
         if member.lower().endswith(".xml"):
             _check_extent(name, read_member(), budget)
     try:
-        book = CalamineWorkbook.from_filelike(BytesIO(content))
+        book = CalamineWorkbook.from_filelike(BytesIO(content.data))
         sheets = {
-            title: book.get_sheet_by_name(title, load_merged_cells=False).to_python(
-                skip_empty_area=False
-            )
+            title: _rows(book.get_sheet_by_name(title, load_merged_cells=True))
             for title in book.sheet_names
         }
     except CalamineError as error:
@@ -44,6 +51,18 @@ def read(name: str, content: bytes, budget: Budget) -> list[RawTable]:
     if not tables:
         raise NotMobilityData(f"{name} is empty.")
     return tables
+
+
+def _rows(sheet: CalamineSheet) -> list[list[Any]]:
+    """A cell that is merged downwards, such as an id beside its fixes, holds for each row."""
+    rows = sheet.to_python(skip_empty_area=False)
+    filled_to: dict[int, int] = {}  # so that overlapping ranges cost no more than the sheet
+    for (top, column), (bottom, _) in sorted(sheet.merged_cell_ranges):
+        if filled_to.get(column, -1) < top < len(rows) and column < len(rows[top]):
+            filled_to[column] = bottom
+            for row in rows[top + 1 : bottom + 1]:
+                row[column] = rows[top][column]
+    return rows
 
 
 def _check_extent(name: str, xml: bytes, budget: Budget) -> None:

@@ -57,9 +57,11 @@ def _decimal_mark(text: Column, otherwise: str | None) -> str:
             return point
     if otherwise or not is_open.any():
         return otherwise or "."
-    if not matches(text, r",|^[+-]?\d+$").any():  # all written to three decimals
-        return "."
+    example = text[is_open.argmax()].as_py()
+    mark, other = ".," if "." in example else ",."
+    whole, decimal = example.replace(mark, ""), f"{float(example.replace(',', '.')):g}"
     raise Question(
-        f"{text[is_open.argmax()].as_py()!r} could have decimals or thousands. "
-        "Save the numbers without thousands separators."
+        f"{example!r} could have decimals or thousands. Choose the decimal mark (. or ,).",
+        "decimal_mark",
+        {f"It is {whole}": {"decimal_mark": other}, f"It is {decimal}": {"decimal_mark": mark}},
     )

@@ -1,22 +1,79 @@
 """Cells as latitudes and longitudes."""
 
-import struct
+import re
+from collections.abc import Mapping
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from tzfpy import get_tz
 
-from mobviz.core.tables import Floats
+from mobviz.core.tables import Floats, from_micros
 from mobviz.readers.questions import Question
+from mobviz.readers.raw import RawTable
+from mobviz.readers.values.crs import (
+    DEGREES,
+    LATITUDE_FIRST,
+    METRES,
+    is_in_degrees,
+    names_degrees,
+    refuse_file_references,
+    to_wgs84,
+)
+from mobviz.readers.values.dates import BARE, NO_TIME
 from mobviz.readers.values.numbers import plain_numbers
 from mobviz.readers.values.text import Column, cast_all, matches, tidy, to_text
+from mobviz.readers.values.times import to_times
+from mobviz.readers.values.words import says
+from mobviz.readers.vocabulary import meaning, unit_scale
+
+Roles = Mapping[str, str]
 
 _ANGLE = (
     r"""^(?P<before>[NSEW+-]?) ?(?P<degrees>[\d.]+) ?[°o]?"""
     r"""(?:[° ] ?(?P<minutes>[\d.]+) ?['′’]?(?: ?(?P<seconds>[\d.]+) ?["′'”]*)?)?"""
     r""" ?(?P<after>[NSEW]?)$"""
 )
-_WKT_POINT = r"(?i)POINT ?Z?M? ?\( ?(?P<lon>[^ )]+) (?P<lat>[^ )]+)"
+_WKT_POINT = r"(?i)POINT ?Z?M? ?\( ?(?P<x>[^ )]+) (?P<y>[^ )]+)"
+_HEX_WKB = r"^0[01][0-9A-Fa-f]{40,}$"
+
+
+def read_positions(table: RawTable, roles: Roles, crs: str | None) -> tuple[Floats, Floats]:
+    """Each row's latitude and longitude in WGS 84, or NaN where it has none.
+
+    A CRS that the file declares comes first. `crs` serves the other tables, except that a
+    projected one leaves columns alone that are named and sized as degrees.
+    """
+    try:
+        lat, lon = _in_wgs84(table, roles, crs)
+        return lat, _checked_longitudes(lat, lon)
+    except Question as question:
+        raise question.about(table.file) from None
+
+
+def _in_wgs84(table: RawTable, roles: Roles, crs: str | None) -> tuple[Floats, Floats]:
+    if is_point := "point" in roles:
+        x, y, _ = point_coordinates(table.cells[roles["point"]])
+        declared, are_x_and_y = _stated_srid(table.cells[roles["point"]]), False
+    else:
+        x, y = _signed(table, roles, "lon"), _signed(table, roles, "lat")
+        # Whoever assigns columns of other names to latitude and longitude has said what they are.
+        names = roles["lon"], roles["lat"]
+        are_x_and_y = all(meaning(name) and not names_degrees(name) for name in names)
+        declared = table.crs if are_x_and_y else None
+    if crs and not declared and not (is_point or are_x_and_y):
+        is_named = names_degrees(roles["lat"]) and _fit_degrees(x, y)
+        crs = None if is_named and (crs == LATITUDE_FIRST or not is_in_degrees(crs)) else crs
+    if not np.isfinite(x + y).any():
+        return y, x
+    if crs := declared or crs:
+        refuse_file_references(table.file, crs)
+        y, x = to_wgs84(x, y, crs)
+    if (are_x_and_y and not crs) or not _fit_degrees(x, y):
+        raise _what_x_and_y_are(x, y)
+    if is_point and not crs:
+        _ask_if_latitude_first(table, roles, x, y)
+    return y, x
 
 
 def to_degrees(column: Column) -> Floats:
@@ -35,13 +92,28 @@ def to_degrees(column: Column) -> Floats:
     return degrees
 
 
-def from_points(column: Column) -> tuple[Floats, Floats]:
-    """Latitudes and longitudes of WKT or WKB points."""
-    if pa.types.is_binary(column.type) or pa.types.is_large_binary(column.type):
-        lon, lat = np.reshape([_wkb_point(each) for each in column.to_pylist()], (-1, 2)).T
-        return lat, lon
-    lon, lat = pc.extract_regex(to_text(column), _WKT_POINT).flatten()
-    return plain_numbers(lat), plain_numbers(lon)
+def point_coordinates(column: Column) -> tuple[Floats, Floats, Floats]:
+    """x, y and z of points written as WKT, WKB or GeoArrow. Other shapes give NaN."""
+    if isinstance(column.type, pa.BaseExtensionType):
+        column = column.cast(column.type.storage_type)
+    missing = np.full(len(column), np.nan)
+    if pa.types.is_struct(column.type):
+        x, y, z = (
+            to_degrees(pc.struct_field(column, axis)) if axis in column.type.names else missing
+            for axis in "xyz"
+        )
+        return x, y, z
+    is_binary = pa.types.is_binary(column.type) or pa.types.is_large_binary(column.type)
+    if is_binary or matches(to_text(column[:100]), _HEX_WKB).any():
+        import shapely  # slow to import, and most files do without
+
+        written = column if is_binary else to_text(column)
+        shapes = shapely.from_wkb(np.asarray(written), on_invalid="ignore")
+        is_alone = shapely.get_num_geometries(shapes) == 1
+        points = shapely.get_geometry(np.where(is_alone, shapes, None), 0)
+        return shapely.get_x(points), shapely.get_y(points), shapely.get_z(points)
+    x, y = pc.extract_regex(to_text(column), _WKT_POINT).flatten()
+    return plain_numbers(x), plain_numbers(y), missing
 
 
 def decimal_mark_of(column: Column) -> str | None:
@@ -50,19 +122,90 @@ def decimal_mark_of(column: Column) -> str | None:
     return next((mark for mark in ",." if matches(top, rf"\d[{mark}]\d").any()), None)
 
 
-def checked_longitudes(lat: Floats, lon: Floats) -> Floats:
-    """Longitudes from -180 to 180. Refuses columns that cannot be degrees as they are labelled."""
+def _signed(table: RawTable, roles: Roles, role: str) -> Floats:
+    """In the unit that the column's name states, and signed by any column of hemispheres."""
+    values = to_degrees(table.cells[roles[role]])
+    if (scale := unit_scale(roles[role], role)) != 1:
+        values = values / (1 / scale)
+    side, negative = ("north_south", "S|south") if role == "lat" else ("east_west", "W|west")
+    if side not in roles:
+        return values
+    size = np.abs(values)
+    if (size > 180).any() and not (size % 100 >= 60).any() and not (size > 18_000).any():
+        values = size // 100 + size % 100 / 60  # degrees and minutes run together, as in NMEA
+    return np.where(says(table.cells[roles[side]], negative), -np.abs(values), values)
+
+
+def _stated_srid(points: Column) -> str | None:
+    """PostGIS writes the CRS into each point."""
+    for point in filter(None, points[:100].to_pylist()):
+        if isinstance(point, str) and (stated := re.match(r"\s*SRID=([1-9]\d*);", point)):
+            return f"EPSG:{stated[1]}"
+        if isinstance(point, str) and (
+            stated := re.match(r"01010000[2Aa]0([0-9A-Fa-f]{8})", point)
+        ):
+            return f"EPSG:{int.from_bytes(bytes.fromhex(stated[1]), 'little')}"
+    return None
+
+
+def _fit_degrees(x: Floats, y: Floats) -> bool:
+    size = np.maximum(np.abs(x), np.abs(y))
+    return np.count_nonzero(size > 360) <= np.count_nonzero(size > 0) / 2
+
+
+def _what_x_and_y_are(x: Floats, y: Floats) -> Question:
+    row = np.nanargmax(np.abs(x) + np.abs(y))
+    example = f"coordinates such as ({x[row]:.10g}, {y[row]:.10g})"
+    local = {"Metres on a local plan": {"crs": METRES}}
+    if not _fit_degrees(x, y):
+        return Question(
+            f"{example} are not degrees. They look like projected metres (UTM, say). "
+            "Give their CRS, such as EPSG:32621.",
+            "crs",
+            local,
+        )
+    return Question(
+        f"x and y {example} could be degrees, metres or grid cells. Give their CRS: {DEGREES} for "
+        f"longitude and latitude, '{METRES}', or the size of a cell, such as '500 m'.",
+        "crs",
+        {"Longitude and latitude": {"crs": DEGREES}, **local},
+    )
+
+
+def _ask_if_latitude_first(table: RawTable, roles: Roles, x: Floats, y: Floats) -> None:
+    """Points have no labels, but their size or the offset of their times can betray the order."""
+    row = int(np.isfinite(x + y).argmax())
+    if not abs(x[row]) <= 90:
+        return
+    doubt = "lie beyond the poles"
+    if not (np.abs(y) > 90).mean() > 0.5:
+        role = next((role for role in ("time", "start") if role in roles), None)
+        if role is None or not abs(y[row]) <= 90:
+            return
+        time = to_times(table.cells[roles[role]][row : row + 1], "dmy")
+        if not 0 < abs(minutes := int(time.offsets[0])) < BARE or time.micros[0] == NO_TIME:
+            return
+        as_written, swapped = (
+            from_micros(time.micros, get_tz(*at) or "UTC")[0].utcoffset().total_seconds() / 60
+            for at in ((x[row], y[row]), (y[row], x[row]))
+        )
+        if as_written == minutes or swapped != minutes:
+            return
+        doubt = "lie in another time zone than their times state"
+    raise Question(
+        f"points such as ({x[row]:g} {y[row]:g}) {doubt}, unless the latitude comes first. Give "
+        f"the CRS as '{LATITUDE_FIRST}' if it does, and as {DEGREES} if not.",
+        "crs",
+        {"Latitude first": {"crs": LATITUDE_FIRST}, "Longitude first": {"crs": DEGREES}},
+    )
+
+
+def _checked_longitudes(lat: Floats, lon: Floats) -> Floats:
+    """Longitudes from -180 to 180. Refuses latitudes and longitudes that look swapped."""
     north, east = np.abs(lat), np.abs(lon)
     if not ((north > 90).any() or (east > 180).any()):
         return lon
     located = np.count_nonzero(np.isfinite(north + east) & (north + east > 0))
-    is_huge = np.isfinite(north + east) & ((north > 360) | (east > 360))
-    if is_huge.sum() > located / 2:
-        row = is_huge.argmax()
-        raise Question(
-            f"coordinates such as ({lat[row]:.10g}, {lon[row]:.10g}) are not degrees. They look "
-            "like projected metres (UTM, say); export them as WGS 84 latitude and longitude."
-        )
     fits_swapped = (north > 90) & (north <= 180) & (east <= 90)
     is_often = fits_swapped.sum() >= max(10, located / 10) and not (east > 90).any()
     if is_often or fits_swapped.sum() >= max(1, located / 2):
@@ -76,11 +219,3 @@ def checked_longitudes(lat: Floats, lon: Floats) -> Floats:
     if not (lon < 0).any() and (crosses or is_past_180.sum() >= located / 2):
         return np.where(is_past_180, lon - 360, lon)  # written from 0 to 360
     return lon
-
-
-def _wkb_point(shape: bytes | None) -> tuple[float, ...]:
-    if shape and len(shape) >= 21:
-        geometry, *position = struct.unpack_from("<Idd" if shape[0] else ">Idd", shape, 1)
-        if geometry in (1, 1001, 0x80000001):
-            return tuple(position)
-    return np.nan, np.nan
