@@ -40,10 +40,10 @@ ONE_FIX = {
             "type": "FeatureCollection",
             "features": [
                 {
-                    "geometry": {"type": shape, "coordinates": [-74, 40.7]},
+                    "geometry": {"type": shape, "coordinates": at},
                     "properties": {"user": "007", "time": "2024-03-01T12:00:00Z"},
                 }
-                for shape in ("Point", "LineString")
+                for shape, at in (("Point", [-74, 40.7]), ("LineString", [[-74, 40], [-74, 41]]))
             ],
         }
     ),
