@@ -9,8 +9,8 @@ import mobviz
 from benchmarks.inputs import Inputs, afresh, described
 from benchmarks.timing import Peer, Work, compare, start_table
 from mobviz.core.tables import codes, to_micros
+from mobviz.core.visits import smooth_ping_pong
 from mobviz.encounters.extraction import PING_PONG, WIFI_MIN_VISIT
-from mobviz.encounters.smoothing import smooth_ping_pong
 
 # Joined on place alone, DuckDB compares all pairs of visits there. Day buckets are its best case.
 INTERVAL_JOIN = """

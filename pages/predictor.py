@@ -1,6 +1,6 @@
 import streamlit as st
 
-from mobviz.encounters.summary import require_encounters
+from mobviz.encounters.extraction import require_encounters
 from mobviz.prediction.explorer import history_of
 from mobviz.ui import selection, session
 from mobviz.ui.compute import compute

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import timedelta
 from itertools import pairwise
 
 import numpy as np
@@ -10,21 +11,24 @@ import pyarrow as pa
 
 from mobviz.batch.job import Job, Outcome, PartsOf, Request, read_all
 from mobviz.batch.parquet import Table
-from mobviz.core.clock import HOUR_S
-from mobviz.core.tables import MICROS_PER_SECOND, Bools, Ints
-from mobviz.encounters.extraction import EncounterIndex, is_listed
-from mobviz.encounters.overlaps import Columns, Overlaps
-from mobviz.encounters.summary import require_encounters
+from mobviz.core.tables import Bools, Ints
+from mobviz.encounters.extraction import require_encounters
+from mobviz.encounters.index import NO_PLACE, Cohort, EncounterIndex
+from mobviz.encounters.overlaps import Columns, Overlaps, take
+from mobviz.encounters.summary import locate
+from mobviz.encounters.totals import HOUR_US, tally
 
 SIDES_PER_PART = 2_000_000  # an encounter has two
 VISITS_PER_SWEEP = 4_000_000
 
 
 @dataclass(frozen=True, eq=False)
-class _Ids:
+class _Shared:
     people: pa.Array
     places: pa.Array
     is_chosen: Bools
+    cohort: Cohort
+    shortest: timedelta
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,9 +41,9 @@ class _Stretch:
     end: Ints
     carried: int
 
-    def encounters(self, is_chosen: Bools) -> Columns:
+    def encounters(self, is_chosen: Bools, shortest: timedelta) -> Columns:
         """Those that begin within the stretch and involve someone chosen, each once."""
-        overlaps = Overlaps.of(self.user, self.place, self.start, self.end)
+        overlaps = Overlaps.of(self.user, self.place, self.start, self.end, shortest)
         is_own = is_chosen[overlaps.user]
         if is_own.all():
             return overlaps.met_on_arrival(np.arange(self.carried, len(self.user)))
@@ -55,9 +59,11 @@ class Encounters(Job):
     def __init__(self, request: Request) -> None:
         self._request, self.facts = request, {}
         self._listed: EncounterIndex | None = None
-        if is_listed(request.data):
-            self._listed = require_encounters(request.data, request.settings.for_encounters())
+        self._rules = request.settings.for_encounters()
+        if self._rules.source(request.data) != "visits":
+            self._listed = require_encounters(request.data, self._rules)
         source = self._listed or request.visits
+        self._cohort = source.cohort
         self._people, self._places = source.people.categories, source.places.categories
         self._chosen = self._people.get_indexer(request.people)
         self._is_chosen = np.bincount(self._chosen, minlength=len(self._people)) > 0
@@ -69,17 +75,15 @@ class Encounters(Job):
             self.size, self.unit = int(self._visits_at.sum()), "visits"
             self.facts = {"visits_from": request.data.visit_source}
 
-    def shared(self) -> _Ids:
-        people, places = (
-            pa.array(ids.tolist(), pa.string()) for ids in (self._people, self._places)
-        )
-        return _Ids(people, places, self._is_chosen)
+    def shared(self) -> _Shared:
+        people = pa.array(self._people.tolist(), pa.string())
+        places = pa.array(self._places.tolist(), pa.string(), mask=self._places == NO_PLACE)
+        return _Shared(people, places, self._is_chosen, self._cohort, self._rules.min_encounter)
 
     def parts(self) -> Iterator[tuple[int, _Stretch | Columns]]:
         if self._listed:
             for rows in _cut(np.full(self.size, 2), SIDES_PER_PART):
-                a, b, place, start, end = (column[rows] for column in self._columns)
-                yield len(a), (a, b, place, start, end)
+                yield rows.stop - rows.start, take(self._columns, rows)
             return
         for places in _cut(self._visits_at, VISITS_PER_SWEEP):
             is_swept = np.zeros(len(self._places), dtype=bool)
@@ -91,9 +95,10 @@ class Encounters(Job):
             yield 0, (none, none, none, none, none)
 
     @staticmethod
-    def work(shared: _Ids, packed: _Stretch | Columns) -> dict[str, Table]:
-        found = packed.encounters(shared.is_chosen) if isinstance(packed, _Stretch) else packed
-        a, b, place, start, end = found
+    def work(shared: _Shared, packed: _Stretch | Columns) -> dict[str, Table]:
+        if isinstance(packed, _Stretch):
+            packed = packed.encounters(shared.is_chosen, shared.shortest)
+        a, b, place, start, end = shared.cohort.cut(packed)
         instants = pa.timestamp("us", "UTC")
         listed = {
             "user_a": shared.people.take(a),
@@ -102,21 +107,24 @@ class Encounters(Job):
             "start": pa.array(start, instants),
             "end": pa.array(end, instants),
         }
-        sides = _tally(np.concatenate([a, b]), np.tile(place, 2), np.tile(end - start, 2))
+        both = place.repeat(2), np.column_stack([a, b]).ravel(), (end - start).repeat(2)
+        sums = tally(*both, len(shared.people))
+        sides = pd.DataFrame(sums, columns=["place", "user", "encounters", "micros"])
         return {"encounters": pa.table(listed), "meeting_places": sides}
 
     def finish(self, parts_of: PartsOf) -> Outcome:
         sides = read_all(parts_of("meeting_places"))
         at_places = sides.groupby("place")[["encounters", "micros"]].sum() // 2
         own = sides[self._is_chosen[sides["user"]]].groupby(["user", "place"]).sum()
-        by_person = own.groupby("user").sum().assign(places=own.groupby("user").size())
-        at_places = at_places.assign(people=own.groupby("place").size())
-        located = self._request.data.places.astype({"place": str}).drop_duplicates("place")
-        places = self._named(at_places).merge(located[["place", "lat", "lon"]], "left", "place")
+        placed = own[self._places[own.index.get_level_values("place")] != NO_PLACE]
+        by_person = own.groupby("user").sum().reindex(self._chosen, fill_value=0)
+        by_person["places"] = placed.groupby("user").size().reindex(self._chosen, fill_value=0)
+        at_places = at_places.join(placed.groupby("place").size().rename("people"), how="inner")
+        places = locate(self._named(at_places), self._request.data)
         return {
             "encounters": [],
-            "meeting_places": [self._named(own)],
-            "encounter_totals": [self._named(by_person.reindex(self._chosen, fill_value=0))],
+            "meeting_places": [self._named(placed)],
+            "encounter_totals": [self._named(by_person)],
             "places": [places.sort_values("encounters", ascending=False, kind="stable")],
         }
 
@@ -125,7 +133,7 @@ class Encounters(Job):
         for name, ids in (("user", self._people), ("place", self._places)):
             if name in table:
                 table[name] = ids.take(table[name])
-        return table.assign(hours=table["hours"] / (HOUR_S * MICROS_PER_SECOND))
+        return table.assign(hours=table["hours"] / HOUR_US)
 
 
 def _stretches(overlaps: Overlaps, is_chosen: Bools) -> Iterator[tuple[int, _Stretch]]:
@@ -139,7 +147,8 @@ def _stretches(overlaps: Overlaps, is_chosen: Bools) -> Iterator[tuple[int, _Str
     sides = (overlaps.present + overlaps.arriving)[order] * is_chosen[user]
     for rows in _cut(sides + 1, SIDES_PER_PART):
         opens = np.searchsorted(place, place[rows.start])
-        carried = opens + np.flatnonzero(end[opens : rows.start] > start[rows.start])
+        is_open = end[opens : rows.start] - overlaps.slack > start[rows.start]
+        carried = opens + np.flatnonzero(is_open)
         taken = np.concatenate([carried, np.arange(rows.start, rows.stop)])
         starts = start[taken]
         starts[: len(carried)] = start[rows.start] - 1  # strictly earlier, so that they sort first
@@ -163,15 +172,6 @@ def _cut(weights: Ints, most: int) -> list[slice]:
 
 
 def _by_place(columns: Columns, rows: Ints | None = None) -> Columns:
-    a, b, place, start, end = columns
-    rows = np.arange(len(a)) if rows is None else rows
-    rows = rows[np.lexsort((start[rows], place[rows]))]
-    return a[rows], b[rows], place[rows], start[rows], end[rows]
-
-
-def _tally(user: np.ndarray, place: np.ndarray, micros: Ints) -> pd.DataFrame:
-    group, keys = pd.factorize(user.astype(np.int64) << 32 | place)
-    total = np.zeros(len(keys), dtype=np.int64)
-    np.add.at(total, group, micros)
-    counts = {"encounters": np.bincount(group), "micros": total}
-    return pd.DataFrame({"user": keys >> 32, "place": keys & 0xFFFFFFFF, **counts})
+    _, _, place, start, _ = columns
+    rows = np.arange(len(place)) if rows is None else rows
+    return take(columns, rows[np.lexsort((start[rows], place[rows]))])

@@ -11,8 +11,8 @@ from mobviz.batch.parquet import Table
 from mobviz.batch.settings import Settings
 from mobviz.batch.visits import Visits
 from mobviz.core.errors import InsufficientData
-from mobviz.encounters.extraction import EncounterIndex, is_listed
-from mobviz.encounters.summary import require_encounters
+from mobviz.encounters.extraction import require_encounters
+from mobviz.encounters.index import EncounterIndex
 from mobviz.prediction.evaluation import FEWEST_RECORDS, METRICS, Evaluation, evaluate
 
 _Shared: TypeAlias = tuple[Visits | EncounterIndex, Settings]
@@ -33,7 +33,8 @@ class Predictor(Job):
     def __init__(self, request: Request) -> None:
         data, self._settings, self._people = request.data, request.settings, request.people
         rules = self._settings.for_encounters()
-        self._source = require_encounters(data, rules) if is_listed(data) else request.visits
+        from_visits = rules.source(data) == "visits"
+        self._source = request.visits if from_visits else require_encounters(data, rules)
         self.size, self.facts = len(self._people), {}
         if isinstance(self._source, Visits) and self.size >= FEWEST_FOR_PROCESSES:
             self.bytes_in_a_process = _BYTES_PER_VISIT * len(self._source.user)

@@ -1,6 +1,6 @@
 """Everyone's visits in few bytes, from which the encounters at any places can be found."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from functools import cached_property, partial
@@ -10,8 +10,10 @@ import pandas as pd
 
 from mobviz.core.dataset import Dataset
 from mobviz.core.errors import InsufficientData
-from mobviz.core.tables import Bools, Ints, blocks_of_ids, codes, from_micros, id_type, to_micros
-from mobviz.encounters.extraction import EncounterIndex, EncounterRules, OverlappingVisits
+from mobviz.core.selection import Selection
+from mobviz.core.tables import Bools, Ints, blocks_of_ids, codes, from_micros, to_micros
+from mobviz.encounters.extraction import EncounterRules
+from mobviz.encounters.index import Cohort, EncounterIndex, OverlappingVisits
 from mobviz.encounters.overlaps import Overlaps
 from mobviz.runtime.memory import release_unused
 from mobviz.runtime.parallel import thread_map
@@ -23,29 +25,27 @@ _BLOCK_ROWS = 2**18
 
 @dataclass(frozen=True, eq=False)
 class Visits:
-    """Sorted by user. Users and places are positions among `people` and `places`."""
+    """Sorted by user. Users and places are positions among the cohort and `places`."""
 
     user: np.ndarray
     place: np.ndarray
     start: Ints
     end: Ints
-    people: pd.CategoricalDtype
+    cohort: Cohort
     places: pd.CategoricalDtype
-    timezone: str
-    user_timezones: Mapping[str, str]
+    shortest: timedelta  # of an encounter
 
     @classmethod
     def of(cls, data: Dataset, rules: EncounterRules) -> "Visits":
         """Those that can make an encounter, derived for a block of people at a time."""
-        people = id_type(data.users)
+        cohort = Cohort.of(data)
 
         def derive(part: Callable[[], Dataset]) -> list[np.ndarray]:
-            visits = rules.visits(part())
+            visits = data.selection.touching(rules.visits(part()))
             times = to_micros(visits["start"]), to_micros(visits["end"])
-            return [position[codes(visits["user"])], codes(visits["place"]), *times]
+            return [cohort.codes(visits["user"]), codes(visits["place"]), *times]
 
         source, parts = _in_parts(data)
-        position = people.categories.get_indexer(source["user"].cat.categories).astype(np.int32)
         blocks, columns = thread_map(derive, parts), []
         while blocks[0]:
             columns.append(np.concatenate([block.pop(0) for block in blocks]))
@@ -53,8 +53,11 @@ class Visits:
         user, place, start, end = columns
         if not len(user):
             raise InsufficientData("Nobody has a visit that is long enough for an encounter.")
-        zones = data.timezone, data.user_timezones
-        return cls(user, place, start, end, people, source["place"].dtype, *zones)
+        return cls(user, place, start, end, cohort, source["place"].dtype, rules.min_encounter)
+
+    @property
+    def people(self) -> pd.CategoricalDtype:
+        return self.cohort.people
 
     @cached_property
     def at_places(self) -> Ints:
@@ -86,7 +89,8 @@ class Visits:
 
     def overlaps_at(self, places: Bools) -> Overlaps:
         rows = np.flatnonzero(places[self.place])
-        return Overlaps.of(self.user[rows], self.place[rows], self.start[rows], self.end[rows])
+        user, place, start, end = (a[rows] for a in (self.user, self.place, self.start, self.end))
+        return Overlaps.of(user, place, start, end, self.shortest)
 
     def index_around(self, users: pd.Index) -> EncounterIndex:
         """All that a predictor of these people reads: anyone's encounters at their places."""
@@ -106,8 +110,7 @@ class Visits:
             "start": from_micros(self.start[rows], "UTC"),
             "end": from_micros(self.end[rows], "UTC"),
         }
-        visits, zones = pd.DataFrame(columns, copy=False), (self.timezone, self.user_timezones)
-        return OverlappingVisits(visits, timedelta(0), self.people, *zones, {})
+        return OverlappingVisits(pd.DataFrame(columns, copy=False), self.shortest, self.cohort)
 
 
 def _in_parts(data: Dataset) -> tuple[pd.DataFrame, list[Callable[[], Dataset]]]:
@@ -115,7 +118,8 @@ def _in_parts(data: Dataset) -> tuple[pd.DataFrame, list[Callable[[], Dataset]]]
     if data.visit_source == "stays":  # they become places only when everyone's are seen together
         return data.visits, [lambda: data]
     name = "sessions" if data.visit_source == "sessions" else "events"
-    table, rules = getattr(data, name), replace(data.rules, source=data.visit_source)
+    table = Selection(data.selection.users).touching(getattr(data.whole, name))
+    rules = replace(data.rules, source=data.visit_source)
     blocks = blocks_of_ids(table["user"], _BLOCK_ROWS)
     return table, [
         partial(replace, data, rules=rules, **{name: table.iloc[rows]}) for rows in blocks

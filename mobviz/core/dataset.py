@@ -12,7 +12,7 @@ import pandas as pd
 from mobviz.core.clock import Moment, in_zone, since_start
 from mobviz.core.erratic import is_erratic
 from mobviz.core.errors import InputError, InsufficientData
-from mobviz.core.grid import choose_step
+from mobviz.core.grid import choose_step, sampling
 from mobviz.core.places import group_into_places
 from mobviz.core.read_report import ReadReport
 from mobviz.core.selection import Selection
@@ -161,16 +161,18 @@ class Dataset:
         return tuple(user for user in self.tracked_users if is_erratic(self.whole.trace(user)))
 
     @cached_property
+    def sound_users(self) -> tuple[str, ...]:
+        """Those with fixes who are neither a copy nor erratic, and so may be ranked or pooled."""
+        unsound = {*self.copies, *self.erratic_users}
+        return tuple(user for user in self.tracked_users if user not in unsound)
+
+    @cached_property
     def step(self) -> timedelta:
         """The default grid step, which follows the median person's sampling."""
-        times = self.fixes["time"].array
-        gaps = [np.diff(to_seconds(times[rows])) for rows in self._fix_rows.values()]
-        sampling = [(np.median(each), len(each)) for each in gaps if len(each)]
-        if not sampling:
+        intervals_s, tracked_s = sampling(self.fixes)
+        if np.isnan(intervals_s).all():
             return _STEP_WITHOUT_FIXES
-        interval_s = np.median([interval for interval, _ in sampling])
-        tracked_s = np.median([interval * count for interval, count in sampling])
-        return choose_step(timedelta(seconds=interval_s), timedelta(seconds=tracked_s))
+        return choose_step(*(timedelta(seconds=np.nanmedian(s)) for s in (intervals_s, tracked_s)))
 
     @cached_property
     def visit_sources(self) -> tuple[VisitSource, ...]:

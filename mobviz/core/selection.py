@@ -25,7 +25,16 @@ class Selection:
         )
 
     def narrow(self, table: pd.DataFrame) -> pd.DataFrame:
-        """The rows of these users that touch the period, with spans cut at its limits."""
+        """The rows that `touching` keeps, with spans cut at the period's limits."""
+        table = self.touching(table)
+        if "start" not in table or table.empty or self == Selection(self.users):
+            return table
+        return table.assign(
+            start=table["start"].clip(lower=self.since), end=table["end"].clip(upper=self.until)
+        )
+
+    def touching(self, table: pd.DataFrame) -> pd.DataFrame:
+        """The rows of these users that touch the period."""
         if self == Selection():
             return table
         keep = np.ones(len(table), dtype=bool)
@@ -36,12 +45,7 @@ class Selection:
             keep &= self._touches(table["time"], table["time"])
         elif "start" in table:
             keep &= self._touches(table["start"], table["end"])
-        table = table[keep].reset_index(drop=True)
-        if "start" not in table or table.empty:
-            return table
-        return table.assign(
-            start=table["start"].clip(lower=self.since), end=table["end"].clip(upper=self.until)
-        )
+        return table[keep].reset_index(drop=True)
 
     def _touches(self, start: pd.Series, end: pd.Series) -> np.ndarray | bool:
         if self.since is not None and self.until is not None and self.until <= self.since:

@@ -93,8 +93,9 @@ def ranges(first: Ints, counts: Ints) -> Ints:
 
 
 def to_micros(times: pd.Series | pd.DatetimeIndex) -> Ints:
-    """Microseconds since 1970 UTC, whatever the unit of the input."""
-    return pd.DatetimeIndex(times, copy=False).as_unit("us").asi8
+    """Microseconds since 1970 UTC, whatever the input's unit. Copy it before editing it."""
+    index = pd.DatetimeIndex(times, copy=False)
+    return (index if index.unit == "us" else index.as_unit("us")).asi8
 
 
 def from_micros(micros: ArrayLike, zone: str | tzinfo) -> pd.DatetimeIndex:

@@ -11,9 +11,9 @@ from mobviz.core.clock import DAY_S, HOUR_S
 from mobviz.core.dataset import Dataset
 from mobviz.core.errors import InputError
 from mobviz.core.tables import Floats, Ints, codes, to_seconds
-from mobviz.encounters.extraction import EncounterRules, is_listed
+from mobviz.encounters.extraction import EncounterRules
 from mobviz.encounters.proximity import DISTANCE_M, compare_by_step, spell_edges
-from mobviz.encounters.totals import total_up, totals_of
+from mobviz.encounters.totals import total_up
 from mobviz.runtime.parallel import Progress
 
 _CONTACT_SILENCE_S = DAY_S  # a sensor that logs nobody for longer is taken to be off
@@ -81,21 +81,14 @@ def _by_encounters(
     rules = EncounterRules()
     index = rules.index(data)
     ids = index.people
-    if users is None:
-        pairs = total_up(index, index.count, progress)[0]
-    else:
-        chosen = ids.categories.get_indexer(data.select(users).users)
-        pairs = totals_of(index, *index.sides_of(chosen)[:2])[0]
-    ends = np.sort([codes(pairs["user_a"]), codes(pairs["user_b"])], axis=0).astype(np.int64)
-    (a, b), once = np.unique(ends, axis=1, return_index=True)
-    if is_listed(data):
+    pairs = total_up(index, users, progress=progress).pairs
+    a, b = np.sort([codes(pairs["user_a"]), codes(pairs["user_b"])], axis=0).astype(np.int64)
+    if rules.source(data) == "listed":
         records = data.encounters.melt(["start", "end"], ["user_a", "user_b"], value_name="user")
         spans = _joined(records, ids, _CONTACT_SILENCE_S)
     else:
-        spans = _joined(rules.visits(data), ids, 0)
-    table = _table(ids, a, b, pairs["hours"].to_numpy()[once] * HOUR_S, spans)
-    # Two devices each, at two places at once, can meet twice over.
-    return table.assign(together=table[["together", "observed"]].min(axis=1))
+        spans = _joined(data.selection.narrow(rules.visits(data)), ids, 0)
+    return _table(ids, a, b, pairs["hours"].to_numpy() * HOUR_S, spans)
 
 
 def _joined(records: pd.DataFrame, ids: pd.CategoricalDtype, silence_s: float) -> Spans:

@@ -1,6 +1,7 @@
 """Find the visits that overlap at one place, and count them without listing them."""
 
 from dataclasses import dataclass
+from datetime import timedelta
 
 import numpy as np
 from numba import njit
@@ -14,12 +15,18 @@ Columns = tuple[np.ndarray, np.ndarray, np.ndarray, Ints, Ints]
 _ROWS_PER_TASK = 200_000
 
 
+def take(columns: Columns, rows: np.ndarray | slice) -> Columns:
+    a, b, place, start, end = (column[rows] for column in columns)
+    return a, b, place, start, end
+
+
 @dataclass(frozen=True, eq=False)
 class Overlaps:
-    """Visits of positive length, sorted by place and start.
+    """Visits, sorted by place and start.
 
     Each encounter begins when the later of its two visits does, so it is found once from the
-    `arriving` side and once from the `present` side.
+    `arriving` side and once from the `present` side. Two visits overlap by more than `slack` if
+    each begins over `slack` before the other ends, so a least length costs nothing to count.
     """
 
     user: np.ndarray
@@ -30,10 +37,14 @@ class Overlaps:
     arriving: Ints  # how many of the next visits start during this one
     outlasted_by: Ints  # the nearest earlier visit that ends later
     in_time_order: Ints
+    slack: int  # microseconds
 
     @classmethod
-    def of(cls, user: np.ndarray, place: np.ndarray, start: Ints, end: Ints) -> "Overlaps":
-        """One user's visits to one place must not overlap each other."""
+    def of(
+        cls, user: np.ndarray, place: np.ndarray, start: Ints, end: Ints, shortest: timedelta
+    ) -> "Overlaps":
+        """Visits must have a length, of `shortest` or more. One user's at a place are disjoint."""
+        slack = max(shortest // timedelta(microseconds=1) - 1, 0)
         by_time = np.argsort(start)
         bounds = np.concatenate([[0], np.cumsum(np.bincount(place))])
         in_time_order = _deal(place[by_time].astype(np.int64), bounds[:-1].copy())
@@ -43,10 +54,10 @@ class Overlaps:
         present, arriving, outlasted_by = np.zeros((3, len(order)), dtype=np.int64)
 
         def link(places: Ints) -> None:
-            _link(start, end, bounds, places, present, arriving, outlasted_by)
+            _link(start, end, slack, bounds, places, present, arriving, outlasted_by)
 
         thread_map(link, np.array_split(np.arange(len(bounds) - 1), 4 * core_count()))
-        return cls(user, place, start, end, present, arriving, outlasted_by, in_time_order)
+        return cls(user, place, start, end, present, arriving, outlasted_by, in_time_order, slack)
 
     def all_pairs(self) -> Columns:
         """Every encounter, in order of start."""
@@ -70,7 +81,7 @@ class Overlaps:
 
         def fill(first: int) -> None:
             part = slice(first, first + _ROWS_PER_TASK + 1)
-            _fill(source, visits[part], offsets[part], (a, b, start, end))
+            _fill(source, self.slack, visits[part], offsets[part], (a, b, start, end))
 
         if len(visits) <= _ROWS_PER_TASK:
             fill(0)
@@ -93,6 +104,7 @@ def _deal(place: Ints, next_row: Ints) -> Ints:
 def _link(
     start: Ints,
     end: Ints,
+    slack: int,
     bounds: Ints,
     places: Ints,
     present: Ints,
@@ -104,13 +116,13 @@ def _link(
         running = 0
         for visit in range(first, stop):
             # Gallop, then bisect, to the first visit that starts once this one is over.
-            low, reach = visit + 1, 8
-            while low + reach < stop and start[low + reach] < end[visit]:
+            low, reach, over = visit + 1, 8, end[visit] - slack
+            while low + reach < stop and start[low + reach] < over:
                 low, reach = low + reach, 2 * reach
             high = min(low + reach, stop)
             while low < high:
                 middle = (low + high) // 2
-                if start[middle] < end[visit]:
+                if start[middle] < over:
                     low = middle + 1
                 else:
                     high = middle
@@ -132,6 +144,7 @@ def _link(
 @njit(nogil=True, cache=True)
 def _fill(
     source: tuple[np.ndarray, Ints, Ints, Ints, Ints],
+    slack: int,
     visits: Ints,
     offsets: Ints,
     out: tuple[np.ndarray, np.ndarray, Ints, Ints],
@@ -143,7 +156,7 @@ def _fill(
         who, arrival, departure = user[visit], start[visit], end[visit]
         earlier, guests_from = visit - 1, offsets[k] + present[visit]
         for row in range(offsets[k], guests_from):
-            while end[earlier] <= arrival:
+            while end[earlier] - slack <= arrival:
                 earlier = outlasted_by[earlier]
             user_a[row], user_b[row] = min(who, user[earlier]), max(who, user[earlier])
             met_from[row], met_until[row] = arrival, min(departure, end[earlier])

@@ -1,4 +1,7 @@
-"""Encounters added up by pair and by place, without holding them all."""
+"""Encounters added up by pair, individual and place, without holding them all."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -6,94 +9,153 @@ from numba import njit
 
 from mobviz.core.clock import HOUR_S
 from mobviz.core.tables import MICROS_PER_SECOND, Ints
-from mobviz.encounters.extraction import EncounterIndex
-from mobviz.encounters.overlaps import Columns
+from mobviz.encounters.index import EncounterIndex
+from mobviz.encounters.overlaps import Columns, take
 from mobviz.runtime.parallel import Progress, thread_map
 
+HOUR_US = HOUR_S * MICROS_PER_SECOND
+NEVER = np.iinfo(np.int64).min
+
 _BLOCK_ROWS = 250_000
-_HOUR_US = HOUR_S * MICROS_PER_SECOND
+
+
+@dataclass(frozen=True, eq=False)
+class Totals:
+    """A pair that is logged at two places at once is together only once.
+
+    The hours of an individual or a place are contact-hours: an hour with three others is three.
+    """
+
+    pairs: pd.DataFrame  # user_a, user_b, encounters, hours; the longest together first
+    individuals: pd.DataFrame  # user, contacts, encounters, hours; also those who met nobody
+    places: pd.DataFrame  # place, encounters, hours; the busiest first
 
 
 def total_up(
-    index: EncounterIndex, most_pairs: int, progress: Progress | None = None
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Everyone's encounters by pair, up to that many of the longest together, and by place."""
+    index: EncounterIndex,
+    users: Collection[str] | None = None,
+    contacts: Collection[str] | None = None,
+    *,
+    most_pairs: int | None = None,
+    progress: Progress | None = None,
+) -> Totals:
+    """The totals of everyone's encounters, or of those that `users` had with `contacts`.
 
-    def longest(ties: Ints) -> Ints:
-        if len(ties) <= most_pairs:
-            return ties
-        return ties[np.argpartition(-ties[:, 3], most_pairs)[:most_pairs]]
+    One of `users` is user_a of each pair. Only the `most_pairs` longest together are listed.
+    """
+    people, places = len(index.counts), len(index.places.categories)
+    is_user, is_contact = index.are_among(users), index.are_among(contacts)
 
-    def add(people: Ints) -> tuple[Ints, Ints]:
-        columns, owner, _ = index.sides_of(people)
-        ties, places = _added(index, columns, owner, each_once=True)
-        return longest(ties), places
+    def is_first_side(owner: np.ndarray, contact: np.ndarray) -> np.ndarray:
+        return (owner < contact) | ~(is_user[contact] & is_contact[owner])
 
-    new_block = np.diff(np.cumsum(index.counts) // _BLOCK_ROWS) > 0
-    blocks = np.split(np.arange(len(index.counts)), np.flatnonzero(new_block) + 1)
-    ties, places = zip(*thread_map(add, blocks, progress), strict=True)
-    return _tables(index, longest(np.concatenate(ties)), np.concatenate(places))
+    def add(block: Ints) -> tuple[Ints, Ints, Ints]:
+        columns, owner, _ = index.sides_of(block)
+        contact = columns[0] + columns[1] - owner
+        if contacts is not None:
+            kept = is_contact[contact]
+            columns, owner, contact = take(columns, kept), owner[kept], contact[kept]
+        _, _, place, start, end = columns
+        ties = tally(owner, contact, time_together(columns, owner, people), people)
+        once = is_first_side(owner, contact)
+        return (
+            _longest(ties[is_first_side(ties[:, 0], ties[:, 1])], most_pairs),
+            _by_owner(ties),
+            tally(np.zeros(once.sum()), place[once], (end - start)[once], places),
+        )
 
-
-def totals_of(
-    index: EncounterIndex, columns: Columns, owner: np.ndarray
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The same for rows of `sides_of`, with their owner as user_a."""
-    return _tables(index, *_added(index, columns, owner, each_once=False))
-
-
-def _added(
-    index: EncounterIndex, columns: Columns, owner: np.ndarray, each_once: bool
-) -> tuple[Ints, Ints]:
-    """Rows of owner, contact, encounters, microseconds; and of place, encounters, microseconds."""
-    a, b, place, start, end = columns
-    places = np.zeros((len(index.places.categories), 3), np.int64)
-    ids = owner, a + b - owner, place.astype(np.int32)
-    ties = _add(ids, end - start, each_once, len(index.counts), places)
-    return ties, places[places[:, 1] > 0]
+    parts = thread_map(add, in_blocks(index, np.flatnonzero(is_user)), progress)
+    ties, own, at_places = map(np.concatenate, zip(*parts, strict=True))
+    return Totals(
+        _pair_table(index, _longest(ties, most_pairs)),
+        _individual_table(index, own)[is_user].reset_index(drop=True),
+        _place_table(index, at_places),
+    )
 
 
-def _tables(index: EncounterIndex, ties: Ints, places: Ints) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """user_a, user_b, encounters, hours, longest first; place, encounters, hours, busiest first."""
+def in_blocks(index: EncounterIndex, people: Ints) -> list[Ints]:
+    """These individuals in runs whose encounters are few enough to hold at once."""
+    opens = np.diff(np.cumsum(index.counts[people]) // _BLOCK_ROWS) > 0
+    return np.split(people, np.flatnonzero(opens) + 1)
+
+
+def tally(group: np.ndarray, key: np.ndarray, micros: Ints, keys: int) -> Ints:
+    """(n, 4) rows of group, key, count and microseconds. Each group's rows must be together."""
+    return _tally(group.astype(np.int32), key.astype(np.int32), micros, keys)
+
+
+def last_parting(columns: Columns, owner: np.ndarray, people: int) -> Ints:
+    """For each row of `sides_of`, the latest end of that pair's earlier encounters, or NEVER."""
+    a, b, _, _, end = columns
+    return _last_parting(owner.astype(np.int32), (a + b - owner).astype(np.int32), end, people)
+
+
+def time_together(columns: Columns, owner: np.ndarray, people: int) -> Ints:
+    """The microseconds that each row of `sides_of` adds to the pair's earlier encounters."""
+    _, _, _, start, end = columns
+    return np.maximum(end - np.maximum(start, last_parting(columns, owner, people)), 0)
+
+
+def _by_owner(ties: Ints) -> Ints:
+    """Rows of owner, contacts, encounters and microseconds."""
+    owner, first, contacts = np.unique(ties[:, 0], return_index=True, return_counts=True)
+    return np.column_stack([owner, contacts, np.add.reduceat(ties[:, 2:], first)])
+
+
+def _longest(ties: Ints, most: int | None) -> Ints:
+    if most is None or len(ties) <= most:
+        return ties
+    return ties[np.argpartition(-ties[:, 3], most)[:most]]
+
+
+def _pair_table(index: EncounterIndex, ties: Ints) -> pd.DataFrame:
     a, b, encounters, micros = ties[np.lexsort((ties[:, 1], ties[:, 0], -ties[:, 3]))].T
     pairs = {
         "user_a": pd.Categorical.from_codes(a, dtype=index.people),
         "user_b": pd.Categorical.from_codes(b, dtype=index.people),
-        "encounters": encounters,
-        "hours": micros / _HOUR_US,
     }
-    counts, hours = (np.bincount(places[:, 0], each) for each in (places[:, 1], places[:, 2]))
-    busiest = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
-    by_place = {
-        "place": index.places.categories[busiest],
-        "encounters": counts[busiest].astype(np.int64),
-        "hours": hours[busiest] / _HOUR_US,
+    return pd.DataFrame(pairs).assign(encounters=encounters, hours=micros / HOUR_US)
+
+
+def _individual_table(index: EncounterIndex, own: Ints) -> pd.DataFrame:
+    everyone = np.zeros((len(index.counts), 3), np.int64)
+    everyone[own[:, 0]] = own[:, 1:]
+    contacts, encounters, micros = everyone.T
+    table = pd.DataFrame({"user": index.people.categories, "contacts": contacts})
+    return table.assign(encounters=encounters, hours=micros / HOUR_US)
+
+
+def _place_table(index: EncounterIndex, rows: Ints) -> pd.DataFrame:
+    encounters, micros = (np.bincount(rows[:, 1], rows[:, column]) for column in (2, 3))
+    busiest = np.argsort(-encounters, kind="stable")[: np.count_nonzero(encounters)]
+    places = {
+        "place": index.place_ids(busiest),
+        "encounters": encounters[busiest].astype(np.int64),
+        "hours": micros[busiest] / HOUR_US,
     }
-    return pd.DataFrame(pairs), pd.DataFrame(by_place)
+    return pd.DataFrame(places).dropna(ignore_index=True).astype({"place": "str"})
 
 
 @njit(nogil=True, cache=True)
-def _add(
-    ids: tuple[np.ndarray, np.ndarray, np.ndarray],
-    micros: Ints,
-    each_once: bool,
-    people: int,
-    places: Ints,
-) -> Ints:
-    """Each owner's rows must be together."""
-    owner, contact, place = ids
-    ties, latest, count = np.empty((len(owner), 4), np.int64), np.zeros(people, np.int64), 0
-    for row in range(len(owner)):
-        if each_once and contact[row] < owner[row]:
-            continue
-        tie = latest[contact[row]] - 1
-        if tie < 0 or ties[tie, 0] != owner[row]:
-            tie, count = count, count + 1
-            latest[contact[row]] = count
-            ties[tie, 0], ties[tie, 1], ties[tie, 2], ties[tie, 3] = owner[row], contact[row], 0, 0
-        ties[tie, 2] += 1
-        ties[tie, 3] += micros[row]
-        places[place[row], 0] = place[row]
-        places[place[row], 1] += 1
-        places[place[row], 2] += micros[row]
-    return ties[:count].copy()
+def _tally(group: np.ndarray, key: np.ndarray, micros: Ints, keys: int) -> Ints:
+    sums, latest, count = np.empty((len(group), 4), np.int64), np.zeros(keys, np.int64), 0
+    for row in range(len(group)):
+        at = latest[key[row]] - 1
+        if at < 0 or sums[at, 0] != group[row]:
+            at, count = count, count + 1
+            latest[key[row]] = count
+            sums[at, 0], sums[at, 1], sums[at, 2], sums[at, 3] = group[row], key[row], 0, 0
+        sums[at, 2] += 1
+        sums[at, 3] += micros[row]
+    return sums[:count].copy()
+
+
+@njit(nogil=True, cache=True)
+def _last_parting(owner: np.ndarray, contact: np.ndarray, end: Ints, people: int) -> Ints:
+    parted = np.empty(len(end), np.int64)
+    reach, whose = np.empty(people, np.int64), np.zeros(people, np.int64)
+    for row in range(len(end)):
+        other = contact[row]
+        parted[row] = reach[other] if whose[other] == owner[row] + 1 else NEVER
+        reach[other], whose[other] = max(parted[row], end[row]), owner[row] + 1
+    return parted

@@ -11,6 +11,7 @@ from mobviz.core.dataset import Dataset
 from mobviz.core.grid import grid_of_spans
 from mobviz.core.tables import from_seconds
 from mobviz.encounters.extraction import EncounterRules
+from mobviz.encounters.totals import total_up
 from mobviz.individual.measures import Measures, measure
 from mobviz.individual.movement import Movement
 from mobviz.individual.record import Record, Records, cut_spans
@@ -72,12 +73,10 @@ def companions(
     data: Dataset, user: str, start: Moment | None = None, end: Moment | None = None
 ) -> pd.DataFrame:
     """user, encounters, hours: whom the person met in the period, the longest first."""
-    met = EncounterRules().index(data).table([user])
     since, until = (at and in_zone(at, data.zone_of(user)) for at in (start, end))
-    hours = (met["end"].clip(upper=until) - met["start"].clip(lower=since)) / timedelta(hours=1)
-    other = met["user_a"].where(met["user_a"] != user, met["user_b"]).rename("user")
-    totals = hours[hours > 0].groupby(other).agg(encounters="size", hours="sum").reset_index()
-    return totals.astype({"user": str}).sort_values("hours", ascending=False, ignore_index=True)
+    period = data.select(start=since, end=until) if since or until else data
+    pairs = total_up(EncounterRules().index(period), [user]).pairs
+    return pairs.drop(columns="user_a").rename(columns={"user_b": "user"}).astype({"user": str})
 
 
 def _places(visits: pd.DataFrame, located: pd.DataFrame) -> pd.DataFrame:

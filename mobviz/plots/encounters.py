@@ -10,8 +10,8 @@ from mobviz.core import phrases
 from mobviz.core.clock import DAY_S, HOUR_S, WEEKDAYS
 from mobviz.core.tables import Floats
 from mobviz.core.trace import Trace
-from mobviz.encounters.network import Network
-from mobviz.encounters.summary import LENGTH_EDGES_S, Lengths
+from mobviz.encounters.network import NetworkLayout
+from mobviz.encounters.summary import BIN_EDGES_S, DurationHistogram
 from mobviz.plots import theme
 from mobviz.plots.maps import Map
 
@@ -27,7 +27,7 @@ def short_label(text: str, longest: int = _LONGEST_TICK) -> str:
     return theme.label(text if len(text) <= longest else f"{text[: longest - 1]}…")
 
 
-def network_figure(network: Network, colors: list[str]) -> go.Figure:
+def network_figure(network: NetworkLayout, colors: list[str]) -> go.Figure:
     nodes, edges, figure = network.nodes, network.edges, go.Figure()
     strength = np.sqrt(edges["hours"] / max(edges["hours"].max(), 1e-9))
     grade = np.minimum(strength * len(_EDGE_WIDTHS), len(_EDGE_WIDTHS) - 1).astype(int)
@@ -127,11 +127,11 @@ def week_figure(week: Floats, color: str = theme.BLUE) -> go.Figure:
     return theme.styled(figure, x="Local time of the start", height=270)
 
 
-def lengths_figure(lengths: Lengths, what: str, color: str = theme.BLUE) -> go.Figure:
+def lengths_figure(lengths: DurationHistogram, what: str, color: str = theme.BLUE) -> go.Figure:
     """A histogram on a logarithmic axis of time."""
     filled = np.flatnonzero(lengths.counts)
     bins = np.arange(max(filled[0] - 1, 0), min(filled[-1] + 2, len(lengths.counts)))
-    edges, said = np.log2(LENGTH_EDGES_S), [_said(edge) for edge in LENGTH_EDGES_S]
+    edges, said = np.log2(BIN_EDGES_S), [_said(edge) for edge in BIN_EDGES_S]
     said[0], said[-1] = "0", "any length"
     figure = go.Figure(
         go.Bar(

@@ -6,7 +6,7 @@ import numpy as np
 
 from mobviz.core.clock import wall_seconds
 from mobviz.core.tables import MICROS_PER_SECOND, Floats
-from mobviz.encounters.extraction import EncounterIndex
+from mobviz.encounters.index import EncounterIndex
 from mobviz.prediction.records import join_runs
 
 _PEOPLE_KEPT = 4_096

@@ -15,7 +15,7 @@ from numba import njit
 
 from mobviz.core.errors import InputError, InsufficientData
 from mobviz.core.tables import Bools, Floats, Ints
-from mobviz.encounters.extraction import EncounterIndex
+from mobviz.encounters.index import EncounterIndex
 from mobviz.prediction.company import Company
 from mobviz.prediction.models import MODELS, model_named
 from mobviz.prediction.models.base import SLOT, Model, Settings

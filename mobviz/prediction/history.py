@@ -11,7 +11,7 @@ from mobviz.core.clock import Moment, in_zone, wall_seconds
 from mobviz.core.dataset import Dataset
 from mobviz.core.errors import InputError, InsufficientData
 from mobviz.core.tables import Floats
-from mobviz.encounters.extraction import EncounterIndex
+from mobviz.encounters.index import EncounterIndex
 from mobviz.prediction.attendance import Attendance, attendance, observations
 from mobviz.prediction.company import Company
 from mobviz.prediction.models.base import Model, Settings

@@ -5,7 +5,7 @@ import pandas as pd
 
 from mobviz.core.errors import InputError
 from mobviz.core.tables import COLUMNS, codes, id_type
-from mobviz.encounters.extraction import ZONES_ATTR, ListedEncounters
+from mobviz.encounters.index import ZONES_ATTR, Cohort, ListedEncounters
 
 
 def index_around(events: pd.DataFrame, user: str) -> ListedEncounters:
@@ -38,7 +38,7 @@ def index_around(events: pd.DataFrame, user: str) -> ListedEncounters:
     people = id_type([*_occurring(a), *_occurring(b), *known])
     table["place"] = place.array[near].set_categories(id_type(_occurring(place)).categories)
     zones = events.attrs.get(ZONES_ATTR, {})
-    return ListedEncounters(table, people, events["start"].dt.tz, zones, {})
+    return ListedEncounters(table, Cohort(people, events["start"].dt.tz, zones))
 
 
 def _as_text_ids(column: pd.Series) -> pd.Series:

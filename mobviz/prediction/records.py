@@ -9,7 +9,7 @@ from numba import njit
 
 from mobviz.core.clock import DAY_S, day_number, wall_seconds
 from mobviz.core.tables import MICROS_PER_SECOND, Floats, Ints, from_seconds, to_seconds
-from mobviz.encounters.extraction import EncounterIndex
+from mobviz.encounters.index import EncounterIndex
 
 Target = Literal["place", "duration", "contact"]
 TARGETS: tuple[Target, ...] = ("place", "duration", "contact")

@@ -7,8 +7,8 @@ import pytest
 
 from mobviz import Dataset, InsufficientData
 from mobviz.encounters import summary, totals
-from mobviz.encounters.extraction import EncounterRules
-from mobviz.encounters.network import contact_network
+from mobviz.encounters.extraction import EncounterRules, require_encounters
+from mobviz.encounters.network import lay_out
 from mobviz.prediction import explorer
 from mobviz.prediction.explorer import Question
 from mobviz.prediction.models.base import Settings
@@ -26,13 +26,16 @@ def history(small_campus):
 def test_totals_gaps_and_hours_on_each_ones_clock():
     rows = [(user, "X", start, start + 30) for user in "ab" for start in (1_410, DAY + 1_410)]
     data = sessions(rows, user_timezones={"a": "Asia/Tokyo"})
-    everyone = summary.summarise_everyone(data, RULES)
+    everyone = summary.summarise_encounters(data)
     assert everyone.pairs.to_numpy().tolist() == [["a", "b", 2, 1.0]]
     assert everyone.durations.median == timedelta(minutes=30)
-    assert everyone.gaps.median == timedelta(hours=23.5)
-    assert everyone.week[1, 8] == everyone.week[0, 23] == 0.5
-    own, personal = summary.encounters_of(data, RULES, "a")
-    assert personal.week[1, 8] == 1
+    assert everyone.inter_contact.median == timedelta(hours=23.5)
+    assert everyone.begun[1, 8] == everyone.begun[0, 23] == 0.5
+    own, personal = (
+        summary.encounters_of(RULES.index(data), "a"),
+        summary.summarise_encounters(data, "a"),
+    )
+    assert personal.begun[1, 8] == 1
     assert f"{own['start'][0]:%A %H:%M}" == "Tuesday 08:30"
 
 
@@ -40,28 +43,29 @@ def test_totals_equal_a_group_by(small_campus, events, monkeypatch):
     monkeypatch.setattr(totals, "_BLOCK_ROWS", 1_000)
     timed = events.assign(hours=(events["end"] - events["start"]) / timedelta(hours=1))
     for data in (small_campus.data, Dataset(encounters=events)):
-        everyone = summary.summarise_everyone(data, RULES)
+        everyone = summary.summarise_encounters(data)
         for found, by in ((everyone.pairs, ["user_a", "user_b"]), (everyone.places, ["place"])):
             expected = timed.groupby(by)["hours"].agg(["size", "sum"])
             np.testing.assert_allclose(found.sort_values(by)[["encounters", "hours"]], expected)
 
 
 def test_totals_stay_exact_where_the_timing_is_sampled(small_campus, monkeypatch):
-    whole = summary.summarise_everyone(small_campus.data, RULES)
-    monkeypatch.setattr(summary, "MOST_SUMMARISED", 2_000)
+    whole = summary.summarise_encounters(small_campus.data)
+    monkeypatch.setattr(summary, "MOST_TIMED", 2_000)
     monkeypatch.setattr(summary, "MOST_PAIRS", 20)
     monkeypatch.setattr(totals, "_BLOCK_ROWS", 1_000)
-    sampled = summary.summarise_everyone(small_campus.data, RULES)
+    sampled = summary.summarise_encounters(small_campus.data)
     assert 0 < sampled.sampled < 30
     assert 0 < sampled.durations.counts.sum() <= 2_000
-    assert sampled.week.sum() == pytest.approx(whole.week.sum())
+    assert sampled.begun.sum() == pytest.approx(whole.begun.sum())
     assert sampled.pairs.equals(whole.pairs.head(20))
     assert sampled.places.equals(whole.places)
 
 
 def test_the_network_draws_study_groups_close_together(small_campus):
-    pairs = summary.summarise_everyone(small_campus.data, RULES).pairs
-    nodes = contact_network(RULES.index(small_campus.data), pairs).nodes
+    everyone = summary.summarise_encounters(small_campus.data)
+    pairs = everyone.pairs
+    nodes = lay_out(RULES.index(small_campus.data), pairs, everyone.individuals).nodes
     assert nodes["hours"].sum() == pytest.approx(2 * pairs["hours"].sum())
     points = nodes.sort_values("user")[["x", "y"]].to_numpy()
     apart = np.linalg.norm(points[:, None] - points, axis=-1)
@@ -72,7 +76,7 @@ def test_the_network_draws_study_groups_close_together(small_campus):
 @pytest.mark.parametrize(
     ("data", "lack"),
     [
-        (sessions([("a", "X", 0, 30)]), "one individual"),
+        (sessions([("a", "X", 0, 30)]), "takes two"),
         (Dataset(fixes=fixes([("a", 0, 0), ("b", 0, 0)])), "long enough for a visit"),
         (sessions([("a", "X", 0, 3), ("b", "X", 0, 3)]), "Every visit is shorter"),
         (sessions([("a", "X", 0, 30), ("b", "X", 60, 90)]), "Nobody ever meets"),
@@ -80,7 +84,7 @@ def test_the_network_draws_study_groups_close_together(small_campus):
 )
 def test_says_why_nobody_meets(data, lack):
     with pytest.raises(InsufficientData, match=lack):
-        summary.require_encounters(data, RULES)
+        require_encounters(data, RULES)
 
 
 @pytest.mark.parametrize("model", ["auto", "weighted"])

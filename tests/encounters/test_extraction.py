@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mobviz import Dataset, InputError, find_encounters
+from mobviz import Dataset, InputError, find_encounters, run_batch
 from mobviz.core.tables import as_ids
+from mobviz.core.visits import smooth_ping_pong
 from mobviz.encounters import index_encounters, overlaps
-from mobviz.encounters.smoothing import smooth_ping_pong
 from tests.encounters import naive
 from tests.encounters.naive import as_rows, meetings, sessions
 from tests.tables import fixes, spans, table
@@ -29,10 +29,11 @@ some_visits = st.lists(
 
 
 @settings(derandomize=True, deadline=None, max_examples=80)
-@given(some_visits)
-def test_equals_brute_force_for_everyone_and_for_chosen_people(rows):
+@given(some_visits, st.sampled_from([0, 1, 7]))
+def test_equals_brute_force_for_everyone_and_for_chosen_people(rows, least):
     data = sessions(rows)
-    expected, index = naive.overlaps(data.visits), index_encounters(data, **RAW)
+    expected = [row for row in naive.overlaps(data.visits) if row[4] - row[3] >= least]
+    index = index_encounters(data, min_encounter=timedelta(minutes=least), **RAW)
     assert as_rows(index.table()) == expected
     assert index.table()["start"].is_monotonic_increasing
     assert index.count == len(expected)
@@ -98,6 +99,27 @@ def test_gps_stays_meet_but_copies_never_do():
     rows = [(user, minute, 0) for user in ("a", "a2") for minute in range(0, 31, 5)]
     data = Dataset(fixes=fixes(rows + [("b", minute, 20) for minute in range(20, 51, 5)]))
     assert as_rows(find_encounters(replace(data, copies={"a2": "a"}))) == [("a", "b", "P1", 20, 30)]
+
+
+def test_spells_within_a_distance_are_encounters_at_the_place_of_a_stay_or_at_none():
+    walk = [(minute, 60 * max(minute - 30, 0)) for minute in range(91)]
+    rows = [("a", *fix) for fix in walk] + [
+        ("b", m, north + 20) for m, north in walk if m // 10 != 3
+    ]
+    found = find_encounters(Dataset(fixes=fixes(rows)), distance_m=50)
+    assert spans(found) == [(0, 29), (40, 90)]
+    assert found["place"].astype("str").fillna("none").tolist() == ["P1", "none"]
+
+
+def test_contacts_without_a_place_keep_none(tmp_path):
+    data = naive.contacts([("b", "a", 0, 30), ("b", "c", 0, 6)])
+    assert not index_encounters(data).has_places
+    assert find_encounters(data)["place"].isna().tolist() == [True, True]
+    results = run_batch(data, tmp_path, only="encounters", quiet=True)
+    assert results.table("encounters")["place"].isna().tolist() == [True, True]
+    totals = results.table("encounter_totals")
+    assert totals[["hours", "places"]].to_numpy().tolist() == [[0.5, 0], [0.6, 0], [0.1, 0]]
+    assert results.table("places").empty
 
 
 def test_a_ready_made_table_is_tidied():

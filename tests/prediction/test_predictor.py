@@ -203,7 +203,9 @@ def test_gaussian_equals_bell_curves_fitted_by_hand(events):
 def test_a_contacts_spans_are_those_of_their_own_records(small_campus, events):
     listed = index_encounters(Dataset(encounters=events, timezone=small_campus.data.timezone))
     for index in (index_encounters(small_campus.data), listed):
-        for code, rows in zip([3, 1], Company(index, index.timezone).spans_of([3, 1]), strict=True):
+        for code, rows in zip(
+            [3, 1], Company(index, index.cohort.timezone).spans_of([3, 1]), strict=True
+        ):
             records = Records.of(index, code)
             own = records.spans
             expected = zip(

@@ -2,14 +2,19 @@
 
 from mobviz.core.dataset import Dataset
 from mobviz.core.errors import InsufficientData
-from mobviz.encounters.extraction import EncounterRules
-from mobviz.encounters.summary import encounters_of, require_encounters
+from mobviz.encounters.extraction import EncounterRules, require_encounters
 from mobviz.plots import encounters as plots
 from mobviz.plots import theme
 from mobviz.plots.section import Exhibit, Section
 from mobviz.ui.compute import recall
 from mobviz.ui.encounters.rules import rules_in_words
-from mobviz.ui.encounters.views import about_pair, about_person, pair_figure, top_contacts
+from mobviz.ui.encounters.views import (
+    about_pair,
+    about_person,
+    own_and_summary,
+    pair_figure,
+    top_contacts,
+)
 
 
 def report_section(
@@ -18,7 +23,7 @@ def report_section(
     """The pair's encounters, or all of the person's."""
     rules = settings or EncounterRules()
     require_encounters(data, rules)
-    own, summary = recall(encounters_of, data, rules, person, *([partner] if partner else []))
+    own, summary = recall(own_and_summary, data, rules, person, *([partner] if partner else []))
     if own.empty:
         raise InsufficientData(f"{person} never met {partner or 'anyone'}.")
     exhibits: list[tuple[str, Exhibit]]
@@ -29,6 +34,6 @@ def report_section(
         sentence = about_person(person, own, summary)[0]
         timeline = plots.timeline_figure(own, *top_contacts(data, summary))
         exhibits = [("Encounters with the top contacts; a larger disc is a longer one", timeline)]
-    week = plots.week_figure(summary.week, theme.person_color(data, person))
+    week = plots.week_figure(summary.begun, theme.person_color(data, person))
     exhibits.append(("When encounters begin", week))
     return Section("Encounters", sentence, exhibits, rules_in_words(data, rules))

@@ -9,13 +9,9 @@ from mobviz.core import phrases
 from mobviz.core.dataset import Dataset
 from mobviz.encounters.extraction import (
     PING_PONG,
-    EncounterIndex,
     EncounterRules,
-    is_listed,
-    is_wifi,
-    usual_min_visit,
 )
-from mobviz.encounters.summary import count_by_default
+from mobviz.encounters.index import EncounterIndex
 from mobviz.ui import session, show
 from mobviz.ui.compute import compute
 from mobviz.ui.visit_rules import note_assumed_lengths, visit_rule_inputs
@@ -29,7 +25,7 @@ def pick_rules(data: Dataset, panel: DeltaGenerator) -> EncounterRules:
         rules = _rule_inputs(data)
     session.workspace().settings["Encounters"] = rules
     index = compute(_index, data, rules, label="Finding encounters")
-    change = index.count - compute(count_by_default, data, label="Counting encounters")
+    change = index.count - compute(_index, data, EncounterRules()).count
     with panel, st.container(horizontal=True):
         for step, rows in index.steps.items():
             st.metric(step, f"{rows:,}", width="content")
@@ -39,7 +35,7 @@ def pick_rules(data: Dataset, panel: DeltaGenerator) -> EncounterRules:
 
 
 def _meaning(data: Dataset) -> str:
-    if is_listed(data):
+    if EncounterRules().source(data) == "listed":
         return "Encounters are as listed in the files."
     if data.visit_source == "stays":
         return (
@@ -61,23 +57,23 @@ def changed_rules(rules: EncounterRules) -> dict[str, object]:
 
 
 def rules_in_words(data: Dataset, rules: EncounterRules) -> dict[str, str]:
-    shortest = usual_min_visit(data) if rules.min_visit is None else rules.min_visit
+    shortest = EncounterRules().shortest_visit(data) if rules.min_visit is None else rules.min_visit
     words = {_shortest_label(data): phrases.duration(shortest) if shortest else "any length"}
-    if is_wifi(data):
+    if EncounterRules().is_wifi(data):
         words["Ping-pong smoothing"] = phrases.duration(rules.ping_pong) if rules.smooth else "off"
     return words
 
 
 def _shortest_label(data: Dataset) -> str:
-    return f"Shortest {'encounter' if is_listed(data) else 'visit'}"
+    return f"Shortest {'encounter' if (EncounterRules().source(data) == 'listed') else 'visit'}"
 
 
 def _rule_inputs(data: Dataset) -> EncounterRules:
-    if not is_listed(data):
+    if EncounterRules().source(data) != "listed":
         visit_rule_inputs(data)
     smooth, ping_pong = True, PING_PONG
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
-        if is_wifi(data):
+        if EncounterRules().is_wifi(data):
             smooth = st.toggle(
                 "Smooth ping-pong",
                 True,
@@ -87,7 +83,7 @@ def _rule_inputs(data: Dataset) -> EncounterRules:
             )
             ping_pong = minutes_input("Absence bridged (min)", "ping_pong", PING_PONG, not smooth)
         label = f"{_shortest_label(data)} (min)"
-        usual = usual_min_visit(data)
+        usual = EncounterRules().shortest_visit(data)
         min_visit = minutes_input(label, f"min_visit_{data.visit_source}", usual)
     return EncounterRules(None if min_visit == usual else min_visit, smooth, ping_pong)
 

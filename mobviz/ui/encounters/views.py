@@ -11,13 +11,13 @@ from streamlit.delta_generator import DeltaGenerator
 from mobviz.core import phrases
 from mobviz.core.clock import WEEKDAYS
 from mobviz.core.dataset import Dataset
-from mobviz.encounters.extraction import EncounterIndex, EncounterRules
-from mobviz.encounters.network import TIES_EACH, Network, contact_network
+from mobviz.encounters.extraction import EncounterRules, require_encounters
+from mobviz.encounters.index import EncounterIndex
+from mobviz.encounters.network import TIES_EACH, NetworkLayout, lay_out
+from mobviz.encounters.summary import EncounterSummary as Summary
 from mobviz.encounters.summary import (
-    Summary,
     encounters_of,
-    require_encounters,
-    summarise_everyone,
+    summarise_encounters,
 )
 from mobviz.plots import encounters as plots
 from mobviz.plots import theme
@@ -46,7 +46,7 @@ def pick_view(data: Dataset) -> str:
 
 def everyone_view(data: Dataset, rules: EncounterRules) -> None:
     index = require_encounters(data, rules)
-    summary = compute(summarise_everyone, data, rules, label="Summarising encounters")
+    summary = compute(summarise_encounters, data, **vars(rules), label="Summarising encounters")
     times, top = phrases.count(index.count, "time"), summary.pairs.iloc[0]
     typical, pair = _median(summary), f"{top['user_a']} and {top['user_b']}"
     together = phrases.duration(pd.Timedelta(hours=top["hours"]))
@@ -88,7 +88,7 @@ def everyone_view(data: Dataset, rules: EncounterRules) -> None:
 def person_view(data: Dataset, rules: EncounterRules, pickers: DeltaGenerator) -> None:
     with pickers:
         user = selection.pick_person(data, require_encounters(data, rules).sociable)
-    own, summary = compute(encounters_of, data, rules, user)
+    own, summary = compute(own_and_summary, data, rules, user)
     top = summary.pairs.head(_RANKED)
     contacts, colors = top_contacts(data, summary)
     show.answer(*about_person(user, own, summary))
@@ -114,11 +114,11 @@ def person_view(data: Dataset, rules: EncounterRules, pickers: DeltaGenerator) -
 def pair_view(data: Dataset, rules: EncounterRules, pickers: DeltaGenerator) -> None:
     with pickers:
         user = selection.pick_person(data, require_encounters(data, rules).sociable)
-    contacts = compute(encounters_of, data, rules, user)[1].pairs["user_b"].tolist()
+    contacts = compute(own_and_summary, data, rules, user)[1].pairs["user_b"].tolist()
     wanted = selection.partner()
     with pickers:
         other = selection.pick_partner(contacts, "Contact, by time together")
-    own, summary = compute(encounters_of, data, rules, user, other)
+    own, summary = compute(own_and_summary, data, rules, user, other)
     show.answer(*about_pair(user, other, own, summary))
     note_meaning(data)
     if wanted not in (None, user, other):
@@ -127,6 +127,13 @@ def pair_view(data: Dataset, rules: EncounterRules, pickers: DeltaGenerator) -> 
     records_table(own.drop(columns="contact"), f"encounters_{user}_{other}", full=own)
     theirs = f"events = events[(events.user_a == {other!r}) | (events.user_b == {other!r})]"
     _python(rules, user, [theirs, 'print(f"Encounters: {len(events):,}")', _BUSIEST])
+
+
+def own_and_summary(
+    data: Dataset, rules: EncounterRules, user: str, other: str | None = None
+) -> tuple[pd.DataFrame, Summary]:
+    own = encounters_of(rules.index(data), user, other)
+    return own, summarise_encounters(data, user, other, **vars(rules))
 
 
 def about_person(user: str, own: pd.DataFrame, summary: Summary) -> tuple[str, ...]:
@@ -207,8 +214,8 @@ def _network_section(data: Dataset, index: EncounterIndex, summary: Summary) -> 
     show.note(f"{part}Click one to see their encounters.")
 
 
-def _network(_: Dataset, index: EncounterIndex, summary: Summary) -> Network:
-    return contact_network(index, summary.pairs)
+def _network(_: Dataset, index: EncounterIndex, summary: Summary) -> NetworkLayout:
+    return lay_out(index, summary.pairs, summary.individuals)
 
 
 def places_section(places: pd.DataFrame) -> None:
@@ -228,9 +235,9 @@ def places_section(places: pd.DataFrame) -> None:
 
 
 def _rhythm_section(summary: Summary, color: str) -> None:
-    day, hour = np.unravel_index(summary.week.argmax(), summary.week.shape)
+    day, hour = np.unravel_index(summary.begun.argmax(), summary.begun.shape)
     show.heading("When")
-    show.chart(plots.week_figure(summary.week, color))
+    show.chart(plots.week_figure(summary.begun, color))
     show.note(f"The busiest hour is {WEEKDAYS[day]} from {hour:02}:00.")
     left, right = st.columns(2, gap="large")
     with left:
@@ -241,11 +248,13 @@ def _rhythm_section(summary: Summary, color: str) -> None:
         show.heading(
             "Time between contacts", "From the end of a pair's encounter to the start of its next."
         )
-        if summary.gaps.median is None:
+        if summary.inter_contact.median is None:
             show.missing("No pair met twice.")
         else:
-            show.chart(plots.lengths_figure(summary.gaps, "Time until a pair meets again", color))
-            show.note(f"The median is {phrases.duration(summary.gaps.median)}.")
+            show.chart(
+                plots.lengths_figure(summary.inter_contact, "Time until a pair meets again", color)
+            )
+            show.note(f"The median is {phrases.duration(summary.inter_contact.median)}.")
 
 
 def _median(summary: Summary) -> str:

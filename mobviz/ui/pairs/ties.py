@@ -62,9 +62,7 @@ def _linked(data: Dataset, ranking: Ranking) -> tuple[pd.DataFrame, bool] | None
     if contacts.empty and ranking.survey.is_complete:
         encounters = EncounterRules().index(data)
         if are_derived := 0 < encounters.count <= _MOST_ENCOUNTERS:
-            contacts = total_up(encounters, encounters.count)[0].rename(
-                columns={"encounters": "count"}
-            )
+            contacts = total_up(encounters).pairs.rename(columns={"encounters": "count"})
     return ties.with_links(ranking.table.dropna(subset=ranking.by), declared, contacts), are_derived
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from mobviz.core import phrases
 from mobviz.core.dataset import Dataset
 from mobviz.core.errors import InsufficientData
-from mobviz.encounters.summary import require_encounters
+from mobviz.encounters.extraction import require_encounters
 from mobviz.plots.predictor import MODEL_NAMES
 from mobviz.plots.section import Exhibit, Section
 from mobviz.prediction import explorer
