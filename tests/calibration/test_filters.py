@@ -54,7 +54,7 @@ def test_batch_finds_the_same_encounters_in_a_selection(tmp_path):
     part = data.select(data.users[1:], start, start + 24 * HOUR)
     results = mobviz.run_batch(part, tmp_path, only="encounters", min_visit=HOUR, quiet=True)
     expected = find_encounters(part, min_visit=HOUR)
-    assert len(expected) > 3
+    assert (expected["start"] == start).any()
     assert as_rows(results.table("encounters")) == as_rows(expected)
 
 
