@@ -50,7 +50,7 @@ def test_a_selection_holds_every_encounter_that_touches_it(kind, rules):
 
 def test_batch_finds_the_same_encounters_in_a_selection(tmp_path):
     data = WORLDS["sessions"]()
-    start = find_encounters(data, min_visit=HOUR)["end"].median() - HOUR / 60
+    start = find_encounters(data, min_visit=HOUR)["end"].iloc[5] - HOUR / 60
     part = data.select(data.users[1:], start, start + 24 * HOUR)
     results = mobviz.run_batch(part, tmp_path, only="encounters", min_visit=HOUR, quiet=True)
     expected = find_encounters(part, min_visit=HOUR)
