@@ -57,13 +57,17 @@ class NeighborSearch:
         self._index = coordinates, depth, delay, members, blocks, boxes
         _fill_blocks(*self._index)
         self._reach = int((real.std(axis=1) / span).min() / parameters.ratio * _UNIT)
-        self._parameters = parameters
+        self._parameters, self._n_blocks = parameters, len(members)
 
     def count(self, rows: Ints) -> Ints:
         """Shape (2, m): how many of these rows have a neighbour within reach, and a false one."""
         theiler, ratio = self._parameters.theiler, self._parameters.ratio
-        counts = np.zeros((2, self._parameters.max_dim), np.int64)
-        _count_false(*self._index, rows, theiler, self._reach, ratio, counts)
+        max_dim, n_blocks = self._parameters.max_dim, self._n_blocks
+        counts = np.zeros((2, max_dim), np.int64)
+        # Made here, since a kernel that allocates takes longer to compile.
+        sizes = max_dim, max_dim, max_dim, n_blocks, n_blocks, _BLOCK
+        scratch = tuple(np.zeros(size, np.int32) for size in sizes)
+        _count_false(*self._index, rows, theiler, self._reach, ratio, scratch, counts)
         return counts
 
 
@@ -119,12 +123,11 @@ def _count_false(
     theiler: int,
     reach: int,
     ratio: float,
+    scratch: tuple[Coordinates, ...],
     counts: Ints,
 ) -> None:
     n_blocks, max_dim, components = blocks.shape[:3]
-    best, nearest = np.zeros(max_dim, np.int32), np.zeros(max_dim, np.int32)
-    to_box, worth = np.zeros(n_blocks, np.int32), np.zeros(n_blocks, np.int32)
-    running, hints = np.zeros(_BLOCK, np.int32), np.zeros(max_dim, np.int32)
+    best, nearest, hints, to_box, worth, running = scratch
     previous = 0
     for row in rows:
         deepest = depth[row]

@@ -1,23 +1,26 @@
 """From an individual's fixes to an evenly spaced series of real positions."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 
 import numpy as np
 
+from mobviz.core import phrases
 from mobviz.core.dataset import Dataset
 from mobviz.core.errors import InputError, InsufficientData
 from mobviz.core.geodesy import LocalPlane
 from mobviz.core.grid import choose_step
 from mobviz.core.tables import Floats, Ints
 from mobviz.core.trace import Trace
-from mobviz.dynamics.series import spread_out
+from mobviz.dynamics.series import MOST_POINTS, spread_out
 
 FEWEST_FIXES = 100
 DEFAULT_COMPONENTS = ("north", "east")
 
 _STILL_M = 0.01
+_MOST_INTERVALS = 1_000_000  # of a longer record, a sample tells the sampling rate
 _JITTER = 0.3  # of a step; a fix further from its due time opens a new stretch
 
 
@@ -73,21 +76,27 @@ def movement_of(
         raise InputError(f"The step must be a positive timedelta, not {step!r}.")
     if "altitude" in components and trace.alt is not None:
         trace = trace.take(np.isfinite(trace.alt))
-    if len(trace) < FEWEST_FIXES or trace.interval is None:
+    if len(trace) < FEWEST_FIXES:
         raise InsufficientData(
             f"This analysis needs {FEWEST_FIXES} fixes or more, and {trace.user} has {len(trace)}."
         )
-    interval, ticks = trace.interval, np.arange(len(trace))
+    intervals = _intervals(trace.seconds)
+    interval = timedelta(seconds=np.median(intervals))
     if all_fixes:
-        step = interval
+        step, ticks = interval, np.arange(min(len(trace), MOST_POINTS + 1))
     else:
-        wanted = step or choose_step(interval, interval * len(trace))
+        wanted = step or _usual_step(interval, trace)
         finest = interval * max(round(wanted / interval), 1)
-        steps = [finest] if step else _likely_steps(trace.seconds, finest)
+        steps = [finest] if step else _likely_steps(intervals, finest)
         walks = {each: _a_step_apart(trace.seconds, each.total_seconds()) for each in steps}
         step = max(walks, key=lambda each: (np.diff(walks[each][1]) == 1).sum())
         rows, ticks = walks[step]
         trace = trace.take(rows)
+    if len(ticks) > MOST_POINTS:
+        raise InputError(
+            f"At one every {phrases.duration(step)}, {trace.user} has more fixes than the limit of "
+            f"{MOST_POINTS:,}. Set a longer step or a shorter period."
+        )
 
     east, north = LocalPlane.around(trace.lat, trace.lon).to_metres(trace.lat, trace.lon).T
     columns = {"north": north, "east": east, "altitude": trace.alt}
@@ -98,23 +107,44 @@ def movement_of(
     return Movement(tuple(moving), values, ticks, trace.seconds, step, trace.zone)
 
 
-def _likely_steps(seconds: Floats, finest: timedelta) -> list[timedelta]:
+def _intervals(seconds: Floats) -> Floats:
+    if len(seconds) <= _MOST_INTERVALS:
+        return np.diff(seconds)
+    rows = np.random.default_rng(0).integers(1, len(seconds), _MOST_INTERVALS)
+    return seconds[rows] - seconds[rows - 1]
+
+
+def _usual_step(interval: timedelta, trace: Trace) -> timedelta:
+    """The grid's, unless the record is so long that it would give too many points."""
+    step = choose_step(interval, interval * len(trace))
+    if len(trace) <= MOST_POINTS:
+        return step
+    return max(step, choose_step(2 * interval * len(trace) / MOST_POINTS, timedelta(0)))
+
+
+def _likely_steps(intervals: Floats, finest: timedelta) -> list[timedelta]:
     """A device that changes its rate, or records in bursts, is steadiest at its slower pace."""
-    intervals = np.diff(seconds)
     pauses = intervals[intervals > (1 + _JITTER) * finest.total_seconds()]
     slower = [timedelta(seconds=np.median(pauses))] if len(pauses) else []
     return [finest, 2 * finest, 3 * finest, *slower]
 
 
 def _a_step_apart(seconds: Floats, step_s: float) -> tuple[Ints, Ints]:
-    """Rows and ticks, hopping from the first fix to the one nearest a step later, and so on."""
-    due = seconds + step_s
-    after = np.searchsorted(seconds, due)
-    early, late = due - seconds[after - 1], np.append(seconds, np.inf)[after] - due
-    following = (after - (early <= np.minimum(late, _JITTER * step_s))).tolist()
-    rows = [0]
-    while (row := following[rows[-1]]) < len(following):
-        rows.append(row)
+    """Rows and ticks, hopping from the first fix to the one nearest a step later, and so on.
+
+    The fixes between hops are never read, and the walk ends once it is past the limit.
+    """
+    times, rows = memoryview(seconds), [0]
+    while len(rows) <= MOST_POINTS:
+        due = times[rows[-1]] + step_s
+        after = bisect_left(times, due, rows[-1] + 1)
+        late = times[after] - due if after < len(times) else np.inf
+        if due - times[after - 1] <= min(late, _JITTER * step_s):
+            rows.append(after - 1)
+        elif after < len(times):
+            rows.append(after)
+        else:
+            break
     hops = np.diff(seconds[rows]) / step_s
     advance = np.where(hops <= 1 + _JITTER, 1, np.maximum(np.rint(hops), 2)).astype(np.int64)
     return np.array(rows), np.concatenate([[0], np.cumsum(advance)])

@@ -1,3 +1,4 @@
+import tracemalloc
 from dataclasses import replace
 from datetime import timedelta
 
@@ -69,3 +70,22 @@ def test_what_is_missing_is_said():
         movement_of(trace_of(0 * SERIES))
     with pytest.raises(InputError, match="north, east"):
         movement_of(trace_of(SERIES), ("altitude",))
+
+
+def test_memory_follows_the_steps_and_not_the_fixes(monkeypatch):
+    monkeypatch.setattr("mobviz.dynamics.sampling._MOST_INTERVALS", 1_000)
+    trace = trace_of(np.resize(SERIES, (900_000, 2)), np.arange(900_000.0))
+    tracemalloc.start()
+    movement = movement_of(trace)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert (movement.step, movement.stretches) == (timedelta(minutes=5), 1)
+    assert peak < trace.seconds.nbytes / 5
+
+
+def test_a_long_record_gets_a_step_that_fits_and_a_step_that_does_not_is_refused(monkeypatch):
+    monkeypatch.setattr("mobviz.dynamics.sampling.MOST_POINTS", 1_000)
+    assert movement_of(trace_of(SERIES)).step == timedelta(minutes=30)
+    for settings in ({"all_fixes": True}, {"step": timedelta(minutes=10)}):
+        with pytest.raises(InputError, match=r"limit of 1,000\. Set a longer step"):
+            movement_of(trace_of(SERIES), **settings)
