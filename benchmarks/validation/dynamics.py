@@ -17,13 +17,16 @@ TISEAN = {
     (1, 10): [0.672, 0.210, 0.083, 0.036, 0.024, 0.022, 0.026, 0.027],
     (64, 2): [0.997, 0.929, 0.796, 0.616, 0.516, 0.472],
 }
-SERIES, POINTS = 100, 1_000
+POINTS = 1_000
+CHAOS = ["Henon", "Lorenz", "Lorenz x and z"]
+NULLS = [kind for kind in systems.KINDS if kind not in CHAOS]
 CASES = {
-    "default": ({}, list(systems.KINDS)),
-    "with gaps": ({"gaps": True}, ["linear", "random walk", "correlated steps", "Henon", "Lorenz"]),
-    "delay 1": ({"delay": 1}, ["slow", "smooth", "random walk", "turning walk"]),
+    "default": ({}, NULLS + CHAOS),
+    "with gaps": ({"gaps": True}, ["random walk", "correlated steps", "Henon", "Lorenz"]),
+    "delay 1": ({"delay": 1}, ["slow", "smooth", "Ornstein-Uhlenbeck", "turning walk"]),
     "as published": ({"test": {"normal_scores": False}}, ["squashed", "random walk"]),
 }
+EVERY_NTH_TAXI = 7
 
 
 def against_tisean(taxis: mobviz.Dataset) -> None:
@@ -38,17 +41,14 @@ def against_tisean(taxis: mobviz.Dataset) -> None:
         )
 
 
-def rejection_rates() -> None:
-    for case, (options, kinds) in CASES.items():
-        for kind in kinds:
-            count = sum(
-                systems.is_rejected(kind, seed, POINTS, **options) for seed in range(SERIES)
-            )
-            print(f"{kind}, {case}: {count} of {SERIES} rejected", flush=True)
+def rejection_rate(case: str, kind: str) -> None:
+    series = 30 if kind in CHAOS else 100
+    count = sum(systems.is_rejected(kind, seed, POINTS, **CASES[case][0]) for seed in range(series))
+    print(f"{kind}, {case}: {count} of {series} rejected", flush=True)
 
 
-def real_verdicts(name: str, data: mobviz.Dataset) -> None:
-    studies = [study_dynamics(data, user) for user in data.tracked_users]
+def real_verdicts(name: str, data: mobviz.Dataset, every: int = 1) -> None:
+    studies = [study_dynamics(data, user) for user in data.tracked_users[::every]]
     hours = np.median([study.delay_time.total_seconds() / 3_600 for study in studies])
     rules = dict(Counter(study.delay.rule for study in studies))
     with_dimension = sum(study.neighbors.dimension is not None for study in studies)
@@ -61,7 +61,7 @@ def real_verdicts(name: str, data: mobviz.Dataset) -> None:
 
 
 def as_published(taxis: mobviz.Dataset) -> None:
-    users = taxis.tracked_users[::7]
+    users = taxis.tracked_users[::EVERY_NTH_TAXI]
     studies = (study_dynamics(taxis, user, all_fixes=True, delay=64) for user in users)
     tests = [study.test(normal_scores=False) for study in studies]
     crossing = sum(np.nanmax(test.sigma) > 1.96 for test in tests)
@@ -73,11 +73,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="the folder of public datasets")
     folder = parser.parse_args().folder
-    rejection_rates()
+    for case, (_, kinds) in CASES.items():
+        for kind in kinds:
+            rejection_rate(case, kind)
     taxis = mobviz.load(folder / "cabspotting.zip")
     against_tisean(taxis)
     as_published(taxis)
-    for name in ("cabspotting.zip", "studentlife_gps.zip", "buffalo.csv.gz"):
+    real_verdicts("Taxis", taxis, EVERY_NTH_TAXI)
+    for name in ("studentlife_gps.zip", "buffalo.csv.gz"):
         real_verdicts(name, mobviz.load(folder / name))
     real_verdicts("Town", mobviz.load_sample("town"))
 

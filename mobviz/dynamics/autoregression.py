@@ -41,11 +41,18 @@ class Autoregression:
 
         Each begins where the series does, and again after each long gap, whose length is lost.
         """
-        seen = np.flatnonzero(observed(series))
-        begins = np.zeros(len(series), dtype=bool)
-        begins[seen[np.diff(seen, prepend=-np.inf) > LONG_GAP]] = True
-        shocks = rng.choice(self.shocks, (count, len(series)))
-        return np.stack([_simulate(self.weights, each, series, begins) for each in shocks])
+        runs, begins = rng.choice(self.shocks, (count, len(series))), beginnings(series)
+        for run in runs:
+            _simulate(self.weights, run, series, begins)
+        return runs
+
+
+def beginnings(series: Floats) -> Bools:
+    """The first row observed, and the first after each long gap."""
+    seen = np.flatnonzero(observed(series))
+    begins = np.zeros(len(series), dtype=bool)
+    begins[seen[np.diff(seen, prepend=-np.inf) > LONG_GAP]] = True
+    return begins
 
 
 def impute_gaps(series: Floats, rng: np.random.Generator) -> Floats:
@@ -117,22 +124,18 @@ def _without_growth(weights: Floats) -> Floats:
 
 
 @njit(nogil=True, cache=True)
-def _simulate(weights: Floats, shocks: Floats, series: Floats, begins: Bools) -> Floats:
-    components = shocks.shape[1]
-    order = len(weights) // components
-    run, past = shocks.copy(), np.zeros((order + 1, components))  # the latest first
+def _simulate(weights: Floats, run: Floats, series: Floats, begins: Bools) -> None:
+    """Turn the shocks in `run` into values. Before each beginning, the series stood still."""
+    components, first = run.shape[1], 0
     for row in range(len(run)):
-        for lag in range(order - 1, -1, -1):
-            for source in range(components):
-                for target in range(components):
-                    weight = weights[lag * components + source, target]
-                    run[row, target] += weight * past[lag, source]
-                past[lag + 1, source] = past[lag, source]
-        for c in range(components):
-            past[0, c] = run[row, c]
+        first = row if begins[row] else first
+        for target in range(components):
             if begins[row]:
-                past[:, c] = run[row, c] = series[row, c]
-    return run
+                run[row, target] = series[row, target]
+                continue
+            for term in range(len(weights)):
+                earlier, source = max(row - 1 - term // components, first), term % components
+                run[row, target] += weights[term, target] * run[earlier, source]
 
 
 def _draw_missing(

@@ -1,9 +1,9 @@
 """Test a series against linear surrogates, with false neighbours as the discriminator."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,6 +21,7 @@ from mobviz.dynamics.dimension import (
 )
 from mobviz.dynamics.iaaft import BATCH, iaaft
 from mobviz.dynamics.neighbor_search import NeighborSearch
+from mobviz.dynamics.random_walk import correlated_walks, could_be_a_walk
 from mobviz.dynamics.series import (
     as_series,
     check_count,
@@ -31,7 +32,7 @@ from mobviz.dynamics.series import (
 )
 from mobviz.runtime.parallel import Progress, part_of, thread_map
 
-Method = Literal["iaaft", "autoregressive"]
+Method = Literal["iaaft", "autoregressive", "random walk"]
 Maker = Callable[[int, np.random.Generator], Floats]
 
 LEVEL = 0.05
@@ -40,6 +41,8 @@ DEFAULT_SURROGATES = 39
 FEWEST_SURROGATES = 19  # with fewer, p cannot reach the level
 MOST_SURROGATES = 999
 MOST_PROBES = 5_000
+
+_SETTLED_P = 0.2  # further kinds of surrogate could only raise it
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +59,7 @@ class SurrogateTest:
 
     @property
     def rejected(self) -> bool:
-        """Whether the linear models are ruled out at the 5% level."""
+        """Whether every kind of surrogate is ruled out at the 5% level."""
         return self.p_value <= LEVEL
 
     @property
@@ -76,12 +79,13 @@ def surrogate_test(
     rng: np.random.Generator | int | None = 0,
     progress: Progress | None = None,
 ) -> SurrogateTest:
-    """Could a linear process have made this series?
+    """Could a linear process or a random walk have made this series?
 
-    Two kinds of surrogate stand for one. IAAFT surrogates are a stationary Gaussian process seen
-    through any monotone function. Autoregressive ones cover what those do not: random walks, series
-    too slow to look stationary, and shocks that are not Gaussian. Both must be ruled out, so the
-    result is that of the kind with the larger p (an intersection-union test).
+    Three kinds of surrogate stand for them. IAAFT surrogates are a stationary Gaussian process seen
+    through any monotone function. Autoregressive ones cover random walks, series too slow to look
+    stationary, and shocks that are not Gaussian. A series of two components that is not confined
+    may also be a walk that turns by random angles. All must be ruled out, so the result is that of
+    the kind with the largest p (an intersection-union test), or of the first to reach 0.2.
 
     Parameters
     ----------
@@ -123,16 +127,13 @@ def surrogate_test(
 
     original = count(values)
     _require_tested(original[0].max())
-    makers: dict[Method, Maker] = {"iaaft": partial(iaaft, impute_gaps(values, rng))}
-    if normal_scores:  # fitted to the values: ranks would bend a slow series out of shape
-        makers["autoregressive"] = partial(Autoregression.fit(raw).surrogates, raw)
     sizes = np.diff([*range(0, n_surrogates, BATCH), n_surrogates])
 
-    def against(method: Method, progress: Progress | None) -> SurrogateTest:
+    def against(method: Method, make: Maker, progress: Progress | None) -> SurrogateTest:
         rngs, examples = rng.spawn(len(sizes)), []
 
         def count_batch(batch: int) -> list[Ints]:
-            made = makers[method](sizes[batch], rngs[batch])
+            made = make(sizes[batch], rngs[batch])
             if batch == 0:
                 examples.append(_like(raw, made[0])[seen])
             return [count(_like(values, each)) for each in made]
@@ -141,11 +142,23 @@ def surrogate_test(
         counts = np.stack([original, *(each for batch in batches for each in batch)], axis=1)
         return _ranked(counts, examples[0], method)
 
-    tests = [
-        against(method, part_of(progress, turn / len(makers), (turn + 1) / len(makers)))
-        for turn, method in enumerate(makers)
-    ]
+    tests, kinds = [], len(get_args(Method)) if normal_scores else 1
+    for turn, (method, make) in enumerate(_null_models(raw, values, normal_scores, rng)):
+        tests.append(against(method, make, part_of(progress, turn / kinds, (turn + 1) / kinds)))
+        if tests[-1].p_value >= _SETTLED_P:
+            break
     return max(tests, key=lambda test: (test.p_value, -np.nanmax(test.sigma)))
+
+
+def _null_models(
+    raw: Floats, tested: Floats, all_kinds: bool, rng: np.random.Generator
+) -> Iterator[tuple[Method, Maker]]:
+    """Models are fitted to the raw values: ranks would bend a slow series out of shape."""
+    yield "iaaft", partial(iaaft, impute_gaps(tested, rng))
+    if all_kinds:
+        yield "autoregressive", partial(Autoregression.fit(raw).surrogates, raw)
+        if could_be_a_walk(raw, rng):
+            yield "random walk", partial(correlated_walks, raw)
 
 
 def _ranked(counts: Ints, example: Floats, method: Method) -> SurrogateTest:

@@ -25,10 +25,12 @@ LINEAR = [
     ("random walk", {"gaps": True, "delay": 1}),
     ("correlated steps", {}),
     ("exponential steps", {}),
+    ("turning walk", {"delay": 1}),
 ]
 
 
-def test_linear_series_are_rejected_at_the_nominal_rate():
+@pytest.mark.slow
+def test_linear_series_and_walks_are_rejected_at_the_nominal_rate():
     rejected = [
         sum(systems.is_rejected(kind, seed, 600, **QUICK | options) for seed in range(SERIES))
         for kind, options in LINEAR
@@ -43,7 +45,7 @@ def test_the_published_procedure_still_rejects_what_it_did():
     assert sum(systems.is_rejected("smooth", seed, 600, **options) for seed in range(20)) >= 5
 
 
-@pytest.mark.parametrize("kind", ["Henon", "Lorenz"])
+@pytest.mark.parametrize("kind", ["Henon", "Lorenz", "Lorenz x and z"])
 @pytest.mark.parametrize("gaps", [False, True])
 def test_noisy_chaos_is_found(kind, gaps):
     assert all(systems.is_rejected(kind, seed, 1_500, gaps=gaps, **QUICK) for seed in range(3))

@@ -25,13 +25,13 @@ def henon(size):
     return np.array(x[-size:])[:, None]
 
 
-def lorenz(size, step=0.02):
+def lorenz(size, step=0.02, columns=(0,)):
     def flow(_, state):
         x, y, z = state
         return 10 * (y - x), x * (28 - z) - y, x * y - 8 / 3 * z
 
     times = 10 + step * np.arange(size)
-    return solve_ivp(flow, (0, times[-1]), (1, 1, 1), t_eval=times, rtol=1e-6).y[:1].T
+    return solve_ivp(flow, (0, times[-1]), (1, 1, 1), t_eval=times, rtol=1e-6).y[list(columns)].T
 
 
 def noisy(series, share, rng):
@@ -109,10 +109,12 @@ KINDS = {
     "Ornstein-Uhlenbeck": ornstein_uhlenbeck,
     "random walk": random_walk,
     "correlated steps": lambda size, rng: random_walk(size, rng, rng.uniform(0.3, 0.95)),
+    "walk with GPS error": lambda size, rng: random_walk(size, rng) + rng.normal(0, 2, (size, 2)),
     "exponential steps": pearson_walk,
     "turning walk": lambda size, rng: pearson_walk(size, rng, turning=0.6),
     "Henon": _part_of(henon),
     "Lorenz": _part_of(lorenz),
+    "Lorenz x and z": _part_of(lambda size: lorenz(size, columns=(0, 2))),
 }
 
 

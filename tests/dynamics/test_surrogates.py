@@ -4,6 +4,7 @@ import pytest
 from mobviz import InputError, InsufficientData, surrogate_test
 from mobviz.dynamics.autoregression import Autoregression, _simulate, impute_gaps
 from mobviz.dynamics.iaaft import iaaft
+from mobviz.dynamics.random_walk import correlated_walks, could_be_a_walk
 from mobviz.dynamics.surrogates import _sigma_of_each
 from tests.dynamics import systems
 
@@ -71,7 +72,8 @@ def test_the_simulation_is_the_recursion_begun_again_where_told():
     for shock, value, begin in zip(shocks, series, begins, strict=True):
         past = [value] * 3 if begin else [np.concatenate(past) @ weights + shock, *past[:2]]
         expected.append(past[0])
-    np.testing.assert_allclose(_simulate(weights, shocks, series, begins), expected)
+    _simulate(weights, shocks, series, begins)
+    np.testing.assert_allclose(shocks, expected)
 
 
 def test_the_seed_alone_decides_and_a_surrogate_keeps_the_values():
@@ -105,3 +107,21 @@ def test_too_little_to_test_is_said():
         surrogate_test(systems.henon(500), delay=1, n_surrogates=1)
     with pytest.raises(InputError, match="rng"):
         surrogate_test(systems.henon(500), delay=1, rng="seed")
+
+
+def test_walks_keep_the_steps_and_turns_of_a_circle_in_any_units():
+    angle = 2 * np.pi * np.arange(201) / 20
+    circle = np.column_stack([np.cos(angle), np.sin(angle)])
+    walk = correlated_walks(circle * [1, 100], 1, np.random.default_rng(0))[0] / [1, 100]
+    steps = np.diff(walk @ [1, 1j])
+    np.testing.assert_allclose(walk[0], circle[0])
+    np.testing.assert_allclose(np.abs(steps), 2 * np.sin(np.pi / 20))
+    np.testing.assert_allclose(np.angle(steps[1:] / steps[:-1]), np.pi / 10)
+
+
+def test_only_a_track_that_strays_could_be_a_walk():
+    rng = np.random.default_rng(0)
+    walks = [systems.pearson_walk(500, rng, turning=0.6) for _ in range(50)]
+    assert all(could_be_a_walk(systems.with_gaps(walk, rng), rng) for walk in walks)
+    assert not could_be_a_walk(systems.linear(500, rng, [1, -0.5]), rng)
+    assert not could_be_a_walk(walks[0][:, :1], rng)
