@@ -29,6 +29,7 @@ _PUBLIC = {
     "measure_individuals": "mobviz.individual",
     "mixing_matrix": "mobviz.encounters.network",
     "open_results": "mobviz.batch.results",
+    "portray": "mobviz.individual",
     "rank_pairs": "mobviz.pairs",
     "run_batch": "mobviz.batch.run",
     "study_dynamics": "mobviz.dynamics",

@@ -1,5 +1,6 @@
 """Navigation, and the frame around every page."""
 
+from collections.abc import Callable
 from contextvars import ContextVar
 from pathlib import Path
 from threading import Thread
@@ -7,119 +8,185 @@ from threading import Thread
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from mobviz.core import phrases
 from mobviz.core.dataset import Dataset
 from mobviz.core.errors import InputError, InsufficientData
-from mobviz.readers.samples import SAMPLES, SampleKey
+from mobviz.readers.samples import SAMPLES
+from mobviz.runtime import jobs, memory
 from mobviz.runtime.locations import APP_ROOT
-from mobviz.ui import session, show
-from mobviz.ui.access import require_own_name
-from mobviz.ui.jobs import sweep_memory
-from mobviz.ui.launch import names_results
+from mobviz.ui import access, link, session, show, visitors
+from mobviz.ui.launch import launch_request, names_results
+from mobviz.ui.render import Renderer
 from mobviz.ui.report import report_button
 from mobviz.ui.sidebar import sidebar
 from mobviz.ui.warm_up import warm_up_in_background
+from mobviz.views import PAGES, RESULTS, Page
+from mobviz.views.scope import Scope
+from mobviz.views.settings import Choices
 
-# Each page: its icon, its question, and a sample that can answer it.
-_PAGES: dict[str, tuple[str, str, SampleKey]] = {
-    "Data": ("database", "What did I load, where and when is it, and how good is it?", "town"),
-    "Trajectories": ("route", "Where do they go, when, with whom, and how regularly?", "town"),
-    "Dynamics": ("cyclone", "Is this movement nonlinear, with what delay and dimension?", "town"),
-    "Pairs": ("join", "Who moves with whom, beyond chance?", "town"),
-    "Forecast": ("near_me", "Where will they be, and does a partner help?", "town"),
-    "Encounters": ("hub", "Who met whom, where and when?", "campus"),
-    "Predictor": ("event", "At this weekday and hour: where, how long, with whom, why?", "campus"),
-    "Population": ("groups", "Does all this hold across everyone?", "town"),
-    # Alone, and only for a folder of batch results: the other pages need the records.
-    "Results": ("inventory_2", "What did the batch run find, for everyone and for each?", "town"),
-}
 _ASSETS = Path(__file__).parent / "assets"
-_framed = ContextVar("framed", default=False)
+_open_page: ContextVar[Page | None] = ContextVar("open_page", default=None)
 
 
 def run_app() -> None:
     st.set_option("client.showErrorDetails", "none")  # Community Cloud overrides config.toml
     st.set_page_config(page_icon=str(_ASSETS / "icon.svg"), layout="wide")
-    has_results = names_results(session.launch_arguments())
-    page = st.navigation([_page(title) for title in _PAGES if (title == "Results") == has_results])
+    pages = [RESULTS] if names_results(session.launch_arguments()) else list(PAGES.values())
+    script = st.navigation(
+        {
+            group: [_script(page) for page in pages if page.group == group]
+            for group in dict.fromkeys(page.group for page in pages)
+        },
+        expanded=True,
+    )
+    if name := session.tab().next_page:
+        session.tab().next_page = None
+        st.switch_page(_script(PAGES[name]))
+    page = next(page for page in pages if page.title == script.title)
     st.set_page_config(page_title=f"{page.title} · mobviz")
     st.logo(str(_ASSETS / "logo.svg"), size="large", icon_image=str(_ASSETS / "icon.svg"))
     st.html(_ASSETS / "style.css")
-    _, question, sample = _PAGES[page.title]
+    status, unseen = st.container(key="status").empty(), st.container(key="unseen")
     header = st.container(horizontal=True, key="page_title")
     header.title(page.title, anchor=False, width="content")
-    header.caption(question)
+    header.caption(page.question)
 
-    token = _framed.set(True)
+    def watch(label: str | None, done: float) -> None:
+        status.progress(done, f"{show.plain(label)}…") if label else status.empty()
+
+    token = _open_page.set(page)
     try:
-        require_own_name()
-        if not has_results:
-            _open_dataset(header)
-        page.run()
+        with jobs.watched_by(watch):
+            if launch_request(session.launch_arguments())[0]:
+                access.require_own_name()
+            if page != RESULTS:
+                _open_dataset(page, header)
+            with unseen:
+                session.leave_cookie()
+                _stay()
+            script.run()
     except InsufficientData as lack:
-        _explain(lack, sample)
+        _explain(lack, page)
     except InputError as error:
         show.problem(str(error))
     finally:
-        _framed.reset(token)
-        if not has_results:  # nothing is computed there, so nothing need be compiled
-            _start_housekeeping()
+        _open_page.reset(token)
+        memory.note_work()
+    if page != RESULTS:  # nothing is computed there, so nothing need be compiled
+        link.write(page)
+        _start_housekeeping()
 
 
-def _open_dataset(header: DeltaGenerator) -> None:
-    try:
-        session.open_session()
-    except InputError as error:
-        show.problem(f"The files named at launch could not be read. {error}")
+def _open_dataset(page: Page, header: DeltaGenerator) -> None:
+    with st.container(key="notices"):
+        try:
+            session.open_launch_data()
+        except InputError as error:
+            show.problem(f"The files named at launch could not be read. {error}")
+        if unknown := link.follow(page):
+            show.caution(f"The address has settings that do not apply here: {', '.join(unknown)}.")
+        if session.tab().address:
+            link.write(page)  # already now, in case the page is reloaded while it computes
+        if session.has_lost_upload() and not session.is_gone():
+            show.caution(f"{_why_gone()} This is other data. Open yours again on the Data page.")
+            st.button("Dismiss", on_click=session.remove_own)
     sidebar()
-    if session.current().users:
-        with header.container(width="content"):
+    if not session.is_gone() and session.current().users:
+        with header.container(horizontal=True, width="content"):
             report_button()
 
 
-def enter_frame() -> None:
+@st.fragment(run_every=min(600, visitors.KEPT_FOR.total_seconds() / 2))
+def _stay() -> None:
+    """Keeps an open tab's work. With a timer, Streamlit also redraws after a lost connection."""
+    session.visitor()
+
+
+def enter_frame() -> Page:
     """On a fresh server, Streamlit answers a deep link by running the page without app.py."""
-    if not _framed.get():
+    if (page := _open_page.get()) is None:
         run_app()
         st.stop()
+    return page
 
 
-def open_page(*, may_be_empty: bool = False) -> Dataset:
-    """Every page starts with this. An InputError raised on the page becomes a message."""
-    enter_frame()
+def show_view(panel: Callable[[], None] | None = None) -> None:
+    """All that a page's script does. `panel` is drawn where the view has a Panel."""
+    view = enter_frame().view
+    try:
+        data = _records()
+    except InsufficientData as lack:
+        if panel is None:
+            raise
+        show.missing(str(lack))
+        panel()
+        return
+    choices, tag = session.choices(), session.workspace().tag
+    renderer = Renderer(view.Settings, choices, tag, session.opening(), panel)
+    renderer.draw(view.sections(data, choices.settings(view.Settings)))
+
+
+def _records() -> Dataset:
+    if session.is_gone():
+        lead = _why_gone() if session.has_lost_upload() else "This browser has no data open here."
+        raise InsufficientData(f"{lead} Open your files or a saved study to go on.")
     data = session.current()
-    if not may_be_empty:
-        require_records(data)
-    return data
-
-
-def require_records(data: Dataset) -> None:
     if not session.workspace().loaded.users:
         raise InsufficientData(
             f"{data.name} holds no timed records. Load it together with fixes, visits or events."
         )
     if not data.users:
         raise InsufficientData("No records are left. Widen the filter in the sidebar.")
+    return data
 
 
-def go_to(title: str) -> None:
-    st.switch_page(_page(title))
+def _why_gone() -> str:
+    limit = f", or {phrases.duration(visitors.KEPT_FOR)} passed without an open tab"
+    cause = f"it was restarted{limit * session.visitor().is_remote}"
+    return f"The server no longer has the data that you uploaded: {cause}."
+
+
+def _explain(lack: InsufficientData, page: Page) -> None:
+    show.missing(str(lack))
+    if page == RESULTS:
+        return
+    if session.is_gone():
+        opens = {"page": "data"}
+        st.button(
+            "Open your data",
+            type="primary",
+            on_click=session.change,
+            args=(Scope, opens, Choices()),
+        )
+    elif session.tab().dataset != page.sample:
+        label = f"Try it on the {SAMPLES[page.sample].name} sample"
+        st.button(label, type="primary", on_click=session.choose, args=(page.sample,))
 
 
 @st.cache_resource(show_spinner=False)
 def _start_housekeeping() -> None:
     """Once per server, and only after its first page is drawn."""
     if st.context.url:  # a script under test has no browser waiting
-        for chore in (warm_up_in_background, sweep_memory):
+        for chore in (warm_up_in_background, memory.sweep, visitors.expire_forever):
             Thread(target=chore, daemon=True).start()
 
 
-def _page(title: str) -> st.Page:
-    script = APP_ROOT / "pages" / f"{title.lower()}.py"
-    return st.Page(script, title=title, icon=f":material/{_PAGES[title][0]}:")
+def _script(page: Page) -> st.Page:
+    path = APP_ROOT / "pages" / f"{page.name}.py"
+    return st.Page(path, title=page.title, icon=f":material/{page.icon}:")
 
 
-def _explain(lack: InsufficientData, sample: SampleKey) -> None:
-    show.missing(str(lack))
-    if session.choice() != sample:
-        label = f"Try it on the {SAMPLES[sample].name} sample"
-        st.button(label, type="primary", on_click=session.choose, args=(sample,))
+# The rest serves pages that are not views yet.
+
+
+def open_page(*, may_be_empty: bool = False) -> Dataset:
+    enter_frame()
+    return session.current() if may_be_empty and not session.is_gone() else _records()
+
+
+def require_records(data: Dataset) -> None:
+    _records()
+
+
+def go_to(title: str) -> None:
+    st.switch_page(_script(PAGES[title.lower()]))

@@ -1,21 +1,12 @@
-"""One HTML file on a person or pair, with a section from each page."""
-
-from collections.abc import Sequence
-from dataclasses import replace
-from importlib import import_module
+"""Ask what a report should hold."""
 
 import streamlit as st
 
-import mobviz
-from mobviz.core import phrases
-from mobviz.core.coverage import calendar_span
-from mobviz.core.dataset import Dataset
-from mobviz.core.errors import InputError
-from mobviz.plots.section import Section
-from mobviz.ui import session, show, snippet
-from mobviz.ui.visit_rules import describe_rules
-
-PAGES = ("Trajectories", "Dynamics", "Pairs", "Forecast", "Encounters", "Predictor")
+from mobviz.ui import session, show
+from mobviz.views import PAGES
+from mobviz.views.report import describe_period, write_report
+from mobviz.views.sections import Download
+from mobviz.views.settings import Subject
 
 
 @st.fragment
@@ -24,67 +15,29 @@ def report_button() -> None:
         _ask()
 
 
-@st.dialog("Report on a person or pair")
+@st.dialog("Report on an individual or a pair")
 def _ask() -> None:
-    data, work = session.current(), replace(session.workspace())
+    data, choices, opening = session.current(), session.choices().copy(), session.opening()
     position = {user: index for index, user in enumerate(data.users)}
-    left, right = st.columns(2)
-    person = left.selectbox("Report on", data.users, position.get(work.person or "", 0))
-    partner = right.selectbox(
-        "Together with", data.users, position.get(work.partner or ""), placeholder="Nobody"
-    )
-    partner = None if partner == person else partner
-    pages = st.pills("Sections", PAGES, selection_mode="multi", default=PAGES, wrap=True)
+    who, (left, right) = choices.settings(Subject), st.columns(2)
+    person = left.selectbox("Report on", data.users, position.get(who.person or "", 0))
+    choices.change(Subject, person=person)
+    index = position.get(choices.settings(Subject).partner or "")
+    partner = right.selectbox("Together with", data.users, index, placeholder="Nobody")
+    choices.change(Subject, partner=None if partner == person else partner)
+    titles = {page.title: page for page in PAGES.values()}
+    chosen = st.pills("Sections", titles, selection_mode="multi", default=list(titles), wrap=True)
+    pages = [page for title, page in titles.items() if title in chosen]
+    show.text(describe_period(data, choices))
     show.note(
         "One HTML file that opens offline, with the settings that you last used on each page. "
-        "It holds these individuals' positions, so share it with care."
+        "It holds positions, so share it with care."
     )
-    source = snippet.data_lines()
-    show.save(
-        lambda: write(data, work, source, person, partner, pages).encode(),
-        f"report_{person}" + (f"_{partner}" if partner else ""),
-        "html",
+    name = " and ".join(dict.fromkeys(filter(None, [person, partner])))
+    report = Download(
         "Download the report",
-        type="primary",
-        disabled=not pages,
+        f"Report on {name}",
+        lambda: write_report(data, choices, pages, opening).encode(),
+        "html",
     )
-
-
-def write(
-    data: Dataset,
-    work: session.Workspace,
-    source: Sequence[str],
-    person: str,
-    partner: str | None,
-    pages: Sequence[str] = PAGES,
-) -> str:
-    """Runs outside any page, so it must not touch the session."""
-    from mobviz.plots.report import report_html
-
-    sections, left_out = [], []
-    for page in (each for each in PAGES if each in pages):
-        module = import_module(f"mobviz.ui.{page.lower()}.report")
-        try:
-            sections.append(module.report_section(data, person, partner, work.settings.get(page)))
-        except InputError as lack:
-            left_out.append(f"{page} is left out. {lack}")
-    subject = f"{person} and {partner}" if partner else person
-    title = f"{subject}, in {data.name}{' (synthetic)' * data.synthetic}"
-    return report_html(title, [*sections, _origin(data, source, left_out)])
-
-
-def _origin(data: Dataset, source: Sequence[str], notes: Sequence[str]) -> Section:
-    first, last = calendar_span(data)
-    kind = "synthetic records" if data.synthetic else "records"
-    return Section(
-        "Data",
-        f"Made by mobviz {mobviz.__version__} from the {kind} of "
-        f"{phrases.people(len(data.users))}, {first:%d %b %Y} to {last:%d %b %Y}.",
-        exhibits=[],
-        settings={
-            "Time zone": data.timezone,
-            **describe_rules(data),
-            "In Python": "; ".join(source),
-        },
-        notes=notes,
-    )
+    show.download(report, type="primary", disabled=not pages)

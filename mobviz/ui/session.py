@@ -1,129 +1,196 @@
-"""Which dataset this visitor is looking at, and through which filter and visit rules."""
+"""What this tab is looking at: whose work, which dataset, and under which settings."""
 
+import secrets
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import date, timedelta
 from pathlib import Path
 from typing import Any, cast
+from weakref import WeakKeyDictionary
 
+import pandas as pd
 import streamlit as st
 
 from mobviz.core.dataset import Dataset
 from mobviz.core.visits import VisitRules
 from mobviz.readers.samples import SAMPLES, SampleKey, load_sample
+from mobviz.ui import access, browser, visitors
 from mobviz.ui.launch import launch_request, load_launch_data
+from mobviz.ui.visitors import Visitor, Workspace
+from mobviz.views import PAGES, snippet
+from mobviz.views.scope import Scope
+from mobviz.views.settings import Choices, declared
 
 OWN = "own"
-CHOICE_KEY = "dataset"
-
-
-@dataclass(frozen=True)
-class Scope:
-    """What every page sees of the loaded dataset."""
-
-    users: tuple[str, ...] = ()
-    days: tuple[date, date] | None = None
-    rules: VisitRules = field(default_factory=VisitRules)
-
-    @property
-    def selection(self) -> dict[str, Any]:
-        """The arguments of `Dataset.select`; none without a filter."""
-        days = {"start": self.days[0], "end": self.days[1] + timedelta(days=1)} if self.days else {}
-        return ({"users": self.users} if self.users else {}) | days
+DATASETS = {**{str(key): sample.name for key, sample in SAMPLES.items()}, OWN: "Your data"}
 
 
 @dataclass
-class Workspace:
-    """One visitor's work on one dataset."""
+class _Look:
+    """One tab's settings on one dataset, and the dataset under them."""
 
-    loaded: Dataset
-    tag: str  # tells its widgets from those of other datasets
-    files: list[str] = field(default_factory=list)  # names alone: a path would show the server
-    choices: dict[str, Any] = field(default_factory=dict)  # how they were read
-    scope: Scope = field(default_factory=Scope)
-    view: Dataset | None = None
-    person: str | None = None
-    partner: str | None = None
-    settings: dict[str, Any] = field(default_factory=dict)  # each page's last, for the report
+    choices: Choices
+    under_rules: Dataset
+    narrowed: tuple[Any, Dataset] | None = None
 
 
-def open_session() -> None:
-    """Settle the choice of dataset. Runs before the widget that shows it."""
-    state = st.session_state
-    if "workspaces" not in state:
-        state.workspaces = {}
-        if launched := _launch_data():
-            use_dataset(launched, *launch_request(launch_arguments()))
-    if "next_choice" in state:
-        state[CHOICE_KEY] = state.pop("next_choice")
+@dataclass
+class Tab:
+    """It holds no dataset strongly, so work that is removed or expires leaves memory."""
+
+    token: str | None = None
+    dataset: str = "town"
+    has_uploaded: bool = False
+    next_page: str | None = None
+    address: tuple[str, dict[str, list[str]]] | None = None  # as last written
+    was_clicked: bool = False  # in this run, so the address is behind the settings
+    looks: WeakKeyDictionary[Workspace, _Look] = field(default_factory=WeakKeyDictionary)
 
 
-def choices() -> dict[str, str]:
-    """The datasets on offer and their labels. A visitor's own stays while they try a sample."""
-    own = {OWN: "Your data"} if OWN in st.session_state.workspaces else {}
-    return {**{str(key): sample.name for key, sample in SAMPLES.items()}, **own}
+def tab() -> Tab:
+    if "tab" not in st.session_state:
+        st.session_state.tab = Tab()
+        if (cookie := browser.read_cookie()) and cookie.dataset in DATASETS:
+            st.session_state.tab = Tab(cookie.token, cookie.dataset, cookie.has_upload)
+    return st.session_state.tab
 
 
-def choice() -> str:
-    return st.session_state.get("next_choice") or st.session_state.get(CHOICE_KEY) or "town"
+def visitor() -> Visitor:
+    this = tab()
+    found = visitors.visit(this.token, access.is_hosted())
+    this.token = found.token
+    this.has_uploaded |= bool(found.held_bytes)
+    return found
 
 
-def is_sample() -> bool:
-    return choice() != OWN
+def leave_cookie() -> None:
+    browser.connect(browser.Cookie(visitor().token, tab().dataset, tab().has_uploaded))
 
 
-def choose(key: str) -> None:
-    st.session_state.next_choice = key
+def has_lost_upload() -> bool:
+    return not visitor().held_bytes and tab().has_uploaded
 
 
-def use_dataset(data: Dataset, files: Sequence[str], choices: dict[str, Any]) -> None:
-    """Make this the visitor's own dataset and show it. Call from a callback, or rerun after."""
-    st.session_state.serial = serial = st.session_state.get("serial", 0) + 1
-    names = [Path(file).name for file in files]
-    st.session_state.workspaces[OWN] = Workspace(data, f"{OWN}{serial}", names, dict(choices))
+def open_launch_data() -> None:
+    """Give a new visitor the files named at launch, and show them first."""
+    if OWN not in visitor().workspaces and (data := _launch_data()):
+        paths, choices = launch_request(launch_arguments())
+        arguments = snippet.arguments([Path(each).name for each in paths], **choices)
+        _open_own(data, [f"data = mobviz.load({arguments})"], Choices())
+
+
+def use_dataset(data: Dataset, opening: Sequence[str], *, keep_settings: bool = False) -> None:
+    """Make this the visitor's own dataset and show it. `opening` is the Python that loads it.
+
+    Raises an InputError, and changes nothing, if a hosted server has no room for it.
+    """
+    tables = (each for each in vars(data.whole).values() if isinstance(each, pd.DataFrame))
+    visitors.reserve(visitor(), "data", sum(int(each.memory_usage().sum()) for each in tables))
+    before = visitor().workspaces.get(OWN) if keep_settings else None
+    _open_own(data, opening, before.choices if before else Choices())
+    if before:  # places from stays have new numbers
+        workspace().place_names[None] = before.place_names.get(None, {})
+
+
+def keep_files(files: Any, size_bytes: int) -> None:
+    """Hold the Data page's list of files as `visitor().files`. Raises as `use_dataset` does."""
+    visitors.reserve(visitor(), "files", size_bytes)
+    visitor().files = files
+
+
+def remove_own() -> None:
+    found = visitor()
+    if work := found.workspaces.pop(OWN, None):
+        work.loaded.memo.clear()
+    found.files, found.held_bytes = None, {}
+    tab().has_uploaded = False
+
+
+def _open_own(data: Dataset, opening: Sequence[str], choices: Choices) -> None:
+    visitor().workspaces[OWN] = Workspace(data, OWN + secrets.token_hex(4), opening, choices)
     choose(OWN)
 
 
+def choose(dataset: str) -> None:
+    tab().dataset, tab().was_clicked = dataset, True
+
+
+def is_sample() -> bool:
+    return tab().dataset in SAMPLES
+
+
+def is_gone() -> bool:
+    """Whether the tab is on its own data, and the server has none."""
+    return not is_sample() and OWN not in visitor().workspaces
+
+
 def workspace() -> Workspace:
-    if choice() not in st.session_state.workspaces:
-        sample = _sample(cast(SampleKey, choice()))
-        st.session_state.workspaces[choice()] = Workspace(sample, tag=choice())
-    return st.session_state.workspaces[choice()]
+    name, workspaces = tab().dataset, visitor().workspaces
+    if name not in workspaces:
+        opening = [f"data = mobviz.load_sample({name!r})"]
+        workspaces[name] = Workspace(_sample(cast(SampleKey, name)), name, opening)
+    return workspaces[name]
+
+
+def _look() -> _Look:
+    work = workspace()
+    if work not in tab().looks:
+        tab().looks[work] = _Look(work.choices.copy(), work.loaded)
+    work.choices = tab().looks[work].choices
+    return tab().looks[work]
+
+
+def choices() -> Choices:
+    return _look().choices
+
+
+def scope() -> Scope:
+    return choices().settings(Scope)
+
+
+def change(kind: type, values: Mapping[str, Any] | None, chosen: Choices | None = None) -> None:
+    """For a callback: apply a control's or a click's change to the Scope or a view's Settings."""
+    values, chosen = dict(values or {}), chosen or choices()
+    if page := values.pop("page", None):
+        tab().next_page, kind = page, PAGES[page].view.Settings
+    in_scope = {name: values.pop(name) for name in values.keys() - declared(kind).keys()}
+    chosen.change(Scope, **in_scope)
+    chosen.change(kind, **values)
+    tab().was_clicked = True
 
 
 def current() -> Dataset:
-    """The loaded dataset, narrowed to the scope."""
-    work = workspace()
-    if work.view is None:
-        data, scope = work.loaded, work.scope
-        if scope.selection:
-            data = data.select(**scope.selection)
-        usable = scope.rules.source in data.visit_sources
-        work.view = data.with_rules(scope.rules if usable else replace(scope.rules, source=None))
-    return work.view
+    """The loaded dataset under the visit rules and the filter, with the analyst's place names."""
+    look, loaded, rules = _look(), workspace().loaded, scope().rules
+    if rules.source not in loaded.visit_sources:
+        rules = replace(rules, source=None)
+    if rules != look.under_rules.rules:
+        look.under_rules = loaded.with_rules(rules)
+    data, selection = look.under_rules, scope().selection(loaded)
+    names = dict(place_names(data))
+    if look.narrowed is None or look.narrowed[0] != (rules, selection, names):
+        data = data.select(**selection) if selection else data
+        look.narrowed = (rules, selection, names), data.with_place_names(names)
+    return look.narrowed[1]
 
 
-def change_scope(**changes: Any) -> None:
-    work = workspace()
-    scope = replace(work.scope, **changes)
-    if scope != work.scope:
-        work.scope, work.view = scope, None
+def place_names(data: Dataset) -> dict[str, str]:
+    """The analyst's own names for the places of this dataset. Change it to name one."""
+    rules: VisitRules | None = data.rules if data.visit_source == "stays" else None
+    return workspace().place_names.setdefault(rules, {})
+
+
+def opening() -> list[str]:
+    """The Python that makes `data` as the pages have it."""
+    lines = [*workspace().opening, *scope().python(workspace().loaded, current().rules)]
+    if names := place_names(current()):
+        lines.append(f"data = data.with_place_names({names!r})")
+    return lines
 
 
 def key(name: str) -> str:
     """A widget key that starts afresh with each dataset."""
     return f"{workspace().tag}.{name}"
-
-
-def kept(name: str) -> dict[str, Any]:
-    """Widget arguments for a value that outlives a change of page, but not of dataset."""
-    return {"key": key(name), "persist_state": "session"}
-
-
-def linked(name: str) -> dict[str, Any]:
-    """As `kept`, and on a sample the value is also in the page's address."""
-    return kept(name) | ({"bind": "query-params"} if is_sample() else {})
 
 
 def launch_arguments() -> list[str]:
@@ -139,3 +206,17 @@ def _sample(name: SampleKey) -> Dataset:
 @st.cache_resource(show_spinner="Reading the files named at launch…", max_entries=1)
 def _launch_data() -> Dataset | None:
     return load_launch_data(launch_arguments())
+
+
+# The rest serves pages that are not views yet.
+
+
+def linked(name: str) -> dict[str, Any]:
+    return {"key": key(name), "persist_state": "session"}
+
+
+kept = linked
+
+
+def choice() -> str:
+    return tab().dataset

@@ -1,38 +1,32 @@
-"""Put results on the page. Whatever these take as text is shown as text, never as Markdown."""
+"""Text and downloads. Whatever these take as text is shown as text, never as Markdown."""
 
 import re
 from collections.abc import Callable, Mapping
-from typing import Any, TypeAlias
+from threading import BoundedSemaphore
+from typing import Any
 
 import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
 from mobviz.plots.csv import to_csv, without_formulas
+from mobviz.plots.files import file_name
 from mobviz.plots.maps import Map
 from mobviz.plots.theme import rgb
-from mobviz.ui.jobs import in_background
-from mobviz.ui.map_view import draw_map
-
-MAP_TILES_KEY = "map_tiles"
-
-Rows: TypeAlias = pd.DataFrame | Callable[[], pd.DataFrame]
+from mobviz.ui import figure
+from mobviz.views.sections import Download, Rows
 
 _ROW_PX = 33
-_MEDIA_TYPES = {"csv": "text/csv", "geojson": "application/geo+json", "html": "text/html"}
-_PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
+_writing = BoundedSemaphore(2)  # Streamlit writes downloads outside any page run, on demand
+# Only what Markdown acts on, since a screen reader is given a label with its escapes.
+_MARKUP = re.compile(r"[!#$&*+\-:<=>@\[-`{-~]|(?<=\d)[.)](?= |$)")
 # Links, emoji and icons are found after escapes are resolved; an invisible joiner stops them.
 _AUTOMATIC = re.compile(r"(?<=:)(?=//|[a-z+-][\w/+-]*:)|(?<=www)(?=\.)|(?<=\w@)(?=\w)", re.I)
-_TOOLBAR = {
-    "displaylogo": False,
-    "modeBarButtonsToRemove": ["select2d", "lasso2d", "autoScale2d"],
-    "toImageButtonOptions": {"format": "svg"},
-}
 
 
 def plain(text: object) -> str:
     """Text made safe for a label, option, help or alert, all of which render Markdown."""
-    return _PUNCTUATION.sub(r"\\\g<0>", _AUTOMATIC.sub("\u2060", " ".join(str(text).split())))
+    return _MARKUP.sub(r"\\\g<0>", _AUTOMATIC.sub("\u2060", " ".join(str(text).split())))
 
 
 def answer(sentence: str, *emphasis: str) -> None:
@@ -49,6 +43,14 @@ def answer(sentence: str, *emphasis: str) -> None:
 
 def _spaced(text: str) -> str:
     return " " * text[:1].isspace() + plain(text) + " " * text[-1:].isspace()
+
+
+def text(words: str) -> None:
+    st.markdown(plain(words))
+
+
+def caution(text: str) -> None:
+    st.warning(plain(text), icon=":material/warning:")
 
 
 def note(text: str) -> None:
@@ -69,35 +71,57 @@ def heading(text: str, explanation: str | None = None) -> None:
     st.subheader(plain(text), anchor=False, help=explanation and plain(explanation))
 
 
-def metrics(values: Mapping[str, str], helps: Mapping[str, str] | None = None) -> None:
-    """A row of figures, by label."""
-    with st.container(horizontal=True):
-        for name, value in values.items():
-            explanation = (helps or {}).get(name)
-            st.metric(
-                plain(name), plain(value), help=explanation and plain(explanation), border=True
+def metrics(
+    values: Mapping[str, str], helps: Mapping[str, str] | None = None, columns: int | None = None
+) -> None:
+    """Figures by label, in a row or in a grid."""
+    labels = list(values)
+    for first in range(0, len(labels), columns or len(labels) or 1):
+        cells = st.columns(columns) if columns else [st.container(horizontal=True)] * len(labels)
+        for cell, label in zip(cells, labels[first:], strict=False):
+            about = (helps or {}).get(label)
+            cell.metric(
+                plain(label), plain(values[label]), help=about and plain(about), border=True
             )
 
 
-def legend(colors: Mapping[str, str]) -> None:
+def legend(colors: Mapping[str, str], stacked: bool = False) -> None:
     """A key: label -> hex colour."""
     entries = [
-        f':color[●]{{foreground="#{bytes(rgb(color)).hex()}"}} {plain(name)}'
+        f':small[:color[●]{{foreground="#{bytes(rgb(color)).hex()}"}} {plain(name)}]'
         for name, color in colors.items()
     ]
-    st.markdown(f":small[{'&emsp;'.join(entries)}]")
+    st.markdown(("  \n" if stacked else "&emsp;").join(entries))
 
 
-def chart(figure: go.Figure, **options: Any) -> Any:
-    """Options are `st.plotly_chart`'s, such as `key` and `on_select`."""
-    return st.plotly_chart(figure, config=_TOOLBAR, **options)
+def download(file: Any, *old: Any, **options: Any) -> None:
+    """Options are `st.download_button`'s."""
+    file = Download(old[1], old[0], file) if old else file
+
+    def write() -> bytes:
+        with _writing:
+            content = file.content() if callable(file.content) else file.content
+            return to_csv(content) if isinstance(content, pd.DataFrame) else content
+
+    st.download_button(
+        plain(file.label),
+        write,
+        file_name(file.name, file.extension),
+        icon=":material/download:",
+        on_click="ignore",
+        **options,
+    )
+
+
+# The rest serves pages that are not views yet.
+
+
+def chart(drawn: go.Figure, **options: Any) -> Any:
+    return st.plotly_chart(drawn, **options)
 
 
 def map_view(view: Map, name: str, on_click: Callable[[str], None] | None = None) -> None:
-    """A map and its GeoJSON. `name` is unique on the page. `on_click` is told a disc's id."""
-    tiles = st.session_state.get(MAP_TILES_KEY, True)
-    with draw_map(view, name, tiles=tiles, on_click=on_click):
-        save(view.to_geojson, name, "geojson", "GeoJSON")
+    figure.map_view(view, name, name, True, on_click)
 
 
 def table(
@@ -124,21 +148,3 @@ def table(
         event = st.dataframe(without_formulas(rows, "\u2060"), **(defaults | options))
         download(rows if full is None else full, name, "CSV", type="tertiary")
     return event
-
-
-def download(rows: Rows, name: str, label: str, **options: Any) -> None:
-    """A CSV that is only written on a click. `name` has no extension."""
-    save(lambda: to_csv(rows() if callable(rows) else rows), name, "csv", label, **options)
-
-
-def save(write: Callable[[], bytes], name: str, extension: str, label: str, **options: Any) -> None:
-    """A file that is only written on a click. Options are `st.download_button`'s."""
-    st.download_button(
-        plain(label),
-        lambda: in_background(write),
-        file_name=f"{re.sub(r'[^A-Za-z0-9_-]+', '_', name)}.{extension}",
-        mime=_MEDIA_TYPES[extension],
-        icon=":material/download:",
-        on_click="ignore",
-        **options,
-    )

@@ -1,72 +1,70 @@
 """The choices that hold for all pages: dataset, filter and base map."""
 
-from datetime import timedelta
-
 import streamlit as st
 
 from mobviz.core import phrases
-from mobviz.core.coverage import calendar_span
-from mobviz.ui import link, session, show
+from mobviz.ui import session, show, visitors
+from mobviz.ui.render import Renderer
+from mobviz.ui.widgets import bound
+from mobviz.views.scope import Scope, filter_controls
 
 
 def sidebar() -> None:
     with st.sidebar:
-        names = session.choices()
-        st.selectbox(
-            "Dataset",
-            list(names),
-            format_func=names.__getitem__,
-            key=session.CHOICE_KEY,
-            bind="query-params",
-        )
-        link.follow()  # only now is the dataset of the address known
-        summary = st.container(gap="xsmall")
-        _filter()
-        with summary:
+        has_own = session.OWN in session.visitor().workspaces or session.is_gone()
+        names = [name for name in session.DATASETS if name != session.OWN or has_own]
+        picked = bound("dataset", session.tab().dataset, session.choose)
+        st.selectbox("Dataset", names, format_func=session.DATASETS.__getitem__, **picked)
+        if not session.is_gone():
             _summary()
+            _filter()
+        _own_data()
         base_map_switch()
-    link.write()
 
 
 def base_map_switch() -> None:
+    visitor = session.visitor()
     st.toggle(
         "Base map",
-        value=True,
-        key=show.MAP_TILES_KEY,
-        bind="query-params",
         help="Your browser fetches map tiles from a map server, which learns the area you "
         "look at. Your records are never sent.",
+        **bound("map_tiles", visitor.shows_tiles, lambda on: setattr(visitor, "shows_tiles", on)),
     )
 
 
 def _summary() -> None:
-    work, data = session.workspace(), session.current()
-    with st.container(horizontal=True, gap="xsmall"):
-        if data.synthetic:
-            st.badge("Synthetic data", icon=":material/science:", color="orange")
-        if work.scope.selection:
-            st.badge("Filtered", icon=":material/filter_alt:")
-    zones = f", and {len(data.user_timezones):,} in other zones" if data.user_timezones else ""
-    show.note(f"{data.name}: {phrases.people(len(data.users))}. Times in {data.timezone}{zones}.")
+    data = session.current()
+    with st.container(gap="xsmall"):
+        with st.container(horizontal=True, gap="xsmall"):
+            if data.synthetic:
+                st.badge("Synthetic data", icon=":material/science:", color="orange")
+            if session.scope().selection(session.workspace().loaded):
+                st.badge("Filtered", icon=":material/filter_alt:")
+        clock = f"Times in {data.timezone}"
+        if data.relative_time:
+            clock = "Times count from an unknown start"
+        elif data.user_timezones:
+            clock += f", and {len(data.user_timezones):,} in other zones"
+        show.note(f"{data.name}: {phrases.people(len(data.users))}. {clock}.")
 
 
 def _filter() -> None:
-    loaded = session.workspace().loaded
-    if not loaded.users:
+    work = session.workspace()
+    if work.loaded.users:
+        renderer = Renderer(Scope, session.choices(), work.tag)
+        with st.expander("Filter", icon=":material/filter_alt:"):
+            for control in filter_controls(work.loaded, session.scope()):
+                renderer.draw([control])
+
+
+def _own_data() -> None:
+    visitor = session.visitor()
+    if not visitor.held_bytes:
         return
-    first, last = span = loaded.memo.get(calendar_span, lambda: calendar_span(loaded))
-    with st.expander("Filter", icon=":material/filter_alt:"):
-        users = st.multiselect(
-            "Individuals", loaded.users, placeholder="Everyone", **session.linked("only")
-        )
-        days = st.date_input(
-            "Period",
-            span,
-            min_value=first - timedelta(days=1),
-            max_value=last + timedelta(days=1),
-            format="YYYY-MM-DD",
-            **session.linked("during"),
-        )
-    session.change_scope(users=tuple(sorted(users)))
-    if len(days) != 1:  # one day is a range half picked
-        session.change_scope(days=days if days and days != span else None)
+    until = "the server stops"
+    if visitor.is_remote:
+        until = f"{phrases.duration(visitors.KEPT_FOR)} after you close its last tab"
+    show.note(f"Your data stays in the server's memory, for this browser only, until {until}.")
+    with st.popover("Remove my data", icon=":material/delete:", type="tertiary"):
+        show.note("This removes your files, their settings and place names from the server.")
+        st.button("Remove", type="primary", on_click=session.remove_own)

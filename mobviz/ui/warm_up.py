@@ -11,6 +11,8 @@ import mobviz
 
 def warm_up_in_background() -> None:
     """Compiling holds the GIL, so another process does it; this one then loads the cache."""
+    if os.environ.get("MOBVIZ_WARM_UP") == "0":
+        return
     package_parent = Path(__file__).resolve().parents[2]
     subprocess.run([sys.executable, "-m", __name__], cwd=package_parent, check=False)
     run_each_kernel()

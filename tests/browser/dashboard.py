@@ -29,7 +29,9 @@ def serve(*paths, command=None, cwd=ROOT):
     port = free_port()
     command = command or [sys.executable, "-m", "streamlit", "run", "app.py", "--"]
     settings = {"STREAMLIT_SERVER_PORT": str(port), "STREAMLIT_SERVER_HEADLESS": "true"}
-    server = subprocess.Popen([*command, *paths], cwd=cwd, env=os.environ | settings)
+    server = subprocess.Popen(
+        [*command, *paths], cwd=cwd, env={"MOBVIZ_WARM_UP": "0"} | os.environ | settings
+    )
     try:
         wait_until_listening(server, port)
         yield f"http://127.0.0.1:{port}"

@@ -18,6 +18,7 @@ from mobviz.ui.compute import compute
 from mobviz.ui.data.upload_choices import ask_choices
 from mobviz.ui.jobs import waiting
 from mobviz.ui.launch import launch_request
+from mobviz.views.snippet import arguments
 
 _HELP = (
     "Positions, WiFi sessions, call records, check-ins, encounters, ties or places, as CSV, text, "
@@ -88,7 +89,7 @@ def _read(files: _Files) -> None:
         return
     files.is_due, files.error, files.is_loaded = False, None, True
     names = [getattr(each, "name", str(each)) for each in files.source]
-    session.use_dataset(data, names, files.choices)
+    session.use_dataset(data, [f"data = mobviz.load({arguments(names, **files.choices)})"])
     st.rerun()
 
 

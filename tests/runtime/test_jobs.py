@@ -6,8 +6,8 @@ from time import sleep
 
 import pytest
 
+from mobviz.runtime.jobs import Queue
 from mobviz.runtime.parallel import core_count, thread_map
-from mobviz.runtime.turns import Turns
 
 
 class Left(Exception):
@@ -19,33 +19,33 @@ def leave(_):
 
 
 def test_jobs_run_in_the_order_they_came():
-    turns, order = Turns(at_once=1), []
-    turns.wait("first")
+    queue, order = Queue(at_once=1), []
+    queue.wait("first", leave)
 
     def run(job, queued):
-        turns.wait(job, lambda ahead: queued.set())
+        queue.wait(job, lambda ahead: queued.set())
         order.append(job)
-        turns.leave(job)
+        queue.leave(job)
 
     with ThreadPoolExecutor(3) as pool:
         for job in "abc":
             pool.submit(run, job, queued := Event())
             assert queued.wait(30)
-        assert turns.is_crowded
+        assert queue.is_crowded
         assert order == []
-        turns.leave("first")
+        queue.leave("first")
     assert order == list("abc")
 
 
 def test_a_job_that_gives_up_frees_its_place():
-    turns = Turns(at_once=1)
-    turns.wait("first")
+    queue = Queue(at_once=1)
+    queue.wait("first", leave)
     with pytest.raises(Left):
-        turns.wait("second", leave)
-    turns.leave("second")
-    turns.leave("first")
-    turns.wait("third", leave)
-    assert not turns.is_crowded
+        queue.wait("second", leave)
+    queue.leave("second")
+    queue.leave("first")
+    queue.wait("third", leave)
+    assert not queue.is_crowded
 
 
 def test_work_pauses_while_progress_blocks_and_ends_when_it_raises():
