@@ -9,11 +9,11 @@ import pandas as pd
 
 from mobviz.core.clock import DAY_S, day_number, wall_seconds
 from mobviz.core.dataset import Dataset
+from mobviz.core.eras import split_into_eras
 from mobviz.core.stays import gap_limit_s
 from mobviz.core.tables import Floats, Ints, rows_by_id, to_seconds
 
 _MOST_COLUMNS = 366
-_LONG_SILENCE_DAYS = 365
 INTERVAL_EDGES_S = np.logspace(-0.05, 6.05, 62)
 
 
@@ -112,11 +112,6 @@ def _sampling(intervals_s: Floats) -> tuple[float, int, float]:
     usual = np.median(intervals_s)
     gaps = np.count_nonzero(intervals_s > gap_limit_s(usual))
     return usual, int(gaps), intervals_s.max()
-
-
-def split_into_eras(active_days: Ints) -> list[Ints]:
-    """Sorted day numbers, cut at silences so long that they are likely a mistyped year."""
-    return np.split(active_days, np.flatnonzero(np.diff(active_days) > _LONG_SILENCE_DAYS) + 1)
 
 
 def _day_columns(active_days: Ints) -> tuple[Ints, int]:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from mobviz.core.clock import Moment, in_zone, since_start
-from mobviz.core.erratic import is_erratic
+from mobviz.core.erratic import find_erratic
 from mobviz.core.errors import InputError, InsufficientData
 from mobviz.core.grid import choose_step, sampling
 from mobviz.core.places import group_into_places
@@ -153,12 +153,14 @@ class Dataset:
             fixes["lat"].to_numpy(),
             fixes["lon"].to_numpy(),
             fixes["alt"].to_numpy() if has_altitude else None,
+            fixes["accuracy"].to_numpy() if "accuracy" in fixes else None,
         )
 
     @cached_property
     def erratic_users(self) -> tuple[str, ...]:
         """Those whose trace hops back and forth too often to be mended fix by fix."""
-        return tuple(user for user in self.tracked_users if is_erratic(self.whole.trace(user)))
+        erratic = self._whole.erratic_users if self._whole else find_erratic(self.fixes)
+        return tuple(user for user in erratic if user in self._fix_rows)
 
     @cached_property
     def sound_users(self) -> tuple[str, ...]:

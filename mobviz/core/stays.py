@@ -17,6 +17,7 @@ _GAP_INTERVALS = 3.5  # two fixes in a row may be lost, with room for jitter
 _SHORTEST_GAP_S = 900.0
 _LONGEST_GAP_S = 86_400.0
 _INTERVAL_SAMPLE = 255
+_MOST_VAGUE_IN_A_ROW = 500  # bounds the look ahead
 
 
 @register_jitable
@@ -36,18 +37,22 @@ def find_stays(
 
     A stay runs from its first fix to its last, so it holds only time that was observed, and a
     silence longer than `max_gap` ends it. By default `max_gap` follows each person's sampling.
+    Fixes outside the radius do not end a stay if their stated accuracy reaches into it and the
+    trace then comes back.
 
     Returns user, start, end, lat, lon (the mean position) and fixes (their number).
     """
     micros, lat, lon = to_micros(fixes["time"]), fixes["lat"].to_numpy(), fixes["lon"].to_numpy()
+    accuracy_m = fixes["accuracy"].to_numpy() if "accuracy" in fixes else np.empty(0)
     min_micros = _micros(DEFAULT_MIN_STAY if min_stay is None else min_stay)
     gap_micros = -1 if max_gap is None else _micros(max_gap)
     bounds = row_bounds(fixes["user"])
-    for column in (micros, lat, lon):
+    for column in (micros, lat, lon, accuracy_m):
         column.flags.writeable = False  # one array type, so the kernel is compiled once
 
     def scan(users: Ints) -> Floats:
-        return _scan(micros, lat, lon, bounds, users, float(radius_m), min_micros, gap_micros)
+        limits = float(radius_m), min_micros, gap_micros
+        return _scan(micros, lat, lon, accuracy_m, bounds, users, *limits)
 
     batches = np.array_split(np.arange(len(bounds) - 1), 4 * core_count())
     found = np.concatenate(thread_map(scan, batches))
@@ -89,6 +94,7 @@ def _scan(
     micros: Ints,
     lat: Floats,
     lon: Floats,
+    accuracy_m: Floats,
     bounds: Ints,
     users: Ints,
     radius_m: float,
@@ -106,20 +112,24 @@ def _scan(
             continue
         max_gap = gap_micros if gap_micros >= 0 else _usual_max_gap(micros[first:stop])
         while first < stop:
-            last, north_sum, east_sum = first, 0.0, 0.0
-            while last + 1 < stop and micros[last + 1] - micros[last] <= max_gap:
-                north = lat[last + 1] - lat[first]
-                if abs(north) > radius_deg:
+            last, size, north_sum, east_sum = first, 1, 0.0, 0.0
+            for row in range(first + 1, stop):
+                if micros[row] - micros[row - 1] > max_gap or row - last > _MOST_VAGUE_IN_A_ROW:
                     break
-                east = longitude_near(lon[last + 1], lon[first]) - lon[first]
+                north = lat[row] - lat[first]
+                slack_m = accuracy_m[row] if len(accuracy_m) and accuracy_m[row] > 0 else 0.0
+                if abs(north) * METRES_PER_DEGREE > radius_m + slack_m:
+                    break
+                east = longitude_near(lon[row], lon[first]) - lon[first]
                 # Most fixes are settled without trigonometry: a degree east is at most one north.
-                if north**2 + east**2 > radius_deg**2 and (
-                    distance_m(lat[first], lon[first], lat[last + 1], lon[last + 1]) > radius_m
-                ):
-                    break
-                last, north_sum, east_sum = last + 1, north_sum + north, east_sum + east
+                if north**2 + east**2 > radius_deg**2:
+                    apart_m = distance_m(lat[first], lon[first], lat[row], lon[row])
+                    if apart_m > radius_m + slack_m:
+                        break
+                    if apart_m > radius_m:
+                        continue
+                last, size, north_sum, east_sum = row, size + 1, north_sum + north, east_sum + east
             if last > first and micros[last] - micros[first] >= min_micros:
-                size = last - first + 1
                 stays[count, 0], stays[count, 1] = first, last
                 stays[count, 2] = lat[first] + north_sum / size
                 stays[count, 3] = longitude_near(lon[first] + east_sum / size, 0.0)

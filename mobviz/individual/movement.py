@@ -45,7 +45,8 @@ class Movement:
 def of_fixes(
     whole: Trace, since: float, until: float, stay_start: Floats, stay_end: Floats
 ) -> Movement | None:
-    trace = whole.take(slice(*np.searchsorted(whole.seconds, [since, until])))
+    rows = slice(*np.searchsorted(whole.seconds, [since, until]))
+    trace, steady = whole.take(rows), whole.without_drift().take(rows)
     if not len(trace):
         return None
     usual_s = interval.total_seconds() if (interval := whole.interval) else 1.0
@@ -53,7 +54,7 @@ def of_fixes(
     is_gap = intervals > gap_s
     # Weighting by time keeps a logger that speeds up on the move from inflating the range.
     dwell_s = np.append(np.where(is_gap, usual_s, intervals), usual_s)
-    steps_m, gyration_m = steps_and_gyration(trace.lat, trace.lon, dwell_s)
+    steps_m, gyration_m = steps_and_gyration(steady.lat, steady.lon, dwell_s)
     travelled_m = np.where(is_gap, 0.0, steps_m)
     first, last = (np.searchsorted(trace.seconds, edge) for edge in (stay_start, stay_end))
     travelled_m[ranges(first, np.maximum(np.minimum(last, len(steps_m)) - first, 0))] = 0

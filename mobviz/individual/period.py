@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from mobviz.core.clock import DAY_S, HOUR_S, WEEK_S, day_number, wall_seconds
-from mobviz.core.coverage import split_into_eras
 from mobviz.core.dataset import Dataset
+from mobviz.core.eras import split_into_eras
 from mobviz.core.errors import InputError
 from mobviz.core.tables import Floats
 from mobviz.individual.record import Records, cut_spans

@@ -8,6 +8,7 @@ import plotly.graph_objects as go
 
 from mobviz.core import phrases
 from mobviz.core.clock import DAY_S, HOUR_S, WEEKDAYS
+from mobviz.core.eras import main_period
 from mobviz.core.tables import Floats
 from mobviz.core.trace import Trace
 from mobviz.encounters.network import NetworkLayout
@@ -247,8 +248,6 @@ def _described(own: pd.DataFrame) -> list[str]:
 
 def _bulk(times_ms: Floats) -> list[float]:
     """An axis range that a stray date far from the rest does not stretch."""
-    low, high = np.quantile(times_ms, [0.25, 0.75], method="nearest")
-    reach = max(5 * (high - low), 180_000 * DAY_S)
-    near = times_ms[(times_ms >= low - reach) & (times_ms <= high + reach)]
-    margin = max(1_000 * DAY_S, 0.02 * np.ptp(near))
-    return [near.min() - margin, near.max() + margin]
+    first, last = main_period(np.asarray(times_ms) / 1_000)
+    margin = max(DAY_S, 0.02 * (last - first))
+    return [1_000 * (first - margin), 1_000 * (last + margin)]

@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from mobviz.core.eras import main_period
 from mobviz.core.tables import Floats, Ints, to_seconds
 from mobviz.pairs.couple import Lags
 from mobviz.pairs.ranking import SIGNIFICANT_Q, Measure
 from mobviz.plots import theme
 from mobviz.plots.dynamics import lag_unit
 from mobviz.plots.maps import Map
-from mobviz.plots.time_axis import bulk_period, time_line
+from mobviz.plots.time_axis import time_line
 
 MEASURES: dict[Measure, str] = {"excess_mi": "Excess MI", "mi": "Raw MI"}
 
@@ -155,7 +156,7 @@ def distance_figure(
 
 def together_figure(days: pd.DataFrame, color: str) -> go.Figure:
     seconds = to_seconds(days["day"])
-    first, last = bulk_period(seconds)
+    first, last = main_period(seconds)
     days = days[(seconds >= first) & (seconds <= last)]
     figure = go.Figure()
     for column, name, fill in (

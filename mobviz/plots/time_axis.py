@@ -3,22 +3,15 @@
 import numpy as np
 
 from mobviz.core.clock import wall_seconds
+from mobviz.core.eras import main_period
 from mobviz.core.tables import Floats
 
 _BUCKETS = 1_000
-_STRAY_SHARE = 0.01
-
-
-def bulk_period(seconds: Floats) -> tuple[float, float]:
-    """First and last of these rising times, leaving out strays far beyond the rest."""
-    low, high = np.quantile(seconds, [_STRAY_SHARE, 1 - _STRAY_SHARE], method="nearest")
-    near = seconds[(seconds >= 2 * low - high) & (seconds <= 2 * high - low)]
-    return near[0], near[-1]
 
 
 def time_line(seconds: Floats, values: Floats, zone: str, gap_s: float) -> dict[str, np.ndarray]:
     """`x` and `y` for a date axis. Each sliver of the axis keeps its lowest and highest value."""
-    first, last = bulk_period(seconds)
+    first, last = main_period(seconds)
     inside = (seconds >= first) & (seconds <= last)
     seconds, values = seconds[inside], values[inside]
     sliver_s = max((last - first) / _BUCKETS, 1e-3)

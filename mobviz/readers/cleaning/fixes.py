@@ -2,16 +2,21 @@
 
 import numpy as np
 
-from mobviz.readers.cleaning.outliers import impossible_fixes, mistyped_dates
-from mobviz.readers.cleaning.reasons import IMPOSSIBLE_JUMP, MISTYPED_DATE, REPEATED, SAME_INSTANT
+from mobviz.readers.cleaning import outliers, reasons
 from mobviz.readers.rows import Rows
 
 
 def clean_fixes(rows: Rows) -> Rows:
     rows = _one_per_instant(rows.sorted_by("user", "time"))
-    rows = rows.set_aside(mistyped_dates(rows["user"], rows["time"]), MISTYPED_DATE)
-    is_false = impossible_fixes(rows["user"], rows["time"], rows["lat"], rows["lon"])
-    return rows.set_aside(is_false, IMPOSSIBLE_JUMP)
+    rows = rows.set_aside(outliers.rolled_over(rows["user"], rows["time"]), reasons.ROLLED_OVER)
+    is_mistyped = outliers.mistyped_dates(rows["user"], rows["time"])
+    rows = rows.set_aside(is_mistyped, reasons.MISTYPED_DATE)
+    for find, reason in (
+        (outliers.impossible_fixes, reasons.IMPOSSIBLE_JUMP),
+        (outliers.unlike_own_speeds, reasons.UNLIKE_OWN_SPEEDS),
+    ):
+        rows = rows.set_aside(find(rows["user"], rows["time"], rows["lat"], rows["lon"]), reason)
+    return rows
 
 
 def _one_per_instant(rows: Rows) -> Rows:
@@ -31,5 +36,5 @@ def _one_per_instant(rows: Rows) -> Rows:
     order = np.arange(len(rows))
     order[shared] = rivals.assign(apart=apart, row=shared).sorted_by(*ranking)["row"]
     rows = rows.take(order)
-    rows = rows.set_aside(rows.repeats_previous("user", "time", "lat", "lon"), REPEATED)
-    return rows.set_aside(rows.repeats_previous("user", "time"), SAME_INSTANT)
+    rows = rows.set_aside(rows.repeats_previous("user", "time", "lat", "lon"), reasons.REPEATED)
+    return rows.set_aside(rows.repeats_previous("user", "time"), reasons.SAME_INSTANT)

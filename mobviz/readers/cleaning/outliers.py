@@ -1,8 +1,11 @@
 """Positions and dates that cannot be true, whether the mover walks, drives, sails or flies."""
 
 import numpy as np
+import pandas as pd
 
+from mobviz.core.eras import YEAR_S, are_stray
 from mobviz.core.geodesy import METRES_PER_DEGREE, distance_m
+from mobviz.core.stays import gap_limit_s
 from mobviz.core.tables import MICROS_PER_SECOND, Bools, Floats, Ints, ranges
 
 _NEAR_NULL_ISLAND_DEGREES = 4  # the nearest land is 5 degrees away
@@ -16,9 +19,16 @@ _WITNESSES_EACH_SIDE = 6
 _REACH = _WITNESSES_EACH_SIDE + 1
 _LONGEST_FALSE_RUN = 3
 _MOST_PASSES = 50
-MISTYPED_GAP_MICROS = 9 * 365 * 86_400 * MICROS_PER_SECOND
-_LARGEST_MISTYPED_SHARE = 0.05
-_FEWEST_TO_OUTVOTE_A_DATE = 5
+
+_TIMES_OWN_TOP_SPEED = 7
+_WALKING_M_S = 1
+_STEPS_SAMPLED = 5_000
+_FEWEST_STEPS_TO_JUDGE = 20
+_FEWEST_FAST_STEPS = 5
+
+MISTYPED_GAP_MICROS = 9 * YEAR_S * MICROS_PER_SECOND
+_GPS_EPOCH_MICROS = 1_024 * 7 * 86_400 * MICROS_PER_SECOND
+_MONTH_MICROS = 30 * 86_400 * MICROS_PER_SECOND
 
 
 def at_null_island(person: Ints, lat: Floats, lon: Floats) -> Bools:
@@ -106,17 +116,62 @@ def _outvoted(person: Ints, micros: Ints, lat: Floats, lon: Floats, is_judged: B
     return is_false
 
 
+def unlike_own_speeds(person: Ints, micros: Ints, lat: Floats, lon: Floats) -> Bools:
+    """Lone fixes, far out and straight back, at many times the speed of the person's fastest steps.
+
+    This finds what a vehicle could do, but a buffalo cannot. Fixes are sorted by person and time.
+    """
+    is_false = np.zeros(len(lat), dtype=bool)
+    steps = np.abs(np.diff(lat)) + np.abs(np.diff(lon))  # degrees overstate distance
+    is_long = steps > _SHORTEST_JUMP_M / METRES_PER_DEGREE
+    at = np.flatnonzero(is_long[:-1] & is_long[1:] & (person[:-2] == person[2:])) + 1
+    out, back, across = (
+        distance_m(lat[a], lon[a], lat[b], lon[b])
+        for a, b in ((at - 1, at), (at, at + 1), (at - 1, at + 1))
+    )
+    hop_m = np.minimum(out, back)
+    leg_s = np.maximum(micros[at] - micros[at - 1], micros[at + 1] - micros[at]) / MICROS_PER_SECOND
+    is_spike = (hop_m > np.maximum(_SHORTEST_JUMP_M, _WALKING_M_S * leg_s)) & (across < hop_m / 10)
+    at, hop_m, leg_s = at[is_spike], hop_m[is_spike], leg_s[is_spike]
+    for each, spikes in pd.Series(at).groupby(person[at]).indices.items():
+        own = slice(*np.searchsorted(person, np.array([each, each + 1], dtype=person.dtype)))
+        interval_s, top_m_s = _own_pace(micros[own], lat[own], lon[own])
+        speed_m_s = hop_m[spikes] / np.maximum(leg_s[spikes], interval_s)
+        is_watched = leg_s[spikes] <= gap_limit_s(interval_s)  # a silence can hide a real journey
+        is_false[at[spikes]] = is_watched & (speed_m_s > _TIMES_OWN_TOP_SPEED * top_m_s)
+    return is_false
+
+
+def _own_pace(micros: Ints, lat: Floats, lon: Floats) -> tuple[float, float]:
+    """The median interval, and the speed of the fastest steps but for a few that may be false."""
+    first = np.arange(0, len(lat) - 1, len(lat) // _STEPS_SAMPLED + 1)
+    seconds = (micros[first + 1] - micros[first]) / MICROS_PER_SECOND
+    interval_s = np.median(seconds)
+    if len(first) < _FEWEST_STEPS_TO_JUDGE:
+        return interval_s, np.inf
+    length_m = distance_m(lat[first], lon[first], lat[first + 1], lon[first + 1])
+    speeds = np.sort(length_m / np.maximum(seconds, interval_s))  # a burst's jitter is no speed
+    return interval_s, speeds[-max(len(speeds) // 100, _FEWEST_FAST_STEPS)]
+
+
 def mistyped_dates(person: Ints, micros: Ints) -> Bools:
-    """The few records, sorted by person and time, that lie a decade from all of a person's rest."""
-    is_stray = np.zeros(len(micros), dtype=bool)
-    if not len(micros) or micros.max() - micros.min() < MISTYPED_GAP_MICROS:
-        return is_stray
-    opens = np.diff(person, prepend=-1) != 0
-    era = np.cumsum(opens | (np.diff(micros, prepend=micros[0]) > MISTYPED_GAP_MICROS))
-    in_era, in_all = np.bincount(era)[era], np.bincount(person)[person]
-    is_few = in_era <= np.maximum(1, _LARGEST_MISTYPED_SHARE * in_all)
-    has_bulk = np.isin(person, person[in_era > in_all / 2])
-    return is_few & has_bulk & (in_all >= _FEWEST_TO_OUTVOTE_A_DATE)
+    """Stray dates a decade from the rest. Nearer ones may be real, as when a tag is found again."""
+    return are_stray(person, micros, MISTYPED_GAP_MICROS)
+
+
+def rolled_over(person: Ints, micros: Ints) -> Bools:
+    """Fixes dated 1,024 weeks early by a receiver whose count of GPS weeks ran over.
+
+    They are known by falling within a month of the person's later fixes once that is added.
+    """
+    is_early = np.zeros(len(micros), dtype=bool)
+    is_silence = (np.diff(micros) > MISTYPED_GAP_MICROS) & (person[1:] == person[:-1])
+    for later in np.flatnonzero(is_silence) + 1:
+        first, stop = np.searchsorted(person, person[later] + np.arange(2, dtype=person.dtype))
+        mended = micros[first:later] + _GPS_EPOCH_MICROS
+        apart = max(mended[0] - micros[stop - 1], micros[later] - mended[-1])
+        is_early[first:later] |= apart < _MONTH_MICROS
+    return is_early
 
 
 def _too_fast_legs(
