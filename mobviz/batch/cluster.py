@@ -16,6 +16,7 @@ from mobviz.batch.pools import AHEAD, Pool, PoolFor, Work
 from mobviz.core.errors import InputError
 
 _CONNECT_S = 10
+_MOST_NAMED = 3
 
 
 @contextmanager
@@ -25,8 +26,9 @@ def cluster_at(address: str, say: Callable[[str], None]) -> Iterator[PoolFor]:
 
         if not client.nthreads():
             say("Waiting for a worker to join the scheduler.")
+            client.wait_for_workers(1)
         try:
-            _check_code(client)
+            _check_machines(client)
             yield partial(_pool, client)
         except KilledWorker as error:
             raise InputError(
@@ -50,13 +52,27 @@ def _pool(client: Any, job: Job) -> Iterator[Pool]:
         yield Pool(lambda: AHEAD * max(sum(client.nthreads().values()), 1), submit)
 
 
-def _check_code(client: Any) -> None:
-    try:
-        client.submit(_with_same_code, code_digest(), str, None, pure=False).result()
-    except (ImportError, AttributeError, RuntimeError) as error:
-        raise InputError(
-            f"The scheduler and its workers need this same mobviz installed. ({error})"
-        ) from error
+def _check_machines(client: Any) -> None:
+    """A worker that cannot unpickle a task exits, and its task waits for good: so ask first."""
+
+    def what_it_lacks(digest: str) -> str | None:  # nested, so that it is sent whole
+        try:
+            from importlib import import_module
+
+            import_module("mobviz.batch.run")
+            if import_module("mobviz.batch.identity").code_digest() != digest:
+                return "runs another version of mobviz"
+        except ImportError as error:
+            return f"cannot import {(error.name or 'mobviz').partition('.')[0]}"
+        return None
+
+    lacks = {"The scheduler": client.run_on_scheduler(what_it_lacks, code_digest())}
+    for address, lack in client.run(what_it_lacks, code_digest()).items():
+        lacks[f"The worker at {address}"] = lack
+    if faults := [f"{machine} {lack}." for machine, lack in lacks.items() if lack]:
+        more = [f"So it is with {len(faults) - _MOST_NAMED} more."] * (len(faults) > _MOST_NAMED)
+        advice = "Install this same mobviz, with its dask extra, on every machine."
+        raise InputError(" ".join([*faults[:_MOST_NAMED], *more, advice]))
 
 
 def _connect(address: str) -> Any:
@@ -79,6 +95,7 @@ def _itself(value: Any) -> Any:
 
 
 def _with_same_code(digest: str, work: Callable[[Any], Any], shared: Any) -> Any:
+    """A worker may join after the check."""
     if code_digest() != digest:
         raise InputError("A worker runs another version of mobviz. Install the same one on all.")
     return work(shared)

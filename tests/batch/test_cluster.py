@@ -64,6 +64,21 @@ def test_workers_with_other_code_are_refused(cluster, monkeypatch, tmp_path):
     assert not contents(tmp_path)
 
 
+@pytest.mark.parametrize("package", ["mobviz", "numba"])
+def test_a_worker_that_lacks_a_package_is_named_before_any_work(cluster, package, tmp_path):
+    lacking = f"import sys; sys.modules[{package!r}] = None\n{_WORKER}"
+    with ExitStack() as stack, Client(cluster[0], set_as_default=False) as client:
+        known = set(client.nthreads())
+        child = subprocess.Popen([sys.executable, "-c", lacking, cluster[0]], cwd=APP_ROOT)
+        stack.callback(stack.enter_context(child).kill)
+        client.wait_for_workers(len(known) + 1, timeout=120)
+        (address,) = set(client.nthreads()) - known
+        with pytest.raises(InputError, match=f"^The worker at {address} cannot import {package}"):
+            run_batch(campus(), tmp_path, scheduler=cluster[0])
+        client.retire_workers([address])
+    assert not contents(tmp_path)
+
+
 def test_a_worker_killed_midway_changes_nothing(cluster, monkeypatch, tmp_path):
     address, children = cluster
     run_batch(campus(), tmp_path / "local", partners=3, **QUICK)
