@@ -101,22 +101,31 @@ def _parser() -> Parser:
     add("--quiet", action="store_true", help="print errors only")
     add_reading_options(parser)
     add = parser.add_argument_group("visits and encounters").add_argument
+    add("--source", metavar="KIND", help="of visits: sessions, sightings, events or stays")
+    add("--sighting-silence", type=_time, metavar="TIME", help="that ends a visit of sightings")
     add("--event-window", type=_time, metavar="TIME", help="presence before and after a call")
     add("--stay-radius-m", type=float, metavar="M", help="of a GPS stay")
     add("--min-stay", type=_time, metavar="TIME", help="the shortest GPS stay")
+    add("--max-gap", type=_time, metavar="TIME", help="the longest silence within a GPS stay")
     add("--place-radius-m", type=float, metavar="M", help="within which stays are one place")
     add("--min-visit", type=_time, metavar="TIME", help="the shortest visit that counts")
     add("--no-smooth", dest="smooth", action="store_false", help="keep WiFi ping-pong")
+    add("--ping-pong", type=_time, metavar="TIME", help="the longest absence that is smoothed")
+    add("--min-encounter", type=_time, metavar="TIME", help="the least time together")
+    add("--distance-m", type=float, metavar="M", help="meet within this distance, not at places")
     add = parser.add_argument_group("predictor").add_argument
     add("--models", type=_names, help="any of frequent,naive,weighted,gaussian,kernel,auto")
-    add("--scheme", type=_scheme, help="day-ahead (the default), or the paper's folds")
+    add("--scheme", type=_scheme, help="day-ahead (the default), or folds")
     add("--slot", type=_time, metavar="TIME", help="the length of a time slot")
+    add("--smoothing", type=float, metavar="COUNT", help="added to every count (Laplace)")
     add = parser.add_argument_group("pairs, dynamics and backtests").add_argument
     add("--partners", type=_partners, metavar="N", help="rank each one's N likeliest, or all")
     add("--cell-m", type=float, metavar="M", help="the size of the cells that pairs share")
     add("--step", type=_time, metavar="TIME", help="of the time grid")
     add("--horizon", type=_time, metavar="TIME", help="how far ahead backtests forecast")
-    add("--as-published", action="store_true", help="dynamics and backtests as in the first paper")
+    add("--origins", type=int, metavar="N", help="how many forecasts each backtest makes")
+    add("--n-surrogates", type=int, metavar="N", help="of each kind, in the test of nonlinearity")
+    add("--as-published", action="store_true", help="dynamics and backtests as De Domenico et al.")
     add("--seed", dest="rng", type=int, metavar="N", help="for all that is drawn at random")
     return parser
 

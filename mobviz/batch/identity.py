@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Collection
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from datetime import timedelta
 from functools import cache
 from hashlib import sha256
@@ -18,15 +18,15 @@ from mobviz.batch.settings import Settings
 from mobviz.core.coverage import time_span
 from mobviz.core.dataset import Dataset
 from mobviz.core.tables import codes, to_micros
+from mobviz.core.visits import VisitRules
 from mobviz.runtime.parallel import thread_map
 
 _TIMED_TABLES = ("fixes", "sessions", "events", "encounters")
 _TABLES = (*_TIMED_TABLES, "ties", "listed_places")
-_DURATIONS = (
-    *("step", "horizon", "slot", "min_visit"),
-    *("event_window", "sighting_silence", "min_stay", "max_gap"),
-)
-_PRESENTATION = ("ui", "views", "plots", "dashboard")
+_DURATIONS = {
+    each.name for each in (*fields(Settings), *fields(VisitRules)) if "timedelta" in str(each.type)
+}
+_PRESENTATION = ("ui", "views", "plots")
 
 
 def describe(data: Dataset, people: Collection[str] | None, settings: Settings) -> Manifest:

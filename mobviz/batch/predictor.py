@@ -57,6 +57,7 @@ class Predictor(Job):
                 models=list(settings.models),
                 scheme=settings.scheme,
                 slot=settings.slot,
+                smoothing=settings.smoothing,
                 rng=settings.rng,
             )
         except InsufficientData:

@@ -50,10 +50,25 @@ def run_batch(
 ) -> Results:
     """Compute everyone's results into the folder `out`, or resume doing so.
 
-    people: only their results. Their contacts and partners still come from everyone.
-    scheduler: the address of a Dask scheduler. By default this machine does the work.
-    settings: only, step, rng, cell_m, partners, min_visit, smooth, models, scheme, slot, horizon
-        and as_published, as docs/batch.md describes them.
+    Parameters
+    ----------
+    data : Dataset
+        Its rules for visits apply; see `Dataset.with_rules`.
+    out : path
+        A new or empty folder, or one that this same run has begun in.
+    people : collection of str, optional
+        Only their results. Their contacts and partners still come from everyone.
+    scheduler : str, optional
+        The address of a Dask scheduler. By default this machine does the work.
+    quiet : bool
+        Show no progress bars.
+    **settings
+        `only` names the analyses. The rest are the pages' settings, as docs/batch.md lists them.
+
+    Returns
+    -------
+    Results
+        What `open_results(out)` gives.
     """
     if not isinstance(data, Dataset):
         raise InputError(f"Expected a Dataset from mobviz.load, not a {type(data).__name__}.")

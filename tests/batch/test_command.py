@@ -1,7 +1,12 @@
+from dataclasses import fields
+
 import pytest
 
 import mobviz
 from mobviz import InputError, cli, synthetic
+from mobviz.batch import command
+from mobviz.batch.settings import Settings
+from mobviz.core.visits import VisitRules
 from mobviz.ui import launch
 from tests.batch.folders import contents
 
@@ -29,6 +34,24 @@ def test_options_reach_the_reader_and_the_analyses(capsys):
     printed = capsys.readouterr()
     assert "Encounters: 100%" in printed.err
     assert "No dynamics: This needs fixes" in printed.out
+
+
+def test_every_setting_has_an_option_of_its_name():
+    options = vars(command._parser().parse_args(["visits.csv", "--out", "out"]))
+    assert {each.name for each in (*fields(Settings), *fields(VisitRules))} <= options.keys()
+
+
+@pytest.mark.parametrize(
+    ("options", "minutes"),
+    [([], [30, 30]), (["--ping-pong", "20min"], [75]), (["--min-encounter", "31min"], [])],
+)
+def test_encounters_follow_the_rules_of_the_page(options, minutes, tmp_path):
+    rows = ["a,hall,10:00,10:30", "a,hall,10:45,11:15", "b,hall,10:00,12:00"]
+    lines = ["user,place,start,end", *(row.replace(",1", ",2024-01-01 1") for row in rows)]
+    (tmp_path / "wifi.csv").write_text("\n".join(lines))
+    assert cli.main(["batch", "wifi.csv", "--out", "out", "--only", "encounters", *options]) == 0
+    met = mobviz.open_results("out").table("encounters")
+    assert list((met["end"] - met["start"]).dt.total_seconds() / 60) == minutes
 
 
 def test_results_open_without_their_input(launches, tmp_path, capsys):
