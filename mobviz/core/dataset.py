@@ -4,11 +4,13 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from functools import cached_property, partial
+from os import PathLike
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from mobviz.core import study_file
 from mobviz.core.clock import Moment, in_zone, since_start
 from mobviz.core.erratic import find_erratic
 from mobviz.core.errors import InputError, InsufficientData
@@ -276,6 +278,13 @@ class Dataset:
         """The records before this moment as a dataset of their own, which knows nothing later."""
         past = self._narrowed(Selection(until=in_zone(moment, self.timezone)))
         return replace(past, place_names={}) if self.visit_source == "stays" else past
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write a study: one file that `mobviz.load` and the dashboard open to the same numbers.
+
+        A selection is saved as its whole dataset and the filter, since its numbers rest on both.
+        """
+        study_file.save(self, path)
 
     def _narrowed(self, selection: Selection) -> "Dataset":
         tables = {name: selection.narrow(getattr(self, name)) for name in (*_TIMED_TABLES, "ties")}

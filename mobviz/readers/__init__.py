@@ -10,6 +10,7 @@ from mobviz.readers.choices import BARE_TIMES, DATE_ORDERS, Columns, Layout, che
 from mobviz.readers.limits import MAX_GIGABYTES, Budget
 from mobviz.readers.reading import Reader
 from mobviz.readers.sources import Source, list_files
+from mobviz.readers.study import open_study
 from mobviz.runtime.memory import release_unused
 from mobviz.runtime.parallel import Progress
 
@@ -35,7 +36,7 @@ def load(
     """Read mobility records. Raises `InputError`, naming the cause, for what cannot be read.
 
     source: a file, folder, archive, DataFrame or open binary file; a list of them; or a mapping
-        from names to bytes or DataFrames.
+        from names to bytes or DataFrames. A study that `Dataset.save` wrote is given alone.
     timezone: the zone of everyone's hours and weekdays. By default each person's is found from
         the coordinates, else from the offsets in the file, else it is UTC.
     columns: {role: name or position from 0}, or the roles in file order with None to skip one.
@@ -56,6 +57,9 @@ def load(
 
     budget = Budget(max_gigabytes)
     listing = list_files(source, budget)
+    if any(file.is_study for file in listing.files):
+        has_choices = any((zone, kind, layout.columns, per_file, date_order, bare_times, crs))
+        return open_study(listing, budget, has_choices=has_choices)
     reader = Reader(listing, budget, layout, layouts, date_order, bare_times, crs)
     parts = reader.read(progress and (lambda done: progress(done * _SHARE_SPENT_READING)))
     if unread := sorted(listing.passed_over):

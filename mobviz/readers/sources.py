@@ -12,6 +12,7 @@ from typing import IO, Any, TypeAlias
 import pandas as pd
 
 from mobviz.core.errors import InputError
+from mobviz.core.study_file import MANIFEST, SUFFIX
 from mobviz.readers import archives
 from mobviz.readers.formats import FORMATS, shapefile
 from mobviz.readers.formats.content import File
@@ -23,6 +24,7 @@ Source: TypeAlias = OneSource | Iterable[OneSource] | Mapping[str, bytes | pd.Da
 
 _DATA_SUFFIXES = {suffix for each in FORMATS for suffix in each.SUFFIXES} | {*shapefile.SIDECARS}
 _ZIPS_THAT_ARE_ONE_FILE = (".xlsx", ".xlsm", ".xlsb", ".ods", ".numbers", ".npz", ".kmz")
+_STUDY = re.compile(rb"PK\x03\x04.{26}%b" % MANIFEST.encode(), re.DOTALL)
 _SYSTEM_FILE = re.compile(r"(^|/)(\.[^./]|__MACOSX/|~\$|Thumbs\.db$|_SUCCESS$)")
 _COMPANION = re.compile(
     r"(^|[/_ -])(readme|licen[cs]e|notice|citation|changelog)(\.txt)?$"
@@ -149,6 +151,9 @@ def _add(file: File, listing: Listing, budget: Budget, depth: int) -> None:
     content = file.read()
     if isinstance(content, bytes) and archives.is_compressed(content):
         content = archives.decompress(file.name, content, budget)
+    if file.suffix == SUFFIX or (isinstance(content, bytes) and _STUDY.match(content)):
+        listing.files.append(replace(file, read=lambda: content, is_study=True))
+        return
     if isinstance(content, pd.DataFrame) or not _is_archive(file, content):
         listing.files.append(replace(file, read=lambda: content))
         return

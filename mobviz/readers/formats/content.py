@@ -36,6 +36,7 @@ class File:
     name: str
     read: Callable[[], bytes | pd.DataFrame]
     is_member: bool = False  # found in a folder or archive, not picked by the user
+    is_study: bool = False
     sidecars: Mapping[str, "File"] = field(default_factory=dict)  # a shapefile's, by suffix
 
     @property

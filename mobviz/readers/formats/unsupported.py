@@ -2,6 +2,7 @@
 
 import re
 
+from mobviz.core.study_file import SUFFIX
 from mobviz.readers.formats.content import File
 from mobviz.readers.raw import NotMobilityData
 
@@ -38,6 +39,8 @@ _FORMATS = (
 
 
 def refuse_unsupported(file: File, head: bytes = b"") -> None:
+    if file.is_study or file.suffix == SUFFIX:
+        raise NotMobilityData(f"{file.name} is a saved study. Open it by itself.")
     for what, suffixes, start, advice in _FORMATS:
         if file.suffix[1:] in suffixes.split() or (start and re.match(start, head, re.DOTALL)):
             raise NotMobilityData(f"{file.name} is {what}, which mobviz does not read. {advice}")
