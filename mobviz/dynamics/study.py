@@ -59,6 +59,7 @@ class DynamicsStudy:
                 "test_fraction": test.fraction,
                 "surrogate_mean": test.surrogate_fractions.mean(axis=0),
                 "sigma": test.sigma,
+                "p": test.p_by_dimension,
             }
         return pd.DataFrame(columns)
 

@@ -4,9 +4,10 @@ from datetime import timedelta
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import plotly.graph_objects as go
 
-from mobviz.core.clock import hour_of_day, wall_seconds
+from mobviz.core.clock import HOUR_S, hour_of_day, wall_seconds
 from mobviz.core.tables import Floats, Ints
 from mobviz.dynamics.dimension import FEW_FALSE, FEWEST_TESTED
 from mobviz.dynamics.sampling import Movement
@@ -46,14 +47,14 @@ def delay_figure(study: DynamicsStudy, color: str) -> go.Figure:
     return theme.styled(figure, x=f"Lag ({unit})", y="Information (nats)", height=300)
 
 
-def neighbors_figure(study: DynamicsStudy, color: str) -> go.Figure:
-    found = study.neighbors
+def neighbors_figure(curves: pd.DataFrame, color: str) -> go.Figure:
+    shown = curves.iloc[: np.flatnonzero(curves["tested"]).max(initial=0) + 2]  # none beyond
+    dimensions, shares, tested = (
+        shown[name].to_numpy() for name in ("dimensions", "false_fraction", "tested")
+    )
     figure = go.Figure()
-    shown = slice(np.flatnonzero(found.tested).max(initial=0) + 2)  # beyond, nothing is tested
-    curve = study.dimensions[shown], found.fraction[shown], found.tested[shown]
-    _add_false_shares(figure, *curve, color, "Positions")
-    theme.guide(figure, "y", FEW_FALSE, "5%")
-    return _by_dimension(figure, curve[0], y="False neighbours", height=300)
+    _add_false_shares(figure, dimensions, shares, tested, color, "Positions")
+    return _by_dimension(figure, dimensions, y="False neighbours", height=300)
 
 
 def band_figure(study: DynamicsStudy, test: SurrogateTest, color: str) -> go.Figure:
@@ -73,25 +74,23 @@ def band_figure(study: DynamicsStudy, test: SurrogateTest, color: str) -> go.Fig
     )
     shares, tested = test.fraction[usable], test.tested[usable]
     _add_false_shares(figure, dimensions, shares, tested, color, theme.label(study.user))
-    theme.guide(figure, "y", FEW_FALSE, "5%")
     return _by_dimension(figure, dimensions, y="False neighbours")
 
 
-def significance_figure(study: DynamicsStudy, test: SurrogateTest, color: str) -> go.Figure:
-    usable = np.isfinite(test.sigma)
+def significance_figure(curves: pd.DataFrame, color: str) -> go.Figure:
+    usable = curves.dropna(subset="sigma")
+    dimensions, sigma = usable["dimensions"].to_numpy(), usable["sigma"].to_numpy()
     figure = go.Figure()
     figure.add_scatter(
-        x=study.dimensions[usable],
-        y=test.sigma[usable],
-        customdata=test.p_by_dimension[usable],
-        name=theme.label(study.user),
+        x=dimensions,
+        y=sigma,
         mode="lines+markers",
         line_color=color,
-        hovertemplate="Σ = %{y:.1f} in %{x} dimensions<br>p = %{customdata:.2g}<extra></extra>",
+        hovertemplate="Σ = %{y:.1f} in %{x} dimensions<extra></extra>",
     )
     theme.guide(figure, "y", SIGMA_LINE, "1.96")
-    figure.update_layout(yaxis_range=[0, 1.1 * max(np.nanmax(test.sigma), SIGMA_LINE)])
-    return _by_dimension(figure, study.dimensions[usable], y="Σ (standard deviations)")
+    figure.update_layout(yaxis_range=[0, 1.1 * max(sigma.max(), SIGMA_LINE)])
+    return _by_dimension(figure, dimensions, y="Σ (standard deviations)")
 
 
 def _by_dimension(figure: go.Figure, dimensions: Ints, **style: Any) -> go.Figure:
@@ -99,25 +98,29 @@ def _by_dimension(figure: go.Figure, dimensions: Ints, **style: Any) -> go.Figur
     return theme.styled(figure, x=_DIMENSIONS, **style)
 
 
-def series_figure(movement: Movement, values: Floats, color: str) -> go.Figure:
+def series_figure(movement: Movement, values: Floats, color: str, relative_time: bool) -> go.Figure:
     """Each component over time. `values` are the movement's own, or a surrogate's."""
     figure, count = go.Figure(), len(movement.components)
     gap_s = 3 * movement.step.total_seconds()
+    when = "%{x:.1f} h" if relative_time else "%{x|%a %d %b %Y %H:%M}"
     for index, name in enumerate(movement.components):
         unit, metres = _length_unit(values[:, index])
         axis = str(index + 1) if index else ""
+        line = time_line(movement.seconds, values[:, index] / metres, movement.zone, gap_s)
         figure.add_scatter(
-            **time_line(movement.seconds, values[:, index] / metres, movement.zone, gap_s),
+            x=line["x"] / (1_000 * HOUR_S) if relative_time else line["x"],
+            y=line["y"],
             yaxis=f"y{axis}",
             mode="lines",
             line={"color": color, "width": 1},
-            hovertemplate=f"%{{x|%a %d %b %H:%M}}<br>%{{y:.2f}} {unit}<extra></extra>",
+            hovertemplate=f"{when}<br>%{{y:.2f}} {unit}<extra></extra>",
         )
         domain = [1 - (index + 0.9) / count, 1 - index / count]
         figure.update_layout(
             {f"yaxis{axis}": {"title": f"{name.title()} ({unit})", "domain": domain}}
         )
-    figure.update_layout(showlegend=False, xaxis={"type": "date", "anchor": f"y{axis}"})
+    clock = {"title": "Hours since the start"} if relative_time else {"type": "date"}
+    figure.update_layout(showlegend=False, xaxis={**clock, "anchor": f"y{axis}"})
     return theme.styled(figure, height=60 + 130 * count)
 
 
@@ -194,6 +197,7 @@ def _add_false_shares(
             marker={"color": theme.GREY, "symbol": "circle-open"},
             hovertemplate=hover,
         )
+    theme.guide(figure, "y", FEW_FALSE, "5%")
     points_axis = {"overlaying": "y", "side": "right", "showgrid": False, "tickformat": "~s"}
     top = 1.05 * max(tested.max(), 1)
     figure.update_layout(
