@@ -33,6 +33,7 @@ class ReadReport:
     rows_kept: int = 0
     timezone_source: str = "given"  # or "coordinates", "offsets" (in the file), "default"
     has_bare_times: bool = False  # clock times without a zone, whose reading was a choice
+    lacks_zone: bool = False  # instants with no zone to show them in, so that hours are UTC's
     notes: tuple[str, ...] = ()
 
     @property

@@ -1,12 +1,14 @@
 """Files to a Dataset: sources -> formats -> recognition -> interpretation -> cleaning."""
 
 from collections.abc import Mapping
+from dataclasses import replace
+from datetime import datetime, timedelta
 from typing import Any
 
 from mobviz.core.dataset import Dataset
 from mobviz.core.errors import InputError
 from mobviz.readers.assembly import assemble
-from mobviz.readers.choices import BARE_TIMES, DATE_ORDERS, Columns, Layout, checked_zone, one_of
+from mobviz.readers.choices import Columns, ReadOptions, checked_zone
 from mobviz.readers.limits import MAX_GIGABYTES, Budget
 from mobviz.readers.reading import Reader
 from mobviz.readers.sources import Source, list_files
@@ -17,7 +19,6 @@ from mobviz.runtime.parallel import Progress
 __all__ = ["load"]
 
 _SHARE_SPENT_READING = 0.8
-_MOST_FILES_NAMED = 5
 
 
 def load(
@@ -29,6 +30,9 @@ def load(
     date_order: str | None = None,
     bare_times: str | None = None,
     crs: str | int | None = None,
+    decimal_mark: str | None = None,
+    time_zero: str | datetime | None = None,
+    scan_interval: timedelta | str | None = None,
     per_file: Mapping[str, Mapping[str, Any]] | None = None,
     max_gigabytes: float = MAX_GIGABYTES,
     progress: Progress | None = None,
@@ -40,41 +44,50 @@ def load(
     timezone: the zone of everyone's hours and weekdays. By default each person's is found from
         the coordinates, else from the offsets in the file, else it is UTC.
     columns: {role: name or position from 0}, or the roles in file order with None to skip one.
-    kind: "fixes", "visits", "events", "encounters", "ties" or "places".
+    kind: "fixes", "visits", "events", "encounters", "ties", "places" or "individuals".
     date_order: "dmy", "mdy" or "ymd", for dates such as 07/09/2019.
     bare_times: whether times with no zone are "local" (the default) or "utc".
-    per_file: {file: {"kind": ..., "columns": ...}}, where files differ. Kind "skip" leaves one out.
+    crs: the coordinate system of x and y, such as "EPSG:32621".
+    decimal_mark: "." or ",", for numbers such as 1.200.
+    time_zero: the moment from which times such as 0, 20, 40 count, such as "2010-12-06 13:00".
+    scan_interval: how long one reading of a contact lasts. By default the times show it.
+    per_file: {file, folder or archive: its own choices}, from `columns` to `scan_interval`.
+        The kind "skip" leaves it out.
     max_gigabytes: the most that the files may unpack to.
     """
     zone = checked_zone(timezone)
-    layout = Layout.checked(kind, columns)
-    layouts = _checked_layouts(per_file or {})
-    date_order = one_of("date order", date_order, DATE_ORDERS)
-    bare_times = one_of("reading of bare times", bare_times, BARE_TIMES)
-    crs = None if crs is None else f"EPSG:{crs}" if str(crs).isdecimal() else str(crs)
+    choices = ReadOptions.checked(
+        kind=kind,
+        columns=columns,
+        date_order=date_order,
+        bare_times=bare_times,
+        crs=crs,
+        decimal_mark=decimal_mark,
+        time_zero=time_zero,
+        scan_interval=scan_interval,
+    )
+    own_choices = _checked_per_file(per_file or {})
     if not (isinstance(max_gigabytes, int | float) and max_gigabytes > 0):
         raise InputError(f"The size limit must be a positive number, not {max_gigabytes!r}.")
 
     budget = Budget(max_gigabytes)
     listing = list_files(source, budget)
     if any(file.is_study for file in listing.files):
-        has_choices = any((zone, kind, layout.columns, per_file, date_order, bare_times, crs))
+        has_choices = bool(zone or per_file) or choices != ReadOptions()
         return open_study(listing, budget, has_choices=has_choices)
-    reader = Reader(listing, budget, layout, layouts, date_order, bare_times, crs)
-    parts = reader.read(progress and (lambda done: progress(done * _SHARE_SPENT_READING)))
-    if unread := sorted(listing.passed_over):
-        more = f" and {rest:,} more" if (rest := len(unread[_MOST_FILES_NAMED:])) else ""
-        reader.notes.append(f"Not read as data: {', '.join(unread[:_MOST_FILES_NAMED])}{more}.")
+    reader = Reader(listing, budget, choices, own_choices)
+    reading = progress and (lambda done: progress(done * _SHARE_SPENT_READING))
+    parts, attributes = reader.read(reading)
     listing.files.clear()  # their bytes are no longer needed
     release_unused()
     data = assemble(parts, zone, listing.title, reader.notes)
     if progress:
         progress(1.0)
-    return data
+    return replace(data, attributes=attributes)
 
 
-def _checked_layouts(per_file: Mapping[str, Mapping[str, Any]]) -> dict[str, Layout]:
+def _checked_per_file(per_file: Mapping[str, Mapping[str, Any]]) -> dict[str, ReadOptions]:
     try:
-        return {name: Layout.checked(**choices) for name, choices in per_file.items()}
+        return {name: ReadOptions.checked(**choices) for name, choices in per_file.items()}
     except (TypeError, AttributeError) as error:
         raise InputError('Give per_file as {file: {"kind": ..., "columns": ...}}.') from error

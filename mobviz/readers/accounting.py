@@ -14,8 +14,13 @@ from mobviz.readers.vocabulary import ROLES
 
 
 def count_records(rows: Rows) -> int:
-    """The rows of the files that these stand for: a visit from a log may be two."""
-    return len(rows) + (int((rows["start_origin"] >= 0).sum()) if "start_origin" in rows else 0)
+    """The rows of the files that these stand for.
+
+    A visit from a log may be two. `records`, where it is known, counts the readings that an
+    encounter joins, and is 0 for the callee's side of a call.
+    """
+    count = int(np.nan_to_num(rows["records"], nan=1).sum()) if "records" in rows else len(rows)
+    return count + (int((rows["start_origin"] >= 0).sum()) if "start_origin" in rows else 0)
 
 
 def set_aside_table(
@@ -23,7 +28,10 @@ def set_aside_table(
 ) -> pd.DataFrame:
     if not ledger:
         return ReadReport().set_aside
-    entries = list(ledger)
+    entries = [
+        (reason, rows.take(rows["records"] != 0) if "records" in rows else rows)
+        for reason, rows in ledger
+    ]
     for reason, rows in ledger:
         if "start_origin" in rows:
             starts = rows.take(rows["start_origin"] >= 0)

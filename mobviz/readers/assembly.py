@@ -10,15 +10,15 @@ import pandas as pd
 from mobviz.core.dataset import Dataset
 from mobviz.core.errors import InputError
 from mobviz.core.read_report import ReadReport
-from mobviz.core.tables import COLUMNS, empty_table, from_micros
+from mobviz.core.tables import COLUMNS, empty_table, from_micros, missing_ids
 from mobviz.readers.accounting import count_records, set_aside_table
-from mobviz.readers.cleaning import places, reasons, records, ties
+from mobviz.readers.cleaning import contacts, places, reasons, records, ties
 from mobviz.readers.cleaning.copies import find_copies
 from mobviz.readers.cleaning.fixes import clean_fixes
 from mobviz.readers.cleaning.local_times import settle_times
 from mobviz.readers.cleaning.outliers import at_null_island
+from mobviz.readers.parts import Part
 from mobviz.readers.questions import Question
-from mobviz.readers.reading import Part
 from mobviz.readers.remarks import remarks_on
 from mobviz.readers.rows import TIME_COLUMNS, Rows, stack
 from mobviz.readers.zones import Zones, find_zones
@@ -31,7 +31,8 @@ def assemble(parts: list[Part], timezone: str | None, name: str, notes: list[str
     """Empties `parts`, so that their memory is free once their rows are copied."""
     files = {part.number: part.reading for part in parts}
     ledger = [entry for part in parts for entry in part.set_aside]
-    has_bare_times = any(part.has_open_times for part in parts)
+    clocks = _clocks(parts)
+    scanned = next((part.reading.file for part in parts if _are_readings(part)), "")
     column_zone = next((part.column_zone for part in parts if part.column_zone), None)
     groups = _stacked(parts, ledger)
     parts.clear()
@@ -41,12 +42,23 @@ def assemble(parts: list[Part], timezone: str | None, name: str, notes: list[str
     for group in groups:  # one at a time, so that no table is held twice for long
         groups[group] = _located(group, groups[group]).grouped()
     place_table = _place_table(listed, [rows for rows in groups.values() if "place" in rows])
-    zones = (
-        Zones(timezone, "given")
-        if timezone
-        else find_zones([*groups.values()], place_table, column_zone)
-    )
+    if "relative" in clocks:
+        zones = Zones("UTC", "default")
+    elif timezone:
+        zones = Zones(timezone, "given")
+    else:
+        zones = find_zones([*groups.values()], place_table, column_zone)
     timed = _cleaned(groups, zones)
+    tie_parts = [tied] if tied else []
+    if "readings" in timed:
+        # Beside other records, contacts are also the ties that rankings are checked against.
+        is_alone = timed.keys() <= {"readings", "encounters"}
+        readings = timed.pop("readings")
+        if not is_alone:
+            tie_parts.append(ties.readings_as_ties(readings))
+        met = [contacts.join_readings(_with_scan_interval(readings, scanned))]
+        met = stack([*met, timed["encounters"]] if "encounters" in timed else met)
+        timed["encounters"] = met.sorted_by("start", "user_a", "user_b", "place", "end")
     tables = {kind: _table(kind, rows, zones.dataset) for kind, rows in timed.items()}
 
     report = ReadReport(
@@ -56,22 +68,20 @@ def assemble(parts: list[Part], timezone: str | None, name: str, notes: list[str
         ),
         rows_kept=sum(count_records(rows) for rows in (*timed.values(), listed, tied) if rows),
         timezone_source=zones.source,
-        has_bare_times=has_bare_times,
+        has_bare_times="bare" in clocks,
+        lacks_zone="instant" in clocks and zones.source == "default" and not column_zone,
     )
     _refuse_nothing_kept(report, name)
     data = Dataset(
         **{_FIELDS.get(kind, kind): table for kind, table in tables.items()},
         listed_places=place_table,
         timezone=zones.dataset,
+        relative_time="relative" in clocks,
         user_timezones=zones.of_users,
         copies=find_copies(timed["fixes"]) if "fixes" in timed else {},
         name=name,
     )
-    ids = [
-        table["user" if "user" in table else "user_a"].cat.categories for table in tables.values()
-    ]
-    people = pd.Index([], dtype="str").append(ids).unique()
-    tie_parts = [tied] if tied else []
+    people = pd.Index(data.users, dtype="str")
     if "events" in timed and "other" in timed["events"]:
         tie_parts.append(ties.contacts_in(timed["events"], people))
     if any(tie_parts):
@@ -79,14 +89,47 @@ def assemble(parts: list[Part], timezone: str | None, name: str, notes: list[str
     return replace(data, report=replace(report, notes=(*notes, *remarks_on(data, report, people))))
 
 
+def _clocks(parts: list[Part]) -> set[str]:
+    """How the times are written. Those counted from an unknown start cannot join dated ones."""
+    clocks = {clock for part in parts for clock in part.clocks}
+    if "relative" in clocks and len(clocks) > 1:
+        file = next(part.reading.file for part in parts if "relative" in part.clocks)
+        cause = "its times count from a start, while other times are dates. Say when that was."
+        raise Question(cause, "time_zero").about(file)
+    return clocks
+
+
+def _are_readings(part: Part) -> bool:
+    is_open = "end" not in part.rows and "duration" not in part.rows
+    return part.reading.kind == "encounters" and is_open
+
+
+def _with_scan_interval(readings: Rows, file: str) -> Rows:
+    is_open = np.isnan(readings["scan_s"])
+    if not is_open.any():
+        return readings
+    if (found_s := contacts.scan_interval_s(readings.take(is_open))) is None:
+        raise Question(
+            "these contacts have no end, and their times do not show how often the sensors scan. "
+            "Give that interval, such as '20 s', or read them as ties if they are no meetings.",
+            "scan_interval",
+            {"They are calls or messages": {"kind": "ties"}},
+        ).about(file)
+    return readings.assign(scan_s=np.where(is_open, found_s, readings["scan_s"]))
+
+
 def _stacked(parts: Sequence[Part], ledger: list[tuple[str, Rows]]) -> dict[str, Rows]:
     """By kind, with spans apart by how they give their end."""
     groups: dict[str, list[Rows]] = {}
     for part in (part for part in parts if len(part.rows)):
-        group = part.reading.kind
-        if "start" in part.rows:
-            group += next(f" {how}" for how in ("status", "end", "duration") if how in part.rows)
-        groups.setdefault(group, []).append(replace(part.rows, ledger=ledger))
+        group, rows = part.reading.kind, replace(part.rows, ledger=ledger)
+        if _are_readings(part):
+            given = part.choices.scan_interval
+            scan_s = np.full(len(rows), given.total_seconds() if given else np.nan)
+            group, rows = "readings", rows.assign(scan_s=scan_s)
+        elif "start" in rows:
+            group += next(f" {how}" for how in ("status", "end", "duration") if how in rows)
+        groups.setdefault(group, []).append(rows)
     return {group: stack(each, empties=True) for group, each in groups.items()}
 
 
@@ -117,6 +160,8 @@ def _cleaned(groups: dict[str, Rows], zones: Zones) -> dict[str, Rows]:
         timed["visits"] = timed["visits"].grouped().in_blocks(records.clean_visits)
     if "encounters" in timed:
         timed["encounters"] = records.clean_encounters(timed["encounters"])
+    if "readings" in timed:
+        timed["readings"] = contacts.each_reading_once(timed["readings"])
     return timed
 
 
@@ -132,6 +177,9 @@ def _place_table(listed: Rows | None, records_with_places: list[Rows]) -> pd.Dat
 def _table(kind: str, rows: Rows, zone: str) -> pd.DataFrame:
     columns: dict[str, object] = {}
     for name in (*COLUMNS[kind], *(name for name in _OPTIONAL.get(kind, ()) if name in rows)):
+        if name not in rows:  # contacts need no place
+            columns[name] = missing_ids(len(rows))
+            continue
         values = rows[name]
         is_known = (
             np.ones(1)

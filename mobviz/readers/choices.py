@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from datetime import date, timedelta
 from difflib import get_close_matches
 from functools import cache
 from typing import Any
@@ -21,15 +23,41 @@ SKIP = "skip"
 
 
 @dataclass(frozen=True)
-class Layout:
-    """A table's kind and its columns: role -> name, position from 0, or None for no column."""
+class ReadOptions:
+    """How a table is read; see `load`. `columns` is role -> name, position from 0, or None."""
 
     kind: str | None = None
     columns: Mapping[str, str | int | None] = field(default_factory=dict)
+    date_order: str | None = None
+    bare_times: str | None = None
+    crs: str | None = None
+    decimal_mark: str | None = None
+    time_zero: pd.Timestamp | None = None
+    scan_interval: timedelta | None = None
 
     @classmethod
-    def checked(cls, kind: str | None = None, columns: Columns | None = None) -> "Layout":
-        return cls(one_of("kind", kind, (*KINDS, SKIP)), _by_role(columns))
+    def checked(cls, **given: Any) -> "ReadOptions":
+        raw = cls(**given)
+        return cls(
+            one_of("kind", raw.kind, (*KINDS, SKIP)),
+            _by_role(raw.columns),
+            one_of("date order", raw.date_order, DATE_ORDERS),
+            one_of("reading of bare times", raw.bare_times, BARE_TIMES),
+            None if raw.crs is None else re.sub(r"^(?=\d+$)", "EPSG:", str(raw.crs)),
+            one_of("decimal mark", raw.decimal_mark, (".", ",")),
+            None if raw.time_zero is None else _moment(raw.time_zero),
+            None if raw.scan_interval is None else _interval(raw.scan_interval),
+        )
+
+    @property
+    def has_layout(self) -> bool:
+        return bool(self.kind or self.columns)
+
+    def overruled_by(self, other: "ReadOptions") -> "ReadOptions":
+        """A kind and its columns go together, and the rest one by one."""
+        layout = other if other.has_layout else self
+        given = {name: value for name, value in vars(other).items() if value is not None}
+        return replace(self, **given | {"kind": layout.kind, "columns": layout.columns})
 
 
 def one_of(what: str, value: Any, options: Collection[str]) -> str | None:
@@ -67,6 +95,24 @@ def known_zones() -> dict[str, str]:
 def offset_zone(minutes: int) -> str:
     hours, rest = divmod(abs(minutes), 60)
     return f"UTC{'-' if minutes < 0 else '+'}{hours:02}:{rest:02}" if minutes else "UTC"
+
+
+def _moment(value: Any) -> pd.Timestamp:
+    """Only the year-first spelling is taken, since the others are ambiguous."""
+    with suppress(ValueError):
+        if isinstance(value, date) or re.match(r"\s*\d{4}-\d\d?-\d", str(value)):
+            moment = pd.Timestamp(value)
+            if 1800 < moment.year < 2250:
+                return moment
+    raise InputError(f"Write the time zero as in '2010-12-06 13:00', not as {value!r}.")
+
+
+def _interval(value: Any) -> timedelta:
+    with suppress(ValueError):
+        has_unit = isinstance(value, timedelta) or re.search(r"\d ?[A-Za-z]", str(value))
+        if has_unit and timedelta(0) < pd.Timedelta(value) <= timedelta(days=366):
+            return pd.Timedelta(value)
+    raise InputError(f"Give the scan interval as a timedelta or as in '20 s', not as {value!r}.")
 
 
 def _by_role(columns: Columns | None) -> dict[str, str | int | None]:

@@ -1,23 +1,48 @@
-"""Name people after their files, where the files have no id column."""
+"""Name individuals after their files, where the files have no id column."""
 
 import re
-from collections.abc import Sequence
+import unicodedata
+from collections.abc import Mapping, Sequence
 from itertools import takewhile
 
-_SUFFIXES = re.compile(r"(\.[a-z][a-z0-9]{1,6})?(\.(gz|bz2|xz|zip))?$", re.IGNORECASE)
-_DATE = re.compile(r"[ _-]?(19|20)\d\d([-_.])[01]\d\2[0-3]\d([ T_]\d\d([-_.:]?\d\d){1,2})?(?!\d)")
+_SUFFIXES = re.compile(r"(\.[a-z][a-z0-9]{1,6})?(\.(gz|bz2|xz|zst|zip))?$", re.IGNORECASE)
+_ARCHIVE = re.compile(r"\.(zip|tgz|tar(\.\w+)?|parquet)$", re.IGNORECASE)
+_PIECE = re.compile(r"^(part[-._]\d.*|[0-9a-f]{32}-\d+|(\d+_)?\d{6}_\d|data[-_]\d+)$")
+_CALENDAR_KEY = re.compile(r"^(year|month|day|hour|date|dt|week)=.*", re.IGNORECASE)
+_YEAR, _MONTH, _DAY = r"(?:19|20)\d\d", r"(?:0?[1-9]|1[0-2])", r"(?:0?[1-9]|[12]\d|3[01])"
+_NAMED_MONTH = (
+    r"(?<![a-z])(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    r"|sep(?:t|tember)?|oct(?:ober)?|(?:nov|dec)(?:ember)?)(?![a-z])"
+)
+_SPELLINGS = (
+    rf"{_YEAR}[-_./ ]{_MONTH}[-_./ ]{_DAY}",
+    rf"{_DAY}[-_.]{_DAY}[-_.]{_YEAR}",
+    rf"(?:\d\d[-.]{_MONTH}[-.]{_DAY}|{_DAY}[-.]{_DAY}[-.]\d\d)",
+    rf"{_YEAR}(?:0[1-9]|1[0-2])[0-3]\d|[0-3]\d[0-3]\d20[0-3]\d",
+    rf"{_DAY}[-_. ]?{_NAMED_MONTH}[-_. ]?(?:{_YEAR}|\d\d)",
+    rf"{_YEAR}[-_./ ]?{_NAMED_MONTH}(?:[-_./ ]?{_DAY})?",
+    rf"{_NAMED_MONTH}[-_. ]?(?:{_DAY}[-_., ]+)?{_YEAR}",
+    rf"{_YEAR}[-/](?:0[1-9]|1[0-2]|w[0-5]\d)",
+)
+_CLOCK = r"(?:[-_ t]?[0-2]\d[-_.:h]?[0-5]\d(?:[-_.:]?[0-5]\d)?z?)?"
+_DATE = re.compile(rf"[ _.-]?(?<!\d)(?:{'|'.join(_SPELLINGS)}){_CLOCK}(?!\d)", re.IGNORECASE)
 _SEPARATORS = " _-./"
 
 
-def ids_from_names(groups: Sequence[Sequence[str]]) -> dict[str, str]:
+def ids_from_names(
+    groups: Sequence[Sequence[str]], years: Mapping[str, int] | None = None
+) -> dict[str, str]:
     """File -> id, for groups of files of one kind: what tells a file from the rest of its group.
 
-    Dates in names tell days apart, not people.
+    Dates in names tell days apart, not individuals. A year alone could be a collar's number, so it
+    counts as a date only if every file is named for the year of its records, which `years` gives.
     """
     ids: dict[str, str] = {}
     lone: dict[str, tuple[str, ...]] = {}
     for files in groups:
         tokens = {file: _tokens(file) for file in files}
+        if years and all(str(years.get(file)) in tokens[file] for file in files):
+            tokens = {file: _tokens(file.replace(str(years[file]), "")) for file in files}
         if len(set(tokens.values())) == 1:
             lone |= tokens
             continue
@@ -25,21 +50,29 @@ def ids_from_names(groups: Sequence[Sequence[str]]) -> dict[str, str]:
         after = _count_shared([each[before:][::-1] for each in tokens.values()])
         for file, each in tokens.items():
             ids[file] = _joined(each[before : len(each) - after]) or _last_part(each)
-    # gps_u07 and wifi_u07, each alone of its kind, are one person.
+    # gps_u07 and wifi_u07, each alone of its kind, are one individual.
     known = set(ids.values())
     if not known and len(set(lone.values())) > 1:
         known = set.intersection(
             *({*re.split("[ _-]", _last_part(each))} for each in lone.values())
         )
+        folders = set.intersection(*({*"".join(each).split("/")[-2:-1]} for each in lone.values()))
+        known = known or folders
     for file, each in lone.items():
         ids[file] = next((token for token in each[::-1] if token in known), _last_part(each))
     return ids
 
 
 def _tokens(file: str) -> tuple[str, ...]:
-    parts = [_SUFFIXES.sub("", part) for part in file.split("/")]
-    undated = [each for part in parts if (each := _DATE.sub("", part).strip(_SEPARATORS))]
-    return tuple(re.findall(r"[^ _./-]+|.", "/".join(undated) or "person"))
+    *folders, name = unicodedata.normalize("NFC", file).split("/")
+    name = _SUFFIXES.sub("", name)
+    is_partitioned = any("=" in each or each.endswith(".parquet") for each in folders)
+    if _PIECE.match(name) and (is_partitioned or name.startswith("part")):
+        name = ""
+    pieces = (_CALENDAR_KEY.sub("", _ARCHIVE.sub("", each)).rpartition("=")[2] for each in folders)
+    undated = _DATE.sub("", "/".join([*pieces, name])).split("/")
+    path = "/".join(filter(None, (each.strip(_SEPARATORS) for each in undated)))
+    return tuple(re.findall(r"[^ _/-]+|.", path or "person"))
 
 
 def _count_shared(names: Sequence[Sequence[str]]) -> int:

@@ -1,84 +1,129 @@
 """Read one table's cells in the roles they play, and set aside the rows that cannot be read."""
 
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
 
-from mobviz.core.tables import MICROS_PER_SECOND, Bools, Floats
+from mobviz.core.read_report import FileReading
+from mobviz.core.tables import MICROS_PER_SECOND, Bools, Floats, Ints
+from mobviz.readers.choices import ReadOptions
+from mobviz.readers.exports import defines_utc, stated_date_order
+from mobviz.readers.parts import Part
 from mobviz.readers.quality import flagged_rows, with_argos_errors
 from mobviz.readers.questions import Question
 from mobviz.readers.raw import RawTable
-from mobviz.readers.recognition import Roles
 from mobviz.readers.rows import PERSON_COLUMNS, ROWS_PER_TABLE, TIME_COLUMNS, Rows
 from mobviz.readers.values import positions
-from mobviz.readers.values.dates import BARE, INSTANT, NO_TIME, AmbiguousDates
+from mobviz.readers.values.dates import BARE, ELAPSED, INSTANT, NO_TIME, AmbiguousDates
 from mobviz.readers.values.numbers import to_duration_seconds, to_numbers
-from mobviz.readers.values.text import Column, is_blank, to_ids, to_text
-from mobviz.readers.values.times import Times, is_time_of_day, to_times, with_dates
+from mobviz.readers.values.text import Column, is_blank, is_missing, matches, to_ids, to_text
+from mobviz.readers.values.times import Numbers, Times, is_time_of_day, to_times, with_dates
 from mobviz.readers.values.words import is_true, session_status
-from mobviz.readers.vocabulary import normalise, unit_scale, words
+from mobviz.readers.vocabulary import Roles, unit_scale, words
 
 _DAY_MICROS = 86_400 * MICROS_PER_SECOND
 _LONGEST_DURATION_S = 1e9
 _NEAR_SEA_LEVEL_M = 20
 
 
-@dataclass(eq=False)
-class Interpretation:
-    """`run` fills in the results."""
+_LABELS = ("place", "kind", "name", "track", "area", "session")
 
+
+def interpret(
+    table: RawTable, kind: str, roles: Roles, choices: ReadOptions, number: int
+) -> list[Part]:
+    """The table's rows. A call that gives the other party's place is also an event of theirs."""
+    parts = [_Interpretation(table, kind, roles, choices).run(number)]
+    if roles.keys() >= {"user", "other", "other_place"}:
+        sides = {"user": "other", "other": "user", "place": "other_place", "area": "other_area"}
+        theirs = {
+            role: roles[role] for role in ("time", "end", "duration", "date") if role in roles
+        }
+        theirs |= {role: roles[side] for role, side in sides.items() if side in roles}
+        rows = _Interpretation(table, kind, theirs, choices).run(number).rows
+        rows = rows.assign(records=np.zeros(len(rows)))
+        parts.append(replace(parts[0], rows=rows, set_aside=[], unused=pa.table({}), kept=None))
+    return parts
+
+
+@dataclass(eq=False)
+class _Interpretation:
     table: RawTable
     kind: str
     roles: Roles
-    date_order: str | None = None
-    bare_times: str | None = None
-    crs: str | None = None
+    choices: ReadOptions
 
-    shown_date_order: str | None = None
-    column_zone: str | None = None
-    has_open_times: bool = False
-    row_count: int = 0
-    set_aside: list[tuple[str, Rows]] = field(default_factory=list)
+    _shown_date_order: str | None = None
+    _column_zone: str | None = None
+    _clocks: set[str] = field(default_factory=set)
+    _set_aside: list[tuple[str, Rows]] = field(default_factory=list)
     _columns: dict[str, np.ndarray] = field(default_factory=dict)
     _labels: dict[str, pa.Array] = field(default_factory=dict)
     _faults: list[tuple[str, Bools, str | None]] = field(default_factory=list)
 
-    def run(self, table_number: int) -> Rows:
-        self._columns["origin"] = self.table.numbers() + table_number * ROWS_PER_TABLE
-        flagged = flagged_rows(self.table, self.roles)
+    def run(self, number: int) -> Part:
+        table = self.table
+        self._columns["origin"] = table.numbers() + number * ROWS_PER_TABLE
+        flagged = flagged_rows(table, self.roles)
         self._faults += [(reason, rows, None) for reason, rows in flagged.items()]
         try:
             self._read_ids()
             self._read_times()
             self._read_positions()
             self._read_measures()
-            return self._sound_rows()
+            kept = self._sound_rows()
         except Question as error:
-            raise error.about(self.table.file) from None
+            raise error.about(table.file) from None
+        rows = Rows(self._columns, self._labels)
+        rows = rows if kept is None else rows.take(kept)
+        count = len(rows) + sum(len(each) for _, each in self._set_aside)
+        # A layout that names its owner has nothing more to say of individuals.
+        unused = [] if table.owner else table.cells.column_names
+        return Part(
+            number=number,
+            reading=FileReading(table.file, table.format, self.kind, count, self.roles),
+            choices=self.choices,
+            rows=rows,
+            set_aside=self._set_aside,
+            unused=table.cells.select([name for name in unused if name not in self.roles.values()]),
+            kept=kept,
+            owner=table.owner,
+            column_zone=self._column_zone,
+            shown_date_order=self._shown_date_order,
+            clocks=frozenset(self._clocks),
+        )
 
     def _cells(self, role: str) -> Column:
         return self.table.cells[self.roles[role]]
 
     def _require(self, role: str, what: str, is_unread: Bools, *, if_given: bool = False) -> None:
         if is_unread.any():
-            is_empty = is_blank(self._cells(role))
+            is_empty = is_unread.copy()
+            is_empty[is_unread] = is_missing(self._cells(role).filter(is_unread))
             if not if_given:
                 self._faults.append((f"no {what}", is_unread & is_empty, None))
             self._faults.append((f"unreadable {what}", is_unread & ~is_empty, role))
 
     def _read_ids(self) -> None:
         is_located = self.roles.keys() >= {"lat", "lon"} or "point" in self.roles
-        optional = {"other", "kind", "name"}
-        if self.kind == "visits" and is_located:
-            optional.add("place")  # found from the position instead
-        for role in (*PERSON_COLUMNS, "place", "kind", "name"):
-            if role in self.roles:
-                self._columns[role], self._labels[role] = to_ids(self._cells(role))
-                if role not in optional:
-                    what = "place" if role == "place" else "id"
-                    self._require(role, what, self._columns[role] < 0)
+        needed = {"user": "id", "user_a": "id", "user_b": "id", "place": "place"}
+        if self.kind == "encounters" or (self.kind == "visits" and is_located):
+            del needed["place"]  # a visit's is found from its position instead
+        for role in (role for role in (*PERSON_COLUMNS, *_LABELS) if role in self.roles):
+            self._columns[role], self._labels[role] = to_ids(self._cells(role))
+            if role in needed:
+                self._require(role, needed[role], self._columns[role] < 0)
+        if self.kind == "encounters":
+            self._note_markers()
+
+    def _note_markers(self) -> None:
+        """Bluetooth logs write -1 for an empty scan and -2 for a device outside the study."""
+        is_marker = matches(self._labels["user_b"], r"^-\d$")
+        if "user_a" not in self.roles or not matches(self._labels["user_a"], r"^-\d+$").any():
+            marked = np.append(is_marker, False)[self._columns["user_b"]]
+            self._faults.append(("empty scan, or a device outside the study", marked, None))
 
     def _read_times(self) -> None:
         roles = [role for role in TIME_COLUMNS if role in self.roles]
@@ -88,27 +133,48 @@ class Interpretation:
                 self._columns["moment"], self._labels["moment"] = to_ids(cells["time"])
             return
         for role, times in self._in_one_date_order(cells).items():
-            micros, offsets = times.micros, times.offsets
+            micros = times.micros
             has_only_start_date = "date" in self.roles and "end_date" not in self.roles
             if role == "end" and has_only_start_date and is_time_of_day(self._cells(role)):
-                is_past_midnight = (micros != NO_TIME) & (micros < self._columns["start"])
+                is_past_midnight = (micros != NO_TIME) & (micros < self._columns[roles[0]])
                 micros = micros + _DAY_MICROS * is_past_midnight
-            if (is_bare := offsets == BARE).any():
-                is_defined = self._is_utc(self.roles[role])
-                self.has_open_times |= not is_defined and (is_bare & (micros != NO_TIME)).any()
-                if is_defined or self.bare_times == "utc":
-                    offsets = np.where(is_bare, np.int16(INSTANT), offsets)
-            if "date" in self.roles and 0 <= micros.max(initial=-1) < _DAY_MICROS * 3:
+            if role == "end" and self.kind == "events":
+                is_known = micros >= self._columns["time"]
+                seconds = (micros - self._columns["time"]) / MICROS_PER_SECOND
+                self._columns["duration"] = np.where(is_known, seconds, np.nan)
+            else:
+                self._require(role, "time", micros == NO_TIME)
+                self._keep_times(role, replace(times, micros=micros))
+        if "status" in self.roles:
+            self._columns["status"] = status = session_status(self._cells("status"))
+            self._faults.append(("neither a Start nor a Stop", status == 0, None))
+        if "delay" in self.roles and "event" not in words(self.roles["start"]):
+            late_s = np.nan_to_num(to_numbers(self._cells("delay"))).clip(0, _LONGEST_DURATION_S)
+            self._columns["start"] = self._columns["start"] - (late_s * 1e6).astype(np.int64)
+
+    def _keep_times(self, role: str, times: Times) -> None:
+        micros, offsets, zero = times.micros, times.offsets, self.choices.time_zero
+        self._column_zone = times.zone
+        if (offsets == ELAPSED).any():
+            if self.roles.get("date") and role != "end":
                 raise Question(
                     f"the column {self.roles[role]!r} holds small numbers, not times of day to go "
                     "with the dates. Write them as hh:mm or hh:mm:ss."
                 )
-            self.column_zone = times.zone
-            self._columns[role], self._columns[f"{role}_offset"] = micros, offsets
-            self._require(role, "time", micros == NO_TIME)
-        if "status" in self.roles:
-            self._columns["status"] = status = session_status(self._cells("status"))
-            self._faults.append(("neither a Start nor a Stop", status == 0, None))
+            self._clocks.add("counted" if zero else "relative")
+            if zero:
+                start = to_times(pa.array([zero.isoformat()]), None)
+                self._column_zone = getattr(zero.tzinfo, "key", None)
+                self._columns[f"{role}_elapsed"] = micros.astype(float)
+                micros, offsets = micros + start.micros[0], np.full_like(offsets, start.offsets[0])
+        if (is_bare := (offsets == BARE) & (times.micros != NO_TIME)).any():
+            is_defined = defines_utc(self.table, self.roles[role])
+            self._clocks.add("instant" if is_defined else "bare")
+            if is_defined or self.choices.bare_times == "utc":
+                offsets = np.where(is_bare, np.int16(INSTANT), offsets)
+        elif (offsets == INSTANT).any():
+            self._clocks.add("instant")
+        self._columns[role], self._columns[f"{role}_offset"] = micros, offsets
 
     def _with_dates(self, role: str) -> Column:
         day = "end_date" if role == "end" and "end_date" in self.roles else "date"
@@ -120,9 +186,12 @@ class Interpretation:
         """A start may be ambiguous while its end shows the order."""
 
         def read(role: str) -> Times:
-            order = self.date_order or self.shown_date_order
-            times = to_times(cells[role], order, is_date="date" in words(self.roles[role]))
-            self.shown_date_order = times.date_order or self.shown_date_order
+            name = self.roles[role]
+            order = self.choices.date_order or self._shown_date_order
+            order = order or stated_date_order(self.table, self.roles.get("date", name))
+            unit_s, has_zero = unit_scale(name, "time"), bool(self.choices.time_zero)
+            times = to_times(cells[role], order, Numbers("date" in words(name), unit_s, has_zero))
+            self._shown_date_order = times.date_order or self._shown_date_order
             return times
 
         settled = {}
@@ -131,21 +200,14 @@ class Interpretation:
                 settled[role] = read(role)
         return {role: settled.get(role) or read(role) for role in cells}
 
-    def _is_utc(self, name: str) -> bool:
-        """Movebank's timestamp and NOAA's BaseDateTime are UTC by definition."""
-        is_movebank = "locationlat" in map(normalise, self.table.cells.column_names)
-        defined = "timestamp" if is_movebank else "basedatetime"
-        says_so = not {"utc", "gmt"}.isdisjoint(words(name))
-        return self.table.is_utc or says_so or normalise(name) == defined
-
     def _read_positions(self) -> None:
         sources = ("point", "point") if "point" in self.roles else ("lat", "lon")
         if not self.roles.keys() >= set(sources):
             return
-        lat, lon = positions.read_positions(self.table, self.roles, self.crs)
+        lat, lon = positions.read_positions(self.table, self.roles, self.choices.crs)
         is_sound = (np.abs(lat) <= 90) & (np.abs(lon) <= 180)
         if not is_sound.all():
-            if self.kind == "places" or "place" not in self.roles:
+            if self.kind == "places" or not ("place" in self.roles or self.kind == "encounters"):
                 for role, degrees in zip(sources, (lat, lon), strict=True):
                     self._require(role, "position", ~np.isfinite(degrees))
                 self._faults.append(("position off the globe", ~is_sound, sources[0]))
@@ -159,7 +221,7 @@ class Interpretation:
         if self.roles.keys().isdisjoint(measures):
             return
         mark = self.table.decimal_mark
-        if "lat" in self.roles:
+        if "lat" in self.roles and not self.choices.decimal_mark:
             mark = positions.decimal_mark_of(self._cells("lat")) or mark
         for role in (role for role in ("alt", "accuracy", "count") if role in self.roles):
             values = self._scaled(role, to_numbers(self._cells(role), mark))
@@ -185,29 +247,29 @@ class Interpretation:
         scale = unit_scale(self.roles[role], role)
         return values if scale == 1 else values / (1 / scale)
 
-    def _sound_rows(self) -> Rows:
-        rows = Rows(self._columns, self._labels)
-        self.row_count = len(rows)
+    def _sound_rows(self) -> Ints | None:
+        """Those that no fault sets aside, or None if there is no fault."""
         faults = [fault for fault in self._faults if fault[1].any()]
         if not faults:
-            return rows
-        is_sound = np.ones(len(rows), dtype=bool)
+            return None
+        suspect = np.flatnonzero(np.any([is_faulty for _, is_faulty, _ in faults], axis=0))
         for column in self.table.cells.columns:
-            is_sound &= is_blank(column)
-        is_sound = ~is_sound  # an empty line is no row
-        self.row_count = int(is_sound.sum())
+            suspect = suspect[is_blank(column.take(suspect))] if len(suspect) else suspect
+        is_sound = np.ones(len(self.table.cells), dtype=bool)
+        is_sound[suspect] = False  # an empty line is no row
+        row_count = is_sound.sum()
         for reason, is_faulty, role in faults:
             at = np.flatnonzero(is_faulty & is_sound)
-            if role and len(at) > max(self.row_count / 2, 1):
+            if role and len(at) > max(row_count / 2, 1):
                 example = str(self._cells(role)[at[0]].as_py())[:60]
                 raise Question(
                     f"{reason} in most rows, such as {example!r} "
                     f"in row {self.table.numbers()[at[0]]:,} of the column {self.roles[role]!r}."
                 )
             if len(at):
-                self.set_aside.append((reason, self._as_written(at)))
+                self._set_aside.append((reason, self._as_written(at)))
                 is_sound[at] = False
-        return rows.take(is_sound)
+        return np.flatnonzero(is_sound)
 
     def _as_written(self, at: np.ndarray) -> Rows:
         texts = {role: to_text(self._cells(role).take(at)) for role in self.roles}

@@ -1,182 +1,260 @@
-"""Take every file as far as it can go alone: from bytes to typed rows."""
+"""From bytes to typed rows with their ids: each file alone, then what files say of each other."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from itertools import accumulate
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from mobviz.core.errors import InputError
-from mobviz.core.read_report import FileReading
-from mobviz.readers.choices import SKIP, Layout
+from mobviz.readers import attributes, checks
+from mobviz.readers.by_values import shaped
+from mobviz.readers.choices import SKIP, ReadOptions
+from mobviz.readers.exports import prepared
 from mobviz.readers.file_ids import ids_from_names
 from mobviz.readers.formats import read_tables
-from mobviz.readers.interpretation import Interpretation
+from mobviz.readers.interpretation import interpret
 from mobviz.readers.limits import Budget
+from mobviz.readers.parts import Part, within_scopes
+from mobviz.readers.questions import Question
 from mobviz.readers.raw import NotMobilityData, RawTable
 from mobviz.readers.recognition import (
-    Roles,
     UnknownColumns,
     find_column,
+    guess,
+    lists_individuals,
     recognise,
-    refuse_unnamed_people,
 )
-from mobviz.readers.rows import Rows
+from mobviz.readers.rows import PERSON_COLUMNS
 from mobviz.readers.sources import File, Listing
 from mobviz.readers.values.dates import AmbiguousDates
+from mobviz.readers.vocabulary import Roles
 from mobviz.runtime.parallel import Progress, thread_map
 
 _TABLES_PER_FILE = 2**10
+_MOST_FILES_NAMED = 5
+_MOST_ROWS_OF_ATTRIBUTES = 2**21
+_EVERY_FILE = ""
+# Its x and y are no position.
+_MOTION_SENSOR = re.compile(
+    r"(?<![a-z])(acc(el[a-z]*)?|gyro[a-z]*|magnet[a-z]*|imu)(?![a-z])[^/]*$"
+)
 
 
 @dataclass(frozen=True, eq=False)
-class Part:
-    """One table, read."""
+class _Unread:
+    """A table that holds no records as it stands. It may describe individuals."""
 
-    number: int
-    reading: FileReading
-    rows: Rows
-    set_aside: list[tuple[str, Rows]]
-    owner: str | None
-    column_zone: str | None
-    shown_date_order: str | None
-    has_open_times: bool
-
-    @property
-    def id_column(self) -> str | None:
-        """The column that the file lacks and its name must supply."""
-        column = {"places": None, "ties": "user_a", "encounters": None}.get(
-            self.reading.kind, "user"
-        )
-        return None if column is None or column in self.rows else column
+    name: str
+    error: InputError
+    may_be_passed_over: bool
+    table: RawTable | None = None
+    key: str | None = None  # its column of ids, if it is known to describe individuals
 
 
 @dataclass(eq=False)
 class Reader:
     listing: Listing
     budget: Budget
-    layout: Layout
-    per_file: Mapping[str, Layout]
-    date_order: str | None
-    bare_times: str | None
-    crs: str | None
+    choices: ReadOptions
+    per_file: Mapping[str, ReadOptions]
     notes: list[str] = field(default_factory=list)
-    _used_choices: set[str] = field(default_factory=set)
+    _used: set[tuple[str, str]] = field(default_factory=set)  # (whose choices, a role or kind)
 
-    def read(self, progress: Progress | None) -> list[Part]:
-        files = list(enumerate(self.listing.files))
-        results = thread_map(self._try_file, files, progress)
-        # One person's dates may be ambiguous while another's show the order.
-        read = [part for each in results if isinstance(each, list) for part in each]
-        shown = {part.shown_date_order for part in read} - {None}
-        parts = []
-        for (number, file), result in zip(files, results, strict=True):
-            if isinstance(result, AmbiguousDates) and len(shown) == 1:
-                result = self._read_file(number, file, *shown)
-            if isinstance(result, NotMobilityData) and file.is_member and read:
-                self.listing.passed_over.append(file.name)
-            elif isinstance(result, InputError):
-                raise result
-            else:
-                parts += result
+    def read(self, progress: Progress | None) -> tuple[list[Part], pd.DataFrame]:
+        """The tables of records, and the attributes of individuals."""
+        results = self._read_files(progress)
+        parts = [each for each in results if isinstance(each, Part)]
+        unread = [each for each in results if isinstance(each, _Unread)]
+        if not parts:
+            if not unread:
+                raise InputError(f"Every file of {self.listing.title} was skipped.")
+            raise min(unread, key=lambda each: each.may_be_passed_over).error
+        parts = self._with_owners(parts)
+        for column, scope in (("user", "track"), ("place", "area")):
+            parts = within_scopes(parts, column, scope)
+        parts = checks.with_tracks_apart(parts, self.notes)
+        listed = self._describing(unread, parts)
         self._refuse_unused_choices(parts)
-        return self._with_owners(parts)
+        if passed := sorted(set(self.listing.passed_over)):
+            more = f" and {rest:,} more" if (rest := len(passed[_MOST_FILES_NAMED:])) else ""
+            self.notes.append(f"Not read as data: {', '.join(passed[:_MOST_FILES_NAMED])}{more}.")
+        known = attributes.attribute_table(listed, parts)
+        return [replace(part, unused=pa.table({}), kept=None) for part in parts], known
 
-    def _try_file(self, numbered: tuple[int, File]) -> list[Part] | InputError:
-        try:
-            return self._read_file(*numbered, self.date_order)
-        except (AmbiguousDates, NotMobilityData) as error:
-            return error
+    def _read_files(self, progress: Progress | None) -> list[Part | _Unread]:
+        def attempt(numbered: tuple[int, File]) -> list[Part | _Unread] | AmbiguousDates:
+            try:
+                return self._read_file(*numbered)
+            except AmbiguousDates as error:
+                return error
 
-    def _read_file(self, number: int, file: File, date_order: str | None) -> list[Part]:
-        if self.per_file.get(file.name, self.layout).kind == SKIP:
+        files = list(enumerate(self.listing.files))
+        results = thread_map(attempt, files, progress)
+        # One individual's dates may be ambiguous while another's show the order.
+        read = (each for result in results if isinstance(result, list) for each in result)
+        shown = {each.shown_date_order for each in read if isinstance(each, Part)} - {None}
+        settled = []
+        for (number, file), result in zip(files, results, strict=True):
+            if isinstance(result, list):
+                settled += result
+            elif len(shown) == 1:
+                settled += self._read_file(number, file, *shown)
+            else:
+                raise result
+        return settled
+
+    def _read_file(
+        self, number: int, file: File, date_order: str | None = None
+    ) -> list[Part | _Unread]:
+        if self._choices_for(file.name)[1].kind == SKIP:
             self.listing.passed_over.append(file.name)
             return []
-        parts, unknown = [], {}
-        tables = read_tables(file, self.budget)
+        try:
+            tables = read_tables(file, self.budget)
+        except NotMobilityData as error:
+            return [_Unread(file.name, error, file.is_member)]
+        results: list[Part | _Unread] = []
         for within, table in enumerate(tables, start=number * _TABLES_PER_FILE):
-            if self.per_file.get(table.file, self.layout).kind == SKIP:
-                self.listing.passed_over.append(table.file)
-                continue
-            try:
-                parts.append(self._read_table(within, table, date_order))
-            except UnknownColumns as error:
-                unknown[table.file] = error
-        if unknown and not parts:
-            raise next(iter(unknown.values()))
-        self.listing.passed_over += unknown  # a workbook's sheets of notes and summaries
-        return parts
+            is_companion = file.is_member or len(tables) > 1  # a workbook has sheets of notes
+            results += self._read_table(within, table, date_order, is_companion)
+        return results
 
-    def _read_table(self, number: int, table: RawTable, date_order: str | None) -> Part:
-        kind, roles = self._recognise(table)
-        step = Interpretation(table, kind, roles, date_order, self.bare_times, self.crs)
-        rows = step.run(number)
-        is_told = "user" in self.per_file.get(table.file, self.layout).columns
-        if kind == "fixes" and "user" not in roles and not table.owner and not is_told:
-            refuse_unnamed_people(table, roles)
-        reading = FileReading(table.file, table.format, kind, step.row_count, roles)
-        found = step.column_zone, step.shown_date_order, bool(step.has_open_times)
-        return Part(number, reading, rows, step.set_aside, table.owner, *found)
+    def _read_table(
+        self, number: int, table: RawTable, date_order: str | None, is_companion: bool
+    ) -> list[Part] | list[_Unread]:
+        scope, choices = self._choices_for(table.file)
+        if choices.kind == SKIP:
+            self.listing.passed_over.append(table.file)
+            return []
+        choices = replace(choices, date_order=choices.date_order or date_order)
+        table = prepared(replace(table, decimal_mark=choices.decimal_mark or table.decimal_mark))
+        try:
+            kind, roles, choices = self._recognise(table, scope, choices)
+            if kind == "individuals":
+                error = UnknownColumns(f"{table.file} describes individuals, but has no records.")
+                return [_Unread(table.file, error, is_companion, table, roles.get("user"))]
+            if choices.columns.keys().isdisjoint(("time", "start")):
+                roles = checks.with_finest_time(table, roles)
+            return interpret(table, kind, roles, choices, number)
+        except UnknownColumns as error:
+            is_small = len(table.cells) <= _MOST_ROWS_OF_ATTRIBUTES
+            is_other = is_companion and scope != table.file and not _may_be_a_track(table)
+            return [_Unread(table.file, error, is_other, table if is_small else None)]
+        except Question as error:
+            if error.option == "crs" and _MOTION_SENSOR.search(table.file.lower()):
+                return [_Unread(table.file, error, is_companion)]
+            raise
 
-    def _recognise(self, table: RawTable) -> tuple[str, Roles]:
-        """Choices made for the whole load apply to those tables that they fit."""
+    def _choices_for(self, name: str) -> tuple[str, ReadOptions]:
+        """A table's choices, and the file, folder or archive whose kind and columns they are."""
+        scope, choices = _EVERY_FILE, self.choices
+        for path in accumulate(name.split("/"), "{}/{}".format) if self.per_file else ():
+            if own := self.per_file.get(path):
+                self._used.add((path, _EVERY_FILE))
+                scope, choices = path if own.has_layout else scope, choices.overruled_by(own)
+        return scope, choices
+
+    def _recognise(
+        self, table: RawTable, scope: str, given: ReadOptions
+    ) -> tuple[str, Roles, ReadOptions]:
+        """A kind and columns that were chosen for several tables apply to those that they fit."""
         names = table.cells.column_names
-        if own := self.per_file.get(table.file):
-            self._used_choices.add(table.file)
-            for role, column in own.columns.items():
-                if column is not None and find_column(names, column) is None:
-                    raise UnknownColumns(f"{table.file} has no column {column!r} for the {role}.")
-            return recognise(table, own)
-        is_alone = len(self.listing.files) == 1
         fitting = {
             role: column
-            for role, column in self.layout.columns.items()
+            for role, column in given.columns.items()
             if column is None or find_column(names, column)
         }
-        named = {role: each for role, each in fitting.items() if not isinstance(each, int)}
-        attempts = [Layout(self.layout.kind, fitting)]
-        if table.has_header and not is_alone:
-            attempts = [Layout(self.layout.kind, named), Layout(None, named), *attempts]
-        for layout in attempts:
+        attempts = [replace(given, columns=fitting)]
+        if len(self.listing.files) > 1 and scope != table.file:
+            named = {role: each for role, each in fitting.items() if not isinstance(each, int)}
+            by_name = [replace(given, columns=named), replace(given, kind=None, columns=named)]
+            if table.has_header and lists_individuals(table):
+                by_name.insert(bool(given.kind), replace(given, kind="individuals", columns=named))
+            attempts = [*by_name, *attempts] if table.has_header else attempts
+        for choices in attempts:
             try:
-                kind, roles = recognise(table, layout)
-            except UnknownColumns:
-                if layout is attempts[-1]:
-                    raise
-            else:
+                kind, roles = recognise(table, choices)
                 break
-        self._used_choices.update(
-            role
-            for role, column in layout.columns.items()
+            except UnknownColumns as error:
+                if choices is attempts[-1]:
+                    if table.has_header and (lacking := given.columns.keys() - fitting.keys()):
+                        raise self._no_column(scope, given, min(lacking)) from error
+                    raise
+        self._used.add((scope, kind))
+        self._used.update(
+            (scope, role)
+            for role, column in choices.columns.items()
             if column is None or find_column(names, column) in roles.values()
         )
-        return kind, roles
+        return kind, roles, choices
+
+    def _no_column(self, scope: str, choices: ReadOptions, role: str) -> UnknownColumns:
+        return UnknownColumns(
+            f"{scope or self.listing.title} has no column {choices.columns[role]!r} "
+            f"that can serve as the {role}.",
+            file=scope or None,
+        )
 
     def _refuse_unused_choices(self, parts: list[Part]) -> None:
-        if not parts:
-            raise InputError(f"Every file of {self.listing.title} was skipped.")
-        for role, column in self.layout.columns.items():
-            if role not in self._used_choices:
-                raise UnknownColumns(
-                    f"{self.listing.title} has no column {column!r} that can serve as the {role}."
-                )
-        if self.layout.kind and all(part.reading.kind != self.layout.kind for part in parts):
-            raise UnknownColumns(f"No file has the columns of a table of {self.layout.kind}.")
-        for name in self.per_file.keys() - self._used_choices - set(self.listing.passed_over):
-            raise InputError(f"There is no file {name!r} among those given.")
+        for name in self.per_file:
+            if (name, _EVERY_FILE) not in self._used and name not in self.listing.passed_over:
+                raise InputError(f"There is no file {name!r} among those given.")
+        for scope, choices in {_EVERY_FILE: self.choices, **self.per_file}.items():
+            if choices.kind == SKIP:
+                continue
+            for role in choices.columns:
+                if (scope, role) not in self._used:
+                    raise self._no_column(scope, choices, role)
+            if choices.kind and (scope, choices.kind) not in self._used:
+                raise UnknownColumns(f"No file has the columns of a table of {choices.kind}.")
+        if self.choices.time_zero and not any("counted" in part.clocks for part in parts):
+            raise InputError("A time zero was given, but no file counts its times from a start.")
 
     def _with_owners(self, parts: list[Part]) -> list[Part]:
         unnamed: dict[str, list[str]] = {}
-        for part in parts:
-            if part.id_column and not part.owner:
-                unnamed.setdefault(part.reading.kind, []).append(part.reading.file)
-        ids = ids_from_names(list(unnamed.values()))
+        years = {}
+        for part in (part for part in parts if part.id_column and not part.owner):
+            unnamed.setdefault(part.reading.kind, []).append(part.reading.file)
+            if len(times := part.rows.columns.get("time", part.rows.columns.get("start", []))):
+                middle = np.datetime64(int(times[len(times) // 2]), "us")
+                years[part.reading.file] = 1970 + int(middle.astype("datetime64[Y]").astype(int))
+        ids = ids_from_names(list(unnamed.values()), years)
         if ids:
             file, person = next(iter(ids.items()))
             self.notes.append(f"With no id column, a file's name gives the id: {file} is {person}.")
         for at, part in enumerate(parts):
             if column := part.id_column:
-                rows = part.rows.assign(**{column: np.zeros(len(part.rows), dtype=np.int32)})
                 owner = pa.array([part.owner or ids[part.reading.file]])
-                parts[at] = replace(part, rows=replace(rows, labels=rows.labels | {column: owner}))
+                parts[at] = part.with_ids(column, (np.zeros(len(part.rows), np.int32), owner))
         return parts
+
+    def _describing(self, unread: list[_Unread], parts: list[Part]) -> list[tuple[RawTable, str]]:
+        """The tables keyed by id, with that column. The others are passed over, or refused."""
+        if not unread:
+            return []
+        ids = (part.rows.labels[n] for part in parts for n in PERSON_COLUMNS if n in part.rows)
+        users = pd.Index(pa.chunked_array(ids, pa.string()).unique().to_pandas())
+        listed = []
+        for each in unread:
+            if each.table and (key := each.key or attributes.key_column(each.table, users)):
+                listed.append((each.table, key))
+                self.notes.append(f"{each.name} gives attributes of individuals, by {key!r}.")
+            elif each.may_be_passed_over:
+                self.listing.passed_over.append(each.name)
+            else:
+                raise each.error
+        return listed
+
+
+def _may_be_a_track(table: RawTable) -> bool:
+    """Such a table is asked about, since passing it over could lose an individual."""
+    roles = guess(table, ReadOptions())[1]
+    if table.has_header:
+        return "point" in roles or roles.keys() >= {"lat", "lon"}
+    names = table.cells.column_names
+    is_timed = shaped(table.cells, names, "time", "epoch")
+    return bool(is_timed) and len(shaped(table.cells, names, "decimal")) == 2

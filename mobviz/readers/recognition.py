@@ -1,23 +1,26 @@
 """Decide what kind of table this is and which column plays which role."""
 
+import re
 from collections.abc import Mapping
+from dataclasses import replace
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mobviz.readers import people_column
-from mobviz.readers.choices import Layout
-from mobviz.readers.questions import Question
-from mobviz.readers.raw import RawTable
-from mobviz.readers.values.text import is_blank, matches, tidy, to_text
-from mobviz.readers.values.times import LOOKS_LIKE_A_TIME
-from mobviz.readers.values.words import session_status
-from mobviz.readers.vocabulary import KINDS, meaning, normalise, words
-
-Roles = dict[str, str]  # role -> column
+from mobviz.readers import by_values
+from mobviz.readers.by_values import shape, shaped
+from mobviz.readers.choices import ReadOptions
+from mobviz.readers.questions import Answers, Question
+from mobviz.readers.raw import NotMobilityData, RawTable
+from mobviz.readers.values.positions import to_degrees
+from mobviz.readers.values.text import is_blank, is_missing, to_ids, to_text
+from mobviz.readers.values.words import says, session_status
+from mobviz.readers.vocabulary import KINDS, Roles, meaning, normalise, words
 
 _SAMPLE_ROWS = 5_000
-_ROWS_GLANCED_AT = 100
+_MOST_PEOPLE_SEEN_ONCE = 20
+_MOST_ANSWERS = 4
 # A role that a kind lacks is filled by the first of these that the table has.
 _STAND_INS = {
     "time": ("start", "date"),
@@ -28,40 +31,53 @@ _STAND_INS = {
     "user_a": ("user",),
     "user_b": ("other",),
 }
+# Words that show two individuals to have been in touch, which is not to have met.
+_REMOTE = (
+    r"call(s|er|ee|ed|ing)?|cdrs?|sms|mms|texts?|voice|e?mails?|messages?|sender|recipient"
+    r"|correspondent|(cell)?towers?|cell(id)?|antenna|friend(ship)?s?|relation(ship)?|ties?|declared"
+)
+_TRAITS = {"sex", "gender", "age", "species", "taxon"}
 
 
 class UnknownColumns(Question):
     """The user must say which column is which."""
 
 
-def recognise(table: RawTable, layout: Layout) -> tuple[str, Roles]:
-    """The kind and columns: as far as `layout` says, and from names and values for the rest."""
-    kind, roles = guess(table, layout)
-    listed = ", ".join(table.cells.column_names[:30])
-    if not table.has_header and not roles:
-        raise UnknownColumns(
-            f"{table.file} has no header, so its columns need assigning.", "columns"
-        )
-    chosen = [roles[role] for role in layout.columns if role in roles]
+def recognise(table: RawTable, choices: ReadOptions) -> tuple[str, Roles]:
+    """The kind and columns: as far as `choices` say, and from names and values for the rest."""
+    kind, roles = guess(table, choices)
+    chosen = [roles[role] for role in choices.columns if role in roles]
     if twice := [name for name in chosen if chosen.count(name) > 1]:
-        raise UnknownColumns(f"{table.file}: the column {twice[0]!r} was given two roles.")
+        raise Question(f"the column {twice[0]!r} was given two roles.").about(table.file)
+    if not table.cells.num_columns:
+        raise NotMobilityData(f"{table.file} is empty.")
+    if not (table.has_header or choices.columns or (kind == "encounters" and "start" in roles)):
+        cause = f"{table.file} has no header, so its columns need assigning."
+        raise UnknownColumns(cause, "columns", _answers(table, choices, {}), table.file)
     if missing := _missing(kind, roles):
         raise UnknownColumns(
             f"{table.file}: found no column for {' or '.join(missing)}, which a table of {kind} "
-            f"needs. Its columns are: {listed}.",
+            f"needs. Its columns are: {', '.join(table.cells.column_names[:30])}.",
             "columns",
+            _answers(table, choices, roles),
+            table.file,
         )
     return kind, roles
 
 
-def guess(table: RawTable, layout: Layout) -> tuple[str, Roles]:
+def guess(table: RawTable, choices: ReadOptions) -> tuple[str, Roles]:
     """The likeliest kind, even if columns are missing for it."""
     names = table.cells.column_names
     sample = table.cells.slice(0, _SAMPLE_ROWS)
-    chosen = {role: find_column(names, column) for role, column in layout.columns.items()}
-    found = _by_name([name for name in names if name not in chosen.values()], sample)
-    found = {role: name for role, name in (found | chosen).items() if name is not None}
-    kind = layout.kind or table.kind or _kind(found, sample, chosen)
+    chosen = {role: find_column(names, column) for role, column in choices.columns.items()}
+    named = _by_name([name for name in names if name not in chosen.values()], table.cells)
+    found = {role: name for role, name in (named | chosen).items() if name is not None}
+    if table.has_header:
+        judged = by_values.lacking_roles(sample, found)
+        found |= {role: name for role, name in judged.items() if role not in chosen}
+    elif not chosen:
+        found |= by_values.readings_without_header(sample)
+    kind = choices.kind or table.kind or _kind(table.file, found, sample, chosen)
     needed, optional = KINDS[kind]
     if found.keys().isdisjoint(("user_b", "other")) and "user_a" not in chosen:
         found.pop("user_a", None)  # alone, a "source" is where the fix came from
@@ -74,26 +90,26 @@ def guess(table: RawTable, layout: Layout) -> tuple[str, Roles]:
     for unneeded, given in (("point", "lat"), ("duration", "end"), ("status", "end")):
         if given in roles:
             roles.pop(unneeded, None)
+    for unneeded, needs in (("session", "status"), ("delay", "status"), ("area", "place")):
+        if needs not in roles:
+            roles.pop(unneeded, None)
     unassigned = [name for name in names if name not in roles.values()]
     if kind == "places" and "place" not in roles:
         vague = {"place": next((n for n in unassigned if "id" in words(n)), roles.get("name"))}
     elif "user" in optional and "user" not in roles and "user" not in chosen:
-        vague = {"user": people_column.vaguely_named(table.cells, unassigned, kind)}
+        vague = {"user": _vaguely_named_ids(table.cells, unassigned, kind)}
     else:
         vague = {}
-    roles |= {role: name for role, name in vague.items() if name}
-    return kind, roles
+    return kind, roles | {role: name for role, name in vague.items() if name}
 
 
-def refuse_unnamed_people(table: RawTable, roles: Roles) -> None:
-    unassigned = [name for name in table.cells.column_names if name not in roles.values()]
-    times = [roles[role] for role in ("time", "date") if role in roles]
-    if name := people_column.explaining_shared_times(table.cells, unassigned, times):
-        raise UnknownColumns(
-            f"{table.file} has several positions for the same times, as if {name!r} named the "
-            "people. Assign it as the user column, or assign none if this is one person.",
-            "columns",
-        )
+def lists_individuals(table: RawTable) -> bool:
+    """Whether it has one row for each id and gives their sex, age or species."""
+    names = table.cells.column_names
+    if _TRAITS.isdisjoint(word for name in names for word in words(name)):
+        return False
+    key = _by_name(names, table.cells).get("user") or find_column(names, "id")
+    return key is not None and len(to_ids(table.cells[key])[1]) == len(table.cells)
 
 
 def find_column(names: list[str], column: str | int | None) -> str | None:
@@ -104,65 +120,106 @@ def find_column(names: list[str], column: str | int | None) -> str | None:
     return next((name for name in names if normalise(name) == normalise(column)), None)
 
 
-def _by_name(names: list[str], sample: pa.Table) -> Roles:
-    """Each role's best-named column, preferring one that has values."""
+def _by_name(names: list[str], cells: pa.Table) -> Roles:
+    """Each role's best-named column, among those whose values can play it."""
     ranked = sorted(
         ((sense, name) for name in names if (sense := meaning(name))), key=lambda each: each[0][1]
     )
     candidates: dict[str, list[str]] = {}
     is_call = any(normalise(name) in ("caller", "sender") for name in names)
     for (role, _), name in ranked:
-        if role in ("status", "kind") and _holds_starts_and_stops(sample[name]):
+        if role in ("status", "kind") and _holds_starts_and_stops(cells[name][:_SAMPLE_ROWS]):
             role = "status"
-        elif role == "status" or (role in ("start", "end") and not _may_hold_times(sample[name])):
+        # A flight's departure may be an airport, and a bus's stop a name.
+        elif role == "status" or (role in ("start", "end") and _holds_words(cells[name])):
             continue
         elif is_call and normalise(name) == "receiver":  # elsewhere it detects tagged animals
             role = "other"
+        elif role == "user" and len(cells) > 1 and _is_empty(cells[name]):
+            continue
         candidates.setdefault(role, []).append(name)
-    return {
-        role: next((name for name in each[:-1] if not is_blank(sample[name]).all()), each[-1])
+    found = {
+        role: next((name for name in each[:-1] if not _is_empty(cells[name])), each[-1])
         for role, each in candidates.items()
     }
+    if "time" in found and len(dates := candidates.get("date", [])) > 1:  # UTC Time with UTC Date
+        found["date"] = max(dates, key=lambda name: len({*words(name)} & {*words(found["time"])}))
+    return found
 
 
-def _may_hold_times(column: pa.ChunkedArray) -> bool:
-    """A flight's departure may be an airport, and a bus's stop a name."""
-    top = tidy(column.slice(0, _ROWS_GLANCED_AT))
-    return not len(top) or bool(matches(top, r"^\D+$").mean() < 0.5)
+def _is_empty(column: pa.ChunkedArray) -> bool:
+    return bool(is_missing(column[:10]).all() and is_missing(column).all())
 
 
-def _has_dates(sample: pa.Table) -> bool:
-    tops = (tidy(column.slice(0, _ROWS_GLANCED_AT)) for column in sample.columns)
-    return any(matches(top, LOOKS_LIKE_A_TIME).sum() > len(top) / 2 for top in tops)
+def _holds_words(column: pa.ChunkedArray) -> bool:
+    return shape(column) == "text" and says(column[:100], r"\D+").mean() >= 0.5
 
 
 def _holds_starts_and_stops(column: pa.ChunkedArray) -> bool:
     return len(column) > 0 and (session_status(column) != 0).mean() > 0.3
 
 
-def _kind(found: Roles, sample: pa.Table, chosen: Mapping[str, object]) -> str:
+def _vaguely_named_ids(cells: pa.Table, names: list[str], kind: str) -> str | None:
+    """A column such as "id", unless it only numbers the rows."""
+    # Beside places, a name is as likely to be the place's.
+    vague = ("id", "tag", "who", "trajectory", *(["name"] if kind == "fixes" else []))
+    for word, name in ((word, name) for word in vague for name in names if normalise(name) == word):
+        ids = to_text(cells[name])
+        if not len(ids) or is_missing(ids).mean() > 0.5:
+            continue
+        is_short = word == "id" and len(ids) <= _MOST_PEOPLE_SEEN_ONCE
+        if len(pc.unique(ids)) <= len(ids) / 2 or (is_short and not _counts_rows(ids.to_pylist())):
+            return name
+    return None
+
+
+def _counts_rows(ids: list[str | None]) -> bool:
+    numbers = [int(each) for each in ids if each and each.isdecimal()]
+    return len(numbers) == len(ids) > 1 and bool((np.diff(sorted(numbers)) == 1).all())
+
+
+def _kind(file: str, found: Roles, sample: pa.Table, chosen: Mapping[str, object]) -> str:
     def has(*roles: str) -> bool:
         return any(role in found for role in roles)
 
     is_timed = has("time", "start", "date")
     is_located = has("lat", "lon", "point")
-    has_partner = has("user_b", "other")
     has_span = has("end", "end_date") or (has("start") and has("duration"))
-    if has_partner and not has("place") and not is_located:
-        return "ties"
-    if has_partner and has("place") and (has("end") or (has_span and has("user_b"))):
-        return "encounters"
+    if has("user_b", "other") and (has("place") or has_span or not is_located):
+        if not is_timed or _are_remote(file, found, sample):
+            return "events" if has("place") else "fixes" if is_located else "ties"
+        if has_span or has("user_b") or not has("place"):
+            return "ties" if has("count") and not has_span else "encounters"
     if has("place") and has("duration") and "session" in normalise(found["duration"]):
         return "visits"
     if is_located and has("time") and has("start") and not has("place"):
         return "fixes"  # which also say when their trip starts and ends
-    if (has_span and not has_partner) or (has("status") and has("place")):
-        return "visits"
-    if not is_timed and is_located and (has("place") or not (has("user") or _has_dates(sample))):
+    if has_span or (has("status") and has("place")):
+        return "events" if has("place") and _are_calls(sample) else "visits"
+    if not is_timed and is_located and (has("place") or not (has("user") or _has_times(sample))):
         return "places"
     if has("place") and (not is_located or "place" in chosen or _are_check_ins(found, sample)):
         return "events"
     return "fixes"
+
+
+def _are_remote(file: str, found: Roles, sample: pa.Table) -> bool:
+    """Whether the pairs are of calls, messages or friendships."""
+    if "kind" in found and says(sample[found["kind"]], _REMOTE).any():
+        return True
+    said = [word for name in found.values() for word in words(name)]
+    if "place" not in found:
+        said += words(file.rpartition("/")[2])
+    is_addressed = normalise(found.get("user_b", "")) == "to"
+    return is_addressed or any(re.fullmatch(_REMOTE, word) for word in said)
+
+
+def _are_calls(sample: pa.Table) -> bool:
+    return any({"call", "caller"} & {*words(name)} for name in sample.column_names)
+
+
+def _has_times(sample: pa.Table) -> bool:
+    return bool(shaped(sample, sample.column_names, "time", "date", "epoch"))
 
 
 def _are_check_ins(found: Roles, sample: pa.Table) -> bool:
@@ -183,3 +240,41 @@ def _missing(kind: str, roles: Roles) -> list[str]:
     if present & {"duration", "status"}:
         present.add("end")
     return [role for role in KINDS[kind][0] if role not in present]
+
+
+def _answers(table: RawTable, choices: ReadOptions, roles: Roles) -> Answers:
+    """The few ways in which the unassigned columns could complete the table."""
+    cells = table.cells
+    free = [name for name in cells.column_names if name not in roles.values()]
+    times = shaped(cells, free, "time", "date") or shaped(cells, free, "epoch")
+    decimals, labels = shaped(cells, free, "decimal"), shaped(cells, free, "text", "integer")
+
+    whens: list[Roles] = [{}]
+    if roles.keys().isdisjoint(("time", "start")):
+        whens = [{"time": name} for name in times] or [{}]
+        if len(times) == 2:
+            whens.insert(0, dict(zip(("start", "end"), times, strict=True)))
+    wheres: list[Roles] = [{}]
+    if roles.keys().isdisjoint(("lat", "point", "place")):
+        orders = (decimals[:2], decimals[1::-1]) if len(decimals) > 1 else ()
+        wheres = [
+            {"lat": lat, "lon": lon}
+            for lat, lon in orders
+            if not (np.abs(to_degrees(cells[lat][:_SAMPLE_ROWS])) > 90).any()
+        ] + [{"point": name} for name in shaped(cells, free, "point")]
+        wheres = wheres or [{"place": name} for name in labels[::-1]]
+        if not table.has_header and len(labels) > 1 and "place" in wheres[0]:
+            wheres.append({"user_a": labels[0], "user_b": labels[1]})
+
+    answers = {}
+    for columns in (when | where for when in whens for where in wheres):
+        spare = [name for name in labels if name not in columns.values()]
+        if spare and roles.keys().isdisjoint(("user", "user_a")) and "user_a" not in columns:
+            is_varied = len(to_ids(cells[spare[0]][:_SAMPLE_ROWS])[1]) > 1
+            if spare[0] == cells.column_names[0] and (is_varied or not table.has_header):
+                columns = {"user": spare[0], **columns}
+        assigned = {**choices.columns, **columns}
+        if columns and not _missing(*guess(table, replace(choices, columns=assigned))):
+            wording = ", ".join(f"{role}: {name}" for role, name in columns.items())
+            answers[wording] = {"columns": assigned}
+    return dict(list(answers.items())[:_MOST_ANSWERS])

@@ -8,8 +8,6 @@ from mobviz.core.dataset import Dataset
 from mobviz.core.read_report import ReadReport
 from mobviz.readers.cleaning.reasons import IMPOSSIBLE_JUMP, SAME_INSTANT
 
-_SOON_AFTER_1970 = pd.Timestamp("1973", tz="UTC")
-
 
 def remarks_on(data: Dataset, report: ReadReport, people: pd.Index) -> Iterator[str]:
     with_places = [each for each in (data.sessions, data.events, data.encounters) if len(each)]
@@ -32,11 +30,10 @@ def remarks_on(data: Dataset, report: ReadReport, people: pd.Index) -> Iterator[
             f"{clashes:,} fixes clash with others of the same individual. Check that the id column "
             "tells individuals apart and that the times have not been rounded."
         )
-    times = [data.fixes["time"], data.events["time"], data.sessions["start"]]
-    if any(len(each) and each.iloc[-1] < _SOON_AFTER_1970 for each in times):
+    if not data.users and data.ties["count"].any():
         yield (
-            "The times fall around 1970. If they count seconds from the start of a study, "
-            "spans are right but dates, hours and weekdays are arbitrary."
+            "These pairs are read as ties: a call or a message is no meeting. If they are "
+            "meetings with times, read the table as encounters."
         )
 
 

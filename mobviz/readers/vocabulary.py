@@ -4,45 +4,58 @@ import re
 import unicodedata
 from functools import lru_cache
 
+Roles = dict[str, str]  # role -> column
+
 _POSITION = ("point", "north_south", "east_west")
+_LOCATED = ("lat", "lon", *_POSITION)
+_DATES = ("date", "end_date")
 # The roles each kind of table needs, and those it may have.
 KINDS: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
     "fixes": (
         ("time", "lat", "lon"),
-        ("user", "alt", "accuracy", "date", "argos_class", "outlier", *_POSITION),
+        ("user", "track", "alt", "accuracy", "date", "argos_class", "outlier", *_POSITION),
     ),
     "visits": (
         ("place", "start", "end"),
-        ("user", "duration", "status", "lat", "lon", "date", "end_date", *_POSITION),
+        ("user", "track", "area", "duration", "status", "session", "delay", *_DATES, *_LOCATED),
     ),
-    "events": (("place", "time"), ("user", "duration", "other", "lat", "lon", "date", *_POSITION)),
+    "events": (
+        ("place", "time"),
+        (
+            *("user", "track", "area", "duration", "end"),
+            *("other", "other_place", "other_area", *_DATES, *_LOCATED),
+        ),
+    ),
     "encounters": (
-        ("user_a", "user_b", "place", "start", "end"),
-        ("duration", "lat", "lon", "date", "end_date", *_POSITION),
+        ("user_b", "start"),
+        ("user_a", "place", "end", "duration", *_DATES, *_LOCATED),
     ),
     "ties": (("user_b",), ("user_a", "count", "time", "kind", "declared", "date")),
-    "places": (("place", "lat", "lon"), ("name", *_POSITION)),
+    "places": (("place", "lat", "lon"), ("name", "area", *_POSITION)),
+    "individuals": ((), ("user",)),
 }
 
 # Best first, as `normalise` writes them.
 _NAMES = {
     "user": """user userid uid individuallocalidentifier individualid individual mmsi person
         personid participant participantid subject subjectid animal animalid username subscriber
-        subscriberid caller callerid callingparty callinguser ego egoid student studentid vehicle
+        subscriberid caller callerid callingparty callinguser callingnumber callingmsisdn anumber
+        aparty ego egoid student studentid vehicle
         vehicleid taxi taxiid cab cabid driver driverid vessel vesselid ship shipid bird birdid
         icao24 objectid agent agentid device deviceid devicemac client clientid clientmac
         callingstationid imsi msisdn imei collar collarid taglocalidentifier tagid mac macaddress
         trajid trajectoryid trackid tid callsign flight flightid""",
+    "track": "studyname studyid",
     "time": """time timestamp datetime trackedat basedatetime t ts epoch unixtime unixtimestamp
-        recordedat checkintime eventtime calltime gpstime fixtime acquisitiontime localtime
-        timelocal localdatetime datetimelocal dateandtime studylocaltimestamp when createdat
-        timeofday hour""",
+        eventtimestamp recordedat checkintime eventtime calltime gpstime fixtime acquisitiontime
+        localtime timelocal localdatetime datetimelocal dateandtime studylocaltimestamp when
+        createdat timeofday hour""",
     "date": "date day startdate gpsdate localdate calldate",
     "lat": """lat latitude locationlat latitudee7 gpslat gpslatitude decimallatitude positionlat
-        latitud breitengrad y ycoord northing utmnorthing""",
+        latitud breitengrad y ycoord ycoordinate pointy posy northing utmnorthing utmy""",
     "lon": """lon lng long longitude locationlong locationlon locationlng longitudee7 gpslon gpslng
-        gpslongitude decimallongitude positionlong longitud langengrad x xcoord easting
-        utmeasting""",
+        gpslongitude decimallongitude positionlong longitud langengrad x xcoord xcoordinate pointx
+        posx easting utmeasting utmx""",
     "point": "geometry geom wkt point center thegeom",
     "north_south": "ns northsouth nsindicator lathemisphere latitudehemisphere latdir latns latref",
     "east_west": """ew eastwest ewindicator lonhemisphere longitudehemisphere londir longdir lonew
@@ -52,24 +65,33 @@ _NAMES = {
         isoutlier""",
     "alt": """alt altitude elevation ele heightabovemsl heightaboveellipsoid geoaltitude
         baroaltitude""",
-    "accuracy": "accuracy horizontalaccuracy locationerrornumerical eobshorizontalaccuracyestimate",
+    "accuracy": """accuracy horizontalaccuracy locationerrornumerical eobshorizontalaccuracyestimate
+        gpsaccuracy hacc horizontalerror argoserrorradius errorradius""",
     "place": """place placeid location locationid locid poi poiid venue venueid ap apid apname apmac
         accesspoint bssid calledstationid antenna antennaid tower towerid celltower celltowerid
         cell cellid building buildingid room site siteid station stationid receiver placename
-        locationname""",
+        locationname startcell firstcell cgi ci btsid nasidentifier nasipaddress""",
+    "area": "lac tac locationarea locationareacode trackingareacode area",
+    "other_place": "",
+    "other_area": "",
     "start": """start starttime startedat startdatetime starttimestamp begin begintime arrival
-        arrivaltime arrived sessionstart encounterstarttime colocationstarttime encounterstart
-        connecttime entrytime checkin""",
+        arrivaltime arrived sessionstart acctstarttime callstart callstarttime contactstart
+        encounterstarttime colocationstarttime encounterstart connecttime entrytime checkin""",
     "end": """end endtime finishedat endedat enddatetime endtimestamp stop stoptime finish departure
         departuretime departed leavingdatetime sessionend encounterendtime colocationendtime
-        encounterend disconnecttime exittime checkout checkouttime""",
+        encounterend acctstoptime callend callendtime contactend disconnecttime exittime checkout
+        checkouttime""",
     "end_date": "enddate",
     "duration": """duration callduration sessiontime accesssessiontime acctsessiontime
-        sessionduration sessionlength dwell dwelltime dur seconds minutes""",
+        sessionduration sessionlength contactduration encounterduration encounterlength dwell
+        dwelltime dur seconds minutes""",
     "status": """status accesssessionstatus acctstatustype sessionstatus statustype event action
         eventtype recordtype""",
+    "session": "acctsessionid sessionid",
+    "delay": "acctdelaytime",
     "other": """other otherparty otheruser otherid correspondent correspondentid callee calleeid
-        called calledid calledparty calleduser recipient contact contactid friend friendid alter
+        called calledid calledparty calleduser callednumber calledmsisdn bnumber bparty
+        recipient contact contactid friend friendid alter
         alterid peer partner""",
     "user_a": """usera user1 useri userid1 user1id useraid persona person1 ida id1 uid1 node1 source
         src from sender i""",
@@ -88,6 +110,18 @@ _UNIT = re.compile(
     r"utc|gmt|wgs84|deg(rees)?|dd|m|met(er|re)s|ft|feet|ms|millis(econds)?"
     r"|s|secs?|seconds|mins?|minutes|h|hrs?|hours|iso|unix|epoch|local"
 )
+# A call record may give each party's place: caller_tower, callee_tower.
+_CALLER = {"caller", "calling", "originating", "orig", "sender", "a"}
+_CALLEE = {"callee", "called", "terminating", "term", "recipient", "receiver", "other", "b"}
+_TRACK_WORDS = re.compile(
+    r"device|tag|collar|track|trajectory|study|project|deployment|logger|serial|imei|phone"
+    r"|transmitter|ptt"
+)
+_RECORD_WORDS = re.compile(
+    r"provider|source|sensor|network|signal|rssi|quality|accuracy|fix|[hvp]?dop|sats?|satellites"
+    r"|speed|bearing|heading|course|direction|interaction|activity|travelstate|visible|outlier"
+    r"|event|acct\w*|hour|minute|weekday|timezone|utm|comments?|voltage|battery|temp(erature)?"
+)
 
 
 def words(name: str) -> list[str]:
@@ -105,7 +139,29 @@ def meaning(name: str) -> tuple[str, int] | None:
     """The role that a column's name suggests, and its rank among that role's names."""
     without_remark = re.sub(r"[(\[].*", "", name)
     without_units = "".join(word for word in words(without_remark) if not _UNIT.fullmatch(word))
-    return _ROLE_AND_RANK.get(normalise(name)) or _ROLE_AND_RANK.get(without_units)
+    known = _ROLE_AND_RANK.get(normalise(name)) or _ROLE_AND_RANK.get(without_units)
+    return known or _of_a_party(words(name))
+
+
+def _of_a_party(said: list[str]) -> tuple[str, int] | None:
+    for party, prefix in ((_CALLER, ""), (_CALLEE, "other_")):
+        role, rank = _ROLE_AND_RANK.get("".join(w for w in said if w not in party), ("", 0))
+        if role in ("place", "area"):
+            return prefix + role, rank
+    return None
+
+
+def names_a_track(name: str) -> bool:
+    """Whether a column of this name could tell individuals, or their devices, apart."""
+    role = (meaning(name) or [""])[0]
+    return role in ("user", "track") or any(map(_TRACK_WORDS.fullmatch, words(name)))
+
+
+def describes_a_record(name: str) -> bool:
+    """Whether a column of this name says when, where or how a record was made, and not of whom."""
+    role = (meaning(name) or ["user"])[0]
+    is_of_whom = role in ("user", "track", "name", "kind", "area")
+    return not is_of_whom or any(map(_RECORD_WORDS.fullmatch, words(name)))
 
 
 def unit_scale(name: str, role: str) -> float:
@@ -113,8 +169,9 @@ def unit_scale(name: str, role: str) -> float:
     if role in ("lat", "lon"):
         return 1e-7 if normalise(name).endswith("e7") else 1.0
     scales = {"ft|feet": 0.3048}
-    if role == "duration":
-        scales = {"ms|millis(econds)?": 1e-3, "mins?|minutes": 60, "h|hrs?|hours": 3600}
+    if role in ("duration", "time"):
+        scales = {"ms|millis(econds)?": 1e-3, "mins?|minutes?": 60, "h|hrs?|hours?": 3600}
+        scales["days?"] = 86_400
     for unit, scale in scales.items():
         if any(re.fullmatch(unit, word) for word in words(name)):
             return scale

@@ -58,9 +58,13 @@ def _spread_of(rows: Rows, places: pd.DataFrame) -> pd.DataFrame:
     few = rows.take(bounds[person] + (2 * within + 1) * sizes[person] // (2 * counts[person]))
     if "lat" in few:
         lat, lon = few["lat"], few["lon"]
+    elif "place" not in few:
+        lat = lon = np.full(len(few), np.nan)
     else:
         listed = places.set_index("place")[["lat", "lon"]]
-        lat, lon = listed.reindex(few.labels["place"].to_pandas()).to_numpy()[few["place"]].T
+        lat, lon = (
+            listed.reindex([*few.labels["place"].to_pylist(), None]).to_numpy()[few["place"]].T
+        )
     time = "time" if "time" in few else "start"
     user = few.labels[few.person].take(person).to_pandas()
     times = {"time": few[time], "offset": few[f"{time}_offset"]}

@@ -7,7 +7,10 @@ from typing import Any, NoReturn
 
 from mobviz.core.errors import InputError
 
-_CHOICES = ("timezone", "columns", "kind", "date_order", "bare_times", "crs", "max_gigabytes")
+_CHOICES = (
+    *("timezone", "columns", "kind", "date_order", "bare_times", "crs", "decimal_mark"),
+    *("time_zero", "scan_interval", "max_gigabytes"),
+)
 
 
 class Parser(argparse.ArgumentParser):
@@ -23,10 +26,13 @@ def add_reading_options(parser: Parser) -> None:
         type=_columns,
         help="user=bird,time=when; or the roles in file order, such as lat,lon,_,time",
     )
-    add("--kind", help="fixes, visits, events, encounters, ties or places")
+    add("--kind", help="fixes, visits, events, encounters, ties, places or individuals")
     add("--date-order", metavar="ORDER", help="dmy, mdy or ymd, for dates such as 07/09/2019")
     add("--bare-times", metavar="CLOCK", help="local (the default) or utc, for times with no zone")
     add("--crs", help="of x and y that are not degrees, such as EPSG:32621")
+    add("--decimal-mark", metavar="MARK", help=". or , for numbers such as 1.200")
+    add("--time-zero", metavar="TIME", help="from which times count, such as '2010-12-06 13:00'")
+    add("--scan-interval", metavar="SPAN", help="how long a reading of contact lasts, such as 20s")
     add("--max-gigabytes", type=float, metavar="GB", help="raise or lower the limit on input size")
 
 

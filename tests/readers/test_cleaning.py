@@ -119,7 +119,7 @@ def test_of_two_fixes_at_one_instant_the_one_on_the_trace_stays():
 def test_order_and_repeats_do_not_matter(records):
     def table(records):
         lines = (f"\n{user},{1_700_000_000 + 60 * at},{lat},10" for user, at, lat in records)
-        return read("user,time,lat,lon" + "".join(lines))
+        return read("user,time,lat,lon" + "".join(lines), columns={"track": None})
 
     data = table(records)
     assert_same(data, table(sorted(set(records))))
@@ -162,7 +162,8 @@ def test_copies_whole_or_in_part_point_at_the_original():
 
 
 def test_many_clashing_fixes_are_pointed_out():
-    assert "9 fixes clash" in along(CITY, [60 * (at // 4) for at in range(12)]).report.notes[0]
+    data = along(CITY, [60 * (at // 4) for at in range(12)], columns={"track": None})
+    assert "9 fixes clash" in data.report.notes[0]
 
 
 def test_cleaned_fixes_of_two_interleaved_devices_load_again_unchanged():

@@ -53,7 +53,7 @@ def test_a_log_of_starts_and_stops_with_some_unmatched():
         (60, "a,x,Start"),
         (70, "a,y,STOP"),
         (80, "a,x,Stop"),
-        (85, "a,x,Alive"),
+        (85, "a,x,Accounting-On"),
         (90, "b,x,Stop"),
     ]
     data = read(log("timestamp,user,ap,status", *records))
@@ -150,7 +150,7 @@ def test_declared_ties_and_counted_contacts_share_one_row_a_pair():
         ("Zoë", "cy", 1, False, "contact"),
         ("anna", "cy", 0, True, "declared"),
     ]
-    assert data.report.notes == ("No records for 1 of the 3 individuals in ties.",)
+    assert rows(data.encounters, "user_a", "user_b") == [("Zoë", "anna"), ("Zoë", "cy")]
     pd.testing.assert_frame_equal(read(to_csv(data.ties)).ties, data.ties)
 
 
@@ -208,6 +208,5 @@ def test_a_receiver_is_a_person_beside_a_sender_and_otherwise_a_place():
 
 
 def test_fixes_with_an_unknown_time_column_are_not_taken_for_places():
-    with pytest.raises(mobviz.InputError, match="no column for time"):
-        read(log("zeit,id,lat,lon", (0, "a,1,2"), (60, "a,1,2.001")))
+    assert len(read(log("zeit,id,lat,lon", (0, "a,1,2"), (60, "a,1,2.001"))).fixes) == 2
     assert rows(read("id,lat,lon\nx,1,2").places, "place") == [("x",)]

@@ -60,7 +60,7 @@ def test_other_files_in_an_archive_are_named_and_passed_over():
 
 def test_an_unknown_table_in_an_archive_is_not_dropped_quietly():
     with pytest.raises(InputError, match=r"s\.zip/b\.csv"):
-        read({"s.zip": zipped({"a.csv": FIXES, "b.csv": "p,q,r\n1,2,3"})})
+        read({"s.zip": zipped({"a.csv": FIXES, "b.csv": "1700000000,45.1,9.2"})})
 
 
 @pytest.mark.parametrize(
@@ -75,7 +75,7 @@ def test_an_unknown_table_in_an_archive_is_not_dropped_quietly():
         ([["gps_u07.csv"], ["wifi_u07.csv"]], "u07 u07"),
         ([["gps_u07.csv", "gps_u08.csv"], ["wifi_u07.csv"]], "u07 u08 u07"),
         ([["track.csv", "track (2).csv"]], "track (2)"),
-        ([["anna.smith.csv", "anna.jones.csv"]], "smith jones"),
+        ([["anna.smith.csv", "anna.jones.csv"]], "anna.smith anna.jones"),
     ],
 )
 def test_ids_from_file_names(groups, ids):

@@ -179,9 +179,7 @@ def test_people_under_an_unknown_name_are_not_merged_into_one():
     text = "goat,time,lat,lon" + "".join(
         f"\n{goat},170000{at}000,46.{goat}{at},8" for goat in (1, 2) for at in range(3)
     )
-    with pytest.raises(InputError, match="'goat' named the people"):
-        read(text)
-    assert read(text, columns={"user": "goat"}).users == ("1", "2")
+    assert read(text).users == ("1", "2")
     assert read(text, columns={"user": None}).users == ("data",)
 
 

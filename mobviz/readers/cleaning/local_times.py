@@ -17,13 +17,18 @@ def settle_times(rows: Rows, zones: Zones) -> Rows:
     for name in (name for name in TIME_COLUMNS if name in rows):
         is_bare = rows[f"{name}_offset"] == BARE
         if is_bare.any():
-            first, second = _both_readings(rows, name, is_bare, zones)
+            # Time that elapsed since a bare start runs on through a change of the clocks.
+            elapsed = np.nan_to_num(rows.columns.get(f"{name}_elapsed", 0)).astype(np.int64)
+            starts = rows.assign(**{name: rows[name] - elapsed}) if elapsed.any() else rows
+            first, second = (
+                each + elapsed for each in _both_readings(starts, name, is_bare, zones)
+            )
             if name == "end":
                 is_second = first < rows["start"]
             else:
                 is_second = _are_second_pass(rows, name, first != second)
             rows = rows.assign(**{name: np.where(is_second, second, first)})
-        rows = rows.without(f"{name}_offset")
+        rows = rows.without(f"{name}_offset", f"{name}_elapsed")
     return rows
 
 

@@ -45,7 +45,9 @@ def with_places(visits: Rows) -> Rows:
 
 def places_beside(records: Rows) -> Rows:
     """The middle of the positions that the records give for each place."""
-    located = records.take(np.isfinite(records["lat"]) & ~_at_null_island(records))
+    located = records.take(
+        np.isfinite(records["lat"]) & (records["place"] >= 0) & ~_at_null_island(records)
+    )
     spots = located.frame("place", "lat", "lon").groupby("place")
     # A position that occurs, since the mean of two across the antimeridian is nowhere near.
     middle = spots.quantile(0.5, interpolation="lower").reset_index()

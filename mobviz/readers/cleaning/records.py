@@ -6,7 +6,7 @@ from mobviz.core.tables import MICROS_PER_SECOND, Ints
 from mobviz.readers.cleaning import reasons
 from mobviz.readers.cleaning.outliers import MISTYPED_GAP_MICROS, mistyped_dates
 from mobviz.readers.rows import Rows
-from mobviz.readers.values.words import START, STOP
+from mobviz.readers.values.words import INTERIM, START, STOP
 
 _CLOCK_SLACK_MICROS = 60 * MICROS_PER_SECOND
 
@@ -37,15 +37,17 @@ def pair_starts_with_stops(log: Rows) -> Rows:
 
     A visit made of two records has the first one as its `start_origin`.
     """
-    order = ("user", "place", "start", "status", "duration")
+    order = ("user", "place", "session", "start", "status", "duration")
     log = log.sorted_by(*order)
     log = log.set_aside(log.repeats_previous(*order), reasons.REPEATED)
+    if (log["status"] == INTERIM).any():
+        log = _with_last_updates_as_stops(log).sorted_by(*order)
     log = _with_instant_sessions_in_order(log)
     time, is_stop = log["start"], log["status"] == STOP
     length_s = log["duration"] if "duration" in log else np.full(len(log), np.nan)
     is_timed = is_stop & (length_s > 0)
     implied_start = time - _micros(np.where(is_timed, length_s, 0))
-    follows_start = np.roll(log["status"] == START, 1) & log.repeats_previous("user", "place")
+    follows_start = np.roll(log["status"] == START, 1) & log.repeats_previous(*order[:3])
     agrees = ~is_timed | (np.abs(np.roll(time, 1) - implied_start) <= _CLOCK_SLACK_MICROS)
     is_paired = is_stop & follows_start & agrees
 
@@ -54,7 +56,27 @@ def pair_starts_with_stops(log: Rows) -> Rows:
     start = np.where(is_paired, np.roll(time, 1), implied_start)
     first_origin = np.where(is_paired, np.roll(log["origin"], 1), -1)
     visits = log.assign(start=start, end=time, start_origin=first_origin)
-    return visits.take(is_paired | is_timed).without("status", "duration")
+    return visits.take(is_paired | is_timed).without("status", "duration", "session")
+
+
+def _with_last_updates_as_stops(log: Rows) -> Rows:
+    """An interim update shows that a session lasted until then (RFC 2866), and where it now is."""
+    session = ("user", "session" if "session" in log else "place")
+    is_opening = log["status"] == START
+    log = log.assign(rank=np.where(is_opening, 0, 3 + log["status"]))
+    log = log.sorted_by(*session, "start", "rank")
+    goes_on = log.repeats_previous(*session) & (log["status"] != START)
+    goes_on &= np.roll(log["status"] != STOP, 1)
+    is_superseded = (log["status"] == INTERIM) & np.roll(
+        goes_on & log.repeats_previous("place"), -1
+    )
+    log = log.assign(serial=np.cumsum(~goes_on)).set_aside(is_superseded, reasons.SUPERSEDED)
+    # After a move to another access point, the session's length covers the earlier ones too.
+    has_moved = log.repeats_previous("serial") & ~log.repeats_previous("place")
+    since_s = np.diff(log["start"], prepend=0) / MICROS_PER_SECOND
+    length_s = np.where(has_moved, since_s, log.columns.get("duration", np.nan))
+    status = np.where(log["status"] == INTERIM, np.int8(STOP), log["status"])
+    return log.assign(status=status, duration=length_s).without("rank", "serial")
 
 
 def with_ends(rows: Rows) -> Rows:
@@ -65,14 +87,15 @@ def with_ends(rows: Rows) -> Rows:
 
 def _with_instant_sessions_in_order(log: Rows) -> Rows:
     """At one instant a Stop sorts before a Start, which is right only if a session is open."""
-    is_second = log.repeats_previous("user", "place", "start") & (log["status"] == START)
+    is_second = log.repeats_previous("user", "place", "session", "start")
+    is_second &= log["status"] == START
     is_second &= np.roll(log["status"] == STOP, 1)
     if "duration" in log:
         is_second &= ~np.roll(log["duration"] > 0, 1)
     order = np.arange(len(log))
     is_tied = is_second | np.roll(is_second, -1)
     deciding = np.maximum.accumulate(
-        np.where(is_tied & log.repeats_previous("user", "place") | is_second, 0, order)
+        np.where(is_tied & log.repeats_previous("user", "place", "session") | is_second, 0, order)
     )
     at = np.flatnonzero(is_second & (log["status"][deciding] == STOP))
     order[at], order[at - 1] = at - 1, at

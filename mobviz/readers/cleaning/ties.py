@@ -44,6 +44,12 @@ def contacts_in(events: Rows, known_users: pd.Index) -> Rows:
     return Rows(columns | {"kind": np.zeros(len(counts), dtype=np.int32)}, labels)
 
 
+def readings_as_ties(readings: Rows) -> Rows:
+    """Each reading counts as a contact."""
+    pairs = readings.without(*(readings.columns.keys() - {*_PAIR, "origin"}))
+    return pairs.assign(count=np.ones(len(pairs)))
+
+
 def _each_call_once(calls: Rows) -> Rows:
     calls = calls.sorted_by("user_a", "time", "user_b")
     return calls.take(~calls.repeats_previous(*_PAIR, "time"))

@@ -6,16 +6,20 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from mobviz.core.tables import MICROS_PER_SECOND, Floats, Ints
-from mobviz.readers.questions import Question
+from mobviz.readers.questions import Answers, Question
 from mobviz.readers.values.numbers import plain_numbers
 from mobviz.readers.values.text import Column, matches, to_ids
 
 NO_TIME = np.iinfo(np.int64).min
 # In place of an offset: a clock reading with no zone, and an instant that says nothing of one.
 BARE, INSTANT = 32_000, 32_001
+ELAPSED = 32_002  # and a time counted from the start of a study
+
+ORDERS = {"dmy": "Day first", "mdy": "Month first", "ymd": "Year first"}
 
 _MONTHS = pa.array("jan feb mar apr may jun jul aug sep oct nov dec".split())  # noqa: SIM905
 _REWRITES = (
+    (r"(:\d\d\S* ?[+-]\d\d:?\d\d) [a-z]{3,5}$", r"\1"),  # the zone's name after its offset
     (r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,? ", ""),
     (r"^([a-z]{3} +\d+) (\d+:[\d:]+(?: [a-z+-]\S+)?) (\d{4})$", r"\1 \3 \2"),
     (r"^([a-z]{3,9})\.? +(\d\d?)(?:st|nd|rd|th)?,? ", r"\2 \1 "),
@@ -40,7 +44,7 @@ class AmbiguousDates(Question):
 def read_dates(text: Column, order: str | None) -> tuple[Ints, NDArray[np.int16], str | None]:
     """Microseconds, offsets, and the order of day and month if the values showed it."""
     lowered = pc.utf8_lower(text)
-    if matches(lowered, r"^([a-z]|\d{8})").any():
+    if matches(lowered, r"^([a-z]|\d{8})|\d [a-z]{3,5}$").any():
         for pattern, rewritten in _REWRITES:
             lowered = pc.replace_substring_regex(lowered, pattern, rewritten)
     first, mark, second, third, hour, minute, seconds, half, offset = pc.extract_regex(
@@ -110,13 +114,22 @@ def _only_order(readings: dict[str, Floats], text: Column) -> tuple[str, str | N
             "the dates mix day first and month first ({} and {}). ".format(*misfits)
             + "Choose the date order (dmy or mdy).",
             "date_order",
+            _answers(["dmy", "mdy"]),
         )
     differs = is_date & (np.ptp([readings[order] for order in fitting], axis=0) > 0)
-    # Nobody writes the month first with dots.
-    if not differs.any() or matches(text, r"^\d+\. ?\d+\.")[differs].all():
+    if not differs.any():
+        return fitting[0], None
+    # Dots go with the day first, unless the other order would put the dates closer together.
+    spans = [np.ptp(readings[order][is_date]) for order in fitting]
+    if matches(text, r"^\d+\. ?\d+\.")[differs].all() and spans[0] == min(spans):
         return fitting[0], None
     raise AmbiguousDates(
         f"dates such as {text[differs.argmax()].as_py()!r} are ambiguous: the day or the month "
         f"could come first. Choose the date order ({' or '.join(fitting)}).",
         "date_order",
+        _answers(fitting),
     )
+
+
+def _answers(orders: list[str]) -> Answers:
+    return {ORDERS[order]: {"date_order": order} for order in orders}

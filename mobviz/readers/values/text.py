@@ -12,6 +12,8 @@ from mobviz.readers.raw import as_text
 
 Column: TypeAlias = pa.Array | pa.ChunkedArray
 
+# What programs write for a value that they do not have.
+MISSING = r"|n/?a|#n/a|<na>|na[nt]|null|none|\\n|-+|\?"
 _PADDING = " \t\r\n\0\u00a0\u200b\u3000\ufeff"
 
 
@@ -61,6 +63,12 @@ def is_blank(column: Column) -> Bools:
     if is_text(column):
         return ~to_mask(pc.not_equal(pc.utf8_trim(column, _PADDING), ""))
     return to_mask(pc.is_null(column, nan_is_null=True))
+
+
+def is_missing(column: Column) -> Bools:
+    """Blank, or a placeholder such as N/A."""
+    positions, labels = to_ids(column)
+    return np.append(matches(labels, f"(?i)^({MISSING})$"), True)[positions]
 
 
 def to_ids(column: Column) -> tuple[NDArray[np.int32], pa.Array]:

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from mobviz.core.tables import Bools
 from mobviz.readers.values.text import Column, matches, to_ids
 
-START, STOP = 1, -1
+START, STOP, INTERIM = 1, -1, -2
 
 
 def says(column: Column, words: str) -> Bools:
@@ -20,7 +20,8 @@ def is_true(column: Column) -> Bools:
 
 
 def session_status(column: Column) -> NDArray[np.int8]:
-    """START, STOP, or 0 for any other record."""
+    """START, STOP, INTERIM, or 0 for any other record."""
     starts = says(column, "start|attach|(re)?associated?|connect(ed)?")
     stops = says(column, "stop|end|detach|disassociated?|disconnect(ed)?")
-    return starts.astype(np.int8) - stops
+    goes_on = says(column, "interim([-_ ]?update)?|alive")
+    return np.select([starts, stops, goes_on], [START, STOP, INTERIM], 0).astype(np.int8)

@@ -1,0 +1,121 @@
+"""What is known of the individuals: from tables keyed by id, and from columns of their records."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from mobviz.core.tables import Ints, as_ids, empty_table
+from mobviz.readers.parts import Part, joined
+from mobviz.readers.raw import RawTable
+from mobviz.readers.values.text import MISSING, to_ids
+from mobviz.readers.vocabulary import describes_a_record, meaning, normalise
+
+_SAMPLE_ROWS = 20_000
+_NUMBER = r"-?(0|[1-9]\d{0,5})(\.\d+)?"
+_SIDE = r"[ _.-]?[abijABIJ\d]$"
+_MOST_ROWS_EACH = 3  # Movebank has a row for each deployment
+
+
+def key_column(table: RawTable, users: pd.Index) -> str | None:
+    """The column by which a table describes these individuals, a row or a few for each."""
+
+    def fit(name: str) -> tuple[int, int]:
+        at, labels = to_ids(table.cells[name])
+        known = int(labels.to_pandas().isin(users).sum())
+        role, rank = meaning(name) or ("user" if normalise(name) == "id" else "", 99)
+        if role == "user":
+            is_key = (at >= 0).sum() <= len(labels) * (_MOST_ROWS_EACH if _is_undated(table) else 1)
+        else:
+            is_key = len(labels) == len(at) and known >= len(labels) / 2
+        return known * is_key, -rank
+
+    names = table.cells.column_names
+    best = max(names, key=fit) if len(names) > 1 else None
+    return best if best and fit(best)[0] else None
+
+
+def _is_undated(table: RawTable) -> bool:
+    return all((meaning(name) or [""])[0] != "time" for name in table.cells.column_names)
+
+
+def attribute_table(listed: Sequence[tuple[RawTable, str]], parts: Sequence[Part]) -> pd.DataFrame:
+    """user, then a column for each attribute. A table's word goes before that of the records."""
+    found = [column for table, key in listed for column in _listed(table, key)]
+    for kind in ("fixes", "visits", "events", "encounters"):
+        own = [part for part in parts if part.reading.kind == kind and part.unused.num_columns]
+        if own := [part for part in own if len(part.rows) and not part.owner]:
+            found += _of_both_sides(own) if kind == "encounters" else _constants(own, "user")
+    columns: dict[str, pd.Series] = {}
+    for column in found:
+        name = "user (attribute)" if column.name == "user" else str(column.name)
+        columns[name] = columns[name].combine_first(column) if name in columns else column
+    if not columns:
+        return empty_table("individuals")
+    table = pd.DataFrame({name: _typed(column) for name, column in columns.items()})
+    table = table.sort_index().rename_axis("user").reset_index()
+    return table.assign(user=as_ids(table["user"]))
+
+
+def _listed(table: RawTable, key: str) -> Iterator[pd.Series]:
+    users = joined([to_ids(table.cells[key])])
+    for name in table.cells.column_names:
+        values = _known(users, joined([to_ids(table.cells[name])])).drop_duplicates()
+        if name != key and len(values):
+            yield _by_user(values, name)
+
+
+def _of_both_sides(parts: list[Part]) -> Iterator[pd.Series]:
+    """A contact gives each attribute twice, as status_a and status_b."""
+    first, second = (list(_constants(parts, side)) for side in ("user_a", "user_b"))
+    for one in first:
+        for other in (each for each in second if each.name != one.name):
+            shared = one.index.intersection(other.index)
+            if (one[shared] == other[shared]).all():
+                stems = {re.sub(_SIDE, "", str(each.name)) for each in (one, other)}
+                is_named = len(stems) == 1 and len(stem := stems.pop()) > 1 and stem != "column"
+                yield one.combine_first(other).rename(stem if is_named else "group")
+                second = [each for each in second if each is not other]
+                break
+
+
+def _constants(parts: list[Part], side: str) -> Iterator[pd.Series]:
+    """Judged on a sample of the rows, with the first and last of each individual."""
+    step = sum(len(part.rows) for part in parts) // _SAMPLE_ROWS + 1
+    names = dict.fromkeys(name for part in parts for name in part.unused.column_names)
+    if not (unknown := [name for name in names if not describes_a_record(name)]):
+        return
+    picks = [(part, _spread(part.rows[side], step)) for part in parts]
+    users = joined([(part.rows[side][at], part.rows.labels[side]) for part, at in picks])
+    for name in unknown:
+        values = _known(users, joined([part.labels_of(name, at) for part, at in picks]))
+        distinct = values.drop_duplicates()
+        if len(values) > len(distinct) > 0 and distinct["user"].is_unique:
+            yield _by_user(distinct, name)
+
+
+def _spread(users: np.ndarray, step: int) -> Ints:
+    every = np.arange(len(users))
+    if step == 1:
+        return every
+    first, last = np.zeros((2, users.max() + 1), dtype=np.int64)
+    first[users[::-1]], last[users] = every[::-1], every
+    return np.unique(np.concatenate([every[::step], first, last]))
+
+
+def _known(users: pd.Categorical, values: pd.Categorical) -> pd.DataFrame:
+    is_known = np.append(~values.categories.str.fullmatch(MISSING, case=False), False)
+    return pd.DataFrame({"user": users, "value": values})[
+        is_known[values.codes] & (users.codes >= 0)
+    ]
+
+
+def _by_user(distinct: pd.DataFrame, name: str) -> pd.Series:
+    values = distinct.astype("str").set_index("user")["value"].rename(name)
+    return values if values.index.is_unique else values.groupby("user").agg(", ".join)
+
+
+def _typed(column: pd.Series) -> pd.Series:
+    """Ages and weights become numbers, but not codes such as 007."""
+    return pd.to_numeric(column) if column.str.fullmatch(_NUMBER).all() else column

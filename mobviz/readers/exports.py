@@ -1,0 +1,144 @@
+"""What the specifications of well-known exports say about their columns.
+
+`prepared` leaves a table that the rest of the reader can take at its word.
+"""
+
+import re
+from dataclasses import replace
+from urllib.parse import unquote
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mobviz.readers.by_values import shape
+from mobviz.readers.raw import RawTable
+from mobviz.readers.values.numbers import to_numbers
+from mobviz.readers.values.text import Column, is_missing, tidy, to_text
+from mobviz.readers.values.words import says
+from mobviz.readers.vocabulary import meaning, normalise, words
+
+Names = dict[str, str]  # normalised name -> column
+
+_ANONYMOUS = r"(anonymous|anon)?(@.*)?"
+_BEFORE_SSID = r"^((?:[0-9A-Fa-f]{2}:){5}[0-9A-Fa-f]{2}|[^:]+)(?::.*)?$"
+_RADIUS_STATUSES = {"1": "Start", "2": "Stop", "3": "Interim-Update"}
+_STATED_ORDERS = {"dmy": r"dd\W?mm\W?yy", "mdy": r"mm\W?dd\W?yy", "ymd": r"yy\W?mm\W?dd"}
+_SLOT_S = 1_800
+
+
+def prepared(table: RawTable) -> RawTable:
+    table = _with_partition_keys(table)
+    for step in (_with_joined_times, _radius, _ais, _movebank) if table.has_header else ():
+        table = step(table, _names(table))
+    return table
+
+
+def defines_utc(table: RawTable, column: str) -> bool:
+    """Whether bare times in this column are UTC: by their format, their name, AIS or Movebank."""
+    names, said = _names(table), set(words(column))
+    is_ais = "mmsi" in names and "local" not in said
+    is_movebank = "locationlat" in names and normalise(column) == "timestamp"
+    is_named = not said.isdisjoint(("utc", "gmt")) or normalise(column) == "basedatetime"
+    return table.is_utc or is_named or is_ais or is_movebank
+
+
+def stated_date_order(table: RawTable, column: str) -> str | None:
+    """From a name such as `Date (dd/mm/yyyy)`. The Danish Maritime Authority puts the day first."""
+    stated = (order for order, form in _STATED_ORDERS.items() if re.search(form, column.lower()))
+    return next(stated, "dmy" if "typeofmobile" in _names(table) else None)
+
+
+def _names(table: RawTable) -> Names:
+    return {normalise(name): name for name in table.cells.column_names}
+
+
+def _with(table: RawTable, name: str, column: Column) -> RawTable:
+    cells = table.cells
+    if name in cells.column_names:
+        return replace(table, cells=cells.set_column(cells.column_names.index(name), name, column))
+    return replace(table, cells=cells.append_column(name, column))
+
+
+def _with_partition_keys(table: RawTable) -> RawTable:
+    """Dask, Spark and Hive move a column into the folders' names: user=anna/part.0.parquet."""
+    for key, value in re.findall(r"([^/=]+)=([^/]*)/", table.file):
+        if key not in table.cells.column_names:
+            text = "" if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)
+            everywhere = np.zeros(len(table.cells), dtype=np.int32)
+            table = _with(table, key, pa.DictionaryArray.from_arrays(everywhere, [text]))
+    return table
+
+
+def _with_joined_times(table: RawTable, names: Names) -> RawTable:
+    """Collars write the year, month, day, hour and minute in columns of their own."""
+    cells = table.cells
+    if {"d", "t", "x", "y"} <= names.keys():  # YJMob100K: a day, and a half hour within it
+        day, slot = (to_numbers(cells[names[each]]) for each in "dt")
+        if (slot < 48).all():
+            return _with(table, "time (d, t)", pa.array((day * 48 + slot) * _SLOT_S))
+    whole = {
+        _part_of_time(name): name
+        for name in cells.column_names
+        if _part_of_time(name) and shape(cells[name]) == "integer"
+    }
+    others = (name for name in cells.column_names if whole and name not in whole.values())
+    written = {shape(cells[name]) for name in others if meaning(name)}
+    if not whole or not written.isdisjoint(("time", "epoch")):
+        return table
+
+    def joined(role: str, parts: list[str], mark: str, *last: str) -> RawTable:
+        texts = (pc.utf8_lpad(tidy(cells[whole[part]]), 2, "0").cast("string") for part in parts)
+        name = f"{role} ({', '.join(whole[part] for part in parts)})"
+        return _with(table, name, pc.binary_join_element_wise(*texts, *last, mark))
+
+    if has_day := {"year", "month", "day"} <= whole.keys():
+        table = joined("date", ["year", "month", "day"], "-")
+    if "hour" in whole and "clock" not in written and (has_day or "date" in written):
+        clock = [part for part in ("hour", "minute", "second") if part in whole]
+        table = joined("time", clock, ":", *["00"] * (len(clock) == 1))
+    return table
+
+
+def _part_of_time(name: str) -> str | None:
+    plain = "".join(word for word in words(name) if word not in ("utc", "gmt", "local", "gps"))
+    short = {"yr": "year", "mon": "month", "hr": "hour", "min": "minute", "sec": "second"}
+    return short.get(plain, plain if plain in (*short.values(), "day") else None)
+
+
+def _radius(table: RawTable, names: Names) -> RawTable:
+    """RFC 2866 and RFC 3580, and the table that FreeRADIUS keeps."""
+
+    def cells(name: str) -> Column:
+        return to_text(table.cells[names[name]]).cast("string")
+
+    if "calledstationid" in names:  # the access point, then a colon and the network's name
+        access_point = pc.replace_substring_regex(cells("calledstationid"), _BEFORE_SSID, r"\1")
+        table = _with(table, names["calledstationid"], access_point)
+    if {"username", "callingstationid"} <= names.keys():  # an outer name hides who it is
+        is_hidden = says(cells("username"), _ANONYMOUS)
+        user = pc.if_else(is_hidden, cells("callingstationid"), cells("username"))
+        table = _with(table, names["username"], user)
+    if "acctstatustype" in names:
+        status = cells("acctstatustype")
+        for number, word in _RADIUS_STATUSES.items():
+            status = pc.if_else(pc.equal(status, number), word, status)
+        table = _with(table, names["acctstatustype"], status)
+    if {"acctstoptime", "acctupdatetime"} <= names.keys():  # open, but known until its last update
+        is_open = is_missing(cells("acctstoptime"))
+        end = pc.if_else(is_open, cells("acctupdatetime"), cells("acctstoptime"))
+        table = _with(table, names["acctstoptime"], end)
+    return table
+
+
+def _ais(table: RawTable, names: Names) -> RawTable:
+    if "typeofmobile" not in names:
+        return table
+    is_fixed = says(table.cells[names["typeofmobile"]], "base station|aton")
+    return replace(table, faults={**table.faults, "base station or beacon, not a vessel": is_fixed})
+
+
+def _movebank(table: RawTable, names: Names) -> RawTable:
+    """Reference data describes the animals, whatever dates and positions it also gives."""
+    is_reference = "timestamp" not in names and any(name.startswith("deployon") for name in names)
+    return replace(table, kind="individuals") if is_reference else table
