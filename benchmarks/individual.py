@@ -39,7 +39,8 @@ def ranges(fixes: pd.DataFrame) -> list[tuple[float, float]]:
     lat, lon = fixes["lat"].to_numpy(), fixes["lon"].to_numpy()
 
     def of(rows: slice) -> tuple[float, float]:
-        steps_m, gyration_m = steps_and_gyration(lat[rows], lon[rows], np.ones(len(lat[rows])))
+        owner = np.zeros(rows.stop - rows.start, np.int64)
+        steps_m, (gyration_m,) = steps_and_gyration(lat[rows], lon[rows], owner + 1.0, owner, 1)
         return steps_m.sum(), gyration_m
 
     return thread_map(of, rows_by_id(fixes["user"]).values())

@@ -1,6 +1,7 @@
 """Find where each person stopped."""
 
 from datetime import timedelta
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,9 +22,9 @@ _MOST_VAGUE_IN_A_ROW = 500  # bounds the look ahead
 
 
 @register_jitable
-def gap_limit_s(interval_s: float) -> float:
-    """The silence that counts as a gap in a trace with this median interval."""
-    return min(max(_GAP_INTERVALS * interval_s, _SHORTEST_GAP_S), _LONGEST_GAP_S)
+def gap_limit_s(interval_s: Any) -> Any:
+    """The silence that counts as a gap in a trace with this median interval, or in each of many."""
+    return np.minimum(np.maximum(_GAP_INTERVALS * interval_s, _SHORTEST_GAP_S), _LONGEST_GAP_S)
 
 
 def find_stays(

@@ -1,7 +1,8 @@
-"""The figures that sum up a person, for one or for many."""
+"""The figures that sum up an individual, for one or for many."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, fields
+from itertools import chain, pairwise
 from math import nan
 
 import numpy as np
@@ -10,8 +11,7 @@ import pandas as pd
 from mobviz.core.clock import Moment
 from mobviz.core.dataset import Dataset
 from mobviz.core.errors import InsufficientData
-from mobviz.individual.anchors import Anchor, find_anchors
-from mobviz.individual.hours import Hours
+from mobviz.individual.anchors import Anchor, find_anchors, time_by_hour
 from mobviz.individual.predictability import entropy_and_bound
 from mobviz.individual.record import Record, Records
 from mobviz.runtime.parallel import Progress, thread_map
@@ -37,20 +37,28 @@ class Measures:
     predictability_next: float
 
 
-def measure(record: Record) -> Measures:
-    hours, movement = Hours.of(record), record.movement
-    hourly = hours.main_places()
-    in_turn = record.place[np.diff(record.place, prepend=-1) != 0]
-    return Measures(
-        *find_anchors(record, hours),
-        movement.gyration_m if movement else nan,
-        float(np.median(movement.by_day()[1])) if movement else nan,
-        len(np.unique(record.place)),
-        len(hourly),
-        *entropy_and_bound(hourly),
-        len(in_turn),
-        *entropy_and_bound(in_turn),
-    )
+def measure(record: Record) -> list[Measures]:
+    """One for each of the record's users."""
+    hours, movement, owners = time_by_hour(record), record.movement, len(record.users)
+    hourly = hours.loc[hours.groupby(["owner", "hour"])["seconds"].idxmax()]
+    visits = pd.DataFrame({"owner": record.owner, "place": record.place})
+    in_turn = visits[(visits != visits.shift()).any(axis=1)]
+    gyration_m = daily_m = np.full(owners, nan)
+    if movement:
+        owner, _, metres = movement.by_day()
+        daily_m = pd.Series(metres).groupby(owner).median().reindex(range(owners)).to_numpy()
+        gyration_m = movement.gyration_m
+    places = np.bincount(visits.drop_duplicates()["owner"], minlength=owners)
+    ranges = zip(gyration_m.tolist(), daily_m.tolist(), places.tolist(), strict=True)
+    sequences = (_predictability(each, owners) for each in (hourly, in_turn))
+    parts = zip(find_anchors(record, hours), ranges, *sequences, strict=True)
+    return [Measures(*chain(*each)) for each in parts]
+
+
+def _predictability(steps: pd.DataFrame, owners: int) -> list[tuple[int, float, float]]:
+    """The length, entropy and bound of each owner's sequence of places."""
+    place, bounds = steps["place"].to_numpy(), steps["owner"].searchsorted(range(owners + 1))
+    return [(b - a, *entropy_and_bound(place[a:b])) for a, b in pairwise(bounds.tolist())]
 
 
 def measure_individuals(
@@ -69,12 +77,15 @@ def measure_individuals(
     records = Records.of(data)
     chosen = people(data) if users is None else [users] if isinstance(users, str) else list(users)
 
-    def row(user: str) -> dict[str, object]:
-        found = measure(records.read(user, start, end))
-        return {"user": user, **vars(found), "home": found.home.place, "work": found.work.place}
-
-    columns = ["user", *(each.name for each in fields(Measures))]
-    table = pd.DataFrame(thread_map(row, chosen, progress), columns=columns)
+    blocks = records.in_blocks(chosen)
+    found = thread_map(lambda block: measure(records.read(block, start, end)), blocks, progress)
+    measures = dict(zip(chain(*blocks), chain(*found), strict=True))
+    columns = {
+        each.name: [getattr(measures[user], each.name) for user in chosen]
+        for each in fields(Measures)
+    }
+    anchors = {role: [anchor.place for anchor in columns[role]] for role in ("home", "work")}
+    table = pd.DataFrame({"user": chosen} | columns | anchors)
     return table.astype(dict.fromkeys(["user", "home", "work"], "str"))
 
 

@@ -83,8 +83,8 @@ class Timeline:
 
 
 def timeline(data: Dataset, user: str) -> Timeline:
-    record = Records.of(data).read(user)
-    start, end = record.observed
+    record = Records.of(data).read([user])
+    _, start, end = record.observed
     movement = record.movement
     wall = wall_seconds(movement.trace.seconds, record.zone) if movement else start[:0]
     moments = np.concatenate([cut_spans(start, end, DAY_S)[2], np.maximum(start, end - 1), wall])

@@ -47,7 +47,11 @@ class Portrait:
 def portray(
     data: Dataset, user: str, start: Moment | None = None, end: Moment | None = None
 ) -> Portrait:
-    record = Records.of(data).read(user, start, end)
+    """One individual's visits, places, diary and measures, from `start` until before `end`.
+
+    Times without a zone are read on the individual's own clock. `Portrait` lists the tables.
+    """
+    record = Records.of(data).read([user], start, end)
     visits = pd.DataFrame(
         {
             "place": record.place_ids[record.place],
@@ -65,7 +69,7 @@ def portray(
         places,
         diary,
         _same_place(record),
-        measure(record),
+        measure(record)[0],
     )
 
 
@@ -87,7 +91,7 @@ def _places(visits: pd.DataFrame, located: pd.DataFrame) -> pd.DataFrame:
 
 
 def _diary(record: Record) -> pd.DataFrame:
-    visit, day, opens, closes = cut_spans(*record.on_the_clock, DAY_S)
+    visit, day, opens, closes = cut_spans(*record.on_the_clock[1:], DAY_S)
     return pd.DataFrame(
         {
             "place": record.place_ids[record.place[visit]],
@@ -102,10 +106,10 @@ def _same_place(record: Record) -> dict[int, float]:
     """Someone who is tracked is also observed between visits, and is then at no place."""
     if not len(record.place):
         return {}
-    start, end = record.on_the_clock
+    _, start, end = record.on_the_clock
     order = np.argsort(start, kind="stable")  # the clock runs backwards once a year
     visits, place = grid_of_spans(start[order], end[order], _REGULARITY_STEP), record.place[order]
-    since, until = np.sort(record.observed)
+    since, until = np.sort(record.observed[1:])
     seen = grid_of_spans(since, until, _REGULARITY_STEP)
     observed = np.union1d(visits.ticks, seen.ticks) if record.has_stays else visits.ticks
     shares = {}

@@ -102,7 +102,7 @@ def _day_ticks(first_ms: float, days: float) -> dict[str, object]:
 
 def travel_figure(movement: Movement, color: str) -> go.Figure:
     """The distance covered on each day, above the distance from the median position."""
-    trace, (days, metres) = movement.trace, movement.by_day()
+    trace, (_, days, metres) = movement.trace, movement.by_day()
     away_km = distance_m(*centre(trace.lat, trace.lon), trace.lat, trace.lon) / 1_000
     daily = go.Bar(
         x=(days + 0.5) * _DAY_MS,
@@ -112,7 +112,7 @@ def travel_figure(movement: Movement, color: str) -> go.Figure:
         hovertemplate="%{x|%a %d %b}<br>%{y:,.1f} km<extra></extra>",
     )
     away = go.Scatter(
-        **time_line(trace.seconds, away_km, trace.zone, movement.gap_s),
+        **time_line(trace.seconds, away_km, trace.zone, movement.gap_s[0]),
         yaxis="y2",
         line={"color": color, "width": 1},
         marker_size=3,

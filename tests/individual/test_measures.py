@@ -84,7 +84,7 @@ def test_steps_and_gyration_are_great_circle_distances_over_the_antimeridian(spr
         np.array([np.cos(phi) * np.cos(east), np.cos(phi) * np.sin(east), np.sin(phi)]) @ weights
     )
     away = distance_m(*np.degrees([np.arctan2(z, np.hypot(x, y)), np.arctan2(y, x)]), lat, lon)
-    steps, gyration = steps_and_gyration(lat, lon, weights)
+    steps, (gyration,) = steps_and_gyration(lat, lon, weights, np.zeros(50, int), 1)
     assert steps == pytest.approx(distance_m(lat[:-1], lon[:-1], lat[1:], lon[1:]))
     assert gyration == pytest.approx(np.sqrt(np.average(away**2, weights=weights)))
 
@@ -141,3 +141,13 @@ def test_a_large_population_is_compared_through_a_fixed_sample():
     samples = [peers(Dataset(sessions=table(rows, "user place start end"))) for _ in range(2)]
     assert samples[0] == samples[1]
     assert len(set(samples[0])) == 500
+
+
+@pytest.mark.parametrize("sample", ["harbor", "calls"])
+@pytest.mark.parametrize("fraction", [0, 0.6])
+def test_measuring_many_at_once_equals_measuring_each_alone(sample, fraction):
+    data = mobviz.load_sample(sample)
+    users, start = data.users[::-1][:12], fraction and data.visits["start"].quantile(fraction)
+    together = mobviz.measure_individuals(data, users, start or None)
+    alone = [mobviz.measure_individuals(data, user, start or None) for user in users]
+    pd.testing.assert_frame_equal(together, pd.concat(alone, ignore_index=True))

@@ -40,10 +40,10 @@ def answer(data: Dataset, portrait: Portrait) -> s.Answer:
         parts.append(f"has no main place among {len(places):,}")
     if movement and len(movement.trace) == 1:
         parts.append("has a single fix, too few for a path or a stay")
-    elif movement and movement.gyration_m < 1:
+    elif movement and measures.gyration_m < 1:
         parts.append("never moves")
     elif movement:
-        radius = stress("Radius of gyration", phrases.distance(movement.gyration_m))
+        radius = stress("Radius of gyration", phrases.distance(measures.gyration_m))
         parts.append(f"ranges about {radius} around their centre")
     elif len(places) > 1:
         parts.append(f"visits {stress('Places', phrases.count(len(places), 'place'))}")
