@@ -2,7 +2,9 @@
 
 import json
 import struct
+from io import BytesIO
 
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -199,3 +201,24 @@ def test_a_dataset_does_not_change_with_the_frame_it_came_from():
     data = mobviz.load(frame)
     frame.loc[0, "lat"] = 0
     assert data.fixes["lat"][0] == 40.7
+
+
+def test_the_monthly_files_of_timeline_give_visits_and_the_fixes_of_journeys():
+    span = {"startTimestampMs": "1709294400000", "endTimestamp": "2024-03-01T13:00:00Z"}
+    home = {"latitudeE7": 407000000, "longitudeE7": -740000000, "placeId": "home"}
+    visit = {"placeVisit": {"location": home, "duration": span}}
+    journey = {"activitySegment": {"startLocation": home, "endLocation": home, "duration": span}}
+    data = read({"me.json": json.dumps({"timelineObjects": [visit, journey]})})
+    assert rows(data.sessions, "place", "start") == [("home", NOON)]
+    assert utc(data.fixes["time"]) == ["2024-03-01 12:00:00", "2024-03-01 13:00:00"]
+
+
+def test_an_id_in_merged_cells_holds_for_each_row():
+    book = openpyxl.Workbook()
+    book.active.append(["user", "time", "lat", "lon"])
+    for minute, user in enumerate(["a", None, "b", None]):
+        book.active.append([user, f"2024-03-01 12:0{minute}", 45, 9])
+    book.active.merge_cells("A2:A3")
+    book.save(saved := BytesIO())
+    data = read({"a.xlsx": saved.getvalue()})
+    assert (list(data.fixes["user"]), data.report.reasons) == (["a", "a", "b"], {"no id": 1})

@@ -6,15 +6,18 @@ import sys
 import tarfile
 import zipfile
 from io import BytesIO
+from pathlib import PureWindowsPath
 
 import openpyxl
 import pandas as pd
 import pytest
+from xopen import xopen
 
 import mobviz
 from mobviz import InputError
 from mobviz.readers import limits
 from mobviz.readers.file_ids import ids_from_names
+from mobviz.readers.sources import relative_names
 from tests.readers.files import FIXES, assert_same, read, zipped
 
 TRACE = "time,lat,lon\n1700000000,45,9\n"
@@ -218,3 +221,33 @@ def test_a_bomb_is_refused_within_a_memory_cap(tmp_path):
 def test_small_files_that_would_swell_count_as_large(content):
     with pytest.raises(InputError, match=r"limit of 0\.001 GB"):
         read({"small": content}, max_gigabytes=0.001)
+
+
+@pytest.mark.parametrize("suffix", ["gz", "bz2", "xz", "zst"])
+def test_every_compression_at_its_lowest_level(suffix, tmp_path):
+    with xopen(path := tmp_path / f"a.csv.{suffix}", "wb", compresslevel=1, threads=0) as file:
+        file.write(FIXES.encode())
+    assert_same(mobviz.load(tmp_path), read(FIXES))
+    with pytest.raises(InputError, match="cut off"):
+        read({"a": path.read_bytes()[:-6]})
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "advice"),
+    [
+        ("ride.fit", b"\x0e\x10\0\0\0\0\0\0.FIT", "FIT file.*GPX"),
+        ("ride.xml", b"<?xml version='1.0'?>\n<TrainingCenterDatabase/>", "TCX file.*GPX"),
+        ("log.txt", b"$GPRMC,120000,A,4500.0,N,00900.0,E", "NMEA log.*GPX"),
+        ("herd.rds", gzip.compress(b"X\n\0\0\0\x03"), "R data.*write.csv"),
+        ("tags.db", b"SQLite format 3\0" + bytes(100), "SQLite database.*CSV"),
+        ("all.zip", zipped({"a.nc": "CDF"}), "NetCDF.*CSV"),
+    ],
+)
+def test_a_format_that_is_not_read_is_named_with_a_way_out(name, content, advice):
+    with pytest.raises(InputError, match=f"{name}.*{advice}"):
+        read({name: content})
+
+
+def test_paths_on_two_drives_are_named_below_their_own_folders():
+    paths = [*map(PureWindowsPath, ["C:/gps/a/x.csv", "D:/wifi/y.csv", "C:/gps/b/x.csv"])]
+    assert relative_names(paths) == ["a/x.csv", "y.csv", "b/x.csv"]

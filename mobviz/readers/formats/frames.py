@@ -2,8 +2,10 @@
 
 from typing import cast
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
+import shapely
 
 from mobviz.readers.formats.content import Content
 from mobviz.readers.formats.geometry import with_coordinates
@@ -59,7 +61,7 @@ def _has_shapes(column: pd.Series) -> bool:
 
 def _to_arrow(column: pd.Series) -> pa.Array:
     if _has_shapes(column):
-        return pa.array(column.array.to_wkb(), pa.binary())
+        return pa.array(shapely.to_wkb(np.asarray(column.array)), pa.binary())
     # Arrow would give objects such as times with several offsets the type of the first.
     if column.dtype != object:
         try:

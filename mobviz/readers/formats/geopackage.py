@@ -6,23 +6,16 @@ from contextlib import closing, suppress
 from mobviz.core.errors import InputError
 from mobviz.readers.formats.content import Content
 from mobviz.readers.formats.geometry import read_layer
+from mobviz.readers.questions import Question
 from mobviz.readers.raw import NotMobilityData, RawTable
 from mobviz.readers.values.crs import refuse_file_references
 
 SUFFIXES = (".gpkg",)
 
 _JOURNAL_MODE = slice(18, 20)
-# Views, virtual tables and computed columns run code when read, which can open other files.
-_RUNS_CODE = """
-    SELECT name FROM sqlite_schema AS entry
-    WHERE type = 'view' AND (name LIKE 'gpkg%' OR name IN (SELECT table_name FROM gpkg_contents))
-        AND name NOT LIKE 'gpkg_2d_gridded%'
-    OR type = 'table' AND CASE
-        WHEN rootpage > 0 AND sql LIKE 'CREATE TABLE%'
-        THEN EXISTS (SELECT 1 FROM pragma_table_xinfo(entry.name) WHERE hidden = 2)
-        ELSE replace(sql, '"', '') NOT LIKE 'CREATE VIRTUAL TABLE ' || name || ' USING rtree(%'
-            OR name GLOB '*[ (]USING*'
-    END
+_NOT_STORED = """
+    SELECT type, name FROM sqlite_master
+    WHERE lower(type) NOT IN ('index', 'trigger') AND sql NOT LIKE 'CREATE TABLE %'
 """
 _LAYERS = """
     SELECT table_name, organization, organization_coordsys_id, definition
@@ -43,9 +36,8 @@ def read(content: Content) -> list[RawTable]:
             f"{content.name} is an SQLite database, which mobviz does not read. "
             "Export the table as CSV or GeoPackage."
         )
-    # A database that was left with a write-ahead log opens in memory only without it.
-    data = b"\1\1".join((content.data[: _JOURNAL_MODE.start], content.data[_JOURNAL_MODE.stop :]))
-    layers, tables = _checked_layers(content.name, data), []
+    data, layers = _stored_tables(content)
+    tables = []
     for layer, crs in layers.items():
         name = content.name if len(layers) == 1 else f"{content.name}/{layer}"
         with suppress(NotMobilityData):
@@ -57,23 +49,34 @@ def read(content: Content) -> list[RawTable]:
     return tables
 
 
-def _checked_layers(name: str, data: bytes) -> dict[str, str | None]:
-    """Each layer's CRS. Plain SQLite looks first, since it cannot reach outside the bytes."""
+def _stored_tables(content: Content) -> tuple[bytes, dict[str, str | None]]:
+    """The database without its views and virtual tables, and each layer's CRS.
+
+    In GDAL those could open other files. Plain SQLite removes them, since it cannot.
+    """
+    name, data = content.name, bytearray(content.data)
+    data[_JOURNAL_MODE] = b"\1\1"  # one left with a write-ahead log would not open in memory
     try:
         with closing(sqlite3.connect(":memory:")) as database:
             database.deserialize(data)
-            kinds = dict(database.execute("SELECT lower(name), type FROM sqlite_schema"))
-            is_listed = kinds.get("gpkg_contents") == "table"
-            if not is_listed or database.execute(_RUNS_CODE).fetchone():
-                raise InputError(
-                    f"{name} has views or virtual tables, which could refer to other files. "
-                    "Export the layer to a GeoPackage of its own."
-                )
+            dropped = database.execute(_NOT_STORED).fetchall()
+            for kind, table in dropped:
+                quoted = table.replace('"', '""')
+                database.execute(f'DROP {"VIEW" if kind == "view" else "TABLE"} "{quoted}"')
             for row in database.execute("SELECT * FROM gpkg_spatial_ref_sys"):
-                refuse_file_references(name, " ".join(map(str, row)))
-            return {layer: _crs(*crs) for layer, *crs in database.execute(_LAYERS)}
+                refuse_file_references(" ".join(map(str, row)))
+            layers = {layer: _crs(*crs) for layer, *crs in database.execute(_LAYERS)}
+            if not any(table in layers for _, table in dropped):
+                return database.serialize(), layers
+    except Question as error:
+        raise error.about(name) from None
     except sqlite3.Error as error:
-        raise InputError(f"{name} is cut off or damaged. Export it again.") from error
+        if "no such module" not in str(error):
+            raise InputError(f"{name} is cut off or damaged. Export it again.") from error
+    raise InputError(
+        f"{name} has views or virtual tables, which could refer to other files. "
+        "Export the layer to a GeoPackage of its own."
+    )
 
 
 def _crs(organization: str | None, code: int | None, definition: str | None) -> str | None:

@@ -26,6 +26,8 @@ def read(content: Content) -> list[RawTable]:
             f"{content.name} is a shapefile without its {' and '.join(missing)}. "
             "Give its .shp, .shx, .dbf and .prj together, or in one zip."
         )
+    if _is_cut_off(content.data, parts[".shx"], parts[".dbf"]):
+        raise InputError(f"{content.name} or one of its parts is cut off. Copy it again.")
     crs = parts.get(".prj", b"").decode("latin-1").lstrip("ï»¿").strip() or None
     with ZipFile(packed := BytesIO(), "w") as archive:  # GDAL sees these names and no others
         archive.writestr("layer.shp", content.data)
@@ -33,3 +35,12 @@ def read(content: Content) -> list[RawTable]:
             archive.writestr(f"layer{suffix}", parts[suffix])
     data = packed.getvalue()
     return [read_layer(content, data, "layer", name=content.name, format="Shapefile", crs=crs)]
+
+
+def _is_cut_off(shp: bytes, shx: bytes, dbf: bytes) -> bool:
+    """By the sizes in their headers. GDAL would hand on empty shapes instead."""
+    rows, header, row = (
+        int.from_bytes(part, "little") for part in (dbf[4:8], dbf[8:10], dbf[10:12])
+    )
+    is_short = any(len(part) < 2 * int.from_bytes(part[24:28]) for part in (shp, shx))
+    return is_short or len(dbf) < header + rows * row

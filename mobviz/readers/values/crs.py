@@ -6,7 +6,6 @@ import numpy as np
 from pyproj import CRS, Transformer
 from pyproj.exceptions import ProjError
 
-from mobviz.core.errors import InputError
 from mobviz.core.geodesy import EARTH_RADIUS_M
 from mobviz.core.tables import Floats
 from mobviz.readers.questions import Question
@@ -38,7 +37,7 @@ def to_wgs84(x: Floats, y: Floats, crs: str) -> tuple[Floats, Floats]:
     try:
         lon, lat = Transformer.from_crs(system, DEGREES, always_xy=True).transform(x, y)
     except ProjError as error:
-        raise InputError(f"The CRS {system.name[:80]!r} cannot be placed on the globe.") from error
+        raise Question(f"the CRS {system.name[:80]!r} cannot be placed on the globe.") from error
     return np.asarray(lat), np.asarray(lon)
 
 
@@ -46,13 +45,14 @@ def is_in_degrees(crs: str) -> bool:
     return crs == LATITUDE_FIRST or _parsed(crs).is_geographic
 
 
-def refuse_file_references(file: str, crs: str) -> None:
+def refuse_file_references(crs: str) -> None:
     if _NAMES_A_FILE.search(crs):
-        raise InputError(f"{file}: the CRS refers to another file. Use an EPSG code instead.")
+        raise Question("the CRS refers to another file. Use an EPSG code instead.")
 
 
 def _parsed(crs: str) -> CRS:
     """A bare unit, such as "metres" or "500 m", is a plane around latitude and longitude 0."""
+    refuse_file_references(crs)
     if unit := _LOCAL_UNIT.fullmatch(crs.strip()):
         metres = float(unit[1] or 1) * _METRES_IN.get(unit[2].lower(), 1)
         crs = f"+proj=aeqd +R={EARTH_RADIUS_M} +to_meter={metres}"

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import shapely
 from tzfpy import get_tz
 
 from mobviz.core.tables import Floats, from_micros
@@ -17,7 +18,6 @@ from mobviz.readers.values.crs import (
     METRES,
     is_in_degrees,
     names_degrees,
-    refuse_file_references,
     to_wgs84,
 )
 from mobviz.readers.values.dates import BARE, NO_TIME
@@ -67,7 +67,6 @@ def _in_wgs84(table: RawTable, roles: Roles, crs: str | None) -> tuple[Floats, F
     if not np.isfinite(x + y).any():
         return y, x
     if crs := declared or crs:
-        refuse_file_references(table.file, crs)
         y, x = to_wgs84(x, y, crs)
     if (are_x_and_y and not crs) or not _fit_degrees(x, y):
         raise _what_x_and_y_are(x, y)
@@ -105,8 +104,6 @@ def point_coordinates(column: Column) -> tuple[Floats, Floats, Floats]:
         return x, y, z
     is_binary = pa.types.is_binary(column.type) or pa.types.is_large_binary(column.type)
     if is_binary or matches(to_text(column[:100]), _HEX_WKB).any():
-        import shapely  # slow to import, and most files do without
-
         written = column if is_binary else to_text(column)
         shapes = shapely.from_wkb(np.asarray(written), on_invalid="ignore")
         is_alone = shapely.get_num_geometries(shapes) == 1
