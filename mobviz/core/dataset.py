@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from mobviz.core import study_file
-from mobviz.core.clock import Moment, in_zone, since_start
+from mobviz.core.clock import START, Moment, in_zone, since_start
 from mobviz.core.erratic import find_erratic
 from mobviz.core.errors import InputError, InsufficientData
 from mobviz.core.grid import choose_step, sampling
@@ -127,6 +127,14 @@ class Dataset:
             raise no_such_user(user)
         if user not in self.record_counts:
             raise InsufficientData(f"{user} has no records in this selection.")
+
+    def instant(self, moment: Moment | timedelta, zone: str | None = None) -> pd.Timestamp:
+        """A date or time on the dataset's clock or, with `relative_time`, a time from the start."""
+        if not isinstance(moment, timedelta):
+            return in_zone(moment, zone or self.timezone)
+        if not self.relative_time:
+            raise InputError(f"This data has dates, so give a date or a time, not {moment!r}.")
+        return START + moment
 
     def format_time(self, moment: pd.Timestamp, pattern: str = "%d %b %Y, %H:%M") -> str:
         """The moment by a strftime pattern, or as "day 2, +03:10" if times count from a start."""
@@ -259,8 +267,8 @@ class Dataset:
     def select(
         self,
         users: str | Collection[str] | None = None,
-        start: Moment | None = None,
-        end: Moment | None = None,
+        start: Moment | timedelta | None = None,
+        end: Moment | timedelta | None = None,
     ) -> "Dataset":
         """A view of these individuals, from `start` until before `end`.
 
@@ -270,13 +278,13 @@ class Dataset:
         names = [users] if isinstance(users, str) else users
         for user in () if names is None else names:
             self.whole.check_user(user)
-        since, until = (None if at is None else in_zone(at, self.timezone) for at in (start, end))
+        since, until = (None if at is None else self.instant(at) for at in (start, end))
         chosen = Selection(None if names is None else frozenset(names), since, until)
         return self._narrowed(chosen)._as_part_of(self.whole, self.selection & chosen)
 
-    def before(self, moment: Moment) -> "Dataset":
+    def before(self, moment: Moment | timedelta) -> "Dataset":
         """The records before this moment as a dataset of their own, which knows nothing later."""
-        past = self._narrowed(Selection(until=in_zone(moment, self.timezone)))
+        past = self._narrowed(Selection(until=self.instant(moment)))
         return replace(past, place_names={}) if self.visit_source == "stays" else past
 
     def save(self, path: str | PathLike[str]) -> None:

@@ -1,5 +1,6 @@
 """Quantities as a reader would say them."""
 
+from collections.abc import Collection
 from datetime import timedelta
 from math import isnan
 
@@ -11,6 +12,12 @@ def count(number: float, noun: str, plural: str | None = None) -> str:
 
 def people(number: int) -> str:
     return count(number, "individual")
+
+
+def listed(names: Collection[str], most: int = 10) -> str:
+    """As in "a, b and c", or "a, b and 12 more"."""
+    said = [*names] if len(names) <= most else [*[*names][:most], f"{len(names) - most:,} more"]
+    return " and ".join(filter(None, [", ".join(said[:-1]), *said[-1:]]))
 
 
 def distance(metres: float) -> str:

@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 
 from mobviz.core.checks import as_duration
-from mobviz.core.clock import Moment, in_zone
+from mobviz.core.clock import Moment
 from mobviz.core.dataset import Dataset
 from mobviz.core.errors import InputError, InsufficientData
 from mobviz.encounters.extraction import EncounterRules
 from mobviz.encounters.index import EncounterIndex, refuse_past
 from mobviz.encounters.overlaps import Columns, take
-from mobviz.encounters.summary import locate
+from mobviz.encounters.summary import encounters_of, locate
 from mobviz.encounters.totals import time_together, total_up
 
 MAX_FOLLOWED = 5_000_000  # encounters of the contacts, when theirs are traced too
@@ -40,12 +40,14 @@ class Exposure:
         brief: the same for those who were met for less than the least time.
         places: place, encounters, hours, lat, lon, name, for the direct contacts; by hours.
         unobserved: those with no record in the window, whose exposure is unknown.
+        encounters: contact, place, start, end, minutes; each one of the individual's own.
     """
 
     contacts: pd.DataFrame
     brief: pd.DataFrame
     places: pd.DataFrame
     unobserved: tuple[str, ...]
+    encounters: pd.DataFrame
 
 
 def trace_contacts(data: Dataset, user: str, **options: Any) -> pd.DataFrame:
@@ -64,8 +66,8 @@ def find_exposure(
     data: Dataset,
     user: str,
     *,
-    start: Moment | None = None,
-    end: Moment | None = None,
+    start: Moment | timedelta | None = None,
+    end: Moment | timedelta | None = None,
     min_duration: timedelta = timedelta(0),
     indirect: bool = False,
     **rules: Any,
@@ -74,7 +76,7 @@ def find_exposure(
 
     Args:
         start, end: the window runs from `start` until before `end`, on the clock of `user`.
-            Only time within it counts.
+            Only time within it counts. Where times count from a start, give timedeltas.
         min_duration: the least time together, added up over the window.
         indirect: also list contacts of contacts. Only the time counts that they spent with one
             contact after that contact's own time with `user` had reached `min_duration`.
@@ -85,7 +87,7 @@ def find_exposure(
     """
     data.check_user(user)
     least, zone = as_duration(min_duration, "min_duration"), data.zone_of(user)
-    since, until = (None if at is None else in_zone(at, zone) for at in (start, end))
+    since, until = (None if at is None else data.instant(at, zone) for at in (start, end))
     if since and until and until <= since:
         raise InputError("The window must end after it starts.")
     if user in data.copies:
@@ -111,6 +113,7 @@ def find_exposure(
             places.sort_values("hours", ascending=False, kind="stable", ignore_index=True), data
         ),
         tuple(sorted({*index.people.categories} - observed - {*data.copies})),
+        encounters_of(index, user),
     )
 
 

@@ -22,6 +22,8 @@ MOST_DRAWN = 150
 TIES_EACH = 3
 UNKNOWN = "unknown"
 
+_MOST_NUMBERS = 9
+
 
 @dataclass(frozen=True, eq=False)
 class ContactNetwork:
@@ -61,7 +63,7 @@ def contact_network(
     )
     if len(totals.pairs) > MAX_EDGES:
         raise InputError(f"Over {MAX_EDGES:,} pairs met. Select fewer individuals or days.")
-    nodes = _observed(data, totals.individuals).rename(columns={"user": "id"})
+    nodes = observed(data, totals.individuals).rename(columns={"user": "id"})
     nodes.insert(1, "label", nodes["id"])
     attributes = data.whole.individuals.astype({"user": "str"}).set_index("user")
     edges = totals.pairs.rename(columns={"user_a": "source", "user_b": "target", "hours": "weight"})
@@ -87,7 +89,7 @@ def mixing_matrix(
     """
     index = EncounterRules(**rules).index(data)
     everyone = pd.DataFrame({"user": index.people.categories, "encounters": index.counts})
-    members = groups_of(data, by).loc[_observed(data, everyone)["user"]]
+    members = groups_of(data, by).loc[observed(data, everyone)["user"]]
     group, names = pd.factorize(members.reindex(everyone["user"]), sort=True)
     size = len(names)
     if size > MOST_GROUPS:
@@ -113,17 +115,21 @@ def mixing_matrix(
 
 
 def groups_of(data: Dataset, by: str) -> pd.Series:
-    """Each individual's value of an attribute, as text."""
+    """Each individual's value of an attribute, as text. Many numbers form five classes."""
     attributes = data.whole.individuals.astype({"user": "str"}).set_index("user")
     if by not in attributes:
         known = (
             f"Choose from {', '.join(attributes)}." if attributes.size else "This data has none."
         )
         raise InputError(f"There is no attribute {by!r}. {known}")
-    return attributes[by].convert_dtypes().astype("str").fillna(UNKNOWN)
+    values = attributes[by]
+    if pd.api.types.is_numeric_dtype(values) and values.nunique() > _MOST_NUMBERS:
+        classes = values.groupby(pd.qcut(values, 5, duplicates="drop"), observed=True)
+        values = classes.transform(lambda each: f"{each.min():g} to {each.max():g}")
+    return values.convert_dtypes().astype("str").fillna(UNKNOWN)
 
 
-def _observed(data: Dataset, individuals: pd.DataFrame) -> pd.DataFrame:
+def observed(data: Dataset, individuals: pd.DataFrame) -> pd.DataFrame:
     """Without those who have no record in the selection, of whom nothing is known, and copies."""
     users = individuals["user"]
     is_seen = users.isin(data.users) | (individuals["encounters"] > 0)

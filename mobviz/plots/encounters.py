@@ -1,5 +1,6 @@
-"""The contact network, and when, where and for how long people meet."""
+"""When, with whom and for how long individuals meet."""
 
+from collections.abc import Iterable
 from datetime import timedelta
 
 import numpy as np
@@ -7,57 +8,38 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from mobviz.core import phrases
-from mobviz.core.clock import DAY_S, HOUR_S, WEEKDAYS
+from mobviz.core.clock import DAY_S, HOUR_S, WEEKDAYS, hours_since_start
 from mobviz.core.eras import main_period
-from mobviz.core.tables import Floats
+from mobviz.core.tables import Floats, ranges
 from mobviz.core.trace import Trace
-from mobviz.encounters.network import NetworkLayout
 from mobviz.encounters.summary import BIN_EDGES_S, DurationHistogram
 from mobviz.plots import theme
 from mobviz.plots.maps import Map
 
 MOST_MARKS = 5_000
 
-_MOST_NAMED_NODES = 45
-_EDGE_WIDTHS = (0.6, 1.4, 2.6, 4.0)
+_DAY_MS = 1_000 * DAY_S
+_TIP = "<br>%{hovertext}<extra></extra>"
+_MOST_BARS = 400
 _LONGEST_TICK = 22
 _LENGTH_TICKS_S = (60, 300, 900, HOUR_S, 4 * HOUR_S, DAY_S, 7 * DAY_S, 30 * DAY_S, 120 * DAY_S)
 
 
+def short_labels(names: Iterable[str], longest: int = _LONGEST_TICK) -> list[str]:
+    """Names cut to this length where that keeps them apart: phone numbers keep their ends."""
+    names, kept = list(names), longest - 1
+    for head in (kept, 0, kept // 2):
+        cut = [
+            name if len(name) <= longest else f"{name[:head]}…{name[len(name) - kept + head :]}"
+            for name in names
+        ]
+        if len(set(cut)) == len(set(names)):
+            return theme.labels(cut)
+    return theme.labels(names)
+
+
 def short_label(text: str, longest: int = _LONGEST_TICK) -> str:
-    return theme.label(text if len(text) <= longest else f"{text[: longest - 1]}…")
-
-
-def network_figure(network: NetworkLayout, colors: list[str]) -> go.Figure:
-    nodes, edges, figure = network.nodes, network.edges, go.Figure()
-    strength = np.sqrt(edges["hours"] / max(edges["hours"].max(), 1e-9))
-    grade = np.minimum(strength * len(_EDGE_WIDTHS), len(_EDGE_WIDTHS) - 1).astype(int)
-    for level, ties in edges.groupby(grade):
-        x, y = (
-            np.column_stack([axis[ties["a"]], axis[ties["b"]], np.full(len(ties), np.nan)]).ravel()
-            for axis in (nodes["x"].to_numpy(), nodes["y"].to_numpy())
-        )
-        line = {"color": theme.faded(theme.GREY, 0.55), "width": _EDGE_WIDTHS[level]}
-        figure.add_scatter(x=x, y=y, mode="lines", line=line, hoverinfo="skip")
-    is_small = len(nodes) <= _MOST_NAMED_NODES
-    size = 5 + (15 if is_small else 8) * np.sqrt(nodes["hours"] / max(nodes["hours"].max(), 1e-9))
-    figure.add_scatter(
-        x=nodes["x"],
-        y=nodes["y"],
-        mode="markers+text" if is_small else "markers",
-        text=[short_label(user, 10) for user in nodes["user"]],
-        textposition="top center",
-        textfont_size=10,
-        cliponaxis=False,
-        marker={"size": size, "color": colors, "opacity": 1, "line_width": 0},
-        hovertext=[
-            f"{theme.label(user)}<br>{phrases.count(contacts, 'contact')}, {hours:,.1f} h"
-            for user, hours, contacts in nodes[["user", "hours", "contacts"]].to_numpy()
-        ],
-        hoverinfo="text",
-    )
-    figure.update_layout(showlegend=False, xaxis_visible=False, yaxis_visible=False)
-    return theme.styled(figure, height=440)
+    return short_labels([text], longest)[0]
 
 
 def ranking_figure(
@@ -75,36 +57,9 @@ def ranking_figure(
             hovertemplate="%{hovertext}: %{x:,.4~r}<extra></extra>",
         )
     )
-    ticks = [short_label(name) for name in names]
+    ticks = short_labels(names)
     figure.update_yaxes(tickvals=rows, ticktext=ticks, range=[max(len(rows), 3) - 0.5, -0.5])
     return theme.styled(figure, x=x, height=height)
-
-
-def places_map(places: pd.DataFrame) -> Map | None:
-    """None if no place has coordinates."""
-    places = places.dropna(subset=["lat", "lon"])
-    if places.empty:
-        return None
-    busiest = places.head(200)
-    coverage = 0.9 if len(places) > 30 else 1.0
-    view = Map(busiest["lat"], busiest["lon"], coverage=coverage, height_px=400, width_px=520)
-    view.points(
-        places["lat"],
-        places["lon"],
-        color=theme.BLUE,
-        radius=2.5 + 18 * np.sqrt(places["encounters"] / places["encounters"].max()),
-        opacity=0.6,
-        outline="#ffffff" if len(places) <= 100 else None,
-        tips=[
-            f"{place}\n{phrases.count(count, 'encounter')}"
-            for place, count in zip(places["place"], places["encounters"], strict=True)
-        ],
-        properties=places[["place", "encounters", "hours"]],
-        name="places",
-    )
-    view.legend({"Place": theme.BLUE})
-    view.note(f"Area shows encounters, up to {places['encounters'].max():,}.")
-    return view
 
 
 def week_figure(week: Floats, color: str = theme.BLUE) -> go.Figure:
@@ -128,7 +83,17 @@ def week_figure(week: Floats, color: str = theme.BLUE) -> go.Figure:
     return theme.styled(figure, x="Local time of the start", height=270)
 
 
-def lengths_figure(lengths: DurationHistogram, what: str, color: str = theme.BLUE) -> go.Figure:
+def hourly_figure(begun: Floats, color: str = theme.BLUE) -> go.Figure:
+    """`begun` counts the encounters of each hour since the start."""
+    width = -(-len(begun) // _MOST_BARS) or 1
+    hours = np.arange(0, len(begun), width)
+    bars = go.Bar(x=hours, y=np.add.reduceat(begun, hours), offset=0, width=width)
+    figure = go.Figure(bars.update(marker_color=color, hovertemplate="%{y:,.0f}<extra></extra>"))
+    per = "an hour" if width == 1 else f"in {width} hours"
+    return theme.styled(figure, x="Hours from the start", y=f"Encounters begun {per}", height=270)
+
+
+def histogram_figure(lengths: DurationHistogram, what: str, color: str = theme.BLUE) -> go.Figure:
     """A histogram on a logarithmic axis of time."""
     filled = np.flatnonzero(lengths.counts)
     bins = np.arange(max(filled[0] - 1, 0), min(filled[-1] + 2, len(lengths.counts)))
@@ -149,11 +114,13 @@ def lengths_figure(lengths: DurationHistogram, what: str, color: str = theme.BLU
     return theme.styled(figure, x=f"{what} (logarithmic scale)", y="Share", height=260)
 
 
-def timeline_figure(own: pd.DataFrame, contacts: list[str], colors: list[str]) -> go.Figure:
+def timeline_figure(
+    own: pd.DataFrame, contacts: list[str], colors: list[str], relative: bool = False
+) -> go.Figure:
     """A row for each contact, with a disc for each encounter."""
     own = own[own["contact"].isin(contacts)].tail(MOST_MARKS)
     row = pd.Index(contacts).get_indexer(own["contact"])
-    times = theme.clock_times(own["start"])
+    times = (hours_since_start if relative else theme.clock_times)(own["start"])
     figure = go.Figure(
         go.Scatter(
             x=times,
@@ -171,50 +138,52 @@ def timeline_figure(own: pd.DataFrame, contacts: list[str], colors: list[str]) -
                 "line_width": 0,
             },
             hovertext=_described(own),
-            hovertemplate="%{x|%a %d %b, %H:%M}<br>%{hovertext}<extra></extra>",
+            hovertemplate=("Hour %{x:.1f}" if relative else "%{x|%a %d %b, %H:%M}") + _TIP,
         )
     )
-    ticks = [short_label(name) for name in contacts]
+    ticks = short_labels(contacts)
     figure.update_yaxes(
         tickvals=list(range(len(ticks))),
         ticktext=ticks,
         zeroline=False,
         range=[max(len(ticks), 3) - 0.5, -0.5],
     )
-    figure.update_xaxes(type="date", range=_bulk(times), title="Local date")
-    return theme.styled(figure, height=440)
+    if not relative:
+        figure.update_xaxes(type="date", range=_bulk(times))
+    return theme.styled(figure, x="Hours from the start" if relative else "Local date", height=440)
 
 
-def pair_figure(own: pd.DataFrame, places: list[str]) -> go.Figure:
-    """Each encounter as a bar in its day's column, coloured by place."""
-    own, figure = own.tail(MOST_MARKS), go.Figure()
-    times = theme.clock_times(own["start"])
-    day, since_ms = np.divmod(times, 1_000 * DAY_S)
-    hour, hours = since_ms / 1_000 / HOUR_S, np.maximum(own["minutes"].to_numpy() / 60, 0.15)
-    # What runs past midnight goes on in the next column.
-    overnight = np.flatnonzero(hour + hours > 24)
-    rows = np.concatenate([np.arange(len(own)), overnight])
-    day = np.concatenate([day, day[overnight] + 1]) * 1_000 * DAY_S
-    hours = np.concatenate([hours, (hour + hours - 24)[overnight]])
-    hour = np.concatenate([hour, np.zeros(len(overnight))])
+def pair_figure(own: pd.DataFrame, places: list[str], relative: bool = False) -> go.Figure:
+    """Each encounter as a bar in the column of every day that it touches, coloured by place."""
+    start, end = (theme.clock_times(own[edge]) / _DAY_MS for edge in ("start", "end"))
+    first = np.floor(start).astype(np.int64)
+    days = np.maximum(np.ceil(end).astype(np.int64) - first, 1)
+    rows, day = np.repeat(np.arange(len(own)), days), ranges(first, days)
+    since, until = (24 * np.clip(edge[rows] - day, 0, 1) for edge in (start, end))
     group, tips = pd.Index(places).get_indexer(own["place"])[rows], np.array(_described(own))[rows]
-    named = [*enumerate(zip(places, theme.PALETTE, strict=False)), (-1, ("Elsewhere", theme.GREY))]
-    for code, (name, color) in named:
+    rest = ("Elsewhere", theme.GREY) if places else ("", theme.BLUE)
+    keys = [*enumerate(zip(short_labels(places), theme.PALETTE, strict=False)), (-1, rest)]
+    x, figure = day + 1 if relative else day * _DAY_MS, go.Figure()
+    for code, (name, color) in keys:
         if (here := group == code).any():
             figure.add_bar(
-                x=day[here],
-                y=np.minimum(hours, 24 - hour)[here],
-                base=hour[here],
-                width=840 * DAY_S,
-                name=short_label(name),
+                x=x[here],
+                y=np.maximum(until - since, 0.02)[here],
+                base=since[here],
+                width=0.84 * (1 if relative else _DAY_MS),
+                name=name,
                 marker={"color": color, "line": {"color": color, "width": 1.5}},  # never a hair
                 hovertext=tips[here],
-                hovertemplate="%{x|%a %d %b}<br>%{hovertext}<extra></extra>",
+                hovertemplate=("Day %{x}" if relative else "%{x|%a %d %b}") + _TIP,
             )
     ticks = list(range(0, 25, 6))
-    figure.update_layout(barmode="overlay", showlegend=True)
-    figure.update_xaxes(type="date", range=_bulk(day))
-    figure.update_yaxes(range=[24, 0], tickvals=ticks, ticktext=[f"{at:02}:00" for at in ticks])
+    figure.update_layout(barmode="overlay", showlegend=bool(places))
+    figure.update_yaxes(range=[24, 0], tickvals=ticks)
+    if relative:
+        figure.update_xaxes(range=[x.min() - 1, x.max() + 1], dtick=np.ptp(x) // 15 + 1)
+        return theme.styled(figure, x="Day from the start", y="Hours into that day", height=380)
+    figure.update_xaxes(type="date", range=_bulk(x))
+    figure.update_yaxes(ticktext=[f"{at:02}:00" for at in ticks])
     return theme.styled(figure, y="Local time", height=380)
 
 
@@ -242,8 +211,8 @@ def _said(seconds: float) -> str:
 
 
 def _described(own: pd.DataFrame) -> list[str]:
-    rows = zip(own["place"], own["minutes"], strict=True)
-    return [f"{theme.label(place)}, {_said(60 * minutes)}" for place, minutes in rows]
+    places = ["" if pd.isna(place) else f"{theme.label(place)}, " for place in own["place"]]
+    return [at + _said(60 * minutes) for at, minutes in zip(places, own["minutes"], strict=True)]
 
 
 def _bulk(times_ms: Floats) -> list[float]:

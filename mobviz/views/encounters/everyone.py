@@ -1,0 +1,213 @@
+"""Everyone's encounters: the contact network, its groups, places and timing."""
+
+from datetime import timedelta
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from mobviz.core import phrases
+from mobviz.core.dataset import Dataset
+from mobviz.encounters import network
+from mobviz.encounters.extraction import EncounterRules, require_encounters
+from mobviz.encounters.index import EncounterIndex
+from mobviz.encounters.summary import EncounterSummary, summarise_encounters
+from mobviz.plots import network as plots
+from mobviz.plots import theme
+from mobviz.runtime.cache import compute
+from mobviz.views import controls as c
+from mobviz.views import sections as s
+from mobviz.views import snippet
+from mobviz.views.encounter_settings import encounter_controls, meaning
+from mobviz.views.encounters import parts
+from mobviz.views.encounters.settings import INDIVIDUAL, PAIR, Settings
+from mobviz.views.scope import attribute_values, erratic_caution
+
+MOST_DOWNLOADED = 2_000_000  # encounters
+MOST_EXPORTED = 500_000  # edges
+
+_NO_ATTRIBUTE = "each individual"
+
+
+def sections(data: Dataset, settings: Settings) -> s.Sections:
+    attributes = _attributes(data)
+    attribute = c.choose(settings.attribute, attributes, attributes[0])
+    if len(attributes) > 1:
+        yield c.Select("attribute", "Compare by", attribute, attributes, width=170)
+    yield from encounter_controls(data, settings)
+    index, rules = require_encounters(data, settings.rules), settings.rule_arguments
+    summary = compute(summarise_encounters, data, **rules, label="Summarising encounters")
+
+    yield _answer(summary)
+    yield from meaning(data, settings.rules)
+    if summary.sampled:
+        yield s.Note(
+            "Counts, ties and places cover every encounter. Times and lengths are estimated from "
+            f"{phrases.people(summary.sampled)}, drawn at random."
+        )
+    if data.copies:
+        yield s.Note(f"Left out, as copies of another's trace: {phrases.listed(data.copies)}.")
+    if settings.by_distance or data.visit_source == "stays":
+        yield from erratic_caution(data, index.sociable)
+    columns = [_network(data, settings, index, summary, attribute)]
+    if len(summary.places):
+        columns.append(parts.nameable_places(summary.places, settings.place, data.name))
+    else:
+        columns.append(_pairs(data, summary))
+    yield s.Columns(columns)
+    if attribute != _NO_ATTRIBUTE:
+        yield from _groups(data, settings, summary, attribute)
+    yield from parts.timing(summary, data.name)
+    yield from _downloads(data, settings, index, summary)
+    yield _python(settings, summary, attribute)
+
+
+def _attributes(data: Dataset) -> list[str]:
+    """Those that sort individuals into a few kinds, then numbers, then none."""
+    numbers = data.whole.individuals.select_dtypes("number")
+    varied = [name for name in numbers if numbers[name].nunique() > 1]
+    return [*dict.fromkeys([*attribute_values(data.whole), *varied, _NO_ATTRIBUTE])]
+
+
+def _answer(summary: EncounterSummary) -> s.Answer:
+    top, tied = summary.pairs.iloc[0], parts.leaders(summary.pairs["hours"])
+    figures = {
+        "Individuals who met": f"{(summary.individuals['encounters'] > 0).sum():,}",
+        "Encounters": f"{summary.encounters:,}",
+        "Median length": parts.typical(summary),
+        "Longest together": phrases.duration(timedelta(hours=top["hours"])),
+    }
+    met, count, typical, longest = figures.values()
+    text = (
+        f"{met} individuals had {count} encounter{'s, typically' * (count != '1')} of {typical}; "
+    )
+    if tied > 1:
+        return s.Answer(f"{text}no pair was together for more than {longest} in all.", figures)
+    pair = f"{top['user_a']} and {top['user_b']}"
+    return s.Answer(f"{text}{pair} were together longest, {longest}.", figures | {"Pair": pair})
+
+
+def _network(
+    data: Dataset, settings: Settings, index: EncounterIndex, summary: EncounterSummary, by: str
+) -> s.Sections:
+    layout = compute(_lay_out, data, settings.rule_arguments, label="Laying out the network")
+    users = layout.nodes["user"].tolist()
+    if by == _NO_ATTRIBUTE:
+        figure = plots.network_figure(layout, [theme.person_color(data, user) for user in users])
+    else:
+        colors, legend = _colors(data, by)
+        figure = plots.network_figure(layout, colors[users].tolist(), legend)
+    yield s.Figure(
+        figure,
+        "Contact network",
+        f"Each individual is joined to the {network.TIES_EACH} shown with whom they spent longest. "
+        "Thicker lines and larger discs mean more time.",
+        of=data.name,
+        on_click=lambda point: {"person": users[point["point_index"]], "view": INDIVIDUAL},
+    )
+    is_part = len(users) < len(index.sociable)
+    part = f"These are the {len(users)} individuals in the longest ties. " * is_part
+    yield s.Note(f"{part}Click one to see their encounters.")
+    if alone := sorted(set(data.users) - set(index.sociable) - set(data.copies)):
+        yield s.Note(f"Met nobody: {phrases.listed(alone)}.")
+
+
+def _lay_out(data: Dataset, rules: dict[str, Any]) -> network.NetworkLayout:
+    summary = compute(summarise_encounters, data, **rules)
+    return network.lay_out(EncounterRules(**rules).index(data), summary.pairs, summary.individuals)
+
+
+def _colors(data: Dataset, by: str) -> tuple[pd.Series, dict[str, str]]:
+    return theme.value_colors(data.whole.individuals.astype({"user": "str"}).set_index("user")[by])
+
+
+def _pairs(data: Dataset, summary: EncounterSummary) -> s.Sections:
+    def open_pair(row: int) -> s.Change:
+        person, partner = summary.pairs.loc[row, ["user_a", "user_b"]]
+        return {"person": person, "partner": partner, "view": PAIR}
+
+    yield s.Heading("Pairs", "The longest together first. Tick one to see their encounters.")
+    columns: dict[str, s.Column | str] = {"user_a": "Individual", "user_b": "With"}
+    columns |= {"encounters": "Encounters", "hours": parts.HOURS}
+    yield s.Table(
+        summary.pairs, f"Pairs in {data.name}", columns, visible_rows=12, on_pick=open_pair
+    )
+
+
+def _groups(data: Dataset, settings: Settings, summary: EncounterSummary, by: str) -> s.Sections:
+    rules, of = settings.rule_arguments, data.name
+    mixing = compute(network.mixing_matrix, data, by, **rules, label="Comparing groups")
+    people = network.observed(data, summary.individuals)
+    people = people.assign(
+        group=people["user"].map(network.groups_of(data, by)),
+        color=people["user"].map(_colors(data, by)[0]),
+    )
+
+    def matrix() -> s.Sections:
+        about = "The mean hours that one member of a row's group spent with a column's group."
+        yield s.Figure(plots.mixing_figure(mixing), f"Mixing by {by}", about, of=of)
+        yield from _within(mixing, by)
+        yield s.Download("Mixing matrix", f"Mixing by {by} in {of}", mixing)
+
+    def spread() -> s.Sections:
+        about = "A dot for each individual. An hour with three others counts as three."
+        yield s.Figure(plots.groups_figure(people), f"Contact-hours by {by}", about, of=of)
+
+    yield s.Columns([matrix(), spread()])
+
+
+def _within(mixing: pd.DataFrame, by: str) -> s.Sections:
+    """The time within groups, beside what equal time for every possible pair would give."""
+    known = mixing[(mixing[["group", "with_group"]] != network.UNKNOWN).all(axis=1)]
+    within = known[known["group"] == known["with_group"]]
+    sizes, hours = within["individuals"], (known["hours"].sum() + within["hours"].sum()) / 2
+    if len(sizes) > 1 and hours:
+        pairs = (sizes * (sizes - 1)).sum() / (sizes.sum() * (sizes.sum() - 1))
+        among = f" Those of unknown {by} are not counted." * (len(known) < len(mixing))
+        yield s.Note(
+            f"Two of the same {by} make {pairs:.0%} of the possible pairs, and have "
+            f"{within['hours'].sum() / hours:.0%} of the time together.{among}"
+        )
+
+
+def _downloads(
+    data: Dataset, settings: Settings, index: EncounterIndex, summary: EncounterSummary
+) -> s.Sections:
+    too_many = []
+    if index.count <= MOST_DOWNLOADED:
+        name = f"Encounters in {data.name}"
+        yield s.Download("All encounters", name, lambda: data.format_times(index.table()))
+    else:
+        too_many.append(f"{MOST_DOWNLOADED:,} encounters")
+    if len(summary.places):
+        yield s.Download("Totals by place", f"Encounters by place in {data.name}", summary.places)
+    whole = partial(network.contact_network, data, **settings.rule_arguments)
+    name = f"Contact network of {data.name}"
+    if summary.individuals["contacts"].sum() / 2 <= MOST_EXPORTED:
+        yield s.Download("Node table", f"{name}, nodes", lambda: whole().nodes)
+        yield s.Download("Edge table", f"{name}, edges", lambda: whole().edges)
+        yield s.Download("GraphML", name, lambda: whole().to_graphml(), "graphml")
+    else:
+        yield s.Download("The closest pairs", f"Closest pairs in {data.name}", summary.pairs)
+        too_many.append(f"{MOST_EXPORTED:,} edges")
+    if too_many:
+        yield s.Note(
+            f"A download holds up to {' or '.join(too_many)}. Filter the data in the sidebar, or "
+            "use mobviz.find_encounters and mobviz.contact_network."
+        )
+
+
+def _python(settings: Settings, summary: EncounterSummary, attribute: str) -> s.Python:
+    rules, longest = settings.rule_arguments, timedelta(hours=summary.pairs["hours"][0])
+    lines = [f"summary = {snippet.call('summarise_encounters', **rules)}"]
+    if attribute != _NO_ATTRIBUTE:
+        lines.append(f"mixing = {snippet.call('mixing_matrix', attribute, **rules)}")
+    prints = {
+        "Individuals who met": "{(summary.individuals.encounters > 0).sum():,}",
+        "Encounters": "{summary.encounters:,}",
+        "Median length": snippet.duration(
+            "summary.durations.median", summary.durations.median or timedelta(0)
+        ),
+        "Longest together": snippet.duration("timedelta(hours=summary.pairs.hours[0])", longest),
+    }
+    return s.Python(lines, prints)
