@@ -42,6 +42,7 @@ def draw_control(control: c.Control, name: str, bounds: Bounds, on_change: OnCha
                 options,
                 list(options).index(value),
                 lambda option: str(hint) if option is None and hint else control.format(option),
+                placeholder=hint,
                 **showing(value),
             )
         case c.MultiSelect(options=options):

@@ -22,8 +22,8 @@ _SURROGATES: dict[Method, str] = {
 _MEANING = {
     True: "Chance and linear correlations do not explain this movement. That is no proof of "
     "determinism or chaos: stopping and going, a daily timetable or a change of habits is enough.",
-    False: "That is no proof that the movement is linear: the record may be too short or noisy to "
-    "tell, or the delay too long.",
+    False: "The movement cannot be told from them. That is no proof that it is linear: the record "
+    "may be too short or noisy, or the delay too long.",
 }
 
 
