@@ -68,9 +68,9 @@ def _describe(data: "Dataset") -> list[str]:
         lines.append(f"{files:,} {form} table{'s' * (files > 1)} of {kind}: {roles}")
     lines.append(f"Individuals: {len(data.users):,} ({_some(data.users)})")
     if data.users:
-        first, last = time_span(data)
-        lines.append(f"Period: {first:%Y-%m-%d %H:%M:%S} to {last:%Y-%m-%d %H:%M:%S}")
-    lines.append(f"Zone: {data.timezone} ({report.timezone_source})")
+        first, last = (data.format_time(end, "%Y-%m-%d %H:%M:%S") for end in time_span(data))
+        lines.append(f"Period: {first} to {last}")
+    lines.append(command.describe_clock(data))
     if data.user_timezones:
         lines.append(f"In a zone of their own: {len(data.user_timezones):,}")
     if report.has_bare_times:

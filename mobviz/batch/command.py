@@ -7,7 +7,7 @@ import re
 import shlex
 import sys
 from collections.abc import Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -55,6 +55,14 @@ def describe(results: "Results") -> list[str]:
     return lines + [f"No {name}: {reason}" for name, reason in manifest["skipped"].items()]
 
 
+def describe_clock(data: "Dataset") -> str:
+    if data.relative_time:
+        return "Times count from an unknown start: --time-zero dates it."
+    if data.report.lacks_zone:
+        return "No zone is known, so hours are UTC: give --timezone."
+    return f"Zone: {data.timezone} ({data.report.timezone_source})"
+
+
 def _run(options: argparse.Namespace, folder: Path) -> "Results":
     from mobviz.batch.run import run
     from mobviz.batch.settings import Settings
@@ -76,11 +84,12 @@ def _run(options: argparse.Namespace, folder: Path) -> "Results":
         if not options.quiet:
             report = data.report
             left = [f"{count:,} set aside: {why}" for why, count in report.reasons.items()]
-            heading = f"{report.rows_kept:,} rows kept; times are in {data.timezone}."
+            heading = f"{report.rows_kept:,} rows kept. {describe_clock(data)}"
             say("\n".join([heading, *left, *report.notes]), sys.stderr)
-        return data.with_rules(rules)
+        return data.with_rules(replace(data.rules, **given(VisitRules)))  # a study has its own
 
-    settings, rules = Settings(**given(Settings)), VisitRules(**given(VisitRules))
+    settings = Settings(**given(Settings))
+    VisitRules(**given(VisitRules))  # refused now, not after the input is read
     people = options.people and [user for text in options.people for user in _people(text)]
     return run(read, folder, settings, people, options.scheduler, options.quiet)
 

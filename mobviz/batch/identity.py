@@ -43,6 +43,7 @@ def describe(data: Dataset, people: Collection[str] | None, settings: Settings) 
             "records": sum(len(getattr(data, name)) for name in _TIMED_TABLES),
             "rows_set_aside": len(data.report.set_aside),
             "timezone": data.timezone,
+            "relative_time": data.relative_time,
             "first": first.isoformat(),
             "last": last.isoformat(),
         },
@@ -80,7 +81,8 @@ def input_digest(data: Dataset) -> str:
     columns = [(name, each) for name in _TABLES for _, each in getattr(data, name).items()]
     digests = thread_map(lambda named: [named[0], named[1].name, _of_column(named[1])], columns)
     zones = data.timezone, dict(data.user_timezones)
-    return _digest([digests, zones, dict(data.copies), data.report.rows_read])
+    whole = [] if data.whole is data else [input_digest(data.whole)]  # a selection's visits use it
+    return _digest([digests, zones, dict(data.copies), data.report.rows_read, *whole])
 
 
 @cache

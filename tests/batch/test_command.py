@@ -54,6 +54,14 @@ def test_encounters_follow_the_rules_of_the_page(options, minutes, tmp_path):
     assert list((met["end"] - met["start"]).dt.total_seconds() / 60) == minutes
 
 
+def test_a_saved_study_keeps_its_rules_unless_an_option_changes_them():
+    data = mobviz.load("visits.csv", date_order="dmy", columns={"user": "who"})
+    data.with_rules(VisitRules(stay_radius_m=30, place_radius_m=30)).save("study.mobviz")
+    assert cli.main(["batch", "study.mobviz", "--out", "out", "--place-radius-m", "50"]) == 0
+    used = mobviz.open_results("out").manifest["settings"]
+    assert (used["stay_radius_m"], used["place_radius_m"]) == (30, 50)
+
+
 def test_results_open_without_their_input(launches, tmp_path, capsys):
     cli.main([*BATCH, "--quiet"])
     assert capsys.readouterr() == ("", "")
