@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import mobviz
@@ -116,6 +116,7 @@ def test_of_two_fixes_at_one_instant_the_one_on_the_trace_stays():
         max_size=25,
     )
 )
+@example([("a", 0, 50), ("a", 0, 50.001), ("a", 1, 50.001), ("a", 1, 50.001)])
 def test_order_and_repeats_do_not_matter(records):
     def table(records):
         lines = (f"\n{user},{1_700_000_000 + 60 * at},{lat},10" for user, at, lat in records)

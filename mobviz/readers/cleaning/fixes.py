@@ -7,7 +7,9 @@ from mobviz.readers.rows import Rows
 
 
 def clean_fixes(rows: Rows) -> Rows:
-    rows = _one_per_instant(rows.sorted_by("user", "time"))
+    rows = rows.sorted_by("user", "time", "lat", "lon", "accuracy", "alt")
+    rows = rows.set_aside(rows.repeats_previous("user", "time", "lat", "lon"), reasons.REPEATED)
+    rows = _one_per_instant(rows)
     rows = rows.set_aside(outliers.rolled_over(rows["user"], rows["time"]), reasons.ROLLED_OVER)
     is_mistyped = outliers.mistyped_dates(rows["user"], rows["time"])
     rows = rows.set_aside(is_mistyped, reasons.MISTYPED_DATE)
@@ -32,9 +34,7 @@ def _one_per_instant(rows: Rows) -> Rows:
         beside = alone[(np.searchsorted(alone, shared) + step).clip(0, len(alone) - 1)]
         degrees = np.hypot(rows["lat"][beside] - rivals["lat"], rows["lon"][beside] - rivals["lon"])
         apart = np.where(rows["user"][beside] == rivals["user"], np.minimum(apart, degrees), apart)
-    ranking = ("user", "time", "accuracy", "apart", "lat", "lon", "alt")
+    ranking = ("user", "time", "accuracy", "apart", "lat", "lon")
     order = np.arange(len(rows))
     order[shared] = rivals.assign(apart=apart, row=shared).sorted_by(*ranking)["row"]
-    rows = rows.take(order)
-    rows = rows.set_aside(rows.repeats_previous("user", "time", "lat", "lon"), reasons.REPEATED)
-    return rows.set_aside(rows.repeats_previous("user", "time"), reasons.SAME_INSTANT)
+    return rows.take(order).set_aside(is_later, reasons.SAME_INSTANT)
