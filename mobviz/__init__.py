@@ -23,6 +23,7 @@ _PUBLIC = {
     "find_exposure": "mobviz.encounters.exposure",
     "find_moving_together": "mobviz.encounters",
     "find_proximity": "mobviz.encounters.proximity",
+    "forecast": "mobviz.forecasting",
     "index_encounters": "mobviz.encounters",
     "load": "mobviz.readers",
     "load_sample": "mobviz.readers.samples",

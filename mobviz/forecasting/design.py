@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from datetime import timedelta
 from hashlib import blake2b
 from itertools import islice
 from math import ceil
@@ -13,17 +12,17 @@ import pandas as pd
 from mobviz.core.clock import Moment
 from mobviz.core.dataset import Dataset
 from mobviz.core.errors import InputError, InsufficientData
-from mobviz.core.grid import common_step, grid_of_fixes
 from mobviz.core.tables import Ints, from_seconds
-from mobviz.dynamics.sampling import trace_of
 from mobviz.forecasting.task import (
     checked_partners,
     last_fifth,
     mixed_devices,
     nearby_users,
+    own_step,
     seconds_of,
     until,
 )
+from mobviz.forecasting.track import thinned, ticks_of
 from mobviz.pairs.ranking import HIGH_SHARE, Measure, rank_partners
 
 _MOST_TRIED = 100
@@ -145,15 +144,14 @@ class _Record:
     def __init__(
         self, data: Dataset, user: str, start: Moment | None, end: Moment | None, by: Measure
     ) -> None:
-        trace = trace_of(data, user)
-        self._data, self._user, self._by = data, user, by
-        self._step: timedelta = common_step([trace])
+        self._data, self._user, self._by, self._step = data, user, by, own_step(data, user)
+        trace = thinned(data.trace(user), self._step)
         self.step_s = self._step.total_seconds()
         self.from_s = None if start is None else seconds_of(start, trace.zone)
         self.until_s = np.inf if end is None else seconds_of(end, trace.zone)
         if self.from_s is not None and self.from_s >= self.until_s:
             raise InputError("The test period must end after it begins.")
-        ticks = grid_of_fixes(trace.seconds, self._step).ticks
+        ticks = ticks_of(trace, self._step)
         self._ticks = tested = ticks[ticks * self.step_s < self.until_s]
         if len(tested):
             first = last_fifth(tested) if self.from_s is None else self.from_s / self.step_s
@@ -251,6 +249,6 @@ class _Record:
 
     def _shared(self, ticks: Ints, others: tuple[str, ...]) -> Ints:
         for name in others:
-            theirs = grid_of_fixes(self._data.trace(name).seconds, self._step).ticks
+            theirs = ticks_of(self._data.trace(name), self._step)
             ticks = np.intersect1d(ticks, theirs, assume_unique=True)
         return ticks

@@ -1,21 +1,22 @@
 """Every model, alone, with partners and with a control, on the same origins."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from mobviz.core.clock import Moment
 from mobviz.core.dataset import Dataset
-from mobviz.core.errors import InsufficientData
+from mobviz.core.errors import InputError, InsufficientData
 from mobviz.core.tables import Bools, Ints
 from mobviz.forecasting.design import Design, design_experiment
 from mobviz.forecasting.models import MODELS, fit, learners
 from mobviz.forecasting.models.base import Forecaster
 from mobviz.forecasting.models.nonlinear import EmbeddingChoice
+from mobviz.forecasting.models.plugin import takes_partners
 from mobviz.forecasting.rolling import forecasts_of
 from mobviz.forecasting.scores import ErrorChange, block_bootstrap, partner_verdict, summarise
 from mobviz.forecasting.task import Task, in_words, make_task
@@ -45,9 +46,6 @@ class ModelRun:
     forecasts: pd.DataFrame
 
 
-ModelRuns = dict[ModelSpec, ModelRun]
-
-
 @dataclass(frozen=True, eq=False)
 class Experiment:
     """A design at one horizon. Models are run when first asked for, and remembered."""
@@ -56,6 +54,7 @@ class Experiment:
     task: Task  # with the partners
     origins: Ints
     embedding: EmbeddingChoice = None
+    plugins: Mapping[str, Any] = field(default_factory=dict)  # the user's own models, by name
 
     @classmethod
     def of(
@@ -88,12 +87,19 @@ class Experiment:
         companies = ["single"] + ["combined"] * bool(self.design.partners)
         companies += ["control"] * (self.design.control is not None)
         baselines = [ModelSpec(name) for name, model in MODELS.items() if model.is_baseline]
-        return baselines + [ModelSpec(model, each) for model in models for each in companies]
+        alone = [name for name, model in self.plugins.items() if not takes_partners(model)]
+        return baselines + [
+            ModelSpec(model, company)
+            for model in models
+            for company in (companies[:1] if model in alone else companies)
+        ]
 
     def run(self, spec: ModelSpec) -> ModelRun:
         return self.task.data.memo.get((self, spec), lambda: self._run(spec))
 
-    def run_models(self, specs: list[ModelSpec], progress: Progress | None = None) -> ModelRuns:
+    def run_models(
+        self, specs: list[ModelSpec], progress: Progress | None = None
+    ) -> dict[ModelSpec, ModelRun]:
         # Those alone come first, since the others build on them.
         thread_map(self.run, [each for each in specs if each.company == "single"])
         return dict(zip(specs, thread_map(self.run, specs, progress), strict=True))
@@ -121,7 +127,7 @@ class Experiment:
 
     def scores(self, progress: Progress | None = None) -> pd.DataFrame:
         """The table of `compare_forecasts`."""
-        specs, rows = self.specs(*learners()), []
+        specs, rows = self.specs(*learners(), *self.plugins), []
         for spec, run in self.run_models(specs, progress).items():
             found = self.change(spec)
             rows.append(
@@ -155,8 +161,9 @@ class Experiment:
         task = self.task if spec.company == "combined" else self.task.alone()
         if spec.company == "control":
             task = task.with_partners(str(self.design.control), live=self.task.live)
-        embedding = self.embedding if MODELS[spec.model].takes_embedding else None
-        model = fit(task, spec.model, embedding)
+        embeds = spec.model in MODELS and MODELS[spec.model].takes_embedding
+        chosen = self.plugins.get(spec.model, spec.model)
+        model = fit(task, chosen, self.embedding if embeds else None)
         return ModelRun(model, forecasts_of(model, self.origins))
 
     def _compare(self, before: ModelSpec, after: ModelSpec, rows: Bools) -> ErrorChange:
@@ -185,6 +192,7 @@ def compare_forecasts(
     horizon: timedelta,
     *,
     partners: str | Iterable[str] = (),
+    models: Mapping[str, Any] | None = None,
     partners_live: bool = False,
     test_from: Moment | None = None,
     test_until: Moment | None = None,
@@ -198,6 +206,8 @@ def compare_forecasts(
     ----------
     data, user, horizon, partners, partners_live, step, embedding, progress
         As for `backtest`.
+    models : mapping from a name to a model of your own, as `backtest` takes it
+        These are scored beside the built-in ones.
     test_from, test_until : date or time, default as `design_experiment` chooses
         With `test_from` given, a model alone scores the same whoever the partners are.
 
@@ -209,9 +219,14 @@ def compare_forecasts(
         against stay-put for a single model, otherwise against that model alone. `verdict` says
         what may be concluded. `user`, `horizon`, `test_from` and `test_until` say what was tested.
     """
+    plugins = {} if models is None else models
+    if not isinstance(plugins, Mapping) or any(name in MODELS for name in plugins):
+        raise InputError(
+            f'Give your models as {{"name": model}}, under other names than {", ".join(MODELS)}.'
+        )
     names = () if partners is None else partners
     design = design_experiment(data, user, names, test_from=test_from, test_until=test_until)
     experiment = Experiment.of(
         data, design, horizon, live=partners_live, step=step, embedding=embedding
     )
-    return experiment.scores(progress)
+    return replace(experiment, plugins=plugins).scores(progress)

@@ -6,7 +6,8 @@ import numpy as np
 
 from mobviz.core.dataset import Dataset
 from mobviz.core.errors import InsufficientData
-from mobviz.core.grid import STEPS, grid_of_fixes
+from mobviz.core.grid import STEPS
+from mobviz.forecasting.track import ticks_of
 
 _ROUND = (*STEPS, timedelta(days=2), timedelta(days=3), timedelta(days=7))
 _MOST_STEPS = 300
@@ -18,7 +19,7 @@ def round_horizons(data: Dataset, user: str, step: timedelta) -> list[timedelta]
     trace = data.trace(user)
     if len(trace) == 1:
         raise InsufficientData(f"{user} has a single fix, too few to learn from or to forecast.")
-    tracked = len(grid_of_fixes(trace.seconds, step).ticks)
+    tracked = len(ticks_of(trace, step))
     longest = step * min(_MOST_STEPS, tracked * _LEAST_SHARE)
     return [step, *(each for each in _ROUND if step < each <= longest and not each % step)]
 

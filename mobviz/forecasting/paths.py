@@ -1,4 +1,4 @@
-"""One forecast in full: its path, its likely destinations, and the moments it leaned on."""
+"""One forecast in full: its path, its region, and the moments it leaned on."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,23 +6,18 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from mobviz.core.tables import Floats, Ints
+from mobviz.core.tables import Ints
 from mobviz.dynamics.series import spread_evenly
 from mobviz.forecasting.models.base import Evidence, Forecaster
 from mobviz.forecasting.rolling import tabulate
 from mobviz.forecasting.scores import running_error
 from mobviz.forecasting.task import Task
-from mobviz.forecasting.track import Points, Track, to_degrees
+from mobviz.forecasting.track import Track, bearing_deg, to_degrees
 
-MOST_DESTINATIONS = 4
-LEAST_DESTINATION_SHARE = 0.1
 MOMENTS_SHOWN = 10
 
 _SHORTEST_PATH_STEPS = 12
 _MOST_LEADS = 48
-_DIP = 0.5
-_PLACE_SHARE_OF_REACH = 0.25
-_SMALLEST_PLACE_M = 50.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,19 +32,19 @@ class ForecastPath:
     path: pd.DataFrame
     at_horizon: pd.Series
 
+    @property
+    def until_horizon(self) -> pd.DataFrame:
+        return self.path[self.path["lead"] <= self.model.task.horizon]
+
     @cached_property
-    def destinations(self) -> pd.DataFrame:
-        """lat, lon, radius_m, share, move_m, bearing_deg."""
-        return _destinations(self.model.task, self.origin, self._evidence)
+    def region(self) -> pd.DataFrame:
+        """As `Forecast.parts`."""
+        return _region(self.model, self.origin)
 
     @cached_property
     def moments(self) -> pd.DataFrame:
         """user, time, lat, lon, to_lat, to_lon, move_m, weight."""
-        return _moments(self.model.task, self.origin, self._evidence)
-
-    @cached_property
-    def _evidence(self) -> Evidence:
-        return self.model.evidence(self.origin)
+        return _moments(self.model.task, self.origin, self.model.evidence(self.origin))
 
 
 def forecast_path(model: Forecaster, origin: int) -> ForecastPath:
@@ -96,33 +91,18 @@ def typical_origin(origins: Ints, forecasts: pd.DataFrame) -> int:
     return int(origins[moving][np.argsort(ratios, kind="stable")[len(ratios) // 2]])
 
 
-def peaks(points: Points, weights: Floats, radius_m: float) -> list[tuple[complex, float]]:
-    """Discs with a dip between them, and their share of the weight, the heaviest first."""
-
-    def share_around(centres: Points) -> Floats:
-        return ((np.abs(centres[:, None] - points) <= radius_m) * weights).sum(axis=1)
-
-    shares = share_around(points)
-    found: list[tuple[complex, float]] = []
-    while (shares > LEAST_DESTINATION_SHARE + 1e-9).any() and len(found) < MOST_DESTINATIONS:
-        peak = points[np.argmax(shares)]
-        near = np.abs(points - peak) <= radius_m
-        found.append((np.average(points[near], weights=weights[near]), shares.max()))
-        is_apart = np.abs(points - peak) > 2 * radius_m
-        shares *= is_apart & (share_around((points + peak) / 2) < _DIP * shares)
-    return found
-
-
-def _destinations(task: Task, origin: int, evidence: Evidence) -> pd.DataFrame:
-    radius_m = max(_PLACE_SHARE_OF_REACH * task.reach_m, _SMALLEST_PLACE_M)
-    found = peaks(evidence.suggestions, evidence.weights, radius_m)
-    points = np.array([point for point, _ in found], dtype=complex)
-    lat, lon = to_degrees(task.plane, points)
-    moves = points - task.track.at(np.array([origin]))
-    return pd.DataFrame({"lat": lat, "lon": lon, "radius_m": radius_m}).assign(
-        share=[share for _, share in found],
+def _region(model: Forecaster, origin: int) -> pd.DataFrame:
+    plane, parts = model.task.plane, model.region(origin)
+    centers = np.array([part.center for part in parts], dtype=complex)
+    lat, lon = to_degrees(plane, centers)
+    moves = centers - model.task.track.at(np.array([origin]))
+    rings = [[np.column_stack(to_degrees(plane, ring)) for ring in part.rings] for part in parts]
+    return pd.DataFrame({"lat": lat, "lon": lon}).assign(
+        probability=[part.probability for part in parts],
+        area_m2=[part.area_m2 for part in parts],
         move_m=np.abs(moves),
-        bearing_deg=(90 - np.angle(moves, deg=True)) % 360,
+        bearing_deg=bearing_deg(moves),
+        rings=pd.Series(rings, dtype=object),
     )
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import timedelta
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -31,9 +32,10 @@ class Backtest:
     ----------
     forecasts : DataFrame with a row per origin
         origin, time: when the forecast is made, and for when.
-        lat, lon, radius_m[, alt]: the forecast and its 80% region; NaN where there is none.
+        lat, lon, radius_m[, alt]: the forecast and its 80% circle; NaN where there is none.
         true_lat, true_lon[, true_alt]: NaN where the individual was not seen at `time`.
         error_m, stay_error_m: geodesic errors. A missing forecast is scored as stay-put.
+        in_region: 1 if the truth lay in the smallest 80% region, else 0; NaN if either is missing.
         [used_partners]: false where the same model alone stood in.
     test_from : Timestamp
     step : timedelta
@@ -53,8 +55,13 @@ class Backtest:
 
     @property
     def coverage(self) -> float:
-        """The share of outcomes that fell within their region."""
+        """The share of outcomes that fell within `radius_m`."""
         return coverage(self.forecasts)
+
+    @property
+    def region_coverage(self) -> float:
+        """The share of outcomes that fell within their smallest 80% region."""
+        return float(self.forecasts["in_region"].mean())
 
 
 def backtest(
@@ -63,7 +70,7 @@ def backtest(
     horizon: timedelta,
     *,
     test_from: Moment | None = None,
-    model: str = DEFAULT_MODEL,
+    model: Any = DEFAULT_MODEL,
     partners: str | Iterable[str] = (),
     partners_live: bool = False,
     step: timedelta | None = None,
@@ -80,7 +87,11 @@ def backtest(
         How far ahead to forecast.
     test_from : date or time, default the start of the trace's last fifth
         The model is fitted before it, and each forecast sees nothing after its origin.
-    model : {"auto", "nonlinear", "linear", "stay"}
+    model : {"auto", "nonlinear", "linear", "stay"}, or your own
+        Your own is a function `(past, horizon)` that returns `(lat, lon)`, `(lat, lon, radius_m)`
+        or None, where `past` is the individual's fixes up to the origin. It may instead be an
+        object with such a `predict`, whose `fit(past, horizon)` is first called on a copy. One that
+        takes an argument `partners` is also given their past fixes, by id.
     partners : one or two ids
     partners_live : bool
         Also show the model the partners up to the target time. That is gap filling.
@@ -113,6 +124,8 @@ def forecasts_of(
         table = tabulate(model.task, batch, leads, prediction)
         if prediction.radius_m is None:
             table["radius_m"] = np.where(table["lat"].notna(), model.usual_radius_m, np.nan)
+        in_circle = np.heaviside(table["radius_m"] - table["error_m"], 1)
+        table["in_region"] = in_circle if prediction.in_region is None else prediction.in_region
         tables.append(table)
         if progress:
             progress(len(tables) / len(batches))

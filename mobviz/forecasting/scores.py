@@ -49,6 +49,7 @@ def summarise(forecasts: pd.DataFrame, stay: pd.DataFrame) -> dict[str, float]:
         "lon_deg": _rms(east),
         "position_deg": float(np.hypot(_rms(north), _rms(east))),
         "coverage": coverage(forecasts),
+        "region_coverage": forecasts["in_region"].mean(),
         "radius_m": forecasts["radius_m"].dropna().median(),
         "answered": forecasts["lat"].notna().mean(),
     }

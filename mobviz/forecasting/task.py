@@ -19,7 +19,7 @@ from mobviz.core.tables import Bools, Ints, from_seconds, row_bounds, to_seconds
 from mobviz.core.trace import Trace
 from mobviz.dynamics.sampling import trace_of
 from mobviz.dynamics.series import spread_evenly
-from mobviz.forecasting.track import Points, Track
+from mobviz.forecasting.track import Points, Track, thinned, ticks_of
 
 MAX_PARTNERS = 2
 MAX_HORIZON_STEPS = 10_000
@@ -144,10 +144,10 @@ def make_task(
     test_from: Moment | None = None,
     step: timedelta | None = None,
 ) -> Task:
-    trace = trace_of(data, user)
-    step, steps = grid_for(horizon, step, common_step([trace]))
+    step, steps = grid_for(horizon, step, own_step(data, user))
+    trace = thinned(data.trace(user), step)
     if test_from is None:
-        split = last_fifth(grid_of_fixes(trace.seconds, step).ticks)
+        split = last_fifth(ticks_of(trace, step))
     else:
         split = math.ceil(seconds_of(test_from, trace.zone) / step.total_seconds())
     past = until(trace, (split - 1) * step.total_seconds())
@@ -166,6 +166,11 @@ def make_task(
             f"{len(task.examples)} pairs, where {FEWEST_EXAMPLES} are the least."
         )
     return task
+
+
+def own_step(data: Dataset, user: str) -> timedelta:
+    """The grid step that suits this individual's sampling, whoever else is in the data."""
+    return common_step([trace_of(data, user)])
 
 
 def until(trace: Trace, seconds: float) -> Trace:

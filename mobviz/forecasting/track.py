@@ -1,4 +1,4 @@
-"""One person on the time grid, in metres.
+"""One individual on the time grid, in metres.
 
 A position is the complex number east + i north, so that distance is `abs` and turning a path is
 a multiplication.
@@ -20,6 +20,9 @@ from mobviz.core.trace import Trace
 Points = NDArray[np.complexfloating]
 NOWHERE = complex(np.nan, np.nan)
 
+_FIXES_PER_STEP = 10
+_FIXES_AT_ONCE = 2**20
+
 
 @dataclass(frozen=True, eq=False)
 class Track:
@@ -31,8 +34,10 @@ class Track:
 
     @classmethod
     def of(cls, trace: Trace, step: timedelta, plane: LocalPlane) -> "Track":
-        points = plane.to_metres(trace.lat, trace.lon).view(np.complex128)[:, 0]
-        return cls(trace, grid_of_fixes(trace.seconds, step), points)
+        trace = thinned(trace, step)
+        return cls(
+            trace, grid_of_fixes(trace.seconds, step), to_points(plane, trace.lat, trace.lon)
+        )
 
     @property
     def ticks(self) -> Ints:
@@ -75,11 +80,37 @@ class Track:
         return np.where(rows >= 0, per_fix[rows], missing)
 
 
+def thinned(trace: Trace, step: timedelta) -> Trace:
+    """The last fix of each tenth of a step, so that memory follows the grid and not the fixes.
+
+    Every tick keeps its position, and the fixes just before it still give a velocity.
+    """
+    step_s, kept = step.total_seconds(), []
+    for first in range(0, len(trace), _FIXES_AT_ONCE):
+        seconds = trace.seconds[first : first + _FIXES_AT_ONCE + 1]
+        slots = np.ceil(seconds / step_s * _FIXES_PER_STEP)
+        kept.append(first + np.flatnonzero(np.diff(slots, append=np.inf)[:_FIXES_AT_ONCE]))
+    return trace.take(np.concatenate(kept)) if sum(map(len, kept)) < len(trace) else trace
+
+
+def ticks_of(trace: Trace, step: timedelta) -> Ints:
+    return grid_of_fixes(thinned(trace, step).seconds, step).ticks
+
+
+def to_points(plane: LocalPlane, lat: Floats, lon: Floats) -> Points:
+    return plane.to_metres(lat, lon).view(np.complex128)[:, 0]
+
+
 def to_degrees(plane: LocalPlane, points: Points) -> tuple[Floats, Floats]:
     """Latitudes and longitudes; NaN for a point that is missing or off the globe."""
     lat, lon = plane.to_degrees(as_columns(points))
     on_globe = np.isfinite(lat) & np.isfinite(lon)
     return np.where(on_globe, lat, np.nan), np.where(on_globe, lon, np.nan)
+
+
+def bearing_deg(moves: Points) -> Floats:
+    """Clockwise from north."""
+    return (90 - np.angle(moves, deg=True)) % 360
 
 
 def as_columns(*parts: np.ndarray) -> Floats:

@@ -1,32 +1,31 @@
-"""The name and colour of each model, the same in every forecast figure."""
+"""The name, colour and line of each forecast model, the same on every page."""
 
 from mobviz.forecasting.experiment import Experiment, ModelSpec
+from mobviz.forecasting.models import MODELS
 from mobviz.plots import theme
 
-# People's own colours could be mistaken for a model's here.
-TRUTH, PARTNER = theme.BLUE, theme.ORANGE
-MODEL_NAMES = {"stay": "Stay-put", "linear": "Linear", "nonlinear": "Nonlinear", "auto": "Auto"}
+# Individuals' own colours could be mistaken for a model's here.
+TRUTH, PARTNER, CONTROL = theme.BLUE, theme.RED, theme.CYAN
 
 
-def name_of(experiment: Experiment, spec: ModelSpec) -> str:
-    """Plain text, which may hold ids."""
-    name, live = MODEL_NAMES[spec.model], "live " * experiment.task.live
+def name_of(spec: ModelSpec, experiment: Experiment | None = None) -> str:
+    """Plain text. With an experiment, it names the partners and the control."""
+    label = MODELS[spec.model].label
     if spec.company == "combined":
-        return f"{name} + {live}{' + '.join(experiment.design.partners)}"
+        return " + ".join([label, *(experiment.design.partners if experiment else ["partner"])])
     if spec.company == "control":
-        return f"{name} + {live}{experiment.design.control} (control)"
-    return (
-        f"{name} alone"
-        if experiment.design.partners and spec.model in ("auto", "nonlinear")
-        else name
-    )
+        return f"{label} + {f'{experiment.design.control} (control)' if experiment else 'control'}"
+    return label
 
 
 def color_of(spec: ModelSpec) -> str:
-    return theme.MODEL_COLORS[spec.model if spec.company == "single" else spec.company]
+    if spec.company != "single":
+        return PARTNER if spec.company == "combined" else CONTROL
+    slot = MODELS[spec.model].color_slot
+    return theme.GREY if slot is None else theme.PALETTE[slot]
 
 
 def line_of(spec: ModelSpec) -> dict[str, object]:
-    """Broken for the partnered, which often lie exactly on the single model's line."""
+    """Broken for those in company, which often lie exactly on the line of the model alone."""
     dash = {"single": "solid", "combined": "dash", "control": "dot"}[spec.company]
     return {"color": color_of(spec), "width": 2, "dash": dash}

@@ -6,25 +6,13 @@ import plotly.graph_objects as go
 
 from mobviz.plots import theme
 from mobviz.plots.dynamics import lag_unit
+from mobviz.plots.forecast_style import color_of, line_of, name_of
 from mobviz.plots.population_people import add_median, lines_of_people
 from mobviz.population.comparison import Comparison
+from mobviz.population.results import MODELS
 
-MODEL_NAMES = {
-    "single": "Single",
-    "low_mi": "Low MI",
-    "high_mi": "High MI",
-    "stay": "Stay-put",
-    "auto": "Auto",
-}
+MODEL_NAMES = {model: name_of(spec) for model, spec in MODELS.items()}
 
-# The Forecast page's colours; broken lines for those that often lie on the single model's.
-_LINES = {
-    "single": ("nonlinear", "solid"),
-    "low_mi": ("control", "dot"),
-    "high_mi": ("combined", "dash"),
-    "stay": ("stay", "solid"),
-    "auto": ("auto", "solid"),
-}
 _SIGMA = "σ"
 _SHARES_SHOWN = (0.06, 0.995)  # of the models' mean curve
 _RATIO_TICKS = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30)
@@ -62,7 +50,7 @@ def share_figure(comparison: Comparison) -> go.Figure:
             y=np.concatenate([band["low"], band["high"][::-1]]),
             mode="none",
             fill="toself",
-            fillcolor=theme.faded(theme.MODEL_COLORS[_LINES[model][0]], 0.11),
+            fillcolor=theme.faded(color_of(MODELS[model]), 0.11),
             legendgroup=model,
             showlegend=False,
             hoverinfo="skip",
@@ -104,13 +92,12 @@ def against_stay_figure(comparison: Comparison) -> go.Figure:
 
 
 def _add_model(figure: go.Figure, model: str, x: pd.Series, shares: pd.Series) -> None:
-    color, dash = _LINES[model]
     figure.add_scatter(
         x=x.to_numpy(),
         y=shares.to_numpy(),
         name=MODEL_NAMES[model],
         legendgroup=model,
         mode="lines",
-        line={"color": theme.MODEL_COLORS[color], "width": 2, "dash": dash},
+        line=line_of(MODELS[model]),
         hovertemplate="%{y:.1%}",
     )

@@ -8,14 +8,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mobviz.forecasting.experiment import ModelSpec
 from mobviz.population.comparison import Comparison, compare
 
-MODELS = ("single", "low_mi", "high_mi", "stay", "auto")
+MODELS = {
+    "single": ModelSpec("nonlinear"),
+    "low_mi": ModelSpec("nonlinear", "control"),
+    "high_mi": ModelSpec("nonlinear", "combined"),
+    "stay": ModelSpec("stay"),
+    "auto": ModelSpec("auto"),
+}
+"""By the name they have in the tables, which follows De Domenico et al."""
 
 Tables = dict[str, pd.DataFrame]
 """Some of a `Population`'s tables, by name."""
 
-_MODEL = pd.CategoricalDtype(pd.Index(MODELS, dtype="str"))
+_MODEL = pd.CategoricalDtype(pd.Index(list(MODELS), dtype="str"))
 _SPAN, _TIME = "timedelta64[us]", "datetime64[us, UTC]"
 
 COLUMNS: dict[str, dict[str, Any]] = {

@@ -6,7 +6,7 @@ from mobviz.core.geodesy import distance_m
 from mobviz.forecasting.gaps import fill_gaps
 from mobviz.forecasting.models import fit
 from mobviz.forecasting.models.auto.ensemble import WeightedEnsemble
-from mobviz.forecasting.paths import forecast_path, peaks
+from mobviz.forecasting.paths import forecast_path
 from mobviz.forecasting.task import make_task
 from mobviz.synthetic import town
 from tests.forecasting.journeys import STEP, commute, dataset, noise, tick, wander, with_gaps
@@ -87,11 +87,7 @@ def test_a_region_stays_in_proportion_after_the_herd_splits():
     assert result.forecasts["radius_m"].max() < 20_000
 
 
-def test_one_broad_cloud_is_one_destination():
-    assert len(peaks(noise(400, 1_000, 0), np.full(400, 1 / 400), 900)) == 1
-
-
-def test_a_fork_gives_two_destinations_and_the_moments_behind_them():
+def test_a_fork_gives_a_region_in_two_parts_and_the_moments_behind_them():
     goes_east = np.repeat(np.random.default_rng(0).random(40) < 0.5, 48)
     path = commute(48 * 40)
     task = make_task(dataset({"a": np.where(goes_east, path, path * 1j)}), "a", 4 * STEP)
@@ -99,7 +95,7 @@ def test_a_fork_gives_two_destinations_and_the_moments_behind_them():
 
     view = forecast_path(fit(task, "auto"), origin)
 
-    ends = task.plane.to_metres(view.destinations["lat"], view.destinations["lon"])
+    ends = task.plane.to_metres(view.region["lat"], view.region["lon"])
     assert sorted(np.round(ends / 1_000).tolist()) == [[0, 5], [5, 0]]
     assert (view.moments["time"] + 4 * STEP <= view.at_horizon["origin"]).all()
     assert view.moments["time"].dt.hour.between(7, 8).all()

@@ -116,7 +116,7 @@ def test_errors_follow_eqs_5_and_7():
     stay = pd.DataFrame({"lat": 0.0, "lon": [179.9, 179.9]})
     table = pd.DataFrame(
         {"lat": [0.3, np.nan], "lon": [-179.9, np.nan], "true_lat": 0.0, "true_lon": 179.9}
-    ).assign(error_m=[10.0, 2.0], stay_error_m=[4.0, 2.0], radius_m=[5.0, np.nan])
+    ).assign(error_m=[10.0, 2.0], stay_error_m=[4.0, 2.0], radius_m=[5.0, np.nan], in_region=0)
     row = summarise(table, stay)
     assert (row["ratio"], row["answered"], row["coverage"]) == (2, 0.5, 0)
     assert row["lat_deg"] == pytest.approx(0.3 / 2**0.5)

@@ -1,5 +1,7 @@
 """The forecast models, by name. A new one is a `Forecaster` in a module, and a line here."""
 
+from typing import Any
+
 from mobviz.core.errors import InputError
 from mobviz.forecasting.models.auto import Auto
 from mobviz.forecasting.models.base import Forecaster, StayPut, WithPartners
@@ -9,6 +11,7 @@ from mobviz.forecasting.models.nonlinear import (
     EmbeddingChoice,
     check_embedding,
 )
+from mobviz.forecasting.models.plugin import Plugin
 from mobviz.forecasting.task import Task
 
 MODELS: dict[str, type[Forecaster]] = {
@@ -25,14 +28,21 @@ def learners() -> list[str]:
     return [name for name, model in MODELS.items() if not model.is_baseline]
 
 
-def fit(task: Task, name: str, embedding: EmbeddingChoice = None) -> Forecaster:
-    """The model without partners is remembered, since it is the same whoever they are."""
-    if not isinstance(name, str) or name not in MODELS:
-        raise InputError(f"There is no model {name!r}; choose from {', '.join(MODELS)}.")
-    if embedding is not None and not MODELS[name].takes_embedding:
-        raise InputError(f'An embedding is a setting of the "nonlinear" model, not of {name!r}.')
+def fit(task: Task, model: Any, embedding: EmbeddingChoice = None) -> Forecaster:
+    """A model by name, which is remembered, or a user's own."""
+    if isinstance(model, str) and model not in MODELS:
+        raise InputError(f"There is no model {model!r}; choose from {', '.join(MODELS)}.")
+    if embedding is not None and not (isinstance(model, str) and MODELS[model].takes_embedding):
+        raise InputError(f'An embedding is a setting of the "nonlinear" model, not of {model!r}.')
+    if not isinstance(model, str):
+        alone: Forecaster = Plugin(task.alone(), model)
+        return WithPartners(alone, Plugin(task, model)) if task.partners else alone
     check_embedding(embedding)
     options = {} if embedding is None else {"embedding": embedding}
-    key = name, embedding, task.user, task.step, task.max_age_steps, task.split, task.horizon
-    alone = task.data.memo.get(key, lambda: MODELS[name].fit(task.alone(), **options))
-    return WithPartners(alone, alone.with_partners(task, **options)) if task.partners else alone
+    key = model, embedding, task.user, task.step, task.max_age_steps, task.split, task.horizon
+    alone = task.data.memo.get(key, lambda: MODELS[model].fit(task.alone(), **options))
+    if not task.partners:
+        return alone
+    company = *(partner.trace.user for partner in task.partners), task.live
+    joint = task.data.memo.get((key, company), lambda: alone.with_partners(task, **options))
+    return WithPartners(alone, joint)

@@ -8,10 +8,9 @@ import numpy as np
 
 from mobviz.core.tables import Bools, Floats, Ints
 from mobviz.dynamics.series import spread_evenly
+from mobviz.forecasting.regions import COVERAGE, Polygon, circle
 from mobviz.forecasting.task import Task
 from mobviz.forecasting.track import NOWHERE, Points
-
-COVERAGE = 0.8
 
 _CALIBRATION_ORIGINS = 500
 
@@ -23,11 +22,12 @@ class Prediction:
     points: Points
     altitude: Floats
     radius_m: Floats | None = None  # None: `Forecaster.usual_radius_m` at every origin
+    in_region: Floats | None = None  # 1 or 0 once scored; None where the region is the circle
     used_partners: Bools | None = None
 
     @classmethod
     def missing(cls, count: int) -> "Prediction":
-        return cls(np.full(count, NOWHERE), np.full(count, np.nan), np.full(count, np.nan))
+        return cls(np.full(count, NOWHERE), *np.full((3, count), np.nan))
 
     def updated(self, where: Bools, other: "Prediction") -> "Prediction":
         """With `other`, which has one entry per true place in `where`, put in those places."""
@@ -54,7 +54,7 @@ class Forecaster:
     A subclass gives its label, help and colour, and `predict`.
     """
 
-    label: ClassVar[str]  # its name on every page
+    label: str  # its name on every page
     help: ClassVar[str]  # completes a sentence that begins with the label
     color_slot: ClassVar[int | None] = None  # its place in the palette; None is grey
     is_baseline: ClassVar[bool] = False
@@ -81,6 +81,12 @@ class Forecaster:
 
     def evidence(self, origin: int) -> Evidence:
         return Evidence()
+
+    def region(self, origin: int) -> list[Polygon]:
+        """Where the individual should be one horizon later, `COVERAGE` of the time."""
+        found = self.predict_horizon(np.array([origin]))
+        radius_m = self.usual_radius_m if found.radius_m is None else found.radius_m[0]
+        return circle(found.points[0], radius_m)
 
     def predict_horizon(self, origins: Ints) -> Prediction:
         return self.predict(origins, np.full(len(origins), self.task.horizon))
@@ -114,7 +120,7 @@ class WithPartners(Forecaster):
         super().__init__(joint.task)
         self._alone, self._joint = alone, joint
         self.summary, self.pooled_users = joint.summary, alone.pooled_users
-        self.why_unused = joint.why_unused
+        self.label, self.why_unused = alone.label, joint.why_unused
 
     def predict(self, origins: Ints, leads: Ints) -> Prediction:
         prediction = self._joint.predict(origins, leads)
@@ -125,8 +131,14 @@ class WithPartners(Forecaster):
         return replace(prediction, used_partners=~missing)
 
     def evidence(self, origin: int) -> Evidence:
+        return self._answering(origin).evidence(origin)
+
+    def region(self, origin: int) -> list[Polygon]:
+        return self._answering(origin).region(origin)
+
+    def _answering(self, origin: int) -> Forecaster:
         is_joint = np.isfinite(self._joint.predict_horizon(np.array([origin])).points[0])
-        return (self._joint if is_joint else self._alone).evidence(origin)
+        return self._joint if is_joint else self._alone
 
 
 def covering(errors: Floats, counts: Floats | None = None) -> float:

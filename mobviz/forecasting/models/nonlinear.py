@@ -91,7 +91,7 @@ class DelayEmbeddingForecaster(Forecaster):
     """Every vector whose outcome was seen by the origin can be a neighbour."""
 
     label = "Nonlinear"
-    help = "averages what followed the nearest past delay vectors, as in De Domenico et al."
+    help = "averages what followed the nearest past delay vectors, as De Domenico et al. do"
     color_slot = 6
     takes_embedding = True
 

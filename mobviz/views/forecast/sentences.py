@@ -1,17 +1,26 @@
-"""What an experiment's scores allow one to say."""
+"""What a forecast and its test allow one to say."""
 
 from math import isnan
 
+import pandas as pd
+
 from mobviz.core import phrases
+from mobviz.core.dataset import Dataset
+from mobviz.forecasting import Forecast
 from mobviz.forecasting.design import Design
 from mobviz.forecasting.experiment import Experiment, ModelSpec
 from mobviz.forecasting.models import MODELS
 from mobviz.forecasting.scores import CONFIDENCE, FEW_ORIGINS, UNCLEAR, ErrorChange
+from mobviz.views.sections import Answer, Note, Text
+
+PINNING = "Keeps these days when you pick another partner, so that their scores can be compared."
 
 Sentence = tuple[str, str]
 """Its text, and the phrase to stress."""
 
 _JITTER_M = 20
+_MOST_PARTS = 4
+_COMPASS = ("north", "northeast", "east", "southeast", "south", "southwest", "west", "northwest")
 _NEARLY_ALL = 0.95
 _MEASURES = {"excess_mi": "excess mutual information", "mi": "mutual information"}
 _EFFECTS = {
@@ -22,6 +31,51 @@ _EFFECTS = {
     "no better than the control": "does no better than the control",
     "no control": "lowers the error, but there is no control to check that against",
 }
+
+
+def answer(data: Dataset, found: Forecast) -> Answer:
+    when = data.format_time(found.time, "%a %d %b %Y at %H:%M")
+    place = "where last seen"
+    if found.move_m >= _JITTER_M:
+        place = f"{_direction(found.move_m, found.bearing_deg)} of where last seen"
+    covers = area(found.area_m2)
+    pieces = f", in {len(found.parts)} parts" * (len(found.parts) > 1)
+    return Answer(
+        f"On {when}, {phrases.duration(found.time - found.last_seen)} after the last fix, "
+        f"{found.user} is expected {place}. The 80% region covers {covers}{pieces}.",
+        {"Place": place, "80% region": covers},
+    )
+
+
+def parts(region: pd.DataFrame) -> str:
+    told = [
+        f"{_direction(part.move_m, part.bearing_deg)} ({part.probability:.0%})"
+        if part.move_m**2 > part.area_m2 / 3
+        else f"around the last position ({part.probability:.0%})"
+        for part in region.head(_MOST_PARTS).itertuples()
+    ]
+    return f"Its {'likeliest ' * (len(region) > _MOST_PARTS)}parts lie {'; '.join(told)}."
+
+
+def area(square_m: float) -> str:
+    if square_m < 100_000:
+        return f"{float(f'{square_m:.2g}'):,.0f} m²"
+    return f"{square_m / 1e6:,.{2 if square_m < 1e6 else 1 if square_m < 1e8 else 0}f} km²"
+
+
+def span(data: Dataset, start: pd.Timestamp, end: pd.Timestamp) -> str:
+    pattern = "%H:%M" if end.date() == start.date() else "%d %b %Y, %H:%M"
+    return f"{data.format_time(start)} to {data.format_time(end, pattern)}"
+
+
+def verdict(_: Dataset, experiment: Experiment, model: str) -> Text:
+    told = {"Against stay-put": accuracy(experiment, model)}
+    if experiment.design.partners:
+        told["Partner"] = partner_effect(experiment, model)
+    return Text(
+        " ".join(text for text, _ in told.values()),
+        {label: stress for label, (_, stress) in told.items()},
+    )
 
 
 def accuracy(experiment: Experiment, model: str) -> Sentence:
@@ -41,6 +95,7 @@ def accuracy(experiment: Experiment, model: str) -> Sentence:
         f"{phrases.distance(forecasts['error_m'].mean())} on average {ahead} ahead, {against} "
         f"stay-put{caveat}."
     )
+    text += f" Its 80% region held {forecasts['in_region'].mean():.0%} of the outcomes."
     if answered < _NEARLY_ALL:
         text += f" It had a forecast at {answered:.0%} of the origins; the rest count as stay-put."
     if forecasts["stay_error_m"].mean() < _JITTER_M:
@@ -57,7 +112,7 @@ def partner_effect(experiment: Experiment, model: str) -> Sentence:
         text = f"The latest positions of {names} {why}, so they are not used."
         if pooled := [each for each in design.partners if each in run.model.pooled_users]:
             text += (
-                f" Like everyone nearby, {' and '.join(pooled)} still "
+                f" Like others nearby, {' and '.join(pooled)} still "
                 f"{'lend' if pooled[1:] else 'lends'} examples from the training period."
             )
         return text, "are not used"
@@ -74,26 +129,22 @@ def partner_effect(experiment: Experiment, model: str) -> Sentence:
     return text, effect
 
 
-def test_period(experiment: Experiment) -> str:
-    design = experiment.design
+def circumstances(data: Dataset, experiment: Experiment, *, is_chosen: bool) -> Note:
+    """`is_chosen`: whether the analyst picked the partner."""
+    design, origins = experiment.design, f"{len(experiment.origins):,}"
     text = (
         f"Tested on {phrases.count(len(experiment.origins), 'origin')} from "
-        f"{design.test_from:%d %b %Y %H:%M} until {design.test_until:%d %b %Y %H:%M}, and fitted "
-        "on the time before."
+        f"{span(data, design.test_from, design.test_until)}, and fitted on the time before."
     )
     if design.follows_partners:
-        text += (
-            f" That is the last fifth of the time tracked with {' and '.join(design.partners)}; "
-            "pin the test period to compare partners on the same one."
-        )
-    return text
+        text += f" That is the last fifth of the time tracked with {' and '.join(design.partners)}."
+    return Note(f"{text} {_partner_ranks(data, design, is_chosen)}", {"Origins": origins})
 
 
-def partner_ranks(design: Design, *, is_chosen: bool) -> str:
-    """`is_chosen`: by the analyst, rather than by rank."""
+def _partner_ranks(data: Dataset, design: Design, is_chosen: bool) -> str:
     if not design.partners:
         return "There is no partner: nobody else was tracked alongside for long enough."
-    when = f"before {design.ranked_until:%d %b %Y %H:%M}"
+    when = f"before {data.format_time(design.ranked_until)}"
     told = [
         f"{name} ranks {rank} of {len(design.ranking)} by {_MEASURES[design.ranked_by]} {when}."
         if (rank := design.rank_of(name))
@@ -103,6 +154,10 @@ def partner_ranks(design: Design, *, is_chosen: bool) -> str:
     if not is_chosen and (design.rank_of(design.partners[0]) or 1) > 1:
         told.append("Those ranked higher range far away or miss much of the test period.")
     return " ".join(told)
+
+
+def _direction(move_m: float, bearing_deg: float) -> str:
+    return f"{phrases.distance(move_m)} {_COMPASS[round(bearing_deg / 45) % 8]}"
 
 
 def _against_staying(change: ErrorChange) -> tuple[str, str]:
@@ -128,4 +183,6 @@ def _error_change(change: ErrorChange) -> str:
 
 
 def _signed(change: float) -> str:
+    if not change:
+        return "0%"
     return f"{change:+.{1 if abs(change) < 0.1 else 0}%}".replace("-", "−")

@@ -7,8 +7,10 @@ import numpy as np
 from numba import njit
 
 from mobviz.core.tables import Bools, Floats
+from mobviz.dynamics.series import spread_evenly
 from mobviz.forecasting.models.auto.training import TrainingSample
-from mobviz.forecasting.models.base import COVERAGE, covering
+from mobviz.forecasting.models.base import covering
+from mobviz.forecasting.regions import COVERAGE, KernelDensity, row_quantiles
 from mobviz.forecasting.track import NOWHERE, Points
 
 FEWEST_SUGGESTIONS = 10
@@ -17,6 +19,8 @@ _MEDIAN_ITERATIONS = 30
 _SHRINKAGES = (1.0, 2.0, 4.0, 8.0, 16.0, 64.0)
 _MOST_WIDENING = 2.0  # more would blow the occasional broad ensemble up to the size of a country
 _POINT_M = 3.0
+_REGION_ORIGINS = 300
+_LEAST_SURPRISE = -1.0
 _RESOLUTION_M = np.float32(1.0)
 
 
@@ -36,11 +40,10 @@ class WeightedEnsemble:
     def spread_m(self, centres: Points) -> Floats:
         """The distance from each centre that holds `COVERAGE` of the weight."""
         distances = np.abs(self.moves - centres.astype(np.complex64)[:, None])
-        order = np.argsort(distances, axis=1)
-        held = np.cumsum(np.take_along_axis(self.weights, order, axis=1), axis=1)
-        origins = np.arange(len(order))
-        edge = order[origins, np.argmax(held >= COVERAGE, axis=1)]
-        return distances[origins, edge].astype(float) + _RESOLUTION_M
+        return row_quantiles(distances, self.weights, COVERAGE) + _RESOLUTION_M
+
+    def density(self, origins: np.ndarray | slice = slice(None)) -> KernelDensity:
+        return KernelDensity(self.moves[origins], self.weights[origins])
 
     @cached_property
     def _has_enough(self) -> Bools:
@@ -90,6 +93,7 @@ class Calibration:
     widening: float
     margin_m: float  # what is still missing at the most widening
     point_radius_m: float
+    surprise: float  # at the edge of the region
 
     @classmethod
     def of(cls, ensemble: WeightedEnsemble, training: TrainingSample) -> "Calibration":
@@ -104,7 +108,13 @@ class Calibration:
         misses_m[is_point] = np.nan
         widening = np.fmin(covering(misses_m / spread_m, counts), _MOST_WIDENING)
         margin_m = np.fmax(covering(misses_m - widening * spread_m, counts), 0)
-        return cls(shrinkage, widening, margin_m, point_radius_m)
+        rows = spread_evenly(np.flatnonzero(np.isfinite(moves)), _REGION_ORIGINS)
+        surprise = covering(
+            ensemble.density(rows).surprise(training.true_moves[rows]), counts[rows]
+        )
+        return cls(
+            shrinkage, widening, margin_m, point_radius_m, np.fmax(surprise, _LEAST_SURPRISE)
+        )
 
     def read(self, ensemble: WeightedEnsemble) -> tuple[Points, Floats]:
         """Each origin's move and radius."""

@@ -8,7 +8,7 @@ from mobviz.core.clock import weekday
 from mobviz.core.erratic import is_erratic
 from mobviz.core.tables import Ints
 from mobviz.forecasting.task import Task, nearby_users, until
-from mobviz.forecasting.track import NOWHERE, Points, Track
+from mobviz.forecasting.track import NOWHERE, Points, Track, thinned
 from mobviz.runtime.parallel import thread_map
 
 POOL_MOMENTS = 150_000
@@ -85,7 +85,7 @@ def _pool(task: Task) -> AnalogueLibrary | None:
     traces, ticks = [], 0
     for user in nearby_users(data, until(task.track.trace, cut_s), cut_s):
         # Judged on the training period, since later fixes must not change a forecast.
-        if is_erratic(past := until(data.trace(user), cut_s)):
+        if is_erratic(past := thinned(until(data.trace(user), cut_s), task.step)):
             continue
         traces.append(past)
         ticks += 1 + int(np.count_nonzero(np.diff(traces[-1].seconds // step_s)))

@@ -50,6 +50,7 @@ class PartneredForecaster(EnsembleForecaster):
     def __init__(self, task: Task, alone: AnalogueForecaster) -> None:
         super().__init__(task)
         self._alone, self._gain = alone, 0.0
+        self._watched = self._watched[task.partner_seen(self._watched, task.horizon)]
         examples = task.examples[task.partner_seen(task.examples, task.horizon)]
         self.why_unused = "were known too rarely in training"
         if len(training := TrainingSample.among(task, examples)) >= _FEWEST_TRAINING_ORIGINS:
