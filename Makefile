@@ -12,6 +12,8 @@ test: .venv/.dev
 lint: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/deno lint
+	$(BIN)/deno fmt --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 

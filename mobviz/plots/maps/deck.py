@@ -44,6 +44,7 @@ Drawing = tuple[str, list[Row], dict[str, Any]]  # a deck.gl layer's type, rows 
 
 _STEPS_PER_PATH = 24
 _LONGEST_TIP = 300
+_MOST_LABELS = 60
 _HEAT_SHADES = 2_048
 _GOLDEN = (5**0.5 - 1) / 2
 _PIXELS = String("pixels")
@@ -56,15 +57,17 @@ def to_deck(view: Map) -> pydeck.Deck:
     frame = view.frame
     drawn = thinned(view.layers, MOST_POSITIONS, frame.pixel)
     key = with_remarks(view.key, frame.remark, thinning_remark(view.layers, drawn))
-    opening = [each for each in drawn if not isinstance(each, Hexagons) or each.shows_at(1)]
+    opening = [
+        each for each in drawn if not isinstance(each, Hexagons) or each.shows_at(frame.pixel)
+    ]
     layers = deck_layers(opening, frame, epoch=0)
     rows = [row for layer in layers for row in layer.data]
     for row in rows:
         for name in row.keys() & {"tip", "label", "id"}:
             row[name] = _ACTIVE.sub("\\g<0>\u2060", row[name])
-    labels = pydeck.Layer(
+    names = pydeck.Layer(
         "TextLayer",
-        [row for row in rows if row.get("label")],
+        labels(layers),
         id="labels",
         get_position="at",
         get_text="label",
@@ -78,7 +81,7 @@ def to_deck(view: Map) -> pydeck.Deck:
     lat, lon = from_world(frame.corners.mean(axis=0))
     zoom = -np.log2(WORLD_PX * frame.pixel) - (1 if frame.top else 0.2)
     return pydeck.Deck(
-        [*layers, labels],
+        [*layers, names],
         initial_view_state=pydeck.ViewState(float(lon), float(lat), float(zoom), **tilt(frame)),
         map_provider="maplibre",
         map_style=_raster_style(),
@@ -96,25 +99,43 @@ def tilt(frame: Frame) -> dict[str, Any]:
     return {"pitch": PITCH, "bearing": BEARING, "position": [0, 0, middle_m]}
 
 
-def deck_layers(layers: Sequence[Layer], frame: Frame, epoch: float) -> list[pydeck.Layer]:
-    """Times count from `epoch`. Ids are stable, so that deck.gl keeps what it has set up."""
+def deck_layers(
+    layers: Sequence[Layer], frame: Frame, epoch: float, turn: int = 0
+) -> list[pydeck.Layer]:
+    """Times count from `epoch`, and longitudes from `turn`.
+
+    Ids are stable, so that deck.gl keeps what it has set up.
+    """
     return [
         pydeck.Layer(kind, rows, id=f"{kind}-{number}", **settings)
         for number, layer in enumerate(layers)
-        for kind, rows, settings in _drawings(layer, frame, epoch)
+        for kind, rows, settings in _drawings(layer, frame, epoch, turn)
         if rows
     ]
 
 
-def _drawings(layer: Layer, frame: Frame, epoch: float) -> Iterator[Drawing]:
+def labels(layers: Sequence[pydeck.Layer]) -> list[Row]:
+    """at, label and radius in pixels, the largest disc first."""
+    rows = [
+        {"at": row["at"], "label": row["label"], "radius": row["radius"] * is_in_pixels}
+        for layer in layers
+        if layer.type == "ScatterplotLayer"
+        for is_in_pixels in [layer.radius_units == _PIXELS]
+        for row in layer.data
+        if "label" in row
+    ]
+    return sorted(rows, key=lambda row: -row["radius"])[:_MOST_LABELS]
+
+
+def _drawings(layer: Layer, frame: Frame, epoch: float, turn: int) -> Iterator[Drawing]:
     decimals = 5 if frame.pixel > 1e-7 and not isinstance(layer, Hexagons) else 6
-    columns = [layer.lon.round(decimals), layer.lat.round(decimals)]
+    columns = [(layer.lon - turn).round(decimals), layer.lat.round(decimals)]
     if frame.top:
         columns.append((frame.heights(layer) * world_m(layer.lat)).round(1))
     at = np.column_stack(columns)
     if isinstance(layer, Line):
         yield _paths(layer, at, frame, epoch)
-        yield _dots(layer, at, frame)
+        yield _dots(layer, at, frame, epoch)
     elif isinstance(layer, Discs):
         yield _discs(layer, at, frame)
     elif isinstance(layer, Polygons):
@@ -157,12 +178,14 @@ def _paths(line: Line, at: Floats, frame: Frame, epoch: float) -> Drawing:
         "cap_rounded": line.width_px > 2.5,
         "billboard": bool(frame.top),
         "pickable": is_timed or any(line.tips),
+        "antialiasing": True,
         "is_played": line.is_played,
+        "is_thinnable": not line.is_guide,
     }
     return "PathLayer", rows, settings
 
 
-def _dots(line: Line, at: Floats, frame: Frame) -> Drawing:
+def _dots(line: Line, at: Floats, frame: Frame, epoch: float) -> Drawing:
     """Of the dots that share half a pixel, one is enough."""
     dotted = np.flatnonzero(line.is_dotted)
     space = np.column_stack([line.world, frame.heights(line)])[dotted]
@@ -173,12 +196,18 @@ def _dots(line: Line, at: Floats, frame: Frame) -> Drawing:
     if len(colors) > 1:
         for row, shade in zip(rows, line.shade[dotted].tolist(), strict=True):
             row["color"] = colors[shade]
+    for index in np.flatnonzero(line.is_lone[dotted]):  # the others are pointed at on their path
+        rows[index]["tip"] = line.tips[line.shade[dotted[index]] % len(line.tips)][:_LONGEST_TIP]
+        if line.seconds is not None:
+            rows[index]["times"] = [round(line.seconds[dotted[index]] - epoch)]
     settings = {
         "get_position": "at",
         "get_fill_color": "color" if len(colors) > 1 else colors[0],
         "get_radius": line.dot_radius_px,
         "radius_units": _PIXELS,
         "billboard": bool(frame.top),
+        "pickable": bool(line.is_lone.any()),
+        "is_thinnable": True,
     }
     return "ScatterplotLayer", rows, settings
 
@@ -209,6 +238,7 @@ def _discs(discs: Discs, at: Floats, frame: Frame) -> Drawing:
         "line_width_units": _PIXELS,
         "billboard": bool(frame.top) and discs.seconds is not None,
         "pickable": "tip" in marks or "id" in marks,
+        "is_thinnable": not discs.in_metres,
     }
     return "ScatterplotLayer", rows, settings
 
@@ -271,6 +301,7 @@ def _hexagons(cells: Hexagons, at: Floats) -> Drawing:
         "coverage": 0.92,
         "extruded": False,
         "pickable": True,
+        "is_thinnable": True,
         "zooms": (-np.log2(WORLD_PX * np.clip(cells.pixels[::-1], 1e-15, 1))).tolist(),
     }
     return "ColumnLayer", rows, settings

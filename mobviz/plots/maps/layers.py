@@ -67,8 +67,12 @@ class Line(_Positions):
     is_played: bool
 
     @property
+    def is_lone(self) -> Bools:
+        return self.lifted & np.append(self.lifted[1:], True)
+
+    @property
     def is_dotted(self) -> Bools:
-        return self.lifted & np.append(self.lifted[1:], True) | (self.dot_px > 0)
+        return self.is_lone | (self.dot_px > 0)
 
     @property
     def dot_radius_px(self) -> float:

@@ -1,121 +1,105 @@
-"""Layers as the renderer takes them: packed, and thinned until they are light enough."""
+"""What the dashboard's script needs to show a map: its Deck, its legend and its clock."""
 
 import hashlib
-import json
-from base64 import b64encode
 from collections.abc import Sequence
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
-import pandas as pd
-from numpy.typing import ArrayLike
+import pydeck
+from pydeck.bindings.json_tools import serialize
 
 from mobviz.core.clock import wall_seconds
 from mobviz.core.tables import Floats
-from mobviz.plots.maps.layers import Density, Discs, Layer, Line
+from mobviz.plots.maps.deck import MOST_POSITIONS, deck_layers, labels, tilt
+from mobviz.plots.maps.layers import Layer, Line, from_world, thinned, thinning_remark, to_world
+from mobviz.plots.maps.legend import legend_html, with_remarks
+from mobviz.plots.maps.view import Map
 
-MOST_BYTES = 1_900_000  # the script and the legend bring a map to 2 MB
+MOST_BYTES = 1_800_000  # with the rest of the scene, a map stays under 2 MB
 
-_MOST_POSITIONS = 60_000
-_LONGEST_TIP = 300
-_INT32 = np.iinfo(np.int32)
+_STILL_PX = 6
+_STEPS_PER_SECOND = 6  # of a typical move, at the opening speed
+_SHORTEST_PLAY_S = 20
+_scenes: WeakKeyDictionary[Map, tuple[tuple[int, int], dict[str, Any]]] = WeakKeyDictionary()
 
 
-def describe_layers(
-    layers: Sequence[Layer], origin: Floats, pixel: float, zone: str
-) -> dict[str, Any]:
-    """Positions are offsets from `origin`; `pixel` is the width of one in the opening view."""
-    sizes = np.array([len(layer) for layer in layers], dtype=int)
-    budget = _MOST_POSITIONS
+def scene(view: Map) -> dict[str, Any]:
+    """JSON values, worked out once for a map unless it gains a layer or a legend entry."""
+    size = len(view.layers), len(view.key)
+    if view not in _scenes or _scenes[view][0] != size:
+        _scenes[view] = size, _describe(view)
+    return _scenes[view][1]
+
+
+def _describe(view: Map) -> dict[str, Any]:
+    frame, budget = view.frame, MOST_POSITIONS
+    epoch = round(view.period[0]) if view.period else 0
+    # A map across the antimeridian is drawn on the far side of the globe, and so are its tiles.
+    is_across = any(np.abs(each.lon).max() > 180 for each in view.layers)
+    turn = 180 * int(np.sign(frame.corners[:, 0].mean() - 0.5)) * is_across
     while True:
-        most = _fair_share(sizes, budget)
-        drawn = [layer.thinned(most, pixel) if len(layer) > most else layer for layer in layers]
-        clock = _clock(drawn, zone)
-        packed = [_pack(layer, origin, clock["epoch"]) for layer in drawn]
-        text = json.dumps([packed, clock])
-        if len(text) <= MOST_BYTES or most == 2:
+        drawn = thinned(view.layers, budget, frame.pixel)
+        deck = pydeck.Deck(deck_layers(drawn, frame, epoch, turn), map_provider=None)
+        text = serialize(deck, compact=True)
+        if len(text) <= MOST_BYTES or budget < 100:
             break
-        budget = int(0.9 * sum(map(len, drawn)) * MOST_BYTES / len(text))
-    digest = hashlib.blake2b(text.encode(), digest_size=8).hexdigest()
-    return {"layers": packed, "clock": clock, "digest": digest, "thinned": _remark(layers, drawn)}
+        budget = int(0.95 * min(budget, sum(map(len, drawn))) * MOST_BYTES / len(text))
+    key = with_remarks(view.key, frame.remark, thinning_remark(view.layers, drawn))
+    reach = [
+        to_world(np.array([at.lat.min(), at.lat.max()]), np.array([at.lon.min(), at.lon.max()]))
+        for at in view.layers
+    ]
+    played = [each for each in drawn if isinstance(each, Line) and each.is_played]
+    return {
+        "deck": text,
+        "digest": hashlib.blake2b(f"{epoch}{turn}{text}".encode(), digest_size=8).hexdigest(),
+        "height": view.height_px,
+        "bulk": _bounds(frame.corners, turn),
+        "everything": _bounds(np.vstack([frame.corners, *reach]), turn),
+        "turn": turn,
+        "labels": labels(deck.layers),
+        "tilt": tilt(frame),
+        "legend": legend_html(key),
+        "clock": {"epoch": epoch, "offsets": _offsets(drawn, epoch, view.zone)},
+        "playback": _playback(played, epoch, frame.pixel),
+    }
 
 
-def _fair_share(sizes: np.ndarray, budget: int) -> int:
-    """The largest cap on a layer that keeps the budget, so that small layers stay whole."""
-    ascending = np.sort(sizes)
-    left = budget - (np.cumsum(ascending) - ascending)
-    caps = left // np.arange(len(sizes), 0, -1)
-    return max(int(next(iter(caps[caps < ascending]), budget)), 2)
+def _bounds(world: Floats, turn: int) -> list[list[float]]:
+    lat, lon = from_world(world - [turn / 360, 0])
+    return np.array([[lon.min(), lat.min()], [lon.max(), lat.max()]]).tolist()
 
 
-def _remark(layers: Sequence[Layer], drawn: Sequence[Layer]) -> str:
-    held, shown = (
-        sum(len(layer) for layer in each if not isinstance(layer, Density))
-        for each in (layers, drawn)
-    )
-    if shown == held:
-        return ""
-    return f"Thinned: {shown:,} of {held:,} positions are drawn."
-
-
-def _clock(layers: Sequence[Layer], zone: str) -> dict[str, Any]:
-    """The instant that times count from, and [since, seconds ahead of UTC] for the local clock."""
-    timed = [each.seconds for each in layers if isinstance(each, Line) and each.seconds is not None]
+def _offsets(layers: Sequence[Layer], epoch: float, zone: str) -> list[list[float]]:
+    """[since, seconds ahead of UTC] for the local clock."""
+    timed = [each.seconds for each in layers if each.seconds is not None]
     if not timed:
-        return {"epoch": 0, "offsets": []}
+        return []
     seconds = np.unique(np.concatenate(timed).round())
-    epoch = seconds[len(seconds) // 2]
     offset = wall_seconds(seconds, zone) - seconds
     changes = np.diff(offset, prepend=np.inf) != 0
-    return {"epoch": epoch, "offsets": np.column_stack([seconds - epoch, offset])[changes].tolist()}
+    return np.column_stack([seconds - epoch, offset])[changes].tolist()
 
 
-def _pack(layer: Layer, origin: Floats, epoch: float) -> dict[str, Any]:
-    xy = _base64(layer.world - origin, "<f4")
-    if isinstance(layer, Line):
-        return {"kind": "line", "xy": xy, **_pack_line(layer, epoch)}
-    if isinstance(layer, Discs):
-        return {"kind": "discs", "xy": xy, **_pack_discs(layer)}
-    weights = _base64(layer.weights, "<f4")
-    return {"kind": "density", "xy": xy, "weights": weights, "colors": list(layer.colors)}
-
-
-def _pack_line(line: Line, epoch: float) -> dict[str, Any]:
-    shade, used = pd.factorize(line.shade)
-    tips = line.tips if len(line.tips) == 1 else [line.tips[each] for each in used]
-    packed = {
-        "shade": _base64(shade, "<u2"),
-        "lifted": _base64(line.lifted, "u1"),
-        "colors": [line.colors[each] for each in used],
-        "width": line.width_px,
-        "dot": line.dot_px,
-        "opacity": line.opacity,
-        "names": [tip[:_LONGEST_TIP] for tip in tips],
-    }
-    if line.seconds is not None:
-        since_epoch = np.clip(line.seconds.round() - epoch, _INT32.min, _INT32.max)
-        packed["times"] = _base64(since_epoch, "<i4")
-    return packed
-
-
-def _pack_discs(discs: Discs) -> dict[str, Any]:
-    marks = discs.marks
-    shade, colors = pd.factorize(marks["color"])
-    texts = {
-        f"{name}s": marks[name].astype(str).fillna("").str[:longest].tolist()
-        for name, longest in (("tip", _LONGEST_TIP), ("label", _LONGEST_TIP), ("id", None))
-        if name in marks
-    }
-    return {
-        "shade": _base64(shade, "<u2"),
-        "colors": list(colors),
-        "radii": _base64(marks["radius"], "<f4"),
-        "inMetres": discs.in_metres,
-        "opacity": discs.opacity,
-        "outline": discs.outline,
-        **texts,
-    }
-
-
-def _base64(values: ArrayLike, dtype: str) -> str:
-    return b64encode(np.asarray(values).astype(dtype).tobytes()).decode()
+def _playback(lines: Sequence[Line], epoch: float, pixel: float) -> dict[str, Any] | None:
+    """The period, a fitting speed, and the stops: [since, until] in which nobody moves."""
+    times, moves = [], []
+    for line in lines:
+        assert line.seconds is not None
+        times.append(seconds := np.rint(line.seconds - epoch))
+        ends = 1 + np.flatnonzero(np.hypot(*np.diff(line.world, axis=0).T) > _STILL_PX * pixel)
+        moves.append([seconds[ends - ~line.lifted[ends]], seconds[ends]])
+    if not any(map(np.ptp, times)):
+        return None
+    first, last = min(map(np.min, times)), max(map(np.max, times))
+    start, end = np.hstack(moves)
+    speed, order = (last - first) / _SHORTEST_PLAY_S, np.argsort(start)
+    if (end > start).any():
+        speed = min(speed, _STEPS_PER_SECOND * np.median((end - start)[end > start]))
+    since, until = (
+        np.append(first, np.maximum.accumulate(end[order])),
+        np.append(start[order], last),
+    )
+    stops = np.column_stack([since, until])[(until > since) & (len(start) > 0)]
+    return {"first": first, "last": last, "speed": speed, "stops": stops.astype(int).tolist()}

@@ -186,6 +186,8 @@ def _discs(discs: Discs, paper: _Paper) -> Iterator[Trace]:
     if "tip" in marks:
         tips = [tip.replace("\n", "<br>") for tip in theme.labels(marks["tip"][shown])]
         trace |= {"hovertext": tips, "hoverinfo": "text"}
+    if "id" in marks:
+        trace["customdata"] = marks["id"][shown].tolist()
     yield trace
 
 

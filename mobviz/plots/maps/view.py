@@ -9,11 +9,10 @@ from numpy.typing import ArrayLike
 
 from mobviz.core.geodesy import centre, longitude_near
 from mobviz.core.tables import Bools, Floats, Ints
-from mobviz.plots.maps import binning, geojson, renderer
+from mobviz.plots.maps import binning, geojson
 from mobviz.plots.maps.frame import Frame
 from mobviz.plots.maps.layers import Density, Discs, Layer, Line, Polygons, from_world, to_world
-from mobviz.plots.maps.legend import Entry, with_remarks
-from mobviz.plots.maps.scene import describe_layers
+from mobviz.plots.maps.legend import Entry
 
 _MOST_FRAMED = 50_000
 _ROUTE_INTERVAL_S = 240
@@ -252,26 +251,6 @@ class Map:
         """The first and last time on the map."""
         timed = [each.seconds for each in self.layers if each.seconds is not None]
         return (min(map(np.min, timed)), max(map(np.max, timed))) if timed else None
-
-    def scene(self) -> dict[str, Any]:
-        """What the renderer draws, as JSON values."""
-        corners = self.frame.corners
-        drawn = [each for each in self.layers if isinstance(each, Line | Discs | Density)]
-        return {
-            "origin": corners.mean(axis=0).tolist(),
-            "extent": np.ptp(corners, axis=0).tolist(),
-            "height": self.height_px,
-            "legend": [
-                vars(each) | {"color": "".join(each.colors[:1])}
-                for each in with_remarks(self.key, self.frame.remark)
-            ],
-            "playback": self._playback,
-            **describe_layers(drawn, corners.mean(axis=0), self.frame.pixel, self.zone),
-        }
-
-    def to_html(self) -> str:
-        """A fragment that draws the map by itself, without tiles or any other request."""
-        return renderer.fragment(self.scene())
 
     def to_geojson(self) -> bytes:
         """Every layer, unthinned."""

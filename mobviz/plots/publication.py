@@ -1,0 +1,114 @@
+"""Figures laid out for print, at the width of a journal's column or page."""
+
+import textwrap
+from collections.abc import Collection, Mapping
+from typing import Any, Literal
+
+import plotly.graph_objects as go
+
+from mobviz.core.tables import from_seconds
+from mobviz.plots import theme
+from mobviz.plots.maps import Map, still_figure
+
+Width = Literal["column", "page"]
+
+DPI = 300
+PX_PER_INCH = 120  # so that text of 12 pixels is 7 points, as journals ask
+WIDTHS_PX = {"column": 420, "page": 864}  # 89 and 183 mm
+
+_MARGIN_PX = 8
+_LETTER = 0.56  # of the font's size
+_AXIS = {"automargin": True, "gridcolor": "#E6EAEE", "zerolinecolor": "#C9D1D9"}
+_TEMPLATE = {
+    "layout": {
+        "font": {"family": "Arial, Helvetica, sans-serif", "size": 12, "color": theme.INK},
+        "paper_bgcolor": "white",
+        "plot_bgcolor": "white",
+        "colorway": theme.PALETTE,
+        "xaxis": _AXIS | {"showgrid": False, "title": {"standoff": 8}},
+        "yaxis": _AXIS | {"title": {"standoff": 8}},
+    }
+}
+
+
+def for_print(figure: go.Figure, title: str, width: Width = "page", source: str = "") -> go.Figure:
+    """A copy on white under its title, with `source` in a second line. Both are plain text."""
+    width_px, parts = WIDTHS_PX[width], figure.to_dict()
+    # What WebGL draws would be a bitmap inside an SVG.
+    traces = [each | {"type": each["type"].removesuffix("gl")} for each in parts["data"]]
+    printed = go.Figure(traces, parts["layout"] | {"template": _TEMPLATE}, skip_invalid=True)
+    heading = [f"<b>{line}</b>" for line in _wrapped(title, width_px, 14)]
+    heading += [
+        f'<span style="font-size:11px">{line}</span>' for line in _wrapped(source, width_px, 11)
+    ]
+    above = _MARGIN_PX + 18 * len(heading) + max(22 * _legend_rows(printed, width_px), 28) - 28
+    for axis in printed.select_xaxes(
+        lambda each: each.title.text and "<br>" not in each.title.text
+    ):
+        axis.title.text = "<br>".join(textwrap.wrap(axis.title.text, (width_px - 60) // 7))
+    return printed.update_layout(
+        width=width_px,
+        height=(figure.layout.height or 320) + above,
+        margin_t=(figure.layout.margin.t or 0) + above,
+        title={
+            "text": "<br>".join(heading),
+            "font": {"size": 14},
+            "x": _MARGIN_PX / width_px,
+            "xanchor": "left",
+            "y": 1,
+            "yanchor": "top",
+            "pad": {"t": _MARGIN_PX + 12 * (len(heading) > 1)},
+        },
+    )
+
+
+def map_for_print(
+    view: Map,
+    title: str,
+    width: Width = "page",
+    source: str = "",
+    camera: Mapping[str, Any] | None = None,
+) -> go.Figure:
+    """As `for_print`. A map that has times says which days it shows."""
+    if view.period:
+        days = " to ".join(dict.fromkeys(from_seconds(view.period, view.zone).strftime("%d %b %Y")))
+        source = f"{source} Shown: {days}.".strip()
+    return for_print(still_figure(view, WIDTHS_PX[width], camera), title, width, source)
+
+
+def as_shown(
+    figure: go.Figure,
+    axes: Mapping[str, Mapping[str, Any]],
+    hidden: Collection[int],
+    eye: Mapping[str, Any] | None = None,
+) -> go.Figure:
+    """A copy as the browser shows it, zoomed and without the `hidden` traces.
+
+    `axes` has each axis's range, autorange and type. One whose ticks omit the year gains it.
+    """
+    shown = go.Figure(figure)
+    for index in hidden:
+        shown.data[index].visible = False
+    for name, axis in axes.items():
+        if not axis.get("autorange") and axis.get("range"):
+            shown.update_layout({name: {"range": axis["range"], "autorange": False}})
+        if axis.get("type") == "date" and name in shown.layout:
+            own = shown.layout[name]
+            is_yearless = own.ticktext or "%Y" not in (own.tickformat or "%Y")
+            years = "–".join(dict.fromkeys(str(end)[:4] for end in axis["range"]))
+            if is_yearless and own.showticklabels is not False:
+                own.title.text = f"{own.title.text}, {years}" if own.title.text else years
+    return shown.update_layout(scene_camera=eye) if eye else shown
+
+
+def _wrapped(text: str, width_px: int, size_px: int) -> list[str]:
+    return theme.labels(textwrap.wrap(text, int((width_px - 2 * _MARGIN_PX) / (_LETTER * size_px))))
+
+
+def _legend_rows(figure: go.Figure, width_px: int) -> int:
+    """A legend that needs more than a row is set in columns as wide as its longest entry."""
+    named = [each for each in figure.data if each.name and "showlegend" in each]
+    widths = [50 + 12 * _LETTER * len(each.name) for each in named if each.showlegend is not False]
+    if figure.layout.showlegend is False or sum(widths) <= width_px - 60:
+        return 1
+    return -(-len(widths) // max(int((width_px - 60) // max(widths)), 1))

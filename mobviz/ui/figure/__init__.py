@@ -1,0 +1,153 @@
+"""Charts and maps on a page, with the controls that save them."""
+
+import hashlib
+from collections.abc import Callable, Mapping
+from functools import partial
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import plotly
+import plotly.graph_objects as go
+import pydeck
+import streamlit as st
+from streamlit.components.v1 import declare_component
+
+from mobviz.plots import publication
+from mobviz.plots.files import file_name
+from mobviz.plots.maps import Map, still_figure
+from mobviz.plots.maps.scene import scene
+from mobviz.plots.maps.tiles import tile_source
+
+_LACKS_WEBGL = "lacks_webgl"
+_TOOLBAR = {
+    "displaylogo": False,
+    "modeBarButtonsToRemove": ["select2d", "lasso2d", "autoScale2d", "toImage"],
+}
+
+
+def assets(*names: str) -> str:
+    return "\n".join(Path(__file__).with_name(name).read_text("utf-8") for name in names)
+
+
+_map = st.components.v2.component(
+    "map", html=assets("map.html"), css=assets("map.css"), js=assets("playback.js", "map.js")
+)
+_menu = st.components.v2.component(
+    "save", html=assets("save.html"), css=assets("save.css"), js=assets("save.js")
+)
+
+
+def chart(figure: go.Figure, title: str, name: str, *, source: str = "", **options: Any) -> Any:
+    """`title` heads the saved figure and names its file, and `source` stands under it.
+
+    `name` is unique on the page. Options are `st.plotly_chart`'s, such as `key` and `on_select`.
+    """
+    key = _key(name)
+    with st.container(key=f"figure-{key}", gap=None):
+        event = st.plotly_chart(figure, config=_TOOLBAR, **({"key": f"chart-{key}"} | options))
+        with st.container(horizontal=True, horizontal_alignment="right"):
+            _save_menu(partial(_printed_chart, figure, title, source), title, key)
+    return event
+
+
+def map_view(
+    view: Map,
+    title: str,
+    name: str,
+    tiles: bool = True,
+    on_click: Callable[[str], None] | None = None,
+    *,
+    source: str = "",
+) -> None:
+    """`title`, `name` and `source` are as for a chart. `on_click` is told a disc's id."""
+    key = _key(name)
+    with st.container(key=f"figure-{key}", gap=None):
+        if st.session_state.get(_LACKS_WEBGL):
+            _still_map(view, f"still-{key}", on_click)
+        else:
+            _live_map(view, f"map-{key}", tiles, on_click)
+        with st.container(horizontal=True, horizontal_alignment="right"):
+            st.download_button(
+                "GeoJSON",
+                view.to_geojson,
+                file_name(title, "geojson"),
+                "application/geo+json",
+                key=f"geojson-{key}",
+                icon=":material/download:",
+                type="tertiary",
+                on_click="ignore",
+            )
+            _save_menu(partial(_printed_map, view, title, source), title, key)
+
+
+def _live_map(view: Map, key: str, tiles: bool, on_click: Callable[[str], None] | None) -> None:
+    def report_click() -> None:
+        if on_click and (clicked := st.session_state[key].get("clicked")) is not None:
+            on_click(str(clicked))
+
+    data = {
+        "scene": scene(view),
+        "tiles": tile_source() if tiles else None,
+        "isClickable": on_click is not None,
+        "bundle": _served(pydeck, "nbextension/static/index.js"),
+    }
+    _map(
+        key=key,
+        data=data,
+        on_clicked_change=report_click,
+        on_lacks_webgl_change=lambda: st.session_state.update({_LACKS_WEBGL: True}),
+    )
+
+
+def _still_map(view: Map, key: str, on_click: Callable[[str], None] | None) -> None:
+    def report_click() -> None:
+        points = st.session_state[key]["selection"]["points"]
+        if on_click and points and "customdata" in points[0]:
+            on_click(str(points[0]["customdata"]))
+
+    st.plotly_chart(
+        still_figure(view),
+        key=key,
+        config=_TOOLBAR,
+        on_select=report_click if on_click else "ignore",
+        selection_mode="points",
+    )
+
+
+@st.fragment
+def _save_menu(printed: Callable[[Mapping[str, Any]], go.Figure], title: str, key: str) -> None:
+    """Nothing is laid out for print until the browser asks, and then only this runs again."""
+    key, data = f"save-{key}", None
+    if asked := st.session_state.get(key, {}).get("asked"):
+        data = {
+            "figure": printed(asked).to_json(),
+            "name": file_name(title, "png" if asked["extension"] == "png" else "svg"),
+            "scale": publication.DPI / publication.PX_PER_INCH,
+            "millimetres": 25.4 / publication.PX_PER_INCH,
+            "bundle": _served(plotly, "package_data/plotly.min.js"),
+        }
+    _menu(key=key, data=data, width="content", on_asked_change=lambda: None)
+
+
+def _printed_chart(
+    figure: go.Figure, title: str, source: str, asked: Mapping[str, Any]
+) -> go.Figure:
+    shown = publication.as_shown(figure, asked["axes"], asked["hidden"], asked.get("eye"))
+    return publication.for_print(shown, title, asked["width"], source)
+
+
+def _printed_map(view: Map, title: str, source: str, asked: Mapping[str, Any]) -> go.Figure:
+    return publication.map_for_print(view, title, asked["width"], source, asked.get("camera"))
+
+
+def _served(package: ModuleType, path: str) -> str:
+    """The address of a script that a package ships, so that no page needs a CDN."""
+    script = Path(package.__path__[0], path)
+    folder = declare_component(f"{package.__name__}-{package.__version__}", script.parent)
+    return f"component/{folder.name}/{script.name}"
+
+
+def _key(name: str) -> str:
+    """A name may be in any script, and a component's key may not."""
+    return hashlib.blake2b(name.encode(), digest_size=6).hexdigest()
