@@ -31,6 +31,7 @@ _PUBLIC = {
     "mixing_matrix": "mobviz.encounters.network",
     "open_results": "mobviz.batch.results",
     "portray": "mobviz.individual",
+    "plot_map": "mobviz.plots.notebook",
     "rank_pairs": "mobviz.pairs",
     "run_batch": "mobviz.batch.run",
     "study_dynamics": "mobviz.dynamics",

@@ -95,10 +95,15 @@ def as_shown(
         if axis.get("type") == "date" and name in shown.layout:
             own = shown.layout[name]
             is_yearless = own.ticktext or "%Y" not in (own.tickformat or "%Y")
-            years = "–".join(dict.fromkeys(str(end)[:4] for end in axis["range"]))
+            years = "–".join(sorted(set(map(_year, axis["range"]))))
             if is_yearless and own.showticklabels is not False:
                 own.title.text = f"{own.title.text}, {years}" if own.title.text else years
     return shown.update_layout(scene_camera=eye) if eye else shown
+
+
+def _year(end: str | float) -> str:
+    """plotly keeps the end of a date axis as it was given: as text, or in milliseconds."""
+    return end[:4] if isinstance(end, str) else f"{from_seconds([end / 1_000], 'UTC')[0]:%Y}"
 
 
 def _wrapped(text: str, width_px: int, size_px: int) -> list[str]:
@@ -108,7 +113,8 @@ def _wrapped(text: str, width_px: int, size_px: int) -> list[str]:
 def _legend_rows(figure: go.Figure, width_px: int) -> int:
     """A legend that needs more than a row is set in columns as wide as its longest entry."""
     named = [each for each in figure.data if each.name and "showlegend" in each]
-    widths = [50 + 12 * _LETTER * len(each.name) for each in named if each.showlegend is not False]
-    if figure.layout.showlegend is False or sum(widths) <= width_px - 60:
+    widths = [45 + 11 * _LETTER * len(each.name) for each in named if each.showlegend is not False]
+    is_above = figure.layout.showlegend is not False and figure.layout.legend.y == 1
+    if not is_above or sum(widths) <= width_px - 30:
         return 1
     return -(-len(widths) // max(int((width_px - 60) // max(widths)), 1))

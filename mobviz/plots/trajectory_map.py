@@ -3,7 +3,6 @@
 from collections.abc import Collection, Sequence
 
 import numpy as np
-from plotly.colors import sample_colorscale, unlabel_rgb
 
 from mobviz.core import phrases
 from mobviz.core.clock import DAY_S, HOUR_S
@@ -17,10 +16,7 @@ PERSON, TIME, SPEED = "Person", "Time", "Speed"
 PATHS, PLACES, DENSITY = "Paths", "Places", "Density"
 HEIGHT_PX = 440
 
-# Each runs from dark to light, and leaves out the ends that vanish on a dark or a light page.
-_TIME_COLORS = ("#6A4FC9", "#2A8FD4", "#1FB59B", "#B5C42F")
 _SPEED_COLORS = ("#4A5BD0", "#A63AA5", "#E4555F", "#F5A623")
-_DENSITY_COLORS = ("#F2C94C", "#F2A93B", "#EE7733", "#D6334F", "#8E2A9B")
 _SHADES = 32
 _NAMED_PLACES = 5
 _FEW_POSITIONS = 1_500
@@ -85,8 +81,8 @@ def _journeys(movement: Movement) -> Floats:
 def _draw_density(view: Map, movements: Sequence[Movement]) -> None:
     rows = [(each.trace.lat, each.trace.lon, each.dwell_s / HOUR_S) for each in movements]
     lat, lon, hours = np.hstack(rows)
-    view.density(lat, lon, hours, colors=_DENSITY_COLORS, name="hours")
-    view.ramp("Time spent", _DENSITY_COLORS, "little", "most in view (log scale)")
+    view.density(lat, lon, hours, colors=theme.DENSITY_COLORS, name="hours")
+    view.ramp("Time spent", theme.DENSITY_COLORS, "little", "most in view (log scale)")
 
 
 def _draw_paths(view: Map, moving: Sequence[tuple[Movement, str]], color_by: str) -> None:
@@ -96,7 +92,7 @@ def _draw_paths(view: Map, moving: Sequence[tuple[Movement, str]], color_by: str
         styles = [([color], np.zeros(len(each.trace), dtype=int)) for each, color in moving]
     else:
         ramp, levels = (_by_time if color_by == TIME else _by_speed)(view, movements)
-        shades = _shades(ramp)
+        shades = theme.shades(ramp, _SHADES)
         styles = [(shades, np.rint(np.clip(each, 0, 1) * (_SHADES - 1))) for each in levels]
     steps = sum(int((each.travelled_m > _NOISE_M).sum()) for each in movements)
     for movement, (palette, shade) in reversed(list(zip(movements, styles, strict=True))):
@@ -123,10 +119,10 @@ def _draw_paths(view: Map, moving: Sequence[tuple[Movement, str]], color_by: str
 def _by_time(view: Map, movements: Sequence[Movement]) -> tuple[Sequence[str], list[Floats]]:
     seconds = [each.trace.seconds for each in movements]
     first, last = min(each[0] for each in seconds), max(each[-1] for each in seconds)
-    pattern = "%d %b %Y" if last - first > 3 * DAY_S else "%d %b %H:%M"
+    pattern = "%d %b %Y" if last - first > 3 * DAY_S else "%d %b %Y %H:%M"
     ends = from_seconds([first, last], movements[0].trace.zone).strftime(pattern)
-    view.ramp("Time", _TIME_COLORS, *ends)
-    return _TIME_COLORS, [(each - first) / max(last - first, 1) for each in seconds]
+    view.ramp("Time", theme.ORDERED_COLORS, *ends)
+    return theme.ORDERED_COLORS, [(each - first) / max(last - first, 1) for each in seconds]
 
 
 def _by_speed(view: Map, movements: Sequence[Movement]) -> tuple[Sequence[str], list[Floats]]:
@@ -141,11 +137,6 @@ def _by_speed(view: Map, movements: Sequence[Movement]) -> tuple[Sequence[str], 
     top = float(f"{np.quantile(under_way, 0.97):.2g}") if len(under_way) else 1.0
     view.ramp("Speed between fixes", _SPEED_COLORS, "0", f"{top:g} km/h or more")
     return _SPEED_COLORS, [each / top for each in speeds]
-
-
-def _shades(ramp: Sequence[str]) -> list[str]:
-    samples = sample_colorscale(list(ramp), _SHADES)
-    return [f"#{bytes(map(int, unlabel_rgb(each))).hex()}" for each in samples]
 
 
 def _draw_places(view: Map, portrait: Portrait, named: dict[str, str], chosen: str | None) -> None:

@@ -63,6 +63,7 @@ def to_deck(view: Map) -> pydeck.Deck:
     layers = deck_layers(opening, frame, epoch=0)
     rows = [row for layer in layers for row in layer.data]
     for row in rows:
+        row.setdefault("tip", "")
         for name in row.keys() & {"tip", "label", "id"}:
             row[name] = _ACTIVE.sub("\\g<0>\u2060", row[name])
     names = pydeck.Layer(
@@ -180,7 +181,7 @@ def _paths(line: Line, at: Floats, frame: Frame, epoch: float) -> Drawing:
         "pickable": is_timed or any(line.tips),
         "antialiasing": True,
         "is_played": line.is_played,
-        "is_thinnable": not line.is_guide,
+        "is_thinnable": True,
     }
     return "PathLayer", rows, settings
 
@@ -272,7 +273,7 @@ def _heat(density: Density, at: Floats) -> Drawing:
         "get_position": "at",
         "get_weight": "weight",
         "color_range": colors.astype(int).tolist(),
-        "radius_pixels": 12,
+        "radius_pixels": 16,
         "threshold": 10**-density.decades,
         "weights_texture_size": 512,
         "debounce_timeout": 200,

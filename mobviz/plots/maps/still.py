@@ -89,6 +89,9 @@ def still_figure(
         **_axes(paper),
     )
     figure.update_xaxes(title={"text": "<br>".join(theme.labels(lines)), "font_size": 11})
+    if not view.frame.top:
+        (right, top), edge = paper.size / 2 - 0.5, {"color": theme.GREY, "width": 1}
+        figure.add_shape(type="rect", x0=-right, x1=right, y0=-top, y1=top, line=edge)
     _add_scale_bar(figure, paper)
     return figure
 
@@ -194,7 +197,7 @@ def _discs(discs: Discs, paper: _Paper) -> Iterator[Trace]:
 def _heat(density: Density, paper: _Paper) -> Iterator[Trace]:
     x, y = (np.arange(-side / 2, side / 2 + _HEAT_CELL_PX, _HEAT_CELL_PX) for side in paper.size)
     east, north = paper.of(density).T
-    cells = gaussian_filter(np.histogram2d(north, east, [y, x], weights=density.weights)[0], 1.3)
+    cells = gaussian_filter(np.histogram2d(north, east, [y, x], weights=density.weights)[0], 2)
     if cells.any():
         level = 1 + np.log10(np.maximum(cells / cells.max(), 1e-9)) / density.decades
         stops = np.linspace(0, 1, 21)
@@ -288,13 +291,13 @@ def _key(key: Sequence[Entry]) -> Iterator[Trace]:
 def _axes(paper: _Paper) -> dict[str, Any]:
     """Lines of latitude and longitude, unless the ground is seen at an angle."""
     is_flat = not paper.frame.top
-    common = {"zeroline": False, "showgrid": is_flat, "showline": is_flat, "mirror": True}
-    common |= {"gridcolor": _GRID, "linecolor": theme.GREY, "constrain": "domain", "ticks": ""}
+    common = {"zeroline": False, "showgrid": is_flat}
+    common |= {"gridcolor": _GRID, "constrain": "domain", "ticks": ""}
     x, y = (common | {"range": [-side / 2, side / 2], "tickvals": []} for side in paper.size)
     if is_flat:
         middle = paper.middle * [1, -1]
         lat, lon = from_world(middle + np.outer([-0.5, 0.5], paper.size * [1, -1]) * paper.pixel)
-        step = min(_round_below(220 * 360 * paper.pixel), 30)
+        step = min(_round_below(180 * 360 * paper.pixel), 30)
         north, east = (
             step * np.arange(np.ceil(low / step), high / step)
             for low, high in (np.clip(lat, -85, 85), lon)

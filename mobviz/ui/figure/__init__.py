@@ -46,8 +46,7 @@ def chart(figure: go.Figure, title: str, name: str, *, source: str = "", **optio
     key = _key(name)
     with st.container(key=f"figure-{key}", gap=None):
         event = st.plotly_chart(figure, config=_TOOLBAR, **({"key": f"chart-{key}"} | options))
-        with st.container(horizontal=True, horizontal_alignment="right"):
-            _save_menu(partial(_printed_chart, figure, title, source), title, key)
+        _downloads(partial(_printed_chart, figure, title, source), title, key)
     return event
 
 
@@ -67,18 +66,7 @@ def map_view(
             _still_map(view, f"still-{key}", on_click)
         else:
             _live_map(view, f"map-{key}", tiles, on_click)
-        with st.container(horizontal=True, horizontal_alignment="right"):
-            st.download_button(
-                "GeoJSON",
-                view.to_geojson,
-                file_name(title, "geojson"),
-                "application/geo+json",
-                key=f"geojson-{key}",
-                icon=":material/download:",
-                type="tertiary",
-                on_click="ignore",
-            )
-            _save_menu(partial(_printed_map, view, title, source), title, key)
+        _downloads(partial(_printed_map, view, title, source), title, key, view.to_geojson)
 
 
 def _live_map(view: Map, key: str, tiles: bool, on_click: Callable[[str], None] | None) -> None:
@@ -116,10 +104,15 @@ def _still_map(view: Map, key: str, on_click: Callable[[str], None] | None) -> N
 
 
 @st.fragment
-def _save_menu(printed: Callable[[Mapping[str, Any]], go.Figure], title: str, key: str) -> None:
+def _downloads(
+    printed: Callable[[Mapping[str, Any]], go.Figure],
+    title: str,
+    key: str,
+    geojson: Callable[[], bytes] | None = None,
+) -> None:
     """Nothing is laid out for print until the browser asks, and then only this runs again."""
-    key, data = f"save-{key}", None
-    if asked := st.session_state.get(key, {}).get("asked"):
+    data = None
+    if asked := st.session_state.get(f"save-{key}", {}).get("asked"):
         data = {
             "figure": printed(asked).to_json(),
             "name": file_name(title, "png" if asked["extension"] == "png" else "svg"),
@@ -127,7 +120,19 @@ def _save_menu(printed: Callable[[Mapping[str, Any]], go.Figure], title: str, ke
             "millimetres": 25.4 / publication.PX_PER_INCH,
             "bundle": _served(plotly, "package_data/plotly.min.js"),
         }
-    _menu(key=key, data=data, width="content", on_asked_change=lambda: None)
+    with st.container(horizontal=True, horizontal_alignment="right"):
+        if geojson:
+            st.download_button(
+                "GeoJSON",
+                geojson,
+                file_name(title, "geojson"),
+                "application/geo+json",
+                key=f"geojson-{key}",
+                icon=":material/download:",
+                type="tertiary",
+                on_click="ignore",
+            )
+        _menu(key=f"save-{key}", data=data, width="content", on_asked_change=lambda: None)
 
 
 def _printed_chart(
