@@ -156,4 +156,6 @@ class Dashboard:
 
     @property
     def maps(self):
+        """Maps are drawn after the rest of the page, so this waits for them."""
+        self.page.locator(".mobviz-map:not([data-drawn]):visible").first.wait_for(state="hidden")
         return self.page.locator(".mobviz-map[data-drawn]").count()

@@ -115,6 +115,7 @@ def _downloads(
     if asked := st.session_state.get(f"save-{key}", {}).get("asked"):
         data = {
             "figure": printed(asked).to_json(),
+            "at": asked["at"],  # or the same figure, asked for twice, would be no news
             "name": file_name(title, "png" if asked["extension"] == "png" else "svg"),
             "scale": publication.DPI / publication.PX_PER_INCH,
             "millimetres": 25.4 / publication.PX_PER_INCH,

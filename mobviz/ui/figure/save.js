@@ -13,7 +13,7 @@ export default function ({ parentElement, data, setTriggerValue }) {
     menu.isWaiting = true;
     const [extension, width] = value.split(" ");
     const frame = parentElement.host.closest('[class*="st-key-figure-"]');
-    setTriggerValue("asked", { extension, width, ...shown(frame) });
+    setTriggerValue("asked", { extension, width, at: Date.now(), ...shown(frame) });
   };
   if (data?.figure && menu.isWaiting) {
     menu.isWaiting = false;
