@@ -6,9 +6,12 @@ from typing import Any, Literal
 
 import plotly.graph_objects as go
 
+from mobviz.core.coverage import calendar_span
+from mobviz.core.dataset import Dataset
 from mobviz.core.tables import from_seconds
 from mobviz.plots import theme
 from mobviz.plots.maps import Map, still_figure
+from mobviz.plots.maps.legend import clock_texts
 
 Width = Literal["column", "page"]
 
@@ -29,6 +32,14 @@ _TEMPLATE = {
         "yaxis": _AXIS | {"title": {"standoff": 8}},
     }
 }
+
+
+def source_line(data: Dataset) -> str:
+    """What a figure is made from, with the year."""
+    years = (
+        "" if data.relative_time else "–".join(sorted({f"{day:%Y}" for day in calendar_span(data)}))
+    )
+    return f"Data: {', '.join(filter(None, [data.name, 'synthetic' * data.synthetic, years]))}."
 
 
 def for_print(figure: go.Figure, title: str, width: Width = "page", source: str = "") -> go.Figure:
@@ -71,7 +82,7 @@ def map_for_print(
 ) -> go.Figure:
     """As `for_print`. A map that has times says which days it shows."""
     if view.period:
-        days = " to ".join(dict.fromkeys(from_seconds(view.period, view.zone).strftime("%d %b %Y")))
+        days = " to ".join(dict.fromkeys(clock_texts(view.period, view.zone, "%d %b %Y")))
         source = f"{source} Shown: {days}.".strip()
     return for_print(still_figure(view, WIDTHS_PX[width], camera), title, width, source)
 

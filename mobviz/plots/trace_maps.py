@@ -13,6 +13,7 @@ from mobviz.individual.record import Records
 from mobviz.plots import theme
 from mobviz.plots.maps import Map
 from mobviz.plots.maps.layers import from_world
+from mobviz.plots.maps.legend import clock_texts
 
 _FEW_POSITIONS = 400
 _MOST_TICKS = 6
@@ -68,14 +69,12 @@ def space_time_map(
         playback=True,
         time_as_height=period,
     )
-    _draw_axes(view, *period)
+    draw_time_axis(view, *period, several=len(moving) > 1)
     for movement, _ in moving:  # their shadows on the ground
         trace, breaks = movement.trace, np.flatnonzero(movement.is_gap) + 1
         look = {"color": theme.GREY, "width_px": 1, "opacity": 0.3}
         view.path(trace.lat, trace.lon, breaks=breaks, is_guide=True, **look)
     _draw(view, moving, meetings)
-    touch = ", and lines touch at a meeting" * (len(moving) > 1)
-    view.note(f"Height is time: a stay is upright{touch}.")
     return view
 
 
@@ -136,7 +135,7 @@ def _ring(view: Map, meetings: pd.DataFrame, first: float, last: float) -> None:
     if not is_shown.any():
         return
     shown = meetings[is_shown]
-    start, end = (shown[edge].dt.tz_convert(view.zone) for edge in ("start", "end"))
+    start, end = (clock_texts(each[is_shown], view.zone, "%d %b %H:%M") for each in (since, until))
     view.points(
         shown["lat"],
         shown["lon"],
@@ -145,16 +144,14 @@ def _ring(view: Map, meetings: pd.DataFrame, first: float, last: float) -> None:
         opacity=0,
         outline=theme.RED,
         seconds=np.clip([since, until], first, last).mean(axis=0)[is_shown],
-        tips=[
-            f"Meeting\n{a:%d %b %H:%M} to {b:%d %b %H:%M}" for a, b in zip(start, end, strict=True)
-        ],
+        tips=[f"Meeting\n{a} to {b}" for a, b in zip(start, end, strict=True)],
         properties=shown.drop(columns=["lat", "lon"]),
         name="meetings",
     )
     view.legend({"Meeting": theme.RED}, "ring")
 
 
-def _draw_axes(view: Map, first: float, last: float) -> None:
+def draw_time_axis(view: Map, first: float, last: float, *, several: bool) -> None:
     """The floor, and two walls behind the paths with a line at each labelled time."""
     (north, south), (west, east) = from_world(view.frame.corners)
     lat, lon = np.array([[south, north, north, south, south], [west, west, east, east, west]])
@@ -179,6 +176,7 @@ def _draw_axes(view: Map, first: float, last: float) -> None:
         seconds=ticks,
         is_guide=True,
     )
+    view.note(f"Height is time: a stay is upright{', and lines touch at a meeting' * several}.")
 
 
 def _time_ticks(first: float, last: float, zone: str) -> tuple[Floats, list[str]]:
@@ -190,4 +188,4 @@ def _time_ticks(first: float, last: float, zone: str) -> tuple[Floats, list[str]
     times = wall.tz_localize(zone, ambiguous="NaT", nonexistent="NaT").dropna()
     times = times if len(times) else from_seconds([first], zone)
     pattern = "%d %b %Y" if step_s >= DAY_S else "%d %b %H:%M"
-    return to_seconds(times), times.strftime(pattern).tolist()
+    return to_seconds(times), clock_texts(to_seconds(times), zone, pattern)

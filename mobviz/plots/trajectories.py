@@ -12,7 +12,7 @@ from mobviz.individual import Portrait
 from mobviz.individual.movement import Movement
 from mobviz.plots import theme
 from mobviz.plots.time_axis import time_line
-from mobviz.plots.trajectory_map import place_name
+from mobviz.plots.trajectory_map import place_names
 
 # Each column of `measure_individuals`: its title, its factor to the unit shown, and that unit.
 COMPARED = {
@@ -57,7 +57,7 @@ def diary_figure(
             base=diary["hour"][rows].to_numpy("f4"),
             orientation="h",
             width=(0.84 if days < height / 5 else 1) * _DAY_MS,
-            name="Elsewhere" if place is None else theme.label(place_name(portrait, place)),
+            name="Elsewhere" if place is None else theme.label(place_names(portrait)[place]),
             marker={"color": color, "line_width": 0, "cornerradius": 0},
             opacity=1 if chosen in (None, place) else 0.18,
             hovertext=hovers[rows],

@@ -6,13 +6,15 @@ import numpy as np
 
 from mobviz.core import phrases
 from mobviz.core.clock import DAY_S, HOUR_S
-from mobviz.core.tables import Floats, from_seconds
+from mobviz.core.tables import Floats
 from mobviz.individual import Portrait
 from mobviz.individual.movement import Movement
 from mobviz.plots import theme
 from mobviz.plots.maps import Map, traces_routes
+from mobviz.plots.maps.legend import clock_texts
+from mobviz.plots.trace_maps import draw_time_axis
 
-PERSON, TIME, SPEED = "Person", "Time", "Speed"
+PERSON, TIME, SPEED = "Individual", "Time", "Speed"
 PATHS, PLACES, DENSITY = "Paths", "Places", "Density"
 HEIGHT_PX = 440
 
@@ -31,9 +33,15 @@ def place_colors(portrait: Portrait, taken: Sequence[str]) -> dict[str, str]:
     return dict(zip(portrait.places["place"][:_NAMED_PLACES], free, strict=False))
 
 
-def place_name(portrait: Portrait, place: str) -> str:
-    roles = {portrait.measures.home.place: " (home)", portrait.measures.work.place: " (work)"}
-    return place + roles.get(place, "")
+def place_names(portrait: Portrait) -> dict[str, str]:
+    """id -> name, or else the id, marked where the place is the base at night or on weekdays."""
+    places, measures = portrait.places, portrait.measures
+    names = places.get("name", places["place"]).fillna(places["place"])
+    roles = {measures.work.place: " (weekdays)", measures.home.place: " (nights)"}
+    return {
+        place: f"{name}{roles.get(place, '')}"
+        for place, name in zip(places["place"], names, strict=True)
+    }
 
 
 def trajectory_map(
@@ -42,6 +50,7 @@ def trajectory_map(
     color_by: str = PERSON,
     layers: Collection[str] = (PATHS, PLACES),
     chosen: str | None = None,
+    time_as_height: bool = False,
 ) -> Map | None:
     """None if nothing has coordinates. `chosen` is a place to single out."""
     moving = [
@@ -53,6 +62,8 @@ def trajectory_map(
         return None
     movements = [movement for movement, _ in moving]
     lat, lon = np.hstack([_journeys(movement) for movement in movements])
+    seconds = np.concatenate([each.trace.seconds[[0, -1]] for each in movements])
+    period = seconds.min(), seconds.max()
     view = Map(
         lat,
         lon,
@@ -61,7 +72,10 @@ def trajectory_map(
         width_px=700,
         zone=portraits[0].zone,
         playback=True,
+        time_as_height=period if time_as_height else None,
     )
+    if time_as_height:
+        draw_time_axis(view, *period, several=len(moving) > 1)
     if DENSITY in layers:
         _draw_density(view, movements)
     if PATHS in layers:
@@ -120,8 +134,7 @@ def _by_time(view: Map, movements: Sequence[Movement]) -> tuple[Sequence[str], l
     seconds = [each.trace.seconds for each in movements]
     first, last = min(each[0] for each in seconds), max(each[-1] for each in seconds)
     pattern = "%d %b %Y" if last - first > 3 * DAY_S else "%d %b %Y %H:%M"
-    ends = from_seconds([first, last], movements[0].trace.zone).strftime(pattern)
-    view.ramp("Time", theme.ORDERED_COLORS, *ends)
+    view.ramp("Time", theme.ORDERED_COLORS, *clock_texts([first, last], view.zone, pattern))
     return theme.ORDERED_COLORS, [(each - first) / max(last - first, 1) for each in seconds]
 
 
@@ -146,7 +159,7 @@ def _draw_places(view: Map, portrait: Portrait, named: dict[str, str], chosen: s
     # Named places lie above the rest, and among them the small above the large, so that none hides.
     places = places.iloc[np.argsort(places["place"].isin([*named, chosen]), kind="stable")]
     is_chosen = places["place"] == chosen
-    ids = places["place"].tolist()
+    ids, names = places["place"].tolist(), place_names(portrait)
     weight = places["hours" if places["hours"].any() else "visits"]
     smallest, largest = np.clip(np.array([25, 130]) / np.sqrt(len(places)), 1, [3.5, 17])
     radius = smallest + largest * np.sqrt(weight / weight.max())
@@ -159,10 +172,10 @@ def _draw_places(view: Map, portrait: Portrait, named: dict[str, str], chosen: s
         opacity=0.85 if len(places) <= _FEW_PLACES else 0.65,
         outline="#ffffff" if len(places) <= _FEW_PLACES else None,
         tips=[
-            f"{place_name(portrait, place)}\n{phrases.count(visits, 'visit')}, {hours:,.1f} h"
+            f"{names[place]}\n{phrases.count(visits, 'visit')}, {hours:,.1f} h"
             for place, visits, hours in zip(ids, places["visits"], places["hours"], strict=True)
         ],
-        labels=[place_name(portrait, place) * (place in labelled) for place in ids],
+        labels=[names[place] * (place in labelled) for place in ids],
         ids=ids,
         properties=places.drop(columns=["lat", "lon"]).assign(user=portrait.user),
         name="places",

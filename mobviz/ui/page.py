@@ -11,8 +11,10 @@ from streamlit.delta_generator import DeltaGenerator
 from mobviz.core import phrases
 from mobviz.core.dataset import Dataset
 from mobviz.core.errors import InputError, InsufficientData
+from mobviz.plots.publication import source_line
 from mobviz.readers.samples import SAMPLES
 from mobviz.runtime import jobs, memory
+from mobviz.runtime.cache import compute
 from mobviz.runtime.locations import APP_ROOT
 from mobviz.ui import access, link, session, show, visitors
 from mobviz.ui.launch import launch_request, names_results
@@ -122,7 +124,9 @@ def show_view(panel: Callable[[], None] | None = None) -> None:
         panel()
         return
     choices, tag = session.choices(), session.workspace().tag
-    renderer = Renderer(view.Settings, choices, tag, session.opening(), panel)
+    renderer = Renderer(
+        view.Settings, choices, tag, session.opening(), panel, compute(source_line, data)
+    )
     renderer.draw(view.sections(data, choices.settings(view.Settings)))
 
 

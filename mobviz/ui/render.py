@@ -42,6 +42,7 @@ class Renderer:
     tag: str
     opening: Sequence[str] = ()  # the Python that makes the view's data
     panel: Callable[[], None] | None = None
+    source: str = ""  # stands under the title of a saved figure
     _answers: dict[str, DeltaGenerator] = field(default_factory=dict)
     _drawn: Counter[str] = field(default_factory=Counter)
     _tab: str = ""
@@ -143,7 +144,9 @@ class Renderer:
         click = section.on_click and partial(self._click, section.on_click)
         if isinstance(section.figure, Map):
             tiles = session.visitor().shows_tiles
-            figure.map_view(section.figure, section.caption, self._name("map"), tiles, click)
+            figure.map_view(
+                section.figure, section.caption, self._name("map"), tiles, click, source=self.source
+            )
             return
         name, options = self._name("chart"), {}
         if click:
@@ -153,7 +156,7 @@ class Renderer:
                     click(point)
 
             options = {"key": name, "on_select": report, "selection_mode": "points"}
-        figure.chart(section.figure, section.caption, name, **options)
+        figure.chart(section.figure, section.caption, name, source=self.source, **options)
 
     def _tabs(self, section: s.Tabs) -> None:
         titles = list(section.tabs)

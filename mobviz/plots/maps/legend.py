@@ -5,6 +5,11 @@ from dataclasses import dataclass
 from html import escape
 from typing import Literal
 
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mobviz.core.clock import DAY_S, since_start
+from mobviz.core.tables import from_seconds
 from mobviz.plots.theme import faded
 
 _SWATCHES = {
@@ -21,6 +26,18 @@ class Entry:
     text: str
     colors: tuple[str, ...] = ()
     ends: tuple[str, str] = ("", "")
+
+
+def counts_from_start(seconds: ArrayLike, zone: str) -> bool:
+    """Whether these are relative times, which are held as if they had begun with 1970 in UTC."""
+    return zone == "UTC" and bool(0 <= np.min(seconds) < 5 * 365 * DAY_S)
+
+
+def clock_texts(seconds: ArrayLike, zone: str, pattern: str) -> list[str]:
+    times = from_seconds(seconds, zone)
+    return list(
+        map(since_start, times) if counts_from_start(seconds, zone) else times.strftime(pattern)
+    )
 
 
 def with_remarks(key: Iterable[Entry], *remarks: str) -> list[Entry]:

@@ -13,7 +13,7 @@ from mobviz.core.clock import wall_seconds
 from mobviz.core.tables import Floats
 from mobviz.plots.maps.deck import MOST_POSITIONS, deck_layers, labels, tilt
 from mobviz.plots.maps.layers import Layer, Line, from_world, thinned, thinning_remark, to_world
-from mobviz.plots.maps.legend import legend_html, with_remarks
+from mobviz.plots.maps.legend import counts_from_start, legend_html, with_remarks
 from mobviz.plots.maps.view import Map
 
 MOST_BYTES = 1_800_000  # with the rest of the scene, a map stays under 2 MB
@@ -61,7 +61,11 @@ def _describe(view: Map) -> dict[str, Any]:
         "labels": labels(deck.layers),
         "tilt": tilt(frame),
         "legend": legend_html(key),
-        "clock": {"epoch": epoch, "offsets": _offsets(drawn, epoch, view.zone)},
+        "clock": {
+            "epoch": epoch,
+            "offsets": _offsets(drawn, epoch, view.zone),
+            "isRelative": counts_from_start(epoch, view.zone),
+        },
         "playback": _playback(played, epoch, frame.pixel),
     }
 

@@ -1,6 +1,7 @@
 """Charts and maps on a page, with the controls that save them."""
 
 import hashlib
+import re
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
@@ -26,15 +27,20 @@ _TOOLBAR = {
 }
 
 
-def assets(*names: str) -> str:
-    return "\n".join(Path(__file__).with_name(name).read_text("utf-8") for name in names)
+def _asset(*names: str) -> str:
+    """A component is one inline module, so scripts are joined and lose their imports."""
+    text = "\n".join(Path(__file__).with_name(name).read_text("utf-8") for name in names)
+    return re.sub(r"^import [^;]+;", "", text, flags=re.MULTILINE)
 
 
 _map = st.components.v2.component(
-    "map", html=assets("map.html"), css=assets("map.css"), js=assets("playback.js", "map.js")
+    "map",
+    html=_asset("map.html"),
+    css=_asset("map.css"),
+    js=_asset("deckgl.js", "overlays.js", "playback.js", "map.js"),
 )
 _menu = st.components.v2.component(
-    "save", html=assets("save.html"), css=assets("save.css"), js=assets("save.js")
+    "save", html=_asset("save.html"), css=_asset("save.css"), js=_asset("save.js")
 )
 
 

@@ -1,17 +1,11 @@
 // The clock that plays a map's timed paths. Trails have a canvas of their own, so that a frame
 // costs the same however much lies beneath them.
-/* global deck, mark, newDeck */
+
+import { budget, deck, newDeck, positions } from "./deckgl.js";
+import { clockText, mark } from "./overlays.js";
 
 const TRAIL_SECONDS = 2.5; // of the viewer's time
 const LONGEST_WAIT_SECONDS = 0.6;
-
-// The local clock reading at a scene's time, as "Mon 8 Apr 2024, 07:30".
-function clockText({ epoch, offsets }, time, withSeconds = false) {
-  const [, offset] = offsets.findLast(([since]) => since <= time) ?? offsets[0];
-  const reading = new Date(1000 * (epoch + time + offset)).toUTCString();
-  const [weekday, day, month, year, clock] = reading.replace(",", "").split(" ");
-  return `${weekday} ${+day} ${month} ${year}, ${withSeconds ? clock : clock.slice(0, 5)}`;
-}
 
 export class Playback {
   time = null; // null while the whole period is shown
@@ -48,15 +42,15 @@ export class Playback {
   play(isPlaying) {
     this.isPlaying = isPlaying;
     this.ui.play.title = isPlaying ? "Pause" : "Play";
-    cancelAnimationFrame(this.request);
+    globalThis.cancelAnimationFrame(this.request);
     if (!isPlaying || !this.view.scene?.playback) return;
     const { first, last } = this.view.scene.playback;
     if (this.time === null || this.time >= last) this.seek(first);
     const frame = (before) => (now) => {
-      this.request = requestAnimationFrame(frame(now));
+      this.request = globalThis.requestAnimationFrame(frame(now));
       this.advance(Math.min((now - (before ?? now)) / 1000, 0.2));
     };
-    this.request = requestAnimationFrame(frame(null));
+    this.request = globalThis.requestAnimationFrame(frame(null));
   }
 
   advance(elapsed) {
@@ -83,12 +77,11 @@ export class Playback {
     const { time, ui, view } = this;
     if (time === null) return;
     const begun = this.rows.filter(({ times }) => times[0] <= time);
-    let [trails, span] = [begun, 2 * TRAIL_SECONDS * ui.speed.value];
-    do trails = trails.filter(({ times }) => times.at(-1) > time - span / 2); while (
-      (span /= 2) > 1 && trails.reduce((sum, row) => sum + row.path.length, 0) > view.budget(true)
-    );
+    const trailsOf = (span) => begun.filter(({ times }) => times.at(-1) > time - span);
+    let span = TRAIL_SECONDS * ui.speed.value;
+    while (span > 1 && positions(trailsOf(span)) > budget(true)) span /= 2;
     const layer = new deck.TripsLayer({
-      data: trails,
+      data: trailsOf(span),
       _pathType: "open",
       positionFormat: view.scene.tilt.pitch ? "XYZ" : "XY",
       getPath: ({ path }) => path.flat(),

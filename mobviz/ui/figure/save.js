@@ -53,6 +53,6 @@ async function save({ figure, bundle, name, scale, millimetres }) {
     ? [image.slice(0, PNG_HEADER_BYTES), resolution, image.slice(PNG_HEADER_BYTES)]
     : [(await image.text()).replace(`width="${width}" height="${height}"`, size)];
   const href = URL.createObjectURL(new Blob(parts, { type: image.type }));
-  Object.assign(document.createElement("a"), { href, download: name }).click();
+  Object.assign(globalThis.document.createElement("a"), { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60000);
 }

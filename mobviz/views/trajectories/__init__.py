@@ -40,6 +40,7 @@ class Settings(Subject):
     layers: tuple[str, ...] = setting(
         (maps.PATHS, maps.PLACES), among=(maps.PATHS, maps.PLACES, maps.DENSITY)
     )
+    time_as_height: bool = False
     travel: bool = False
 
 
@@ -165,11 +166,13 @@ def _map(
     colour = c.choose(settings.colour, colourings, maps.PERSON)
     yield c.Segments("colour", "Colour paths by", colour, colourings)
     yield c.Segments("layers", "Layers", settings.layers, [maps.PATHS, maps.PLACES, maps.DENSITY])
+    upright = settings.time_as_height
+    yield c.Toggle("time_as_height", "Time as height", upright, help="Clearest for a day or two.")
 
     def toggle(place: str) -> s.Change:
         return {"place": None if place == chosen else place}
 
-    if view := maps.trajectory_map(portraits, colors, colour, settings.layers, chosen):
+    if view := maps.trajectory_map(portraits, colors, colour, settings.layers, chosen, upright):
         yield s.Figure(view, "Paths and places", of=of, headed=False, on_click=toggle)
 
 
