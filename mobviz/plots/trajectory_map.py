@@ -68,7 +68,7 @@ def trajectory_map(
         lat,
         lon,
         coverage=0.95 if len(lat) > _FEW_TO_CROP else 1.0,
-        height_px=HEIGHT_PX,
+        height_px=HEIGHT_PX + 100 * time_as_height,
         width_px=700,
         zone=portraits[0].zone,
         playback=True,

@@ -198,6 +198,10 @@ def test_without_webgl_a_phone_shows_the_still_map_and_no_toolbar_on_its_data(vi
     page, charts = visitor.page, visitor.page.get_by_test_id("stPlotlyChart")
     expect(charts).to_have_count(2, timeout=30_000)
     expect(charts.first).to_contain_text(" km")
+    toolbar, plot = (
+        charts.last.locator(part).first.bounding_box() for part in (".modebar", ".main-svg")
+    )
+    assert toolbar["y"] >= plot["y"] + plot["height"]
     ring = charts.first.locator(".point").first.bounding_box()
     page.mouse.click(ring["x"] + ring["width"] / 2, ring["y"] + ring["height"] / 2, delay=200)
     expect(page.get_by_text(f"Clicked {NAME}")).to_be_visible(timeout=30_000)

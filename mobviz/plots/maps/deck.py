@@ -80,7 +80,7 @@ def to_deck(view: Map) -> pydeck.Deck:
         background=True,
     )
     lat, lon = from_world(frame.corners.mean(axis=0))
-    zoom = -np.log2(WORLD_PX * frame.pixel) - (1 if frame.top else 0.2)
+    zoom = -np.log2(WORLD_PX * frame.pixel) - (0.9 if frame.top else 0.2)
     return pydeck.Deck(
         [*layers, names],
         initial_view_state=pydeck.ViewState(float(lon), float(lat), float(zoom), **tilt(frame)),
@@ -96,8 +96,9 @@ def tilt(frame: Frame) -> dict[str, Any]:
     """The camera's angles, and the point it turns about."""
     if not frame.top:
         return {"pitch": 0, "bearing": 0}
-    middle_m = float(0.4 * frame.top * world_m(frame.latitude))
-    return {"pitch": PITCH, "bearing": BEARING, "position": [0, 0, middle_m]}
+    middle_m = float(0.5 * frame.top * world_m(frame.latitude))
+    # From three screens away, what is upright looks upright.
+    return {"pitch": PITCH, "bearing": BEARING, "altitude": 3, "position": [0, 0, middle_m]}
 
 
 def deck_layers(

@@ -52,6 +52,17 @@ class Frame:
         return _TALLNESS * np.ptp(self.corners, axis=0).max() if self.time_as_height else 0.0
 
     @property
+    def outline(self) -> Floats:
+        """Corners that take as much of the screen from above as the frame does at its angle."""
+        if not self.top:
+            return self.corners
+        bearing, pitch = np.radians([abs(BEARING), PITCH])
+        extent = np.ptp(self.corners, axis=0)
+        across, deep = np.cos(bearing) * extent + np.sin(bearing) * extent[::-1]
+        tall = deep * np.cos(pitch) + self.top * np.sin(pitch)
+        return self.corners.mean(axis=0) + np.outer([-0.5, 0.5], [1.15 * across, tall])
+
+    @property
     def remark(self) -> str:
         far = f"{self.far_share:.0%} lies far outside the opening view."
         return far if self.far_share >= 0.05 else ""

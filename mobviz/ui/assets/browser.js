@@ -1,3 +1,5 @@
+const { document, history } = globalThis;
+
 // Streamlit adds to the history for a page, and again for each change of its address. Only the
 // first entry after a click or a key is a step that the analyst took; the others replace it.
 function addOneEntryPerAction() {

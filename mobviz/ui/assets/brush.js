@@ -1,5 +1,6 @@
 // Times are local clock readings, as seconds since that clock's 1970.
 
+const { document } = globalThis;
 const [HOUR, DAY] = [3600, 86400];
 const TICKS = [300, 900, HOUR, 3 * HOUR, 6 * HOUR, DAY, 2 * DAY, 7 * DAY, 14 * DAY, 28 * DAY];
 const A_MONDAY = 4 * DAY;

@@ -108,7 +108,7 @@ class MapView {
     const { viewport, scene: { tilt } } = this;
     const padding = Math.min(viewport.width, viewport.height) / 14;
     const { longitude, latitude, zoom } = viewport.fitBounds(bounds, { padding });
-    this.look({ longitude, latitude, zoom: zoom - (tilt.pitch ? 0.6 : 0), maxPitch: 80, ...tilt });
+    this.look({ longitude, latitude, zoom, maxPitch: 80, ...tilt });
     this.fitted = bounds;
   }
 

@@ -1,7 +1,10 @@
 // What lies over a map as text. It is only ever set as text, never parsed as HTML.
 
 export function mark(className, text, [left, top]) {
-  const made = Object.assign(globalThis.document.createElement("span"), { className, textContent: text });
+  const made = Object.assign(globalThis.document.createElement("span"), {
+    className,
+    textContent: text,
+  });
   Object.assign(made.style, { left: `${left}px`, top: `${top}px` });
   return made;
 }
@@ -19,9 +22,9 @@ export function showScale(bar, { metersPerPixel }) {
   bar.textContent = metres < 1000 ? `${metres} m` : `${(metres / 1000).toLocaleString("en")} km`;
 }
 
-// A label that would cover another on every side of its disc is left out.
+// A label goes on the first side of its disc where it is whole and covers no other.
 export function addLabels(parent, labels, viewport) {
-  const taken = [];
+  const [taken, room] = [[], parent.getBoundingClientRect()];
   const overlap = (a, b) =>
     a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
   for (const { at, label, radius } of labels) {
@@ -29,7 +32,9 @@ export function addLabels(parent, labels, viewport) {
     made.style.setProperty("--radius", `${radius}px`);
     const isClear = (side) => {
       made.dataset.side = side;
-      return !taken.some((other) => overlap(other, made.getBoundingClientRect()));
+      const own = made.getBoundingClientRect();
+      const isWhole = own.left >= room.left && own.right <= room.right;
+      return isWhole && !taken.some((other) => overlap(other, own));
     };
     if (["right", "left", "above", "below"].some(isClear)) taken.push(made.getBoundingClientRect());
     else made.remove();
