@@ -8,7 +8,7 @@ from mobviz.dynamics.dimension import FEW_FALSE, FEWEST_TESTED
 from mobviz.dynamics.surrogates import SIGMA_LINE
 from mobviz.plots import theme
 from mobviz.plots.dynamics import lag_unit
-from mobviz.plots.population_people import add_median, lines_of_people
+from mobviz.plots.population_people import Groups, add_median, lines_of_people
 
 _DIMENSIONS = "Dimensions"
 _BIN_WIDTHS = (0.1, 0.25, 0.5, 1, 2, 5, 10, 15, 30, 60)
@@ -38,25 +38,25 @@ def delays_figure(dynamics: pd.DataFrame) -> go.Figure:
     return theme.styled(figure, x=f"Delay ({unit})", y="Individuals")
 
 
-def neighbors_figure(curves: pd.DataFrame) -> go.Figure:
+def neighbors_figure(curves: pd.DataFrame, groups: Groups | None = None) -> go.Figure:
     trusted = curves[curves["tested"] >= FEWEST_TESTED]
-    figure = _by_dimension(trusted, "false_fraction", "%{y:.1%} false")
+    figure = _by_dimension(trusted, "false_fraction", "%{y:.1%} false", groups)
     theme.guide(figure, "y", FEW_FALSE, "5%")
     figure.update_yaxes(tickformat=".0%", range=[0, 1.03])
     return theme.styled(figure, x=_DIMENSIONS, y="False neighbours")
 
 
-def significance_figure(curves: pd.DataFrame) -> go.Figure:
+def significance_figure(curves: pd.DataFrame, groups: Groups | None = None) -> go.Figure:
     tested = curves.dropna(subset="sigma")
-    figure = _by_dimension(tested, "sigma", "Σ = %{y:.1f}")
+    figure = _by_dimension(tested, "sigma", "Σ = %{y:.1f}", groups)
     theme.guide(figure, "y", SIGMA_LINE, "1.96")
     figure.update_yaxes(range=[0, 1.05 * np.max(tested["sigma"].to_numpy(), initial=SIGMA_LINE)])
     return theme.styled(figure, x=_DIMENSIONS, y="Σ (standard deviations)")
 
 
-def _by_dimension(curves: pd.DataFrame, value: str, hover: str) -> go.Figure:
+def _by_dimension(curves: pd.DataFrame, value: str, hover: str, groups: Groups | None) -> go.Figure:
     hover = f"{hover} in %{{x}} dimensions"
-    figure = lines_of_people(curves, "dimensions", value, theme.BLUE, hover)
+    figure = lines_of_people(curves, "dimensions", value, hover, groups)
     found = curves.groupby("dimensions")[value].agg(["median", "count"])
     # Past where most curves end, a median would speak for a few.
     add_median(figure, found.loc[2 * found["count"] >= found["count"].max(), "median"])

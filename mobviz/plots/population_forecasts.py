@@ -1,4 +1,4 @@
-"""Everyone's forecasts: Figs. 8 and 9 of De Domenico et al., and each person against stay-put."""
+"""Everyone's forecasts: Figs. 8 and 9 of De Domenico et al., and each against stay-put."""
 
 import numpy as np
 import pandas as pd
@@ -7,7 +7,7 @@ import plotly.graph_objects as go
 from mobviz.plots import theme
 from mobviz.plots.dynamics import lag_unit
 from mobviz.plots.forecast_style import color_of, line_of, name_of
-from mobviz.plots.population_people import add_median, lines_of_people
+from mobviz.plots.population_people import Groups, add_median, lines_of_people
 from mobviz.population.comparison import Comparison
 from mobviz.population.results import MODELS
 
@@ -65,12 +65,12 @@ def share_figure(comparison: Comparison) -> go.Figure:
     return theme.styled(figure, x=f"Time ahead ({unit})", y=f"Forecasts within {_SIGMA}")
 
 
-def against_stay_figure(comparison: Comparison) -> go.Figure:
+def against_stay_figure(comparison: Comparison, groups: Groups | None = None) -> go.Figure:
     ratios = comparison.against_stay.drop(columns="stay")
-    names = [MODEL_NAMES[model] for model in ratios]
+    names = [MODEL_NAMES[model].replace(" + ", "<br>+ ") for model in ratios]
     ratios = ratios.set_axis(range(len(names)), axis=1).rename_axis(columns="place")
     rows = ratios.stack().rename("ratio").reset_index()
-    figure = lines_of_people(rows, "place", "ratio", theme.BLUE, "%{y:.2f} of stay-put's error")
+    figure = lines_of_people(rows, "place", "ratio", "%{y:.2f} of stay-put's error", groups)
     add_median(figure, ratios.median())
     theme.guide(figure, "y", 1, "Stay-put")
     drawn = rows["ratio"][rows["ratio"] > 0].to_numpy()

@@ -21,11 +21,6 @@ DENSITY_COLORS = ("#F2C94C", "#F2A93B", "#EE7733", "#D6334F", "#8E2A9B")
 
 MODEL_COLORS = {
     "auto": TEAL,
-    "stay": GREY,
-    "linear": YELLOW,
-    "nonlinear": PURPLE,
-    "combined": MAGENTA,
-    "control": CYAN,
     "frequent": GREY,
     "naive": YELLOW,
     "weighted": PURPLE,
