@@ -89,7 +89,7 @@ def _movements(
     return [
         (movement, color)
         for user, color in zip(users, colors or theme.distinct_colors(data, users), strict=True)
-        if (movement := records.read(user, start, end).movement)
+        if (movement := records.read([user], start, end).movement)
     ]
 
 
