@@ -50,6 +50,11 @@ def run(inputs: Inputs) -> None:
         (inputs.campus_file, described(inputs.campus, "WiFi users"), []),
     ):
         compare(f"`load` a {path.suffix} file", size, partial(mobviz.load, path), *peers)
+    inputs.fleet.save(study := inputs.scratch / "fleet.mobviz")
+    first_load = Peer("mobviz", lambda _: partial(mobviz.load, inputs.fleet_file), "first load")
+    compare(
+        "Open a study", described(inputs.fleet, "taxis"), partial(mobviz.load, study), first_load
+    )
     tables.header(f"One CSV, {ROWS[0]:,} to {ROWS[1]:,} rows", "Time", "Peak memory added")
     for shape in ("fixes", "sessions", "calls"):
         growth(shape, inputs.scratch / "growth.csv")

@@ -15,7 +15,7 @@ def planted_jumps(path: Path) -> None:
     fixes, rng = data.fixes, np.random.default_rng(0)
     moved = rng.choice(len(fixes), len(fixes) // 1_000, replace=False)
     unmoved = mobviz.load(fixes).report.set_aside["row"]
-    for km in (10, 300):
+    for km in (10, 60, 300):
         lat = fixes["lat"].to_numpy().copy()
         lat[moved] += km * 1_000 / METRES_PER_DEGREE
         aside = mobviz.load(fixes.assign(lat=lat)).report.set_aside["row"]
@@ -28,5 +28,5 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="the public datasets")
     folder = parser.parse_args().folder
-    for name in ("cabspotting.zip", "studentlife_gps.zip", "geolife_excerpt.zip"):
+    for name in ("cabspotting.zip", "studentlife_gps.zip", "geolife_excerpt.zip", "buffalo.csv.gz"):
         planted_jumps(folder / name)

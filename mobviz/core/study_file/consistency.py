@@ -43,8 +43,8 @@ def check_tables(data: "Dataset") -> None:
 
 
 def _fault_in_columns(name: str, kind: str, table: pd.DataFrame) -> str | None:
-    for column, dtype in _OPTIONAL.get(name, {}).items():
-        if column in table and len(table) and not str(table[column].dtype).startswith(dtype):
+    for column, prefix in _OPTIONAL.get(name, {}).items():
+        if column in table and len(table) and not str(table[column].dtype).startswith(prefix):
             return f"has a column {column!r} of the wrong type"
     for column, dtype in COLUMNS[kind].items():
         if column not in table:

@@ -82,8 +82,8 @@ def _of_placemark(file: str, placemark: Element, number: int) -> Iterator[Record
             times, positions = track.findall("when"), track.findall("coord")
             if len(times) != len(positions):
                 raise InputError(f"{file}: a track has not as many times as positions.")
-            for time, position in zip(times, positions, strict=True):
-                fix = {"time": time.text, "track": name or f"track {number}"}
+            for when, position in zip(times, positions, strict=True):
+                fix = {"time": when.text, "track": name or f"track {number}"}
                 yield data | fix | _position(position.text)
     elif position_text := placemark.findtext(".//Point/coordinates"):
         tags = {"time": "TimeStamp/when", "start": "TimeSpan/begin", "end": "TimeSpan/end"}

@@ -147,7 +147,7 @@ def _stated_srid(points: Column) -> str | None:
 
 def _fit_degrees(x: Floats, y: Floats) -> bool:
     size = np.maximum(np.abs(x), np.abs(y))
-    return np.count_nonzero(size > 360) <= np.count_nonzero(size > 0) / 2
+    return bool(np.count_nonzero(size > 360) <= np.count_nonzero(size > 0) / 2)
 
 
 def _what_x_and_y_are(x: Floats, y: Floats) -> Question:
