@@ -19,6 +19,7 @@ class FileReading:
     kind: str
     rows: int
     columns: Mapping[str, str] = field(default_factory=dict)  # role -> the file's column
+    has_bare_times: bool = False
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,7 +12,7 @@ from mobviz.core.coverage import INTERVAL_EDGES_S, Coverage
 from mobviz.core.dataset import Dataset
 from mobviz.core.geodesy import distance_m
 from mobviz.core.stays import gap_limit_s
-from mobviz.core.tables import codes, count_ids, to_seconds
+from mobviz.core.tables import Floats, codes, count_ids, to_seconds
 from mobviz.plots import theme
 from mobviz.plots.maps import Map, traces_routes
 from mobviz.plots.maps.layers import even_stretches
@@ -123,7 +123,7 @@ def busiest_places_figure(data: Dataset) -> go.Figure:
     return theme.styled(figure, x="Records", height=_HEIGHT_PX)
 
 
-def coverage_figure(coverage: Coverage) -> go.Figure:
+def coverage_figure(data: Dataset, coverage: Coverage) -> go.Figure:
     rows = np.sort(coverage.people["records"].nlargest(MOST_COVERAGE_ROWS).index)
     counts = coverage.counts[rows].astype(np.float32)
     counts[counts == 0] = np.nan
@@ -131,7 +131,9 @@ def coverage_figure(coverage: Coverage) -> go.Figure:
     figure = go.Figure(
         go.Heatmap(
             z=counts,
-            x=coverage.days.strftime("%d %b %Y"),
+            x=[f"Day {day}" for day in (coverage.days - pd.Timestamp(0)).days + 1]
+            if data.relative_time
+            else coverage.days.strftime("%d %b %Y"),
             y=theme.labels(coverage.people["user"][rows]),
             zmin=0,
             zmax=np.nanquantile(counts, 0.98),
@@ -164,3 +166,29 @@ def intervals_figure(coverage: Coverage) -> go.Figure:
     figure.update_xaxes(tickvals=np.log10(list(ticks.values())), ticktext=list(ticks))
     figure.update_yaxes(tickformat=".0%")
     return theme.styled(figure, x="Time between records", y="Share of intervals", height=300)
+
+
+def activity_figure(share_by_hour: Floats) -> go.Figure:
+    """It shows whether the times were read on the right clock."""
+    figure = go.Figure(
+        go.Bar(
+            x=list(range(24)),
+            y=share_by_hour,
+            offset=0.08,
+            width=0.84,
+            marker_color=theme.BLUE,
+            hovertemplate="From %{x}:00: %{y:.1%}<extra></extra>",
+        )
+    )
+    figure.add_vrect(
+        0,
+        6,
+        fillcolor=theme.faded(theme.GREY, 0.15),
+        line_width=0,
+        layer="below",
+        annotation_text="night",
+        annotation_position="top left",
+    )
+    figure.update_xaxes(range=[0, 24], dtick=3)
+    figure.update_yaxes(tickformat=".0%")
+    return theme.styled(figure, x="Local hour of the day", y="Share of activity", height=220)

@@ -289,6 +289,7 @@ def _split(
     return [
         replace(
             part.with_ids("user", own),
+            unused=part.unused.drop_columns(list(role.values())),
             reading=replace(part.reading, columns={**part.reading.columns, **role}),
         )
         for part, own in zip(parts, labels, strict=True)

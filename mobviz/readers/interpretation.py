@@ -83,7 +83,9 @@ class _Interpretation:
         unused = [] if table.owner else table.cells.column_names
         return Part(
             number=number,
-            reading=FileReading(table.file, table.format, self.kind, count, self.roles),
+            reading=FileReading(
+                table.file, table.format, self.kind, count, self.roles, "bare" in self._clocks
+            ),
             choices=self.choices,
             rows=rows,
             set_aside=self._set_aside,

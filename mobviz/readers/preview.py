@@ -1,11 +1,13 @@
 """The first rows of each sort of table in a source, for a user who assigns the columns."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 import pandas as pd
 
 from mobviz.readers.by_values import shape
-from mobviz.readers.choices import ReadOptions
+from mobviz.readers.choices import SKIP, Columns, ReadOptions
 from mobviz.readers.exports import prepared
 from mobviz.readers.formats import read_tables
 from mobviz.readers.limits import MAX_GIGABYTES, Budget
@@ -30,13 +32,40 @@ class Preview:
     is_fixed: bool  # by its format, so that there is nothing to assign
     table: RawTable
 
-    def suggest(self, kind: str | None = None) -> tuple[str, Roles]:
-        """A starting point, from the names and values."""
+    def suggest(self, kind: str | None = None, columns: Columns | None = None) -> tuple[str, Roles]:
+        """A starting point: these choices, and the rest from the names and values."""
+        if kind == SKIP:
+            return kind, {}
+        told = ReadOptions.checked(kind=kind, columns=columns)
         try:
-            return recognise(self.table, ReadOptions(kind))
+            return recognise(self.table, told)
         except Question as question:
             likeliest = next(iter(question.answers.values()), {})
-            return guess(self.table, ReadOptions(kind, likeliest.get("columns", {})))
+            return guess(self.table, replace(told, **likeliest))
+
+    def choices_for(
+        self, kind: str, picked: Mapping[str, str | None], shown: Roles
+    ) -> dict[str, Any]:
+        """The least that `load` must be told to read these columns in place of those `shown`.
+
+        What goes unsaid stays subject to the reader's checks.
+        """
+        wanted = {role: name for role, name in picked.items() if name}
+        likeliest, guessed = guess(self.table, ReadOptions())
+        guessed = guessed if kind == likeliest else guess(self.table, ReadOptions(kind))[1]
+        columns = {
+            role: name
+            for role, name in picked.items()
+            if name != guessed.get(role) or name != shown.get(role)
+        }
+        for told in (ReadOptions(None, columns), ReadOptions(kind, columns)):
+            read_as, roles = guess(self.table, told)
+            if (
+                read_as == kind
+                and {role: roles[role] for role in picked if role in roles} == wanted
+            ):
+                return {"kind": told.kind, "columns": columns}
+        return {"kind": kind, "columns": dict(picked)}
 
 
 def preview(source: Source, max_gigabytes: float = MAX_GIGABYTES) -> list[Preview]:

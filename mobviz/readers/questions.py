@@ -1,6 +1,6 @@
 """What the reader asks where a sound table can be read in more than one way."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 from mobviz.core.errors import InputError
@@ -12,8 +12,11 @@ class Question(InputError):
     """A table that another choice may make readable.
 
     `option` is that choice in `load`. `answers` maps each answer, in the analyst's words, to the
-    arguments of `load` that give it. `file` is the table asked about.
+    arguments of `load` that give it. `file` is the table asked about. `others` are the questions
+    about other tables that the same load came upon.
     """
+
+    others: Sequence["Question"] = ()
 
     def __init__(
         self,

@@ -1,7 +1,7 @@
 """From bytes to typed rows with their ids: each file alone, then what files say of each other."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import accumulate
 
@@ -62,6 +62,7 @@ class Reader:
     choices: ReadOptions
     per_file: Mapping[str, ReadOptions]
     notes: list[str] = field(default_factory=list)
+    _ids_of_files: dict[str, str] = field(default_factory=dict)
     _used: set[tuple[str, str]] = field(default_factory=set)  # (whose choices, a role or kind)
 
     def read(self, progress: Progress | None) -> tuple[list[Part], pd.DataFrame]:
@@ -72,11 +73,12 @@ class Reader:
         if not parts:
             if not unread:
                 raise InputError(f"Every file of {self.listing.title} was skipped.")
-            raise min(unread, key=lambda each: each.may_be_passed_over).error
+            raise _first(each.error for each in sorted(unread, key=lambda e: e.may_be_passed_over))
         parts = self._with_owners(parts)
         for column, scope in (("user", "track"), ("place", "area")):
             parts = within_scopes(parts, column, scope)
         parts = checks.with_tracks_apart(parts, self.notes)
+        self._note_ids_of_files(parts)
         listed = self._describing(unread, parts)
         self._refuse_unused_choices(parts)
         if passed := sorted(set(self.listing.passed_over)):
@@ -104,7 +106,7 @@ class Reader:
             elif len(shown) == 1:
                 settled += self._read_file(number, file, *shown)
             else:
-                raise result
+                raise _first(each for each in results if not isinstance(each, list))
         return settled
 
     def _read_file(
@@ -135,7 +137,9 @@ class Reader:
         try:
             kind, roles, choices = self._recognise(table, scope, choices)
             if kind == "individuals":
-                error = UnknownColumns(f"{table.file} describes individuals, but has no records.")
+                error = UnknownColumns("it describes individuals. Add their records.").about(
+                    table.file
+                )
                 return [_Unread(table.file, error, is_companion, table, roles.get("user"))]
             if choices.columns.keys().isdisjoint(("time", "start")):
                 roles = checks.with_finest_time(table, roles)
@@ -223,14 +227,22 @@ class Reader:
                 middle = np.datetime64(int(times[len(times) // 2]), "us")
                 years[part.reading.file] = 1970 + int(middle.astype("datetime64[Y]").astype(int))
         ids = ids_from_names(list(unnamed.values()), years)
-        if ids:
-            file, person = next(iter(ids.items()))
-            self.notes.append(f"With no id column, a file's name gives the id: {file} is {person}.")
+        self._ids_of_files = ids
         for at, part in enumerate(parts):
             if column := part.id_column:
                 owner = pa.array([part.owner or ids[part.reading.file]])
                 parts[at] = part.with_ids(column, (np.zeros(len(part.rows), np.int32), owner))
         return parts
+
+    def _note_ids_of_files(self, parts: list[Part]) -> None:
+        for part in parts:
+            file = part.reading.file
+            if file in self._ids_of_files and "user" not in part.reading.columns:
+                user = self._ids_of_files[file]
+                self.notes.append(
+                    f"With no id column, a file's name gives the id: {file} is {user}."
+                )
+                return
 
     def _describing(self, unread: list[_Unread], parts: list[Part]) -> list[tuple[RawTable, str]]:
         """The tables keyed by id, with that column. The others are passed over, or refused."""
@@ -238,7 +250,7 @@ class Reader:
             return []
         ids = (part.rows.labels[n] for part in parts for n in PERSON_COLUMNS if n in part.rows)
         users = pd.Index(pa.chunked_array(ids, pa.string()).unique().to_pandas())
-        listed = []
+        listed, refused = [], []
         for each in unread:
             if each.table and (key := each.key or attributes.key_column(each.table, users)):
                 listed.append((each.table, key))
@@ -246,8 +258,17 @@ class Reader:
             elif each.may_be_passed_over:
                 self.listing.passed_over.append(each.name)
             else:
-                raise each.error
+                refused.append(each.error)
+        if refused:
+            raise _first(refused)
         return listed
+
+
+def _first(errors: Iterable[InputError]) -> InputError:
+    first, *others = errors
+    if isinstance(first, Question):
+        first.others = [each for each in others if isinstance(each, Question)]
+    return first
 
 
 def _may_be_a_track(table: RawTable) -> bool:

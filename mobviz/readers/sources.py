@@ -41,7 +41,7 @@ class Listing:
 
 
 def list_files(source: Source, budget: Budget) -> Listing:
-    given = _named(source)
+    given = named_sources(source)
     if not given:
         raise InputError("No files were given.")
     first = PurePosixPath(given[0][0]).name
@@ -64,7 +64,7 @@ def list_files(source: Source, budget: Budget) -> Listing:
     return listing
 
 
-def _named(source: Source) -> list[tuple[str, Any]]:
+def named_sources(source: Source) -> list[tuple[str, Any]]:
     if isinstance(source, Mapping):
         return [(str(name), item) for name, item in source.items()]
     is_one = isinstance(source, str | bytes | pd.DataFrame) or hasattr(source, "read")

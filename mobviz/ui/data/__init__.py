@@ -1,1 +1,1 @@
-"""The Data page."""
+"""The Data page's upload panel: the box, the list of files, and the questions about them."""

@@ -1,0 +1,52 @@
+"""The visitor's list of files, and the dataset that follows it."""
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from mobviz.core.errors import InputError
+from mobviz.readers.file_list import FileList
+from mobviz.runtime.jobs import job
+from mobviz.runtime.parallel import Progress
+from mobviz.ui import session
+from mobviz.ui.launch import launch_request, load_launch_data
+from mobviz.views.snippet import arguments
+
+_UNPACKED_PER_UPLOADED = 2
+
+
+def current() -> FileList:
+    visitor, launched = session.visitor(), session.launch_arguments()
+    if visitor.files is not None:
+        return visitor.files
+    if session.OWN in visitor.workspaces and (data := load_launch_data(launched)):
+        return FileList.of(*launch_request(launched), data)
+    # A host who lowers the size of uploads also lowers what an archive may unpack to.
+    megabytes = _UNPACKED_PER_UPLOADED * st.get_option("server.maxUploadSize")
+    return FileList(max_gigabytes=round(megabytes / 1_024, 3))
+
+
+def amend(step: Callable[[FileList, Progress | None], FileList]) -> None:
+    """Keep the list that `step` makes of the current one, and show its dataset. Rerun after it."""
+    before = current()
+    with job("Reading your files") as progress:
+        after = step(before, progress)
+    if after.data is None and (before.data is not None or not after.files):
+        session.remove_own()
+    try:
+        if after.files or session.launch_arguments():
+            session.keep_files(after, after.size_bytes)
+        if after.data is not None and after.data is not before.data:
+            names, choices = after.arguments
+            opening = [f"data = mobviz.load({arguments(names, **choices)})"]
+            is_amended = not {*names}.isdisjoint(before.arguments[0])
+            session.use_dataset(after.data, opening, keep_settings=is_amended)
+    except InputError as error:  # a hosted server is full
+        session.keep_files(before if before.files else None, before.size_bytes)
+        st.session_state.refusal = str(error)
+    st.session_state.amendments = amendments() + 1
+
+
+def amendments() -> int:
+    """For the keys of widgets that start afresh whenever the list changes."""
+    return st.session_state.get("amendments", 0)

@@ -1,0 +1,158 @@
+"""What the reader cannot tell from the files, asked with its answers."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import streamlit as st
+
+from mobviz.core import phrases
+from mobviz.core.dataset import Dataset
+from mobviz.plots.overview import activity_figure
+from mobviz.readers.activity import activity_by_hour
+from mobviz.readers.choices import known_zones
+from mobviz.readers.file_list import FileList, ListedFile
+from mobviz.readers.questions import Question
+from mobviz.runtime.cache import compute
+from mobviz.ui import figure, show
+from mobviz.ui.data import files
+from mobviz.ui.data.reading_form import TYPED, reading_form
+
+_CLOCKS = {"local": "Local time", "utc": "UTC"}
+_MOST_FAILURES_SHOWN = 5
+
+
+def ask_about_failures(listed: FileList) -> None:
+    """Files that ask the same are answered together."""
+    groups: dict[object, list[ListedFile]] = {}
+    for file in (file for file in listed.files if file.error):
+        error = file.error
+        is_shared = isinstance(error, Question) and error.answers and not file.is_read
+        sort = (error.option, *error.answers) if isinstance(error, Question) and is_shared else file
+        groups.setdefault(sort, []).append(file)
+    for group in list(groups.values())[:_MOST_FAILURES_SHOWN]:
+        with st.container(border=True):
+            _failure(listed, group)
+    if rest := sum(map(len, list(groups.values())[_MOST_FAILURES_SHOWN:])):
+        show.note(f"{phrases.count(rest, 'more file')} could not be read.")
+        if st.button("Remove all that failed", type="tertiary"):
+            _remove([file for file in listed.files if not file.is_read])
+
+
+def _failure(listed: FileList, group: Sequence[ListedFile]) -> None:
+    file, error = group[0], group[0].error
+    question = error if isinstance(error, Question) else None
+    more = f" The same goes for {phrases.count(len(group) - 1, 'more file')}." * (len(group) > 1)
+    kept = " Its earlier reading stays." * file.is_read
+    if question:
+        st.warning(show.plain(question.cause + more + kept), icon=":material/help:")
+    else:
+        show.problem(f"{error}{kept}")
+    key = f"{file.name}_{files.amendments()}"
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        for wording, answer in question.answers.items() if question else ():
+            if st.button(show.plain(wording), f"answer_{wording}_{key}"):
+                _answer(group, answer)
+        if question and question.option in TYPED:
+            label, example = TYPED[question.option]
+            if typed := st.text_input(label, placeholder=example, key=f"typed_{key}", width=260):
+                _answer(group, {question.option: typed})
+        st.space("stretch")
+        if file.is_read:
+            if st.button("Dismiss", f"dismiss_{key}", type="tertiary"):
+                files.amend(lambda listed, _: listed.dismiss(file.name))
+                st.rerun()
+        else:
+            _ways_out(listed, group, key)
+    if question or file.wanted:
+        is_needed = bool(question and question.option in ("columns", None)) or not question
+        section = st.expander(
+            "First rows and columns", is_needed, key=f"rows_{key}", on_change="rerun"
+        )
+        if section.open:
+            with section:
+                reading_form(listed, file, group[1:])
+
+
+def _ways_out(listed: FileList, group: Sequence[ListedFile], key: str) -> None:
+    if listed.data is not None and "saved study" in str(group[0].error):
+        about = "This closes the data that is open, with its settings and place names."
+        if st.button("Open it instead", f"only_{key}", about, type="primary"):
+            named = [(file.name, file.content) for file in group if isinstance(file.content, bytes)]
+            everything = [file.name for file in listed.files]
+            files.amend(lambda listed, progress: listed.remove(everything).add(named, progress))
+            st.rerun()
+    if st.button("Remove", f"drop_{key}", icon=":material/close:", type="tertiary"):
+        _remove(group)
+
+
+def _answer(group: Sequence[ListedFile], answer: Mapping[str, Any]) -> None:
+    answered = [file.answered(answer) for file in group]
+    files.amend(lambda listed, progress: listed.change(answered, progress))
+    st.rerun()
+
+
+def _remove(group: Sequence[ListedFile]) -> None:
+    files.amend(lambda listed, progress: listed.remove([file.name for file in group], progress))
+    st.rerun()
+
+
+def ask_about_clocks(listed: FileList, data: Dataset) -> None:
+    """The data is read, but its hours and weekdays rest on an assumption."""
+    read = [file for file in listed.files if file.is_read and listed.readings(file.name)]
+    bare = [file for file in read if any(e.has_bare_times for e in listed.readings(file.name))]
+    if data.relative_time and read:
+        with st.container(border=True, horizontal=True, vertical_alignment="center"):
+            show.text(
+                "These times count from a start. When was that? Until you say, the pages name no "
+                "dates, weekdays or hours."
+            )
+            label, example = TYPED["time_zero"]
+            if zero := st.text_input(label, placeholder=example, key=_key("zero"), width=260):
+                _answer(read, {"time_zero": zero})
+    elif read and (
+        data.report.lacks_zone or (bare and (data.timezone != "UTC" or data.user_timezones))
+    ):
+        with st.container(border=True):
+            choice, picture = st.columns([2, 3], gap="medium", vertical_alignment="center")
+            with choice:
+                _ask_zone() if data.report.lacks_zone else _ask_clock(bare, data)
+            with picture:
+                drawn = activity_figure(compute(activity_by_hour, data))
+                figure.chart(drawn, f"Activity by hour: {data.name}", "activity")
+
+
+def _ask_zone() -> None:
+    zone = st.selectbox(
+        "In which time zone was this recorded?",
+        known_zones().values(),
+        index=None,
+        placeholder="Choose one, or UTC",
+        key=_key("zone"),
+    )
+    show.note("The files name no zone and give no position, so hours and weekdays are now UTC's.")
+    if zone:
+        files.amend(lambda listed, progress: listed.in_zone(zone, progress))
+        st.rerun()
+
+
+def _ask_clock(bare: Sequence[ListedFile], data: Dataset) -> None:
+    clocks = {file.choices.get("bare_times", "local").lower() for file in bare}
+    now = clocks.pop() if len(clocks) == 1 else None
+    clock = st.radio(
+        "These times have no zone. Read them as",
+        _CLOCKS,
+        index=list(_CLOCKS).index(now) if now else None,
+        format_func=_CLOCKS.__getitem__,
+        horizontal=True,
+        key=_key("clock"),
+    )
+    show.note(
+        f"The bars show when individuals move, arrive or meet, on the clock of {data.timezone}. "
+        "If the quiet hours do not fall where you expect, try the other reading."
+    )
+    if clock != now:
+        _answer(bare, {"bare_times": clock})
+
+
+def _key(name: str) -> str:
+    return f"asked_{name}_{files.amendments()}"
