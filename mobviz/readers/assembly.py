@@ -25,6 +25,11 @@ from mobviz.readers.zones import Zones, find_zones
 
 _OPTIONAL = {"fixes": ("alt", "accuracy"), "events": ("duration", "other"), "places": ("name",)}
 _FIELDS = {"visits": "sessions"}
+_NO_RHYTHM = (
+    "its contacts have no end, and their times do not show how often the sensors scan. "
+    "If they are meetings, give the scan interval, such as '20 s'."
+)
+_AS_TIES = {"They are calls or messages": {"kind": "ties"}}
 
 
 def assemble(parts: list[Part], timezone: str | None, name: str, notes: list[str]) -> Dataset:
@@ -50,15 +55,19 @@ def assemble(parts: list[Part], timezone: str | None, name: str, notes: list[str
         zones = find_zones([*groups.values()], place_table, column_zone)
     timed = _cleaned(groups, zones)
     tie_parts = [tied] if tied else []
-    if "readings" in timed:
-        # Beside other records, contacts are also the ties that rankings are checked against.
-        is_alone = timed.keys() <= {"readings", "encounters"}
-        readings = timed.pop("readings")
-        if not is_alone:
-            tie_parts.append(ties.readings_as_ties(readings))
-        met = [contacts.join_readings(_with_scan_interval(readings, scanned))]
-        met = stack([*met, timed["encounters"]] if "encounters" in timed else met)
+    readings = timed.pop("readings", None)
+    is_beside_others = bool(timed.keys() - {"encounters"})
+    if readings and is_beside_others:  # the contacts that rankings are checked against
+        tie_parts.append(ties.readings_as_ties(readings))
+    met = readings and contacts.as_encounters(readings)
+    if met:
+        met = stack([met, timed["encounters"]]) if "encounters" in timed else met
         timed["encounters"] = met.sorted_by("start", "user_a", "user_b", "place", "end")
+    elif readings and not is_beside_others:
+        raise Question(_NO_RHYTHM, "scan_interval", _AS_TIES).about(scanned)
+    elif readings:
+        notes.append(f"{scanned} is read as ties only, since {_NO_RHYTHM}")
+    counted = (*timed.values(), listed, tied, None if met else readings)
     tables = {kind: _table(kind, rows, zones.dataset) for kind, rows in timed.items()}
 
     report = ReadReport(
@@ -66,7 +75,7 @@ def assemble(parts: list[Part], timezone: str | None, name: str, notes: list[str
         set_aside=set_aside_table(
             ledger, {at: each.file for at, each in files.items()}, zones.dataset
         ),
-        rows_kept=sum(count_records(rows) for rows in (*timed.values(), listed, tied) if rows),
+        rows_kept=sum(count_records(rows) for rows in counted if rows),
         timezone_source=zones.source,
         has_bare_times="bare" in clocks,
         lacks_zone="instant" in clocks and zones.source == "default" and not column_zone,
@@ -102,20 +111,6 @@ def _clocks(parts: list[Part]) -> set[str]:
 def _are_readings(part: Part) -> bool:
     is_open = "end" not in part.rows and "duration" not in part.rows
     return part.reading.kind == "encounters" and is_open
-
-
-def _with_scan_interval(readings: Rows, file: str) -> Rows:
-    is_open = np.isnan(readings["scan_s"])
-    if not is_open.any():
-        return readings
-    if (found_s := contacts.scan_interval_s(readings.take(is_open))) is None:
-        raise Question(
-            "these contacts have no end, and their times do not show how often the sensors scan. "
-            "Give that interval, such as '20 s', or read them as ties if they are no meetings.",
-            "scan_interval",
-            {"They are calls or messages": {"kind": "ties"}},
-        ).about(file)
-    return readings.assign(scan_s=np.where(is_open, found_s, readings["scan_s"]))
 
 
 def _stacked(parts: Sequence[Part], ledger: list[tuple[str, Rows]]) -> dict[str, Rows]:

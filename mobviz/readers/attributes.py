@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from mobviz.core.tables import Ints, as_ids, empty_table
 from mobviz.readers.parts import Part, joined
-from mobviz.readers.raw import RawTable
-from mobviz.readers.values.text import MISSING, to_ids
+from mobviz.readers.raw import RawTable, distinct_names
+from mobviz.readers.values.text import MISSING, to_ids, to_text
 from mobviz.readers.vocabulary import describes_a_record, meaning, normalise
 
 _SAMPLE_ROWS = 20_000
@@ -18,8 +19,8 @@ _SIDE = r"[ _.-]?[abijABIJ\d]$"
 _MOST_ROWS_EACH = 3  # Movebank has a row for each deployment
 
 
-def key_column(table: RawTable, users: pd.Index) -> str | None:
-    """The column by which a table describes these individuals, a row or a few for each."""
+def keyed_by_id(table: RawTable, users: pd.Index) -> tuple[RawTable, str] | None:
+    """The table and its column of ids, if it describes these individuals in a few rows each."""
 
     def fit(name: str) -> tuple[int, int]:
         at, labels = to_ids(table.cells[name])
@@ -32,8 +33,16 @@ def key_column(table: RawTable, users: pd.Index) -> str | None:
         return known * is_key, -rank
 
     names = table.cells.column_names
-    best = max(names, key=fit) if len(names) > 1 else None
-    return best if best and fit(best)[0] else None
+    if len(names) < 2 or not fit(key := max(names, key=fit))[0]:
+        return None
+    if table.has_header:
+        return table, key
+    # Nothing marks the header of a table of words, except that it describes nobody.
+    columns = [to_text(column).to_pylist() for column in table.cells.columns]
+    if columns[names.index(key)][0] in users or any(each[0] in each[1:] for each in columns):
+        return table, key
+    header = distinct_names([each[0] or "" for each in columns])
+    return replace(table, cells=table.cells[1:].rename_columns(header)), header[names.index(key)]
 
 
 def _is_undated(table: RawTable) -> bool:

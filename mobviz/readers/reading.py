@@ -252,9 +252,10 @@ class Reader:
         users = pd.Index(pa.chunked_array(ids, pa.string()).unique().to_pandas())
         listed, refused = [], []
         for each in unread:
-            if each.table and (key := each.key or attributes.key_column(each.table, users)):
-                listed.append((each.table, key))
-                self.notes.append(f"{each.name} gives attributes of individuals, by {key!r}.")
+            keyed = (each.table, each.key) if each.table and each.key else None
+            if keyed := keyed or (each.table and attributes.keyed_by_id(each.table, users)):
+                listed.append(keyed)
+                self.notes.append(f"{each.name} gives attributes of individuals, by {keyed[1]!r}.")
             elif each.may_be_passed_over:
                 self.listing.passed_over.append(each.name)
             else:

@@ -113,6 +113,8 @@ _UNIT = re.compile(
 # A call record may give each party's place: caller_tower, callee_tower.
 _CALLER = {"caller", "calling", "originating", "orig", "sender", "a"}
 _CALLEE = {"callee", "called", "terminating", "term", "recipient", "receiver", "other", "b"}
+_SIDES = dict.fromkeys("1ai", "user_a") | dict.fromkeys("2bj", "user_b")
+_SENSOR = re.compile(r"(badge|tag|logger|node|ind|phone)(id)?")
 _TRACK_WORDS = re.compile(
     r"device|tag|collar|track|trajectory|study|project|deployment|logger|serial|imei|phone"
     r"|transmitter|ptt"
@@ -140,7 +142,7 @@ def meaning(name: str) -> tuple[str, int] | None:
     without_remark = re.sub(r"[(\[].*", "", name)
     without_units = "".join(word for word in words(without_remark) if not _UNIT.fullmatch(word))
     known = _ROLE_AND_RANK.get(normalise(name)) or _ROLE_AND_RANK.get(without_units)
-    return known or _of_a_party(words(name))
+    return known or _of_a_party(words(name)) or _of_a_pair(normalise(name))
 
 
 def _of_a_party(said: list[str]) -> tuple[str, int] | None:
@@ -149,6 +151,13 @@ def _of_a_party(said: list[str]) -> tuple[str, int] | None:
         if role in ("place", "area"):
             return prefix + role, rank
     return None
+
+
+def _of_a_pair(plain: str) -> tuple[str, int] | None:
+    """badge1 and badge2, or animal_a and animal_b."""
+    stem, side = plain[:-1], _SIDES.get(plain[-1:])
+    is_id = _ROLE_AND_RANK.get(stem, ("",))[0] == "user" or _SENSOR.fullmatch(stem)
+    return (side, len(_ROLE_AND_RANK)) if side and is_id else None
 
 
 def names_a_track(name: str) -> bool:

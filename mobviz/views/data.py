@@ -11,6 +11,7 @@ from mobviz.core.coverage import Coverage, measure_coverage, time_span
 from mobviz.core.dataset import Dataset
 from mobviz.core.read_report import ReadReport
 from mobviz.plots import overview as plots
+from mobviz.plots import theme
 from mobviz.plots.dataset_map import HEAT_MAP, HEXAGONS, dataset_map
 from mobviz.runtime.cache import compute
 from mobviz.views import controls as c
@@ -85,8 +86,11 @@ def _answer(data: Dataset, coverage: Coverage) -> s.Answer:
 
 def _analyses(data: Dataset, coverage: Coverage) -> s.Sections:
     yield s.Heading("What this data can serve")
-    for page, verdict in judge_analyses(data, coverage).items():
-        yield s.Note(f"{page}: {verdict.reason}")
+    colors = {
+        f"{page}: {verdict.reason}": theme.GREEN if verdict.serves else theme.GREY
+        for page, verdict in judge_analyses(data, coverage).items()
+    }
+    yield s.Legend(colors, stacked=True)
 
 
 def _where(data: Dataset, settings: Settings) -> s.Sections:

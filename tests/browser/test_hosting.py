@@ -54,9 +54,9 @@ def test_two_visitors_with_files_of_one_name_never_get_each_others(browser, addr
 def test_a_fault_shows_no_traceback_even_if_the_host_asks_for_one(browser, tmp_path, monkeypatch):
     (tmp_path / "app.py").write_text(
         "from mobviz.ui import page\n"
-        "from mobviz.ui.data import overview\n"
+        "from mobviz.views import data\n"
         "def fail(*_): raise KeyError('private detail')\n"
-        "overview.lead = fail\n"
+        "data.sections = fail\n"
         "page.run_app()\n"
     )
     monkeypatch.setenv("STREAMLIT_CLIENT_SHOW_ERROR_DETAILS", "false")  # as Community Cloud does

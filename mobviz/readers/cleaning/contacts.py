@@ -12,14 +12,14 @@ _JITTER = 0.1
 _MOST_GAPS = 200_000
 
 
-def scan_interval_s(readings: Rows) -> float | None:
-    """The commonest time from a pair's reading to its next, if scans show a rhythm at all."""
+def _scan_interval_s(readings: Rows) -> float:
+    """The commonest time from a pair's reading to its next, or NaN if scans have no rhythm."""
     rows = readings.sorted_by(*_PAIR, "start")
     gaps = np.diff(rows["start"])[rows.repeats_previous(*_PAIR)[1:]]
     gaps = np.sort(gaps[gaps > 0][:: len(gaps) // _MOST_GAPS + 1])
-    grid = int(np.gcd.reduce(rows["start"] - rows["start"][0]))
     if not len(gaps):
-        return None
+        return np.nan
+    grid = int(np.gcd.reduce(rows["start"] - rows["start"][0]))
     # A tick of a whole second or minute may be no more than how the times were rounded.
     if gaps[0] == grid > MICROS_PER_SECOND and (gaps == grid).mean() >= 0.1:
         return grid / MICROS_PER_SECOND
@@ -29,7 +29,7 @@ def scan_interval_s(readings: Rows) -> float | None:
     )
     alike = stop - first
     if alike.max() < max(len(gaps) / 4, min(len(gaps), 2)):
-        return None
+        return np.nan
     shortest = np.argmax(alike >= alike.max() / 2)  # a missed scan doubles a gap
     near = np.flatnonzero(gaps < 1.5 * gaps[shortest])
     densest = near[alike[near].argmax()]
@@ -37,16 +37,20 @@ def scan_interval_s(readings: Rows) -> float | None:
 
 
 def each_reading_once(readings: Rows) -> Rows:
-    """Both sensors may report one reading."""
+    """In order, each with its `scan_s`. Both sensors may report one reading."""
+    # Judged while each sensor's own readings can still be told from those of the other.
+    if (is_open := np.isnan(readings["scan_s"])).any():
+        found_s = _scan_interval_s(readings.take(is_open))
+        readings = readings.assign(scan_s=np.where(is_open, found_s, readings["scan_s"]))
     order = (*_PAIR, "start", "place")
     rows = unordered_pairs(readings).sorted_by(*order)
     return rows.set_aside(rows.repeats_previous(*order), reasons.REPEATED)
 
 
-def join_readings(rows: Rows) -> Rows:
-    """Readings in order, with their `scan_s`. Each lasts that long, and consecutive ones join."""
-    if not len(rows):
-        return rows.assign(end=rows["start"]).without("scan_s")
+def as_encounters(rows: Rows) -> Rows | None:
+    """A reading lasts one scan interval, and consecutive ones join. None if that is not known."""
+    if np.isnan(rows["scan_s"]).any():
+        return None
     lasts: Ints = np.rint(rows["scan_s"] * MICROS_PER_SECOND).astype(np.int64)
     follows = np.diff(rows["start"], prepend=rows["start"][0]) < 1.5 * lasts
     first = np.flatnonzero(~(follows & rows.repeats_previous(*_PAIR, "place")))
