@@ -86,9 +86,10 @@ def _answer(data: Dataset, coverage: Coverage) -> s.Answer:
 
 def _analyses(data: Dataset, coverage: Coverage) -> s.Sections:
     yield s.Heading("What this data can serve")
+    judged = judge_analyses(data, coverage)
     colors = {
-        f"{page}: {verdict.reason}": theme.GREEN if verdict.serves else theme.GREY
-        for page, verdict in judge_analyses(data, coverage).items()
+        f"{page}: {judged[page].reason}": theme.TEAL if judged[page].serves else theme.GREY
+        for page in sorted(judged, key=lambda page: not judged[page].serves)
     }
     yield s.Legend(colors, stacked=True)
 

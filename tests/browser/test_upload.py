@@ -23,15 +23,30 @@ def test_a_bad_file_leaves_the_loaded_dataset_in_place(dashboard, saved):
     assert dashboard.answer == loaded
 
 
-def test_a_headerless_table_is_read_once_its_columns_and_dates_are_settled(dashboard, saved):
+def test_questions_are_answered_and_choices_outlast_other_files_and_pages(dashboard, saved):
     dashboard.open().upload(saved("walk.txt", HEADERLESS))
     assert "walk.txt has no header" in dashboard.text
     assert "are ambiguous" in dashboard.click("Read with these choices").text
-    dashboard.select("Date order", "Day first").select("Time zone", "Asia/Tokyo")
-    dashboard.click("Read with these choices")
-    assert "1 individual" in dashboard.answer
-    assert "Sep 2019" in dashboard.answer
-    assert "Asia/Tokyo" in dashboard.text
+    dashboard.click("Day first").click("Change reading")
+    dashboard.select("Time zone, for all files", "Asia/Tokyo").click("Read with these choices")
+    alone = dashboard.answer
+    assert "1 individual" in alone
+    assert "Sep 2019" in alone
+
+    dashboard.upload(saved("cut.json", '{"locations": [{'))
+    assert "cut.json is cut off" in dashboard.go("Trajectories").go("Data").text
+    assert "cut.json" not in dashboard.click("Remove").text
+    assert dashboard.answer == alone
+    assert "3 individuals" in dashboard.upload(saved("fixes.csv", FIXES)).answer
+    assert "The time zone, Asia/Tokyo, was given" in dashboard.text
+    assert "2 individuals" in dashboard.click("Remove").answer
+
+
+def test_the_start_and_the_zone_of_contacts_are_asked_for(dashboard, saved):
+    dashboard.open().upload(saved("ward.dat", "20 1 2\n40 1 2\n40 2 3\n"))
+    assert "2 encounters of 3 individuals, over 40 s" in dashboard.answer
+    assert "06 Dec 2010" in dashboard.enter("Time zero", "2010-12-06 23:30Z").answer
+    assert "07 Dec 2010" in dashboard.select("In which time zone", "Asia/Tokyo").answer
 
 
 def test_bare_times_named_at_launch_can_be_read_as_utc(browser, saved):
