@@ -70,7 +70,7 @@ def _stored_tables(content: Content) -> tuple[bytes, dict[str, str | None]]:
                 return database.serialize(), layers
     except Question as error:
         raise error.about(name) from None
-    except sqlite3.Error as error:
+    except (sqlite3.Error, UnicodeError) as error:
         if "no such module" not in str(error):
             raise InputError(f"{name} is cut off or damaged. Export it again.") from error
     raise InputError(
