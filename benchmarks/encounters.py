@@ -1,5 +1,7 @@
 """Extraction against an interval join in DuckDB, and encounters from logs and from fixes."""
 
+from dataclasses import replace
+from datetime import timedelta
 from functools import partial
 from types import ModuleType
 
@@ -36,6 +38,7 @@ def run(inputs: Inputs) -> None:
         join = Peer("duckdb", partial(duckdbs, visits, count), "interval join")
         compare(f"{count:,} encounters of {len(visits):,} visits", size, extract, join)
         compare("The same from the log, with smoothing", size, partial(_encounters, logged))
+        _questions(logged, size)
     for data, who in ((inputs.students, "students"), (inputs.taxis, "taxis")):
         size = described(data, who)
         compare("`find_encounters`, with stays", size, partial(_encounters, data))
@@ -44,6 +47,19 @@ def run(inputs: Inputs) -> None:
             size,
             lambda data=data: mobviz.find_moving_together(afresh(data)),
         )
+
+
+def _questions(logged: mobviz.Dataset, size: str) -> None:
+    """Each from visits that are already indexed, as on the page. A window has its own index."""
+    teams = pd.DataFrame({"user": logged.users, "team": [user[-1] for user in logged.users]})
+    data, user = replace(logged, attributes=teams), logged.users[0]
+    start = data.sessions["start"].min() + timedelta(days=14)
+    trace = partial(mobviz.trace_contacts, data, user, start=start, end=start + timedelta(days=5))
+    compare("`summarise_encounters`", size, partial(mobviz.summarise_encounters, data))
+    compare("`mixing_matrix`", size, partial(mobviz.mixing_matrix, data, "team"))
+    compare("`contact_network`", size, partial(mobviz.contact_network, data))
+    compare("`trace_contacts`, five days", size, trace)
+    compare("The same with contacts of contacts", size, partial(trace, indirect=True))
 
 
 def _encounters(data: mobviz.Dataset, **rules: bool) -> pd.DataFrame:

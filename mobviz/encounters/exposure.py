@@ -18,17 +18,6 @@ from mobviz.encounters.summary import encounters_of, locate
 from mobviz.encounters.totals import time_together, total_up
 
 MAX_FOLLOWED = 5_000_000  # encounters of the contacts, when theirs are traced too
-COLUMNS = [
-    "contact",
-    "duration",
-    "first",
-    "last",
-    "encounters",
-    "places",
-    "reached",
-    "generation",
-    "via",
-]
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +28,8 @@ class Exposure:
         contacts: the table of `trace_contacts`.
         brief: the same for those who were met for less than the least time.
         places: place, encounters, hours, lat, lon, name, for the direct contacts; by hours.
-        unobserved: those with no record in the window, whose exposure is unknown.
+        unobserved: those with no record in the window that could show an encounter, so that their
+            exposure is unknown.
         encounters: contact, place, start, end, minutes; each one of the individual's own.
     """
 
@@ -93,8 +83,8 @@ def find_exposure(
     if user in data.copies:
         raise InsufficientData(f"{user} is a copy of the trace of {data.copies[user]}.")
     window = data.select(start=since, end=until) if since or until else data
-    index = EncounterRules(**rules).build_index(window)
-    observed = {*window.users, *index.sociable}
+    chosen = EncounterRules(**rules)
+    index, observed = chosen.index(window), chosen.observed(window)
     if user not in observed:
         raise InsufficientData(
             f"{user} has no records in this window, so any contacts are unknown."
@@ -154,7 +144,7 @@ def _add_up(
         level=2, name="time"
     )
     places = longest.iloc[:, 0].groupby(["via", "contact"]).agg(tuple)
-    totals = totals.assign(reached=reached, places=places).reset_index()
+    totals = totals.assign(places=places, reached=reached).reset_index()
     return totals.sort_values("duration", ascending=False, kind="stable")
 
 
@@ -174,4 +164,4 @@ def _named(data: Dataset, index: EncounterIndex, user: str, met: pd.DataFrame) -
         generation=np.where(met["via"] == index.code_of(user), 1, 2),
         via=ids[met["via"]],
     )
-    return named[COLUMNS].reset_index(drop=True)
+    return named[[*named.columns.drop("via"), "via"]].reset_index(drop=True)

@@ -12,7 +12,7 @@ from mobviz.core.checks import as_duration, as_positive
 from mobviz.core.dataset import Dataset
 from mobviz.core.errors import InputError, InsufficientData
 from mobviz.core.selection import Selection
-from mobviz.core.tables import to_micros
+from mobviz.core.tables import count_ids, to_micros
 from mobviz.core.visits import smooth_ping_pong
 from mobviz.encounters.index import (
     MAX_ENCOUNTERS,
@@ -27,6 +27,12 @@ WIFI_MIN_VISIT = timedelta(minutes=15)
 PING_PONG = timedelta(minutes=5)
 
 _MICROSECOND = timedelta(microseconds=1)
+_RECORDS = {
+    "listed": "encounters",
+    "sessions": "sessions",
+    "events": "events",
+    "sightings": "events",
+}
 
 
 def find_encounters(
@@ -102,6 +108,17 @@ class EncounterRules:
         if self.min_visit is not None:
             return self.min_visit
         return WIFI_MIN_VISIT if self.is_wifi(data) else timedelta(0)
+
+    def observed(self, data: Dataset) -> frozenset[str]:
+        """Those whose encounters would show: they have records of the kind that these come from."""
+        return data.memo.get((self, "observed"), lambda: self._observed(data))
+
+    def _observed(self, data: Dataset) -> frozenset[str]:
+        source = data.visit_source if self.source(data) == "visits" else self.source(data)
+        table = getattr(data, _RECORDS.get(source or "", "fixes"))
+        columns = table.columns.intersection(["user", "user_a", "user_b"])
+        recorded = count_ids(table[name] for name in columns).index
+        return frozenset([*recorded, *self.index(data).sociable]).difference(data.copies)
 
     def index(self, data: Dataset) -> EncounterIndex:
         """Built once, and remembered with the dataset."""

@@ -1,6 +1,7 @@
 """The contact network: as tables and GraphML, mixed by an attribute, and laid out for drawing."""
 
 from dataclasses import dataclass
+from io import BytesIO
 from typing import Any
 
 import networkx as nx
@@ -51,19 +52,20 @@ class ContactNetwork:
         """The content of a .graphml file."""
         texts = self.nodes.select_dtypes(exclude=["floating", "integer", "bool"])
         written = ContactNetwork(self.nodes.astype(dict.fromkeys(texts, "str")), self.edges)
-        return "\n".join(nx.generate_graphml(written.to_networkx())).encode()
+        nx.write_graphml(written.to_networkx(), file := BytesIO(), prettyprint=False)
+        return file.getvalue()
 
 
 def contact_network(
     data: Dataset, *, progress: Progress | None = None, **rules: Any
 ) -> ContactNetwork:
     """Everyone with records, and an edge for each pair that met. `rules` as `find_encounters`."""
-    totals = total_up(
-        EncounterRules(**rules).index(data), most_pairs=MAX_EDGES + 1, progress=progress
-    )
+    chosen = EncounterRules(**rules)
+    totals = total_up(chosen.index(data), most_pairs=MAX_EDGES + 1, progress=progress)
     if len(totals.pairs) > MAX_EDGES:
         raise InputError(f"Over {MAX_EDGES:,} pairs met. Select fewer individuals or days.")
-    nodes = observed(data, totals.individuals).rename(columns={"user": "id"})
+    nodes = totals.individuals.rename(columns={"user": "id"})
+    nodes = nodes[nodes["id"].isin(chosen.observed(data))].reset_index(drop=True)
     nodes.insert(1, "label", nodes["id"])
     attributes = data.whole.individuals.astype({"user": "str"}).set_index("user")
     edges = totals.pairs.rename(columns={"user_a": "source", "user_b": "target", "hours": "weight"})
@@ -87,10 +89,9 @@ def mixing_matrix(
         (in `group`), encounters and hours (in all, the same both ways), and hours_each, the mean
         time that one member of `group` spent with members of `with_group`.
     """
-    index = EncounterRules(**rules).index(data)
-    everyone = pd.DataFrame({"user": index.people.categories, "encounters": index.counts})
-    members = groups_of(data, by).loc[observed(data, everyone)["user"]]
-    group, names = pd.factorize(members.reindex(everyone["user"]), sort=True)
+    chosen = EncounterRules(**rules)
+    index, members = chosen.index(data), groups_of(data, by).loc[sorted(chosen.observed(data))]
+    group, names = pd.factorize(members.reindex(index.people.categories), sort=True)
     size = len(names)
     if size > MOST_GROUPS:
         raise InputError(f"{by} has {size:,} values, and at most {MOST_GROUPS} can be compared.")
@@ -127,13 +128,6 @@ def groups_of(data: Dataset, by: str) -> pd.Series:
         classes = values.groupby(pd.qcut(values, 5, duplicates="drop"), observed=True)
         values = classes.transform(lambda each: f"{each.min():g} to {each.max():g}")
     return values.convert_dtypes().astype("str").fillna(UNKNOWN)
-
-
-def observed(data: Dataset, individuals: pd.DataFrame) -> pd.DataFrame:
-    """Without those who have no record in the selection, of whom nothing is known, and copies."""
-    users = individuals["user"]
-    is_seen = users.isin(data.users) | (individuals["encounters"] > 0)
-    return individuals[is_seen & ~users.isin(list(data.copies))].reset_index(drop=True)
 
 
 @dataclass(frozen=True, eq=False)

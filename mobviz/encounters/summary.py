@@ -18,7 +18,7 @@ from mobviz.runtime.parallel import Progress
 
 MOST_TIMED = 500_000  # encounters
 MOST_PAIRS = 100_000  # kept of more encounters than that
-BIN_EDGES_S = 60.0 * 2.0 ** np.arange(-1, 18.5, 0.5)  # half a minute to half a year
+BIN_EDGES_S = 60.0 * 2.0 ** np.arange(-4, 18.5, 0.5)  # four seconds to half a year
 
 
 @dataclass(frozen=True, eq=False)

@@ -22,7 +22,7 @@ _DAY_MS = 1_000 * DAY_S
 _TIP = "<br>%{hovertext}<extra></extra>"
 _MOST_BARS = 400
 _LONGEST_TICK = 22
-_LENGTH_TICKS_S = (60, 300, 900, HOUR_S, 4 * HOUR_S, DAY_S, 7 * DAY_S, 30 * DAY_S, 120 * DAY_S)
+_LENGTH_TICKS_S = (15, 60, 300, 900, HOUR_S, 4 * HOUR_S, DAY_S, 7 * DAY_S, 30 * DAY_S, 120 * DAY_S)
 
 
 def short_labels(names: Iterable[str], longest: int = _LONGEST_TICK) -> list[str]:

@@ -64,12 +64,12 @@ def mixing_figure(mixing: pd.DataFrame) -> go.Figure:
     figure = go.Figure(
         go.Heatmap(
             z=mixing["hours_each"].to_numpy().reshape(len(groups), -1),
-            colorscale=theme.heat_scale(theme.CYAN),
+            colorscale=[(0, "#E3F0F8"), (1, theme.BLUE)],  # opaque, so plotly can contrast the text
             zmin=0,
             xgap=2,
             ygap=2,
             texttemplate="%{z:,.3~r}" if len(groups) <= _MOST_WRITTEN_GROUPS else None,
-            textfont={"size": 13, "color": theme.INK},
+            textfont_size=13,
             colorbar={"title": {"text": "Hours each", "side": "right"}, "thickness": 10},
             hovertext=[[f"One {one} with all {other}" for other in names] for one in names],
             hovertemplate="%{hovertext}: %{z:,.3~r} h<extra></extra>",

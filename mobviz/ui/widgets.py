@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
-from datetime import date, timedelta
+from datetime import timedelta
 from typing import Any
 
 import streamlit as st
@@ -64,8 +64,8 @@ def draw_control(control: c.Control, name: str, bounds: Bounds, on_change: OnCha
             st.toggle(label, value, **showing(value))
         case c.Clock():
             st.time_input(label, value, required=not hint, **showing(value))
-        case c.Days(between=(first, last)):
-            _days(label, value, first, last, name, on_change)
+        case c.Days():
+            _days(control, name, on_change)
         case c.Typed():
             st.text_input(label, value or "", placeholder=hint, **showing(value or "", str.strip))
 
@@ -95,14 +95,15 @@ def _number(control: c.Number, bounds: Bounds, showing: Callable[..., dict[str, 
     st.number_input(plain(control.label), value=typed, placeholder=control.placeholder, **options)
 
 
-def _days(label: str, value: Any, first: date, last: date, name: str, on_change: OnChange) -> None:
+def _days(days: c.Days, name: str, on_change: OnChange) -> None:
     """One day is a range half picked, which stays in the widget until it is finished."""
-    key = _key_showing(name, st.session_state.pop(f"{name}.half", value))
+    key = _key_showing(name, st.session_state.pop(f"{name}.half", days.value))
 
     def report() -> None:
-        if len(days := tuple(st.session_state[key])) == 1:
-            st.session_state[f"{name}.half"] = days
+        if len(picked := tuple(st.session_state[key])) == 1:
+            st.session_state[f"{name}.half"] = picked
         else:
-            on_change(days or None)
+            on_change(picked or None)
 
-    st.date_input(label, value, first, last, key, on_change=report, format="YYYY-MM-DD")
+    options: dict[str, Any] = {"format": "YYYY-MM-DD", "width": days.width or "stretch"}
+    st.date_input(plain(days.label), days.value, *days.between, key, on_change=report, **options)

@@ -63,7 +63,9 @@ def encounter_controls(data: Dataset, settings: EncounterSettings, *more: s.Sect
     """The controls of the rules, and the counts that they lead to. `more` is folded with them."""
     if len(data.whole.fixes) or settings.by_distance:
         say = _TOGETHER.__getitem__
-        yield c.Segments("by_distance", "Together", settings.by_distance, [*_TOGETHER], format=say)
+        yield c.Select(
+            "by_distance", "Together", settings.by_distance, [*_TOGETHER], format=say, width=175
+        )
     if settings.by_distance:
         yield c.Number("within_m", "Within (m)", settings.within_m, 25, width=130)
     yield c.Folded([*more, *_thresholds(data, settings), *_effect(data, settings)])

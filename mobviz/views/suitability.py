@@ -13,16 +13,16 @@ from mobviz.pairs.counting import FEWEST_SHIFTS
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Suitability:
     serves: bool
     reason: str
 
 
-def judge_analyses(data: Dataset, coverage: Coverage) -> dict[str, Verdict]:
-    """A verdict for each page. The page itself has the last word on a given person."""
+def judge_analyses(data: Dataset, coverage: Coverage) -> dict[str, Suitability]:
+    """By page. The page itself has the last word on a given individual."""
     has_whereabouts = data.visit_source is not None
     long_traces = int((np.diff(row_bounds(data.fixes["user"])) >= FEWEST_FIXES).sum())
-    traces = Verdict(
+    traces = Suitability(
         long_traces > 0,
         f"{phrases.people(long_traces)} with {FEWEST_FIXES} fixes or more."
         if long_traces
@@ -37,9 +37,9 @@ def judge_analyses(data: Dataset, coverage: Coverage) -> dict[str, Verdict]:
     )
     pairs = together
     if not has_whereabouts:
-        pairs = Verdict(False, "Needs fixes, visits or events.")
+        pairs = Suitability(False, "Needs fixes, visits or events.")
     elif 0 < shared_days <= FEWEST_SHIFTS:
-        pairs = Verdict(True, f"{together.reason} That is too few for significance.")
+        pairs = Suitability(True, f"{together.reason} That is too few for significance.")
     mapped = len(data.fixes) > 0 or len(data.listed_places) > 0
     return {
         "Trajectories": _judge(
@@ -57,5 +57,5 @@ def judge_analyses(data: Dataset, coverage: Coverage) -> dict[str, Verdict]:
     }
 
 
-def _judge(serves: bool, reason: str, lack: str) -> Verdict:
-    return Verdict(serves, reason if serves else lack)
+def _judge(serves: bool, reason: str, lack: str) -> Suitability:
+    return Suitability(serves, reason if serves else lack)

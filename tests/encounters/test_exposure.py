@@ -6,7 +6,7 @@ import pytest
 
 from mobviz import InputError, InsufficientData, find_encounters, find_exposure, trace_contacts
 from tests.encounters.naive import DAY, as_rows, contacts, random_visits, sessions
-from tests.tables import at, minutes
+from tests.tables import at, fixes, minutes
 
 MINUTE = timedelta(minutes=1)
 RAW = {"smooth": False, "min_visit": timedelta(0)}
@@ -86,6 +86,11 @@ def test_places_the_brief_and_the_unobserved():
     assert trace_contacts(data, "d", indirect=True).empty
     with pytest.raises(InsufficientData, match="contacts are unknown"):
         trace_contacts(data, "away", end=at(DAY))
+
+
+def test_records_that_cannot_show_an_encounter_rule_nothing_out():
+    data = replace(contacts([("a", "b", 0, 30)]), fixes=fixes([("collar only", 5, 0)]))
+    assert find_exposure(data, "a").unobserved == ("collar only",)
 
 
 def test_the_window_is_on_the_individuals_own_clock():

@@ -65,7 +65,7 @@ def test_times_from_a_start_name_no_date_weekday_or_place(ward, view):
 
 def test_an_attribute_colours_and_compares(ward):
     page = shown(ward)
-    assert "same role make 33% of the possible pairs, and have 60% of the time" in page.text
+    assert "same role are 33% of all possible pairs, and have 60% of the time" in page.text
     assert [each.name for each in figure(page, "Contact network").data if each.name] == [
         "nurse",
         "patient",

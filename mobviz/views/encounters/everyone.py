@@ -23,8 +23,8 @@ from mobviz.views.encounters import parts
 from mobviz.views.encounters.settings import INDIVIDUAL, PAIR, Settings
 from mobviz.views.scope import attribute_values, erratic_caution
 
-MOST_DOWNLOADED = 2_000_000  # encounters
-MOST_EXPORTED = 500_000  # edges
+MOST_DOWNLOADED = 2_000_000  # rows
+MOST_IN_GRAPHML = 150_000  # edges
 
 _NO_ATTRIBUTE = "each individual"
 
@@ -108,7 +108,7 @@ def _network(
     is_part = len(users) < len(index.sociable)
     part = f"These are the {len(users)} individuals in the longest ties. " * is_part
     yield s.Note(f"{part}Click one to see their encounters.")
-    if alone := sorted(set(data.users) - set(index.sociable) - set(data.copies)):
+    if alone := sorted(settings.rules.observed(data).difference(index.sociable)):
         yield s.Note(f"Met nobody: {phrases.listed(alone)}.")
 
 
@@ -127,6 +127,8 @@ def _pairs(data: Dataset, summary: EncounterSummary) -> s.Sections:
         return {"person": person, "partner": partner, "view": PAIR}
 
     yield s.Heading("Pairs", "The longest together first. Tick one to see their encounters.")
+    if len(summary.pairs) < summary.individuals["contacts"].sum() / 2:
+        yield s.Note(f"Only the {len(summary.pairs):,} longest together are listed.")
     columns: dict[str, s.Column | str] = {"user_a": "Individual", "user_b": "With"}
     columns |= {"encounters": "Encounters", "hours": parts.HOURS}
     yield s.Table(
@@ -137,7 +139,7 @@ def _pairs(data: Dataset, summary: EncounterSummary) -> s.Sections:
 def _groups(data: Dataset, settings: Settings, summary: EncounterSummary, by: str) -> s.Sections:
     rules, of = settings.rule_arguments, data.name
     mixing = compute(network.mixing_matrix, data, by, **rules, label="Comparing groups")
-    people = network.observed(data, summary.individuals)
+    people = summary.individuals[summary.individuals["user"].isin(settings.rules.observed(data))]
     people = people.assign(
         group=people["user"].map(network.groups_of(data, by)),
         color=people["user"].map(_colors(data, by)[0]),
@@ -147,7 +149,7 @@ def _groups(data: Dataset, settings: Settings, summary: EncounterSummary, by: st
         about = "The mean hours that one member of a row's group spent with a column's group."
         yield s.Figure(plots.mixing_figure(mixing), f"Mixing by {by}", about, of=of)
         yield from _within(mixing, by)
-        yield s.Download("Mixing matrix", f"Mixing by {by} in {of}", mixing)
+        yield s.Download("Mixing matrix as CSV", f"Mixing by {by} in {of}", mixing)
 
     def spread() -> s.Sections:
         about = "A dot for each individual. An hour with three others counts as three."
@@ -165,7 +167,7 @@ def _within(mixing: pd.DataFrame, by: str) -> s.Sections:
         pairs = (sizes * (sizes - 1)).sum() / (sizes.sum() * (sizes.sum() - 1))
         among = f" Those of unknown {by} are not counted." * (len(known) < len(mixing))
         yield s.Note(
-            f"Two of the same {by} make {pairs:.0%} of the possible pairs, and have "
+            f"Pairs of the same {by} are {pairs:.0%} of all possible pairs, and have "
             f"{within['hours'].sum() / hours:.0%} of the time together.{among}"
         )
 
@@ -173,27 +175,24 @@ def _within(mixing: pd.DataFrame, by: str) -> s.Sections:
 def _downloads(
     data: Dataset, settings: Settings, index: EncounterIndex, summary: EncounterSummary
 ) -> s.Sections:
-    too_many = []
+    whole = partial(network.contact_network, data, **settings.rule_arguments)
+    name, edges = f"Contact network of {data.name}", summary.individuals["contacts"].sum() / 2
     if index.count <= MOST_DOWNLOADED:
-        name = f"Encounters in {data.name}"
-        yield s.Download("All encounters", name, lambda: data.format_times(index.table()))
-    else:
-        too_many.append(f"{MOST_DOWNLOADED:,} encounters")
+        listed = f"Encounters in {data.name}"
+        yield s.Download("All encounters", listed, lambda: data.format_times(index.table()))
     if len(summary.places):
         yield s.Download("Totals by place", f"Encounters by place in {data.name}", summary.places)
-    whole = partial(network.contact_network, data, **settings.rule_arguments)
-    name = f"Contact network of {data.name}"
-    if summary.individuals["contacts"].sum() / 2 <= MOST_EXPORTED:
+    if edges <= MOST_DOWNLOADED:
         yield s.Download("Node table", f"{name}, nodes", lambda: whole().nodes)
         yield s.Download("Edge table", f"{name}, edges", lambda: whole().edges)
-        yield s.Download("GraphML", name, lambda: whole().to_graphml(), "graphml")
     else:
         yield s.Download("The closest pairs", f"Closest pairs in {data.name}", summary.pairs)
-        too_many.append(f"{MOST_EXPORTED:,} edges")
-    if too_many:
+    if edges <= MOST_IN_GRAPHML:
+        yield s.Download("GraphML", name, lambda: whole().to_graphml(), "graphml")
+    if index.count > MOST_DOWNLOADED or edges > MOST_IN_GRAPHML:
         yield s.Note(
-            f"A download holds up to {' or '.join(too_many)}. Filter the data in the sidebar, or "
-            "use mobviz.find_encounters and mobviz.contact_network."
+            f"A download holds up to {MOST_DOWNLOADED:,} rows, or {MOST_IN_GRAPHML:,} edges as "
+            "GraphML. For more, use mobviz.find_encounters and mobviz.contact_network."
         )
 
 

@@ -66,7 +66,10 @@ def sections(data: Dataset, settings: Settings) -> s.Sections:
             columns.append(parts.nameable_places(found.places, settings.place, of, color, "hours"))
         yield s.Columns(columns)
     if len(found.places):
-        yield s.Download("Places by contact-hours", f"Places of contact of {of}", found.places)
+        yield s.Heading("Places by contact-hours", "An hour with three contacts counts as three.")
+        hours = s.Column("Contact-hours", ",.1f", bar=found.places["hours"][0])
+        ranked: dict[str, Any] = {"name": "Place", "encounters": "Encounters", "hours": hours}
+        yield s.Table(found.places, f"Places of contact of {of}", ranked, visible_rows=6)
     if found.unobserved:
         unobserved = pd.DataFrame({"user": found.unobserved})
         yield s.Download("Those without records", f"Without records, {during}", unobserved)
@@ -101,7 +104,9 @@ def _pick_window(
         return {"start": (since - 1) * _DAY, "end": until * _DAY}, days
     # A day to spare, since the individual's clock may differ from the dataset's.
     days = [first - _DAY, last + _DAY, *(settings.window or ())]
-    yield c.Days("window", "Window", settings.window or (first, last), (min(days), max(days)))
+    yield c.Days(
+        "window", "Window", settings.window or (first, last), (min(days), max(days)), width=250
+    )
     first, last = settings.window or (first, last)
     said = " to ".join(f"{day.day} {day:%b %Y}" for day in dict.fromkeys([first, last]))
     return {"start": first, "end": last + _DAY} if settings.window else {}, said
@@ -117,14 +122,13 @@ def _answer(found: Exposure, settings: Settings, user: str, during: str) -> s.An
     if settings.min_exposure:
         figures["Exposed"] = f"{direct:,}"
         text += f", {direct:,} of them for {phrases.duration(settings.min_exposure)} or more in all"
+    if settings.indirect and direct:
+        figures["Contacts of contacts"] = f"{onward:,}"
+        text += f"; contacts of contacts add {onward:,}"
     if len(found.places) and parts.leaders(found.places["hours"]) == 1:
         name, hours = found.places.loc[0, ["name", "hours"]]
         figures["First place"] = name
         text += f". Among places, {name} leads with {hours:,.{int(hours < 10)}f} contact-hours"
-    if settings.indirect and direct:
-        figures["Contacts of contacts"] = f"{onward:,}"
-        text += f". Those contacts went on to meet {onward:,} more"
-        text += " for as long" if settings.min_exposure else ""
     return s.Answer(f"{text}.", figures)
 
 
@@ -133,7 +137,8 @@ def _table(data: Dataset, contacts: pd.DataFrame, name: str) -> s.Table:
     rows["minutes"] /= MINUTE
     columns: dict[str, s.Column | str] = {"contact": "Contact"}
     if (rows["generation"] > 1).any():
-        columns |= {"via": "Through", "reached": "Reached"}
+        reached = s.Column("Exposed from", help="When the time together came to the least asked.")
+        columns |= {"via": "Through", "reached": reached}
     columns |= {
         "minutes": parts.MINUTES,
         "encounters": "Encounters",

@@ -72,10 +72,12 @@ def pair_sections(data: Dataset, settings: Settings) -> s.Sections:
     yield from encounter_controls(data, settings)
     if other is None:
         raise InsufficientData(f"{user} met nobody{_in_view(data)}.")
+    if other not in settings.rules.observed(data):
+        data.check_user(other)
+        raise InsufficientData(f"{other} has no records of their own that could show an encounter.")
     own, summary = _encounters(data, settings, user, other)
     both = f"{user} and {other}"
     if own.empty:
-        data.check_user(other)
         yield s.Answer(f"{both} never met{_in_view(data)}.")
         yield from meaning(data, settings.rules)
         return
@@ -105,10 +107,13 @@ def pair_sections(data: Dataset, settings: Settings) -> s.Sections:
 def pick_person(data: Dataset, settings: Settings) -> Generator[s.Section, None, str]:
     """The chosen individual, whether or not they met anyone; else the one who met most."""
     index = find_index(data, settings)
-    people = sorted({*data.users, *(index.sociable if index else ())} - {*data.copies})
+    people = sorted(settings.rules.observed(data)) if index else data.users
     if settings.person is None and index and index.count:
         settings = replace(settings, person=index.people.categories[index.counts.argmax()])
-    return (yield from c.pick_person(data, settings, people, "is a copy of another's trace"))
+    lack = "has no records of the kind that encounters come from, so they are unknown"
+    if settings.person in data.copies:
+        lack = f"is a copy of the trace of {data.copies[settings.person]}"
+    return (yield from c.pick_person(data, settings, people, lack))
 
 
 def named(data: Dataset, own: pd.DataFrame) -> pd.DataFrame:
@@ -136,11 +141,8 @@ def _pick_contact(
 def _encounters(
     data: Dataset, settings: Settings, user: str, other: str | None = None
 ) -> tuple[pd.DataFrame, EncounterSummary]:
-    index = settings.rules.index(data)
-    if other is not None and other not in index.people.categories:
-        data.check_user(other)
     summary = compute(summarise_encounters, data, user, other, **settings.rule_arguments)
-    return encounters_of(index, user, other), summary
+    return encounters_of(settings.rules.index(data), user, other), summary
 
 
 def _in_view(data: Dataset) -> str:

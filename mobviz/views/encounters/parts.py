@@ -17,6 +17,7 @@ HOURS = s.Column("Hours", ",.1f")
 MINUTES = s.Column("Minutes", ",.1f")
 
 _MEANINGS = {"encounters": "Encounters", "hours": "Contact-hours"}
+_AREAS = {"encounters": "how busy a place is", "hours": "contact-hours"}
 _MOST_OFFERED = 200
 
 
@@ -49,7 +50,7 @@ def place_sections(
     """A map or, without coordinates, bars. `places` has place, name, lat, lon and `by`, sorted."""
     meaning, marked = _MEANINGS[by], [chosen] if chosen else []
     say = "{:,.1f} h".format if by == "hours" else lambda n: phrases.count(n, "encounter")
-    if view := places_map(places, by, meaning=meaning.lower(), say=say, color=color, marked=marked):
+    if view := places_map(places, by, meaning=_AREAS[by], say=say, color=color, marked=marked):
         yield s.Figure(view, "Places", of=of, on_click=lambda place: {"place": place})
         if unmapped := places["lat"].isna().sum():
             yield s.Note(
@@ -115,7 +116,7 @@ def records_table(own: pd.DataFrame, name: str) -> s.Table:
     if own["place"].isna().all():
         del columns["place"]
     columns |= {"start": "Start", "end": "End", "minutes": MINUTES}
-    return s.Table(own.iloc[::-1], name, columns, full=own, visible_rows=7)
+    return s.Table(own.iloc[::-1], name, columns, full=own, visible_rows=11)
 
 
 def timing(summary: EncounterSummary, of: str, color: str = theme.BLUE) -> s.Sections:
