@@ -74,7 +74,7 @@ class EncounterRules:
         smooth: join WiFi visits to one place across an absence of up to `ping_pong`.
         min_encounter: the least time together. Shorter encounters are left out.
         distance_m: if given, an encounter is a spell of `find_proximity` within this distance,
-            moving or still. Its place is the one that either is visiting halfway through, if any.
+            moving or still. It has a place if one visit of either covers over half of it.
     """
 
     min_visit: timedelta | None = None
@@ -175,7 +175,9 @@ def _spells(data: Dataset, distance_m: float) -> pd.DataFrame:
             latest = pd.merge_asof(
                 own, visits.astype({"user": "str"}), left_on="halfway", right_on="start", by="user"
             )
-            places.append(latest["place"].where(latest["end"] >= latest["halfway"]))
+            first, last = (spells[edge].reset_index(drop=True) for edge in ("start", "end"))
+            there = latest["end"].clip(upper=last) - latest["start"].clip(lower=first)
+            places.append(latest["place"].where(there > (last - first) / 2))
         return spells.assign(place=places[0].fillna(places[1]).array).sort_index()
 
     return data.whole.memo.get((_spells, data.selection.users, distance_m), find)

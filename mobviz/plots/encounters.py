@@ -11,10 +11,8 @@ from mobviz.core import phrases
 from mobviz.core.clock import DAY_S, HOUR_S, WEEKDAYS, hours_since_start
 from mobviz.core.eras import main_period
 from mobviz.core.tables import Floats, ranges
-from mobviz.core.trace import Trace
 from mobviz.encounters.summary import BIN_EDGES_S, DurationHistogram
 from mobviz.plots import theme
-from mobviz.plots.maps import Map
 
 MOST_MARKS = 5_000
 
@@ -185,25 +183,6 @@ def pair_figure(own: pd.DataFrame, places: list[str], relative: bool = False) ->
     figure.update_xaxes(type="date", range=_bulk(x))
     figure.update_yaxes(ticktext=[f"{at:02}:00" for at in ticks])
     return theme.styled(figure, y="Local time", height=380)
-
-
-def spell_map(traces: list[Trace], colors: list[str]) -> Map:
-    """The first path is drawn wider, so that both show where they coincide."""
-    lat, lon = (np.concatenate([getattr(t, axis) for t in traces]) for axis in ("lat", "lon"))
-    view = Map(lat, lon, height_px=420, width_px=520, zone=traces[0].zone)
-    for trace, color, width in zip(traces, colors, (7, 2.5), strict=True):
-        view.path(
-            trace.lat,
-            trace.lon,
-            color=color,
-            seconds=trace.seconds,
-            width_px=width,
-            dot_px=1.5 + 0.8 * width,
-            opacity=0.75,
-            tip=trace.user,
-        )
-        view.legend({trace.user: color}, mark="line")
-    return view
 
 
 def _said(seconds: float) -> str:

@@ -111,6 +111,13 @@ def test_spells_within_a_distance_are_encounters_at_the_place_of_a_stay_or_at_no
     assert found["place"].astype("str").fillna("none").tolist() == ["P1", "none"]
 
 
+def test_a_spell_that_only_passes_through_a_stay_has_no_place():
+    rows = [(user, m, 60 * (min(m, 40) + max(m - 50, 0))) for user in "ab" for m in range(91)]
+    data = Dataset(fixes=fixes(rows))
+    assert len(data.visits) == 2
+    assert find_encounters(data, distance_m=50)["place"].isna().tolist() == [True]
+
+
 def test_contacts_without_a_place_keep_none(tmp_path):
     data = naive.contacts([("b", "a", 0, 30), ("b", "c", 0, 6)])
     assert not index_encounters(data).has_places

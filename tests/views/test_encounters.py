@@ -73,6 +73,13 @@ def test_an_attribute_colours_and_compares(ward):
     assert figure(page, "Mixing by role").data[0].z.tolist() == [[1, 1 / 3], [1 / 3, 0]]
 
 
+def test_an_attribute_that_forms_no_groups_is_not_the_default(ward):
+    tagged = replace(ward, attributes=pd.DataFrame({"user": ward.users, "tag": [*"wxyz"]}))
+    assert shown(tagged).control("attribute").value == "each individual"
+    aged = replace(ward, attributes=pd.DataFrame({"user": ward.users, "age": [3, 4, None, 9]}))
+    assert figure(shown(aged, attribute="age"), "Mixing by age").data[0].z.shape == (4, 4)
+
+
 def test_exposure_by_days_from_the_start(ward):
     page = shown(ward, "Exposure", person="n1", first_day=2, last_day=2).assert_snippet_matches()
     assert page.answer == "n1 met 1 other (day 2), 1 of them for 15 min or more in all."

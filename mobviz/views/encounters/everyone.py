@@ -63,10 +63,11 @@ def sections(data: Dataset, settings: Settings) -> s.Sections:
 
 
 def _attributes(data: Dataset) -> list[str]:
-    """Those that sort individuals into a few kinds, then numbers, then none."""
-    numbers = data.whole.individuals.select_dtypes("number")
-    varied = [name for name in numbers if numbers[name].nunique() > 1]
-    return [*dict.fromkeys([*attribute_values(data.whole), *varied, _NO_ATTRIBUTE])]
+    """First those that form groups, as a herd does and a tag number does not."""
+    table, few = data.whole.individuals, attribute_values(data.whole)
+    grouping = [name for name in few if 1 < table[name].nunique() <= table[name].count() / 2]
+    numbers = [name for name in table.select_dtypes("number") if table[name].nunique() > 1]
+    return [*dict.fromkeys([*grouping, _NO_ATTRIBUTE, *few, *numbers])]
 
 
 def _answer(summary: EncounterSummary) -> s.Answer:
@@ -163,7 +164,7 @@ def _within(mixing: pd.DataFrame, by: str) -> s.Sections:
     known = mixing[(mixing[["group", "with_group"]] != network.UNKNOWN).all(axis=1)]
     within = known[known["group"] == known["with_group"]]
     sizes, hours = within["individuals"], (known["hours"].sum() + within["hours"].sum()) / 2
-    if len(sizes) > 1 and hours:
+    if len(sizes) > 1 and sizes.max() > 1 and hours:
         pairs = (sizes * (sizes - 1)).sum() / (sizes.sum() * (sizes.sum() - 1))
         among = f" Those of unknown {by} are not counted." * (len(known) < len(mixing))
         yield s.Note(

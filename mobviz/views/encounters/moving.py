@@ -2,7 +2,6 @@
 
 from datetime import timedelta
 
-import numpy as np
 import pandas as pd
 
 from mobviz.core import phrases
@@ -11,6 +10,7 @@ from mobviz.core.errors import InsufficientData
 from mobviz.encounters.proximity import find_moving_together
 from mobviz.plots import encounters as plots
 from mobviz.plots import theme
+from mobviz.plots.trace_maps import playback_map
 from mobviz.runtime.cache import compute
 from mobviz.views import controls as c
 from mobviz.views import sections as s
@@ -93,11 +93,10 @@ def _table(data: Dataset, spells: pd.DataFrame, picked: int) -> s.Sections:
 
 
 def _map(data: Dataset, spell: pd.Series) -> s.Sections:
-    users, traces = [spell["user_a"], spell["user_b"]], []
-    for trace in map(data.trace, users):
-        first = np.searchsorted(trace.seconds, spell["start"].timestamp(), "right") - 1
-        last = np.searchsorted(trace.seconds, spell["end"].timestamp())
-        traces.append(trace.take(slice(max(first, 0), last + 1)))
-    view = plots.spell_map(traces, theme.distinct_colors(data, users))
+    users = [spell["user_a"], spell["user_b"]]
+    # Out to the fixes that the spell's ends were interpolated from.
+    margin = max(data.trace(user).interval or MINUTE for user in users)
+    view = playback_map(data, users, spell["start"] - margin, spell["end"] + margin, width_px=520)
     of = f"{' and '.join(users)}, {data.format_time(spell['start'])}"
-    yield s.Figure(view, "Their paths", of=of)
+    if view:
+        yield s.Figure(view, "Their paths", of=of)
