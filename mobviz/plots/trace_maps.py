@@ -38,7 +38,15 @@ def playback_map(
     if not moving:
         return None
     lat, lon, _ = _positions(moving)
-    view = Map(lat, lon, height_px=440, width_px=width_px, zone=_zone(moving), playback=True)
+    view = Map(
+        lat,
+        lon,
+        coverage=_coverage(lat),
+        height_px=440,
+        width_px=width_px,
+        zone=_zone(moving),
+        playback=True,
+    )
     _draw(view, moving, meetings)
     return view
 
@@ -62,7 +70,7 @@ def space_time_map(
     view = Map(
         lat,
         lon,
-        coverage=0.99 if len(lat) > _FEW_POSITIONS else 1.0,
+        coverage=_coverage(lat),
         height_px=560,
         width_px=width_px,
         zone=_zone(moving),
@@ -95,6 +103,10 @@ def _movements(
 
 def _positions(moving: Sequence[tuple[Movement, str]]) -> Floats:
     return np.hstack([(each.trace.lat, each.trace.lon, each.trace.seconds) for each, _ in moving])
+
+
+def _coverage(lat: Floats) -> float:
+    return 0.98 if len(lat) > _FEW_POSITIONS else 1.0
 
 
 def _zone(moving: Sequence[tuple[Movement, str]]) -> str:

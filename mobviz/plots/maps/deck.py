@@ -45,6 +45,7 @@ Drawing = tuple[str, list[Row], dict[str, Any]]  # a deck.gl layer's type, rows 
 _STEPS_PER_PATH = 24
 _LONGEST_TIP = 300
 _MOST_LABELS = 60
+_ALTITUDE = 3  # screens from the camera to the ground: what is upright then looks upright
 _HEAT_SHADES = 2_048
 _GOLDEN = (5**0.5 - 1) / 2
 _PIXELS = String("pixels")
@@ -97,8 +98,7 @@ def tilt(frame: Frame) -> dict[str, Any]:
     if not frame.top:
         return {"pitch": 0, "bearing": 0}
     middle_m = float(0.5 * frame.top * world_m(frame.latitude))
-    # From three screens away, what is upright looks upright.
-    return {"pitch": PITCH, "bearing": BEARING, "altitude": 3, "position": [0, 0, middle_m]}
+    return {"pitch": PITCH, "bearing": BEARING, "altitude": _ALTITUDE, "position": [0, 0, middle_m]}
 
 
 def deck_layers(
@@ -176,6 +176,7 @@ def _paths(line: Line, at: Floats, frame: Frame, epoch: float) -> Drawing:
         "get_color": "color",
         "get_width": line.width_px,
         "width_units": _PIXELS,
+        "width_scale": 1 / _ALTITUDE if frame.top else 1,  # a billboard grows with the altitude
         "joint_rounded": True,
         "cap_rounded": line.width_px > 2.5,
         "billboard": bool(frame.top),
@@ -274,7 +275,7 @@ def _heat(density: Density, at: Floats) -> Drawing:
         "get_position": "at",
         "get_weight": "weight",
         "color_range": colors.astype(int).tolist(),
-        "radius_pixels": 16,
+        "radius_pixels": 13,
         "threshold": 10**-density.decades,
         "weights_texture_size": 512,
         "debounce_timeout": 200,

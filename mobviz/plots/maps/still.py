@@ -34,7 +34,7 @@ Trace = dict[str, Any]
 
 _AXIS_PX = 70
 _LETTER_PX = 6.6
-_RAMP_PX = 52
+_RAMP_PX = 60
 _STROKES = 8
 _HEAT_CELL_PX = 2
 _GRID = theme.faded(theme.GREY, 0.2)
@@ -197,7 +197,7 @@ def _discs(discs: Discs, paper: _Paper) -> Iterator[Trace]:
 def _heat(density: Density, paper: _Paper) -> Iterator[Trace]:
     x, y = (np.arange(-side / 2, side / 2 + _HEAT_CELL_PX, _HEAT_CELL_PX) for side in paper.size)
     east, north = paper.of(density).T
-    cells = gaussian_filter(np.histogram2d(north, east, [y, x], weights=density.weights)[0], 2)
+    cells = gaussian_filter(np.histogram2d(north, east, [y, x], weights=density.weights)[0], 1.6)
     if cells.any():
         level = 1 + np.log10(np.maximum(cells / cells.max(), 1e-9)) / density.decades
         stops = np.linspace(0, 1, 21)
@@ -268,9 +268,9 @@ def _key(key: Sequence[Entry]) -> Iterator[Trace]:
                 "thickness": 8,
                 "outlinewidth": 0,
                 "len": 0.55,
-                "ypad": 2,
+                "ypad": 4,
                 "yref": "container",
-                "y": 0.11 * ramps,
+                "y": 0.015 + 0.11 * ramps,
                 "yanchor": "bottom",
             }
             scale = {

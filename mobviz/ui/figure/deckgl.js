@@ -60,8 +60,11 @@ export function withinBudget(layers, bounds, most) {
     most < Infinity && props.isThinnable && positions(props.data) > 300;
   const rows = layers.map((layer) => isHeavy(layer) && layer.props.data.filter(isInView));
   const share = Math.min(most / positions(rows.filter(Boolean).flat()), 1);
-  const kept = rows.map((own) => own ? { data: own.slice(0, Math.ceil(share * own.length)) } : {});
-  return [layers.map((layer, index) => layer.clone(kept[index])), share];
+  const kept = (own) => ({
+    data: own.slice(0, Math.ceil(share * own.length)),
+    opacity: own[0]?.path ? 1 / share : 1, // fewer lines are drawn darker
+  });
+  return [layers.map((layer, index) => layer.clone(rows[index] ? kept(rows[index]) : {})), share];
 }
 
 // Tiles are muted, so that colour belongs to the data. `turn` is 180 across the antimeridian.

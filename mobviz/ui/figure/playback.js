@@ -90,7 +90,7 @@ export class Playback {
         { color },
       ) => (color[0].map ? color.map((each) => each.with(3, 255)) : color.with(3, 255)),
       trailLength: span,
-      getWidth: 3.5,
+      getWidth: 3.5 / (view.scene.tilt.altitude ?? 1),
       widthUnits: "pixels",
       billboard: !!view.scene.tilt.pitch,
       jointRounded: true,
