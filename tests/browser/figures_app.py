@@ -1,5 +1,7 @@
 """A page of hand-made figures. `?lon=` says where its map lies."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
@@ -11,6 +13,7 @@ from mobviz.ui import figure
 
 NAME = "@@=<img src=x><b>李明</b>"
 
+st.html(Path(figure.__file__).parents[1] / "assets" / "style.css")
 lon = float(st.query_params.get("lon", 10))
 color = st.radio("Colour", [theme.BLUE, theme.RED], horizontal=True)
 tiles = st.toggle("Tiles", "tiles" in st.query_params)
