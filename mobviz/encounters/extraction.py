@@ -117,7 +117,9 @@ class EncounterRules:
         source = data.visit_source if self.source(data) == "visits" else self.source(data)
         table = getattr(data, _RECORDS.get(source or "", "fixes"))
         columns = table.columns.intersection(["user", "user_a", "user_b"])
-        recorded = count_ids(table[name] for name in columns).index
+        recorded = set(count_ids(table[name] for name in columns).index)
+        if source == "proximity":
+            recorded &= set(data.sound_users)
         return frozenset([*recorded, *self.index(data).sociable]).difference(data.copies)
 
     def index(self, data: Dataset) -> EncounterIndex:

@@ -126,6 +126,12 @@ def test_a_place_is_called_the_commonest_only_if_it_is(places, said):
     assert shown(data, "One individual").answer.startswith("a met 1 other in")
 
 
+def test_a_refusal_is_not_told_as_having_met_nobody():
+    page = shown(sessions([("a", "X", 0, 30), ("b", "X", 0, 30)]), "One pair", by_distance=True)
+    assert page.text == "Distances need the GPS fixes of at least two individuals."
+    assert page.control("by_distance").value
+
+
 def test_a_tie_has_no_winner():
     data = sessions([(user, "X", start, start + 30) for user in "abc" for start in (0, 90)])
     assert shown(data).answer.endswith("no pair was together for more than 1 h in all.")

@@ -48,7 +48,7 @@ def sections(data: Dataset, settings: Settings) -> s.Sections:
     if data.copies:
         yield s.Note(f"Left out, as copies of another's trace: {phrases.listed(data.copies)}.")
     if settings.by_distance or data.visit_source == "stays":
-        yield from erratic_caution(data, index.sociable)
+        yield from erratic_caution(data, data.users)
     columns = [_network(data, settings, index, summary, attribute)]
     if len(summary.places):
         columns.append(parts.nameable_places(summary.places, settings.place, data.name))

@@ -100,8 +100,8 @@ def _pick_window(
         since, until = settings.first_day, settings.last_day or (last - START.date()).days + 1
         yield c.Number("first_day", "From day", since, width=120)
         yield c.Number("last_day", "To day", until, width=120)
-        days = f"day {since}" if since == until else f"days {since} to {until}"
-        return {"start": (since - 1) * _DAY, "end": until * _DAY}, days
+        said = f"day {since}" if since == until else f"days {since} to {until}"
+        return {"start": (since - 1) * _DAY, "end": until * _DAY}, said
     # A day to spare, since the individual's clock may differ from the dataset's.
     days = [first - _DAY, last + _DAY, *(settings.window or ())]
     yield c.Days(

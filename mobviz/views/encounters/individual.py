@@ -70,11 +70,12 @@ def pair_sections(data: Dataset, settings: Settings) -> s.Sections:
     user = yield from pick_person(data, settings)
     other = yield from _pick_contact(data, settings, user)
     yield from encounter_controls(data, settings)
+    observed = settings.rules.observed(data)  # raises if the encounters were refused
     if other is None:
         raise InsufficientData(f"{user} met nobody{_in_view(data)}.")
-    if other not in settings.rules.observed(data):
+    if other not in observed:
         data.check_user(other)
-        raise InsufficientData(f"{other} has no records of their own that could show an encounter.")
+        raise InsufficientData(f"{other} has no records that could show an encounter.")
     own, summary = _encounters(data, settings, user, other)
     both = f"{user} and {other}"
     if own.empty:
@@ -111,8 +112,10 @@ def pick_person(data: Dataset, settings: Settings) -> Generator[s.Section, None,
     if settings.person is None and index and index.count:
         settings = replace(settings, person=index.people.categories[index.counts.argmax()])
     lack = "has no records of the kind that encounters come from, so they are unknown"
-    if settings.person in data.copies:
-        lack = f"is a copy of the trace of {data.copies[settings.person]}"
+    if original := data.copies.get(settings.person or ""):
+        lack = f"is a copy of the trace of {original}"
+    elif settings.by_distance and settings.person in data.erratic_users:
+        lack = "has fixes that hop back and forth, so distances from them are not used"
     return (yield from c.pick_person(data, settings, people, lack))
 
 

@@ -1,6 +1,7 @@
 """Pairs that travel together, and each such spell on a map."""
 
 from datetime import timedelta
+from typing import Any
 
 import pandas as pd
 
@@ -34,7 +35,7 @@ _COLUMNS: dict[str, s.Column | str] = {
 def sections(data: Dataset, settings: Settings) -> s.Sections:
     yield c.Number("within_m", "Within (m)", settings.within_m, 25, width=130)
     yield c.Folded([*_thresholds(settings), *visit_rule_controls(data)])
-    asked = {
+    asked: dict[str, Any] = {
         "distance_m": settings.within_m,
         "time_tolerance": settings.tolerance,
         "min_duration": settings.min_spell,
