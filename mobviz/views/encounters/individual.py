@@ -1,6 +1,6 @@
 """One individual's encounters, and one pair's."""
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from dataclasses import replace
 from datetime import timedelta
 
@@ -32,38 +32,44 @@ def sections(data: Dataset, settings: Settings) -> s.Sections:
         yield s.Answer(f"{user} met nobody{_in_view(data)}.")
         yield from meaning(data, settings.rules)
         return
-    pairs, color = summary.pairs, theme.person_color(data, user)
-    figures = {"Contacts": f"{len(pairs):,}", "Encounters": f"{len(own):,}"}
-    text = (
-        f"{user} met {phrases.count(len(pairs), 'other')} in {phrases.count(len(own), 'encounter')}"
-    )
-    text += parts.where(summary.places, len(own))
-    if len(pairs) > 1 and parts.leaders(pairs["hours"]) == 1:
-        figures["Longest with"] = pairs["user_b"][0]
-        text += f", and spent longest with {pairs['user_b'][0]}"
-    yield s.Answer(f"{text}.", figures)
+    color = theme.person_color(data, user)
+    yield answer(user, summary)
     yield from meaning(data, settings.rules)
-
-    def contacts() -> s.Sections:
-        yield s.Heading("Contacts", "The longest together first. Tick one to see the pair.")
-        columns: dict[str, s.Column | str] = {"user_b": "Contact", "encounters": "Encounters"}
-        columns["hours"] = s.Column("Hours", ",.1f", bar=pairs["hours"][0])
-        yield s.Table(
-            pairs,
-            f"Contacts of {user}",
-            columns,
-            visible_rows=11,
-            on_pick=lambda row: {"partner": pairs["user_b"][row], "view": PAIR},
-        )
-
-    top = {each: theme.person_color(data, each) for each in pairs["user_b"].head(parts.RANKED)}
-    yield s.Columns(
-        [parts.timeline(named(data, own), top, user, data.relative_time), contacts()], (3, 2)
-    )
+    yield contacts(data, user, own, summary.pairs, lambda other: {"partner": other, "view": PAIR})
     yield from _places_and_records(data, settings, own, summary, user, color)
     yield from parts.timing(summary, user, color)
     prints = {"Contacts": "{len(summary.pairs):,}", "Encounters": "{summary.encounters:,}"}
     yield _python(settings, [user], prints)
+
+
+def answer(user: str, summary: EncounterSummary) -> s.Answer:
+    """For someone who met anyone."""
+    pairs, count = summary.pairs, summary.encounters
+    figures = {"Contacts": f"{len(pairs):,}", "Encounters": f"{count:,}"}
+    text = f"{user} met {phrases.count(len(pairs), 'other')} in {phrases.count(count, 'encounter')}"
+    text += parts.where(summary.places, count)
+    if len(pairs) > 1 and parts.leaders(pairs["hours"]) == 1:
+        figures["Longest with"] = pairs["user_b"][0]
+        text += f", and spent longest with {pairs['user_b'][0]}"
+    return s.Answer(f"{text}.", figures)
+
+
+def contacts(
+    data: Dataset,
+    user: str,
+    own: pd.DataFrame,
+    pairs: pd.DataFrame,
+    opens: Callable[[str], s.Change] | None,
+) -> s.Columns:
+    """The timeline beside the table of contacts. `opens` is told the one who is ticked."""
+    columns: dict[str, s.Column | str] = {"user_b": "Contact", "encounters": "Encounters"}
+    columns["hours"] = s.Column("Hours", ",.1f", bar=pairs["hours"][0])
+    about = "The longest together first." + " Tick one to see the pair." * bool(opens)
+    pick = (lambda row: opens(pairs["user_b"][row])) if opens else None
+    table = s.Table(pairs, f"Contacts of {user}", columns, visible_rows=11, on_pick=pick)
+    top = {each: theme.person_color(data, each) for each in pairs["user_b"].head(parts.RANKED)}
+    timeline = parts.timeline(named(data, own), top, user, data.relative_time)
+    return s.Columns([timeline, [s.Heading("Contacts", about), table]], (3, 2))
 
 
 def pair_sections(data: Dataset, settings: Settings) -> s.Sections:
