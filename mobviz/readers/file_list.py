@@ -13,6 +13,7 @@ from mobviz.core.errors import InputError
 from mobviz.core.read_report import FileReading
 from mobviz.readers import load
 from mobviz.readers.choices import ReadOptions, checked_zone
+from mobviz.readers.formats import shapefile
 from mobviz.readers.limits import MAX_GIGABYTES
 from mobviz.readers.preview import Preview, preview
 from mobviz.readers.questions import Question
@@ -115,7 +116,7 @@ class FileList:
     def add(self, named: Iterable[tuple[str, bytes]], progress: Progress | None = None) -> Self:
         """A file takes the place of one of its name that failed. Otherwise both stay."""
         files, added = {file.name: file for file in self.files}, []
-        for name, content in named:
+        for name, content in shapefile.bundled(named):
             if name in files and files[name].content == content:
                 continue
             if name in added or (name in files and files[name].is_read):

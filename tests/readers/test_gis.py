@@ -13,6 +13,7 @@ import shapely
 
 import mobviz
 from mobviz import InputError
+from mobviz.readers.file_list import FileList
 from mobviz.readers.questions import Question
 from tests.readers.files import read, rows, utc, zipped
 
@@ -167,6 +168,8 @@ def test_a_shapefile_that_is_not_whole(layer, tmp_path):
     with pytest.raises(Question, match="projected metres"):
         read(parts)
     assert_both_fixes(read(parts, crs=32632))
+    (upload,) = (listed := FileList().add(parts.items())).files
+    assert_both_fixes(listed.change([upload.answered({"crs": 32632})]).data)
 
 
 @pytest.mark.parametrize(

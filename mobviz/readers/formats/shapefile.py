@@ -1,7 +1,9 @@
 """Shapefiles: points in the .shp, their index, attributes, CRS and encoding in files beside it."""
 
+from collections.abc import Iterable, Mapping
 from io import BytesIO
-from zipfile import ZipFile
+from pathlib import PurePosixPath
+from zipfile import ZipFile, ZipInfo
 
 from mobviz.core.errors import InputError
 from mobviz.readers.formats.content import Content
@@ -29,12 +31,32 @@ def read(content: Content) -> list[RawTable]:
     if _is_cut_off(content.data, parts[".shx"], parts[".dbf"]):
         raise InputError(f"{content.name} or one of its parts is cut off. Copy it again.")
     crs = parts.get(".prj", b"").decode("latin-1").lstrip("ï»¿").strip() or None
-    with ZipFile(packed := BytesIO(), "w") as archive:  # GDAL sees these names and no others
-        archive.writestr("layer.shp", content.data)
-        for suffix in parts.keys() & {".shx", ".dbf", ".cpg"}:
-            archive.writestr(f"layer{suffix}", parts[suffix])
-    data = packed.getvalue()
+    # GDAL sees these names and no others.
+    shown = {f"layer{suffix}": parts[suffix] for suffix in parts.keys() & {".shx", ".dbf", ".cpg"}}
+    data = _zipped({"layer.shp": content.data, **shown})
     return [read_layer(content, data, "layer", name=content.name, format="Shapefile", crs=crs)]
+
+
+def bundled(named: Iterable[tuple[str, bytes]]) -> list[tuple[str, bytes]]:
+    """These uploads, with the parts of each shapefile as one zip, so that a list shows it once."""
+    files = [(PurePosixPath(name), name, data) for name, data in named]
+    bundles: dict[str, dict[str, bytes]] = {
+        path.stem: {} for path, _, _ in files if path.suffix.lower() in SUFFIXES
+    }
+    others = []
+    for path, name, data in files:
+        if path.stem in bundles and path.suffix.lower() in SUFFIXES + SIDECARS:
+            bundles[path.stem][name] = data
+        else:
+            others.append((name, data))
+    return others + [(f"{stem}.zip", _zipped(parts)) for stem, parts in bundles.items()]
+
+
+def _zipped(members: Mapping[str, bytes]) -> bytes:
+    with ZipFile(packed := BytesIO(), "w") as archive:
+        for name in sorted(members):
+            archive.writestr(ZipInfo(name), members[name])
+    return packed.getvalue()
 
 
 def _is_cut_off(shp: bytes, shx: bytes, dbf: bytes) -> bool:
