@@ -85,8 +85,9 @@ def to_deck(view: Map) -> pydeck.Deck:
     return pydeck.Deck(
         [*layers, names],
         initial_view_state=pydeck.ViewState(float(lon), float(lat), float(zoom), **tilt(frame)),
-        map_provider="maplibre",
-        map_style=_raster_style(),
+        # MapLibre's camera cannot look at a point above the ground.
+        map_provider=None if frame.top else "maplibre",
+        map_style=None if frame.top else _raster_style(),
         height=view.height_px,
         tooltip={"text": "{tip}"},
         description=f'<div style="background:#fffd;padding:4px 8px">{legend_html(key)}</div>',

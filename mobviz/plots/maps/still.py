@@ -58,7 +58,7 @@ class _Paper:
         return self.at(layer.world, self.frame.heights(layer))
 
     def holds(self, at: Floats, margin_px: float = 0) -> np.ndarray:
-        return (np.abs(at) <= self.size / 2 + margin_px).all(axis=-1)
+        return np.asarray((np.abs(at) <= self.size / 2 + margin_px).all(axis=-1))
 
 
 def still_figure(
@@ -291,7 +291,7 @@ def _key(key: Sequence[Entry]) -> Iterator[Trace]:
 def _axes(paper: _Paper) -> dict[str, Any]:
     """Lines of latitude and longitude, unless the ground is seen at an angle."""
     is_flat = not paper.frame.top
-    common = {"zeroline": False, "showgrid": is_flat}
+    common: dict[str, Any] = {"zeroline": False, "showgrid": is_flat}
     common |= {"gridcolor": _GRID, "constrain": "domain", "ticks": ""}
     x, y = (common | {"range": [-side / 2, side / 2], "tickvals": []} for side in paper.size)
     if is_flat:

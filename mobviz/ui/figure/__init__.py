@@ -50,8 +50,9 @@ def chart(figure: go.Figure, title: str, name: str, *, source: str = "", **optio
     `name` is unique on the page. Options are `st.plotly_chart`'s, such as `key` and `on_select`.
     """
     key = _key(name)
+    options.setdefault("key", f"chart-{key}")
     with st.container(key=f"figure-{key}", gap=None):
-        event = st.plotly_chart(figure, config=_TOOLBAR, **({"key": f"chart-{key}"} | options))
+        event = st.plotly_chart(figure, config=_TOOLBAR, **options)
         _downloads(partial(_printed_chart, figure, title, source), title, key)
     return event
 
