@@ -130,8 +130,13 @@ def travel_figure(movement: Movement, color: str) -> go.Figure:
     return theme.styled(go.Figure([daily, away], layout), height=380)
 
 
-def standing_figure(portrait: Portrait, others: pd.DataFrame, color: str) -> go.Figure | None:
-    """A strip for each measure: a dot for each of the `others`, and a large one for the person."""
+def standing_figure(
+    portrait: Portrait, others: pd.DataFrame, color: str, attribute: pd.Series | None = None
+) -> go.Figure | None:
+    """A strip for each measure: a dot for each of the `others`, and a large one for the individual.
+
+    With an `attribute`, indexed by user, each of its values has a colour and a line of its own.
+    """
     own = vars(portrait.measures)
     shown = [name for name in COMPARED if np.isfinite(own[name]) and others[name].notna().any()]
     if not shown:
@@ -139,6 +144,13 @@ def standing_figure(portrait: Portrait, others: pd.DataFrame, color: str) -> go.
     spread = np.random.default_rng(0).uniform(-1, 1, len(others)).round(2)
     names = theme.labels(others["user"])
     marks, titles, axes = [], [], {}
+    fill: str | list[str] = theme.GREY
+    legend: dict[str, str] = {}
+    if attribute is not None:
+        colors, legend = theme.value_colors(attribute)
+        fill = colors.reindex(others["user"]).tolist()
+        lines = np.array([list(legend.values()).index(each) for each in fill])
+        spread = (2 * lines + 1 + 0.5 * spread) / len(legend) - 1
     for row, name in enumerate(shown, start=1):
         title, factor, unit = COMPARED[name]
         values, value = factor * others[name].to_numpy(float), factor * own[name]
@@ -146,9 +158,10 @@ def standing_figure(portrait: Portrait, others: pd.DataFrame, color: str) -> go.
             "xaxis": f"x{row}",
             "yaxis": f"y{row}",
             "mode": "markers",
+            "showlegend": False,
             "hovertemplate": f"%{{hovertext}}<br>%{{x:,.3~r}}{unit}<extra></extra>",
         }
-        dots = {"color": theme.GREY, "size": 6 if len(others) < 200 else 4, "opacity": 0.5}
+        dots = {"color": fill, "size": 6 if len(others) < 200 else 4, "opacity": 0.6}
         disc = {"color": color, "size": 14, "line": {"color": "#ffffff", "width": 1.5}}
         marks += [
             go.Scatter(x=values, y=spread, hovertext=names, marker=dots, **strip),
@@ -169,7 +182,11 @@ def standing_figure(portrait: Portrait, others: pd.DataFrame, color: str) -> go.
         text = f"<b>{title}</b>: higher than {np.sum(known < value):,} of {len(known):,}"
         place = {"x": 0, "y": top, "xref": "paper", "yref": "paper", "yanchor": "top"}
         titles.append({"text": text, "showarrow": False, "xanchor": "left", **place})
-    figure = go.Figure(marks, {"showlegend": False, "annotations": titles, **axes})
+    marks += [
+        go.Scatter(x=[None], y=[None], mode="markers", marker_color=each, name=theme.label(value))
+        for value, each in legend.items()
+    ]
+    figure = go.Figure(marks, {"showlegend": bool(legend), "annotations": titles, **axes})
     return theme.styled(figure, height=86 * len(shown) + 8).update_layout(margin_t=0)
 
 

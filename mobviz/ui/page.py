@@ -19,7 +19,7 @@ from mobviz.runtime.locations import APP_ROOT
 from mobviz.ui import access, link, session, show, visitors
 from mobviz.ui.launch import launch_request, names_results
 from mobviz.ui.render import Renderer
-from mobviz.ui.report import report_button
+from mobviz.ui.saving import report_button, save_button
 from mobviz.ui.sidebar import sidebar
 from mobviz.ui.warm_up import warm_up_in_background
 from mobviz.views import PAGES, RESULTS, Page
@@ -41,9 +41,6 @@ def run_app() -> None:
         },
         expanded=True,
     )
-    if name := session.tab().next_page:
-        session.tab().next_page = None
-        st.switch_page(_script(PAGES[name]))
     page = next(page for page in pages if page.title == script.title)
     st.set_page_config(page_title=f"{page.title} · mobviz")
     st.logo(str(_ASSETS / "logo.svg"), size="large", icon_image=str(_ASSETS / "icon.svg"))
@@ -85,16 +82,20 @@ def _open_dataset(page: Page, header: DeltaGenerator) -> None:
             session.open_launch_data()
         except InputError as error:
             show.problem(f"The files named at launch could not be read. {error}")
+        if name := session.tab().next_page:
+            session.tab().next_page = None
+            st.switch_page(_script(PAGES[name]))
         if unknown := link.follow(page):
             show.caution(f"The address has settings that do not apply here: {', '.join(unknown)}.")
         if session.tab().address:
             link.write(page)  # already now, in case the page is reloaded while it computes
         if session.has_lost_upload() and not session.is_gone():
             show.caution(f"{_why_gone()} This is other data. Open yours again on the Data page.")
-            st.button("Dismiss", on_click=session.remove_own)
+            st.button("Dismiss", on_click=session.forget_upload)
     sidebar()
     if not session.is_gone() and session.current().users:
         with header.container(horizontal=True, width="content"):
+            save_button(page)
             report_button()
 
 

@@ -3,7 +3,7 @@
 import secrets
 import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import astuple, dataclass, field, replace
 from pathlib import Path
 from typing import Any, cast
 from weakref import WeakKeyDictionary
@@ -20,6 +20,7 @@ from mobviz.ui.visitors import Visitor, Workspace
 from mobviz.views import PAGES, snippet
 from mobviz.views.scope import Scope
 from mobviz.views.settings import Choices, declared
+from mobviz.views.study import saved_choices
 
 OWN = "own"
 DATASETS = {**{str(key): sample.name for key, sample in SAMPLES.items()}, OWN: "Your data"}
@@ -49,9 +50,11 @@ class Tab:
 
 def tab() -> Tab:
     if "tab" not in st.session_state:
-        st.session_state.tab = Tab()
+        st.session_state.tab = this = Tab()
         if (cookie := browser.read_cookie()) and cookie.dataset in DATASETS:
-            st.session_state.tab = Tab(cookie.token, cookie.dataset, cookie.has_upload)
+            this.token, this.dataset, this.has_uploaded = astuple(cookie)
+            if is_gone() and not has_lost_upload():  # those were an earlier server's launch files
+                this.dataset = Tab.dataset
     return st.session_state.tab
 
 
@@ -76,7 +79,7 @@ def open_launch_data() -> None:
     if OWN not in visitor().workspaces and (data := _launch_data()):
         paths, choices = launch_request(launch_arguments())
         arguments = snippet.arguments([Path(each).name for each in paths], **choices)
-        _open_own(data, [f"data = mobviz.load({arguments})"], Choices())
+        _open_own(data, [f"data = mobviz.load({arguments})"])
 
 
 def use_dataset(data: Dataset, opening: Sequence[str], *, keep_settings: bool = False) -> None:
@@ -87,8 +90,9 @@ def use_dataset(data: Dataset, opening: Sequence[str], *, keep_settings: bool = 
     tables = (each for each in vars(data.whole).values() if isinstance(each, pd.DataFrame))
     visitors.reserve(visitor(), "data", sum(int(each.memory_usage().sum()) for each in tables))
     before = visitor().workspaces.get(OWN) if keep_settings else None
-    _open_own(data, opening, before.choices if before else Choices())
-    if before:  # places from stays have new numbers
+    _open_own(data, opening)
+    if before:  # places from stays have new numbers, so only other places keep their names
+        workspace().choices = before.choices
         workspace().place_names[None] = before.place_names.get(None, {})
 
 
@@ -103,12 +107,22 @@ def remove_own() -> None:
     if work := found.workspaces.pop(OWN, None):
         work.loaded.memo.clear()
     found.files, found.held_bytes = None, {}
+    forget_upload()
+
+
+def forget_upload() -> None:
     tab().has_uploaded = False
 
 
-def _open_own(data: Dataset, opening: Sequence[str], choices: Choices) -> None:
-    visitor().workspaces[OWN] = Workspace(data, OWN + secrets.token_hex(4), opening, choices)
+def _open_own(data: Dataset, opening: Sequence[str]) -> None:
+    """A study that the dashboard saved has its filter among its settings, to be lifted."""
+    choices, page = saved_choices(data)
+    loaded = data.whole if page else data
+    opening = [*opening, *["data = data.whole"] * (loaded.selection != data.selection)]
+    visitor().workspaces[OWN] = Workspace(loaded, OWN + secrets.token_hex(4), opening, choices)
     choose(OWN)
+    place_names(data).update(data.place_names)
+    tab().next_page = page
 
 
 def choose(dataset: str) -> None:

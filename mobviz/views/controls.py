@@ -182,6 +182,15 @@ def pick_person(
     return person
 
 
+def pick_attribute(data: Dataset, wanted: str | None) -> Generator[Section, None, str | None]:
+    """The attribute to colour and compare by, if the data has any. Use with `yield from`."""
+    names = list(data.individuals.columns.drop("user"))
+    chosen = wanted if wanted in names else None
+    if names:
+        yield Select("attribute", "Colour by", chosen, names, placeholder="No attribute", width=200)
+    return chosen
+
+
 def _liveliest(data: Dataset, users: Sequence[str]) -> str:
     """Whoever has the most fixes on the move: a moored vessel makes a dull first page."""
 

@@ -12,7 +12,7 @@ from mobviz.core.stays import DEFAULT_MIN_STAY
 from mobviz.core.visits import VisitRules, VisitSource
 from mobviz.runtime.cache import compute
 from mobviz.views import snippet
-from mobviz.views.controls import AUTOMATIC, Control, Days, MultiSelect, Number, Select
+from mobviz.views.controls import AUTOMATIC, Button, Control, Days, MultiSelect, Number, Select
 from mobviz.views.sections import Caution, Note
 from mobviz.views.settings import MINUTE, setting
 
@@ -83,7 +83,7 @@ def attribute_values(data: Dataset) -> dict[str, dict[str, list[str]]]:
     return data.memo.get(attribute_values, find)
 
 
-def filter_controls(loaded: Dataset, scope: Scope) -> Iterator[Control]:
+def filter_controls(loaded: Dataset, scope: Scope) -> Iterator[Control | Button]:
     only = tuple(user for user in scope.only if user in loaded.record_counts)
     yield MultiSelect("only", "Individuals", only, loaded.users, placeholder="Everyone")
     if values := [value for each in attribute_values(loaded).values() for value in each]:
@@ -93,6 +93,8 @@ def filter_controls(loaded: Dataset, scope: Scope) -> Iterator[Control]:
         first, last = compute(calendar_span, loaded)
         days = [first - timedelta(days=1), last + timedelta(days=1), *(scope.during or ())]
         yield Days("during", "Period", scope.during or (first, last), (min(days), max(days)))
+    if scope.selection(loaded):
+        yield Button("Clear the filter", {"only": (), "having": (), "during": None})
 
 
 def visit_rule_controls(data: Dataset) -> Iterator[Control]:

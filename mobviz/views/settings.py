@@ -5,6 +5,7 @@ number, text, Literal, timedelta, date, time or datetime, or a tuple of one of t
 """
 
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import Field, dataclass, field, fields
 from datetime import date, time, timedelta
 from functools import cache
@@ -108,17 +109,19 @@ class Choices:
         }
 
     def restore(self, kind: type, texts: Texts) -> list[str]:
-        """Adopt what `to_text` wrote. Returns the names of the settings that were understood."""
-        values = {name: each.default for name, each in declared(kind).items()}
-        understood = []
-        for name in values.keys() & texts.keys():
-            try:
-                values[name] = _checked(declared(kind)[name], get_type_hints(kind)[name], texts)
-            except (ValueError, OverflowError):
-                continue
-            understood.append(name)
-        self.change(kind, **values)
-        return understood
+        """Adopt what `to_text` wrote, and defaults for the rest. Returns the names understood."""
+        given = parse(kind, texts)
+        self.change(kind, **{name: each.default for name, each in declared(kind).items()} | given)
+        return list(given)
+
+
+def parse(kind: type, texts: Texts) -> dict[str, Any]:
+    """The settings of this kind among the texts, without those that are not valid."""
+    values = {}
+    for name in declared(kind).keys() & texts.keys():
+        with suppress(ValueError, TypeError, OverflowError):
+            values[name] = _checked(declared(kind)[name], get_type_hints(kind)[name], texts)
+    return values
 
 
 def _key(kind: type, name: str) -> tuple[str, str]:

@@ -24,9 +24,9 @@ def free_port():
 
 
 @contextmanager
-def serve(*paths, command=None, cwd=ROOT):
+def serve(*paths, command=None, cwd=ROOT, port=None):
     """The address of a fresh server, by default `streamlit run app.py -- PATHS`."""
-    port = free_port()
+    port = port or free_port()
     command = command or [sys.executable, "-m", "streamlit", "run", "app.py", "--"]
     settings = {"STREAMLIT_SERVER_PORT": str(port), "STREAMLIT_SERVER_HEADLESS": "true"}
     server = subprocess.Popen(
@@ -91,7 +91,7 @@ class Dashboard:
         return self.settle()
 
     def go(self, title):
-        self.page.get_by_test_id("stSidebarNav").get_by_role("link", name=title).click()
+        self.page.get_by_test_id("stSidebarNav").get_by_role("link", name=title).first.click()
         self.page.get_by_role("heading", name=title, level=1).wait_for()
         return self.settle()
 

@@ -9,9 +9,9 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from mobviz.views import PAGES
 from tests.browser.dashboard import ROOT, Dashboard, free_port, serve, wait_until_listening
 
-PAGES = ["Trajectories", "Dynamics", "Pairs", "Forecast", "Encounters", "Predictor", "Population"]
 NGINX = shutil.which("nginx", path=f"{os.environ['PATH']}{os.pathsep}/usr/sbin")
 
 
@@ -34,9 +34,9 @@ def test_two_visitors_with_files_of_one_name_never_get_each_others(browser, addr
             "websocket", lambda socket, frames=frames: socket.on("framereceived", frames.append)
         )
         visitor.open().upload(town_file(tmp_path / name, name))
-    for page in PAGES:
+    for page in list(PAGES.values())[1:]:
         for name, visitor in visitors.items():
-            assert "Your data" in visitor.go(page).page.url.replace("+", " ")
+            assert "Your data" in visitor.go(page.title).page.url.replace("+", " ")
             assert name not in visitor.page.url
             assert "tracks" not in visitor.page.url
     for name, other in (("heron", "otter"), ("otter", "heron")):
@@ -46,7 +46,7 @@ def test_two_visitors_with_files_of_one_name_never_get_each_others(browser, addr
             assert other.encode() not in seen
 
     stranger = Dashboard(browser, address)
-    assert stranger.follow(visitors["heron"].page.url).answer.startswith("Town")
+    assert "no data open here" in stranger.follow(visitors["heron"].page.url).text
     for visitor in (*visitors.values(), stranger):
         visitor.close()
 
@@ -73,10 +73,11 @@ def test_a_fault_shows_no_traceback_even_if_the_host_asks_for_one(browser, tmp_p
 def test_files_named_at_launch_are_not_shown_under_another_name(browser, tmp_path):
     with serve(town_file(tmp_path / "own", "heron")) as address:
         page = browser.new_page()
+        page.route(lambda url: "localhost" not in url, lambda route: route.abort())
         page.goto(address.replace("127.0.0.1", "another.localhost"))  # still this server
         page.get_by_text("only at localhost").wait_for()
         assert "tracks" not in page.inner_text("body")
-        page.goto(address.replace("127.0.0.1", "localhost") + "/?map_tiles=false")
+        page.goto(address.replace("127.0.0.1", "localhost"))
         assert page.get_by_role("heading", level=5).inner_text().startswith("tracks")
         page.close()
 

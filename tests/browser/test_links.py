@@ -11,7 +11,9 @@ def in_address(dashboard):
 
 def test_a_copied_address_gives_the_same_answer(browser, dashboard):
     dashboard.open("Trajectories", "City calls").select("Individual", "C007")
-    dashboard.click("How visits are found").enter("Present around an event (min)", 40)
+    dashboard.click("Settings").enter("Present around an event (min)", 40).page.keyboard.press(
+        "Escape"
+    )
     dashboard.go("Pairs").go("Trajectories")
     assert in_address(dashboard)["event_window"] == ["40"]
     colleague = Dashboard(browser, dashboard.address).follow(dashboard.page.url)
@@ -21,16 +23,20 @@ def test_a_copied_address_gives_the_same_answer(browser, dashboard):
     colleague.close()
 
 
-def test_back_returns_to_the_person_before(dashboard):
+def test_each_press_of_back_undoes_one_step(dashboard):
     dashboard.open("Trajectories", "Campus").select("Individual", "S007")
-    dashboard.select("Individual", "S009").page.go_back()
-    assert dashboard.settle().answer.startswith("S007")
+    dashboard.select("Individual", "S009").go("Pairs")
+    for person in ("S009", "S007"):
+        dashboard.page.go_back()
+        assert dashboard.settle().answer.startswith(f"{person} ")
+        assert "/trajectories" in dashboard.page.url
 
 
-def test_nonsense_in_the_address_is_ignored(dashboard):
+def test_nonsense_in_the_address_is_named_and_ignored(dashboard):
     plain = dashboard.open("Trajectories").answer
-    nonsense = "person=<b>&min_stay=1e99&stay_radius_m=0&source=events&town.only=nobody"
+    nonsense = "min_stay=1e99&stay_radius_m=0&source=events&<b>=1"
     assert dashboard.follow(f"{dashboard.address}/trajectories?{nonsense}").answer == plain
+    assert "do not apply here: <b>, min_stay, stay_radius_m." in dashboard.text
 
 
 def test_an_upload_leaves_only_the_page_in_the_address(dashboard, tmp_path):

@@ -6,8 +6,15 @@ import pytest
 
 from tests.browser.dashboard import Dashboard, serve
 
-PAGES = ["Trajectories", "Dynamics", "Pairs", "Forecast", "Encounters", "Predictor"]
-NEED_FIXES = {"Dynamics", "Forecast"}
+PAGES = [
+    "Trajectories",
+    "Dynamics",
+    "Pairs",
+    "Location forecast",
+    "Encounters",
+    "Encounter predictor",
+]
+NEED_FIXES = {"Dynamics", "Location forecast"}
 
 
 @pytest.mark.parametrize(
@@ -54,9 +61,7 @@ def test_the_filter_holds_on_every_page(dashboard):
 
 def test_a_stay_threshold_changes_the_places(dashboard):
     before = dashboard.open("Trajectories").answer
-    assert (
-        dashboard.click("How visits are found").enter("Shortest stay (min)", 240).answer != before
-    )
+    assert dashboard.click("Settings").enter("Shortest stay (min)", 240).answer != before
 
 
 def test_without_the_base_map_nothing_leaves_the_machine(dashboard):

@@ -42,6 +42,7 @@ class Settings(Subject):
     )
     time_as_height: bool = False
     travel: bool = False
+    attribute: str | None = setting(None, shared=True)
 
 
 def sections(data: Dataset, settings: Settings) -> s.Sections:
@@ -59,7 +60,7 @@ def sections(data: Dataset, settings: Settings) -> s.Sections:
     yield from assumed_lengths(data)
     yield from erratic_caution(data, users)
     yield from _where(data, settings, portraits, colors, of)
-    yield s.Columns([habits.figures(data, own), _standing(data, own, limits, colors[0])])
+    yield s.Columns([habits.figures(data, own), _standing(data, settings, own, limits)])
     yield s.Columns([_places(own), _companions(data, users, limits)])
     if own.movement and len(own.movement.trace) > 1:
         yield s.Expander("travel", "Travel day by day", _travel(own, colors[0]), settings.travel)
@@ -187,13 +188,18 @@ def _visits(data: Dataset, own: Portrait, place: str, visible_rows: int) -> s.Se
     yield s.Table(data.format_times(visits), name, columns, visible_rows=visible_rows)
 
 
-def _standing(data: Dataset, own: Portrait, limits: dict[str, str], color: str) -> s.Sections:
-    yield s.Heading("Among the others", "Each grey dot is another individual, in the same period.")
+def _standing(
+    data: Dataset, settings: Settings, own: Portrait, limits: dict[str, str]
+) -> s.Sections:
+    yield s.Heading("Among the others", "Each small dot is another individual, in the same period.")
     compared, everyone = compute(peers, data), compute(people, data)
     table = compute(measure_individuals, data, compared, label="Comparing", **limits)
     has_records = (table["places"] > 0) | table["gyration_m"].notna()
     others = table[has_records & (table["user"] != own.user)]
-    if figure := plots.standing_figure(own, others, color):
+    attribute = yield from c.pick_attribute(data, settings.attribute)
+    values = data.individuals.set_index("user")[attribute] if attribute else None
+    color = theme.person_color(data, own.user)
+    if figure := plots.standing_figure(own, others, color, values):
         yield s.Figure(figure, "Among the others", of=own.user, headed=False)
     else:
         yield s.Missing("Nobody else has records in this period.")

@@ -1,12 +1,29 @@
-"""Ask what a report should hold."""
+"""The two files that hold a whole piece of work: the study, and a report."""
 
 import streamlit as st
 
+from mobviz.core.study_file import SUFFIX, study_bytes
 from mobviz.ui import session, show
-from mobviz.views import PAGES
+from mobviz.views import PAGES, Page
 from mobviz.views.report import describe_period, write_report
 from mobviz.views.sections import Download
 from mobviz.views.settings import Subject
+from mobviz.views.study import settings_to_save
+
+
+def save_button(page: Page) -> None:
+    data, choices = session.current(), session.choices()
+    study = Download(
+        "Save study",
+        data.name.partition(".")[0],
+        lambda: study_bytes(data, settings_to_save(choices, page.name)),
+        SUFFIX.lstrip("."),
+    )
+    about = (
+        "One file with all records, also those outside the filter, your place names and every "
+        "setting. Upload it to go on from here."
+    )
+    show.download(study, type="tertiary", help=about)
 
 
 @st.fragment
