@@ -74,12 +74,16 @@ def portray(
 
 
 def companions(
-    data: Dataset, user: str, start: Moment | None = None, end: Moment | None = None
+    data: Dataset,
+    user: str,
+    rules: EncounterRules,
+    start: Moment | None = None,
+    end: Moment | None = None,
 ) -> pd.DataFrame:
     """user, encounters, hours: whom the person met in the period, the longest first."""
     since, until = (at and in_zone(at, data.zone_of(user)) for at in (start, end))
     period = data.select(start=since, end=until) if since or until else data
-    pairs = total_up(EncounterRules().index(period), [user]).pairs
+    pairs = total_up(rules.index(period), [user]).pairs
     return pairs.drop(columns="user_a").rename(columns={"user_b": "user"}).astype({"user": str})
 
 

@@ -2,6 +2,7 @@ import pytest
 
 from mobviz import Dataset
 from mobviz.core.coverage import measure_coverage
+from mobviz.encounters.extraction import EncounterRules
 from mobviz.individual import companions, portray
 from mobviz.individual.period import timeline
 from tests.tables import fixes, table
@@ -35,8 +36,11 @@ def test_a_weekly_habit_shows_at_a_week_and_not_at_a_day():
 def test_companions_are_ranked_by_time_together():
     rows = [("a", "X", 0, 30), ("b", "X", 0, 120), ("c", "X", 60, 180)]
     data = Dataset(sessions=table(rows, "user place start end"))
-    assert companions(data, "b").to_numpy().tolist() == [["c", 1, 1], ["a", 1, 0.5]]
-    later = companions(data, "b", "2024-01-01 01:30")
+    assert companions(data, "b", EncounterRules()).to_numpy().tolist() == [
+        ["c", 1, 1],
+        ["a", 1, 0.5],
+    ]
+    later = companions(data, "b", EncounterRules(), "2024-01-01 01:30")
     assert later.to_numpy().tolist() == [["c", 1, 0.5]]
 
 

@@ -60,7 +60,8 @@ def test_another_individual_drops_the_partner_and_what_rests_on_them():
 
 def test_attributes_filter_to_any_chosen_value_of_each():
     visits = table([(user, "X", 0, 30) for user in "abcd"], "user place start end")
-    data = mobviz.load(visits.assign(sex=list("FFMM"), role=["nurse", "cook", "nurse", "ward"]))
+    known = visits[["user"]].assign(sex=list("FFMM"), role=["nurse", "cook", "nurse", "ward"])
+    data = mobviz.Dataset(sessions=visits, attributes=known)
     having = ("sex: M", "role: nurse", "role: cook")
     assert Scope(having=having).selection(data) == {"users": ["c"]}
     assert Scope(only=("a", "d"), having=having[1:]).selection(data) == {"users": ["a"]}

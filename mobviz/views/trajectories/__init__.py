@@ -19,8 +19,9 @@ from mobviz.plots import trajectory_map as maps
 from mobviz.runtime.cache import compute
 from mobviz.views import controls as c
 from mobviz.views import sections as s
+from mobviz.views.encounter_settings import EncounterSettings
 from mobviz.views.scope import assumed_lengths, erratic_caution, visit_rule_controls
-from mobviz.views.settings import Subject, setting
+from mobviz.views.settings import setting
 from mobviz.views.trajectories import habits
 
 _MOST_BESIDE = 5
@@ -32,7 +33,7 @@ _PERIOD_HELP = (
 
 
 @dataclass(frozen=True)
-class Settings(Subject):
+class Settings(EncounterSettings):
     beside: tuple[str, ...] | None = setting(None, reset_by=("partner",))  # None: the partner
     period: str = setting("", reset_by=("person",))
     place: str | None = setting(None, reset_by=("person",))
@@ -61,7 +62,7 @@ def sections(data: Dataset, settings: Settings) -> s.Sections:
     yield from erratic_caution(data, users)
     yield from _where(data, settings, portraits, colors, of)
     yield s.Columns([habits.figures(data, own), _standing(data, settings, own, limits)])
-    yield s.Columns([_places(own), _companions(data, users, limits)])
+    yield s.Columns([_places(own), _companions(data, settings, users, limits)])
     if own.movement and len(own.movement.trace) > 1:
         yield s.Expander("travel", "Travel day by day", _travel(own, colors[0]), settings.travel)
     yield habits.python(own, limits)
@@ -225,13 +226,15 @@ def _places(own: Portrait) -> s.Sections:
     yield s.Table(own.places, f"Places of {own.user}", columns, visible_rows=7)
 
 
-def _companions(data: Dataset, users: list[str], limits: dict[str, str]) -> s.Sections:
+def _companions(
+    data: Dataset, settings: Settings, users: list[str], limits: dict[str, str]
+) -> s.Sections:
     user, *beside = users
     tick = " Tick one to draw them." * _can_be_mapped(data)
-    yield s.Heading("Companions", f"Who was at the same place at once, by default rules.{tick}")
-    met = compute(companions, data, user, label="Finding companions", **limits)
+    yield s.Heading("Companions", f"Whom they met, by the rules set on Encounters.{tick}")
+    met = compute(companions, data, user, settings.rules, label="Finding companions", **limits)
     if met.empty:
-        yield s.Missing(f"{user} shared no visit with anyone in this period.")
+        yield s.Missing(f"{user} met nobody in this period.")
         return
 
     def draw(row: int) -> s.Change:
