@@ -20,16 +20,22 @@ PX_PER_INCH = 120  # so that text of 12 pixels is 7 points, as journals ask
 WIDTHS_PX = {"column": 420, "page": 864}  # 89 and 183 mm
 
 _MARGIN_PX = 8
+_LINE_PX = 20
 _LETTER = 0.56  # of the font's size
-_AXIS = {"automargin": True, "gridcolor": "#E6EAEE", "zerolinecolor": "#C9D1D9"}
+_AXIS = {
+    "automargin": True,
+    "gridcolor": "#E6EAEE",
+    "zerolinecolor": "#C9D1D9",
+    "title": {"standoff": 8, "font": {"size": 12}},
+}
 _TEMPLATE = {
     "layout": {
         "font": {"family": "Arial, Helvetica, sans-serif", "size": 12, "color": theme.INK},
         "paper_bgcolor": "white",
         "plot_bgcolor": "white",
         "colorway": theme.PALETTE,
-        "xaxis": _AXIS | {"showgrid": False, "title": {"standoff": 8}},
-        "yaxis": _AXIS | {"title": {"standoff": 8}},
+        "xaxis": _AXIS | {"showgrid": False},
+        "yaxis": _AXIS,
     }
 }
 
@@ -52,15 +58,16 @@ def for_print(figure: go.Figure, title: str, width: Width = "page", source: str 
     heading += [
         f'<span style="font-size:11px">{line}</span>' for line in _wrapped(source, width_px, 11)
     ]
-    above = _MARGIN_PX + 18 * len(heading) + max(22 * _legend_rows(printed, width_px), 28) - 28
-    for axis in printed.select_xaxes(
-        lambda each: each.title.text and "<br>" not in each.title.text
-    ):
-        axis.title.text = "<br>".join(textwrap.wrap(axis.title.text, (width_px - 60) // 7))
+    for axis in printed.select_xaxes():
+        axis.nticks = axis.nticks and max(axis.nticks * width_px // WIDTHS_PX["page"], 2)
+        if axis.title.text and "<br>" not in axis.title.text:
+            axis.title.text = "<br>".join(textwrap.wrap(axis.title.text, (width_px - 60) // 7))
+    if width == "column":  # a narrow picture would cut the titles of three axes
+        printed.for_each_scene(lambda scene: scene.update(camera_eye=_further(scene.camera.eye)))
+    legend_px = _LINE_PX * _legend_rows(printed, width_px)
     return printed.update_layout(
         width=width_px,
-        height=(figure.layout.height or 320) + above,
-        margin_t=(figure.layout.margin.t or 0) + above,
+        height=(figure.layout.height or 320) + _LINE_PX * len(heading) + legend_px,
         title={
             "text": "<br>".join(heading),
             "font": {"size": 14},
@@ -68,7 +75,9 @@ def for_print(figure: go.Figure, title: str, width: Width = "page", source: str 
             "xanchor": "left",
             "y": 1,
             "yanchor": "top",
-            "pad": {"t": _MARGIN_PX + 12 * (len(heading) > 1)},
+            "yref": "container",
+            "automargin": True,
+            "pad": {"t": _MARGIN_PX, "b": 4},
         },
     )
 
@@ -121,11 +130,12 @@ def _wrapped(text: str, width_px: int, size_px: int) -> list[str]:
     return theme.labels(textwrap.wrap(text, int((width_px - 2 * _MARGIN_PX) / (_LETTER * size_px))))
 
 
+def _further(eye: go.layout.scene.camera.Eye) -> dict[str, float]:
+    return {axis: 1.3 * (1.25 if eye[axis] is None else eye[axis]) for axis in "xyz"}
+
+
 def _legend_rows(figure: go.Figure, width_px: int) -> int:
-    """A legend that needs more than a row is set in columns as wide as its longest entry."""
+    """About how many rows the legend takes beyond its first."""
     named = [each for each in figure.data if each.name and "showlegend" in each]
-    widths = [45 + 11 * _LETTER * len(each.name) for each in named if each.showlegend is not False]
-    is_above = figure.layout.showlegend is not False and figure.layout.legend.y == 1
-    if not is_above or sum(widths) <= width_px - 30:
-        return 1
-    return -(-len(widths) // max(int((width_px - 60) // max(widths)), 1))
+    widths = [60 + 12 * _LETTER * len(each.name) for each in named if each.showlegend is not False]
+    return 0 if figure.layout.showlegend is False else int(sum(widths) // (width_px - 60))

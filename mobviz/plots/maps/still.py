@@ -3,6 +3,7 @@
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -235,12 +236,15 @@ def _labels(layers: Sequence[Layer], paper: _Paper) -> Iterator[dict[str, Any]]:
         )
         if text
     ]
-    taken = [(at, np.full(2, 0.8 * radius)) for radius, _, at in marks]
+    discs = [(at, np.full(2, 0.8 * radius)) for radius, _, at in marks]
+    taken: list[tuple[Floats, Floats]] = []
     for radius, text, at in sorted(marks, key=lambda mark: -mark[0]):
         half = np.array([_LETTER_PX * len(text) / 2 + 2, 8])
-        for side in ([1, 0], [-1, 0], [0, 1], [0, -1]):
+        for obstacles, side in product([taken + discs, taken], ([1, 0], [-1, 0], [0, 1], [0, -1])):
             shift = side * (half + radius + 2)
-            is_clear = all((np.abs(at + shift - other) >= half + its).any() for other, its in taken)
+            is_clear = all(
+                (np.abs(at + shift - other) >= half + its).any() for other, its in obstacles
+            )
             if is_clear and paper.holds(np.abs(at + shift) + half):
                 taken.append((at + shift, half))
                 place = dict(zip(("x", "y", "xshift", "yshift"), (*at, *shift), strict=True))
@@ -297,7 +301,7 @@ def _axes(paper: _Paper) -> dict[str, Any]:
     if is_flat:
         middle = paper.middle * [1, -1]
         lat, lon = from_world(middle + np.outer([-0.5, 0.5], paper.size * [1, -1]) * paper.pixel)
-        step = min(_round_below(180 * 360 * paper.pixel), 30)
+        step = min(_round_below(min(180, paper.size.min() / 2) * 360 * paper.pixel), 30)
         north, east = (
             step * np.arange(np.ceil(low / step), high / step)
             for low, high in (np.clip(lat, -85, 85), lon)
