@@ -192,7 +192,7 @@ def test_times_that_count_from_a_start_are_given_no_date():
     view = Map([1, 2], [1, 2])
     view.path([1, 2], [1, 2], color=BLUE, seconds=[0, 90_000])
     assert scene(view)["clock"]["isRelative"]
-    assert "day 2, +01:00" in publication.map_for_print(view, "Paths").layout.title.text
+    assert "day 2, +01:00" in publication.map_for_print(view, "Paths").layout.title.subtitle.text
 
 
 def test_the_still_maps_scale_bar_is_true():

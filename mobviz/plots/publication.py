@@ -20,7 +20,7 @@ PX_PER_INCH = 120  # so that text of 12 pixels is 7 points, as journals ask
 WIDTHS_PX = {"column": 420, "page": 864}  # 89 and 183 mm
 
 _MARGIN_PX = 8
-_LINE_PX = 20
+_LINE_PX = 22
 _LETTER = 0.56  # of the font's size
 _AXIS = {
     "automargin": True,
@@ -54,10 +54,11 @@ def for_print(figure: go.Figure, title: str, width: Width = "page", source: str 
     # What WebGL draws would be a bitmap inside an SVG.
     traces = [each | {"type": each["type"].removesuffix("gl")} for each in parts["data"]]
     printed = go.Figure(traces, parts["layout"] | {"template": _TEMPLATE}, skip_invalid=True)
-    heading = [f"<b>{line}</b>" for line in _wrapped(title, width_px, 14)]
-    heading += [
-        f'<span style="font-size:11px">{line}</span>' for line in _wrapped(source, width_px, 11)
+    heading = [
+        f'<span style="font-size:14px"><b>{line}</b></span>'
+        for line in _wrapped(title, width_px, 14)
     ]
+    heading += _wrapped(source, width_px, 11)
     for axis in printed.select_xaxes():
         axis.nticks = axis.nticks and max(axis.nticks * width_px // WIDTHS_PX["page"], 2)
         if axis.title.text and "<br>" not in axis.title.text:
@@ -69,7 +70,9 @@ def for_print(figure: go.Figure, title: str, width: Width = "page", source: str 
         width=width_px,
         height=(figure.layout.height or 320) + _LINE_PX * len(heading) + legend_px,
         title={
-            "text": "<br>".join(heading),
+            # plotly makes room for a title above the legend, but misplaces one of several lines.
+            "text": "".join(heading[:1]),
+            "subtitle": {"text": "<br>".join(heading[1:]), "font": {"size": 11}},
             "font": {"size": 14},
             "x": _MARGIN_PX / width_px,
             "xanchor": "left",
@@ -77,7 +80,7 @@ def for_print(figure: go.Figure, title: str, width: Width = "page", source: str 
             "yanchor": "top",
             "yref": "container",
             "automargin": True,
-            "pad": {"t": _MARGIN_PX, "b": 4},
+            "pad": {"t": _MARGIN_PX},
         },
     )
 

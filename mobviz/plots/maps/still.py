@@ -38,6 +38,7 @@ _LETTER_PX = 6.6
 _RAMP_PX = 60
 _STROKES = 8
 _HEAT_CELL_PX = 2
+_SIDES = ([1, 0], [-1, 0], [0, 1], [0, -1], [1, 1], [-1, 1], [1, -1], [-1, -1])
 _GRID = theme.faded(theme.GREY, 0.2)
 
 
@@ -240,8 +241,8 @@ def _labels(layers: Sequence[Layer], paper: _Paper) -> Iterator[dict[str, Any]]:
     taken: list[tuple[Floats, Floats]] = []
     for radius, text, at in sorted(marks, key=lambda mark: -mark[0]):
         half = np.array([_LETTER_PX * len(text) / 2 + 2, 8])
-        for obstacles, side in product([taken + discs, taken], ([1, 0], [-1, 0], [0, 1], [0, -1])):
-            shift = side * (half + radius + 2)
+        for obstacles, side in product([taken + discs, taken], _SIDES):
+            shift = side * (half + (radius + 2) / np.hypot(*side))
             is_clear = all(
                 (np.abs(at + shift - other) >= half + its).any() for other, its in obstacles
             )
