@@ -25,6 +25,7 @@ _PUBLIC = {
     "find_proximity": "mobviz.encounters.proximity",
     "forecast": "mobviz.forecasting",
     "index_encounters": "mobviz.encounters",
+    "lagged_mutual_information": "mobviz.pairs.lags",
     "load": "mobviz.readers",
     "load_sample": "mobviz.readers.samples",
     "measure_individuals": "mobviz.individual",
@@ -38,6 +39,7 @@ _PUBLIC = {
     "study_population": "mobviz.population",
     "summarise_encounters": "mobviz.encounters.summary",
     "surrogate_test": "mobviz.dynamics",
+    "tie_auc": "mobviz.pairs.ties",
     "trace_contacts": "mobviz.encounters.exposure",
 }
 __all__ = [*_PUBLIC, "synthetic"]

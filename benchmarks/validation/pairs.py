@@ -10,55 +10,71 @@ import pandas as pd
 
 import mobviz
 from mobviz import synthetic
-from mobviz.pairs import ties
-from mobviz.pairs.ranking import SIGNIFICANT_Q, comparable, rank_among
-from mobviz.pairs.whereabouts import Whereabouts, whereabouts
-from tests.pairs.people import commuter, dataset, homebody
+from mobviz.core.tables import codes
+from mobviz.pairs.significance import SIGNIFICANT_Q
+from mobviz.pairs.ties import declared_ties, recorded_contacts, with_links
+from tests.pairs.habits import CHANGES, strangers
+from tests.pairs.people import dataset, homebody
+
+DAYS = (10, 14, 21, 35, 70, 180)
+SEEDS = (1, 2, 3)
+
+
+def share_significant(table: pd.DataFrame) -> float:
+    return (table["q_value"] < SIGNIFICANT_Q).mean()
 
 
 def false_pairs(name: str, table: pd.DataFrame) -> None:
-    by_q, by_p = (table["q_value"] < SIGNIFICANT_Q).mean(), (table["p_value"] < 0.05).mean()
+    by_q, by_p = share_significant(table), (table["p_value"] < 0.05).mean()
     print(f"{name}: {len(table):,} pairs, q < 0.05 in {by_q:.2%}, p < 0.05 in {by_p:.1%}")
 
 
 def placebo(data: mobviz.Dataset, weeks: int, turn_days: int) -> pd.DataFrame:
     """Each real trace turned round the period by its own random number of days or weeks."""
-    where, rng = whereabouts(data), np.random.default_rng(0)
-    turn = timedelta(days=turn_days) // where.step
-    length, located = timedelta(weeks=weeks) // where.step, {}
-    for user in where.users:
-        ticks, labels = where.located(user)
-        ticks = ticks - where.ticks.min()
-        turned = (ticks[ticks < length] + turn * rng.integers(length // turn)) % length
-        order = np.argsort(turned)
-        located[user] = turned[order], labels[order]
-    turned_round = Whereabouts.of(located, where.step)
-    return rank_among(turned_round, comparable(turned_round))
+    start, length = data.fixes["time"].min(), timedelta(weeks=weeks)
+    fixes = data.before(start + length).fixes
+    turns = np.random.default_rng(0).integers(7 * weeks // turn_days, size=len(data.users))
+    turn = pd.to_timedelta(turn_days * turns[codes(fixes["user"])], "D")
+    turned = fixes.assign(time=start + (fixes["time"] - start + turn) % length)
+    return mobviz.rank_pairs(replace(data, fixes=turned.sort_values(["user", "time"])))
 
 
-def found_ties(name: str, data: mobviz.Dataset) -> None:
-    table = ties.with_links(
-        mobviz.rank_pairs(data), ties.declared_ties(data), ties.recorded_contacts(data)
-    )
-    print(name, *(f"{by}: {ties.recovery(table, table['tie'], by)}" for by in ("excess_mi", "mi")))
+def found_ties(name: str, data: mobviz.Dataset, until: pd.Timestamp | None = None) -> None:
+    table = mobviz.rank_pairs(data, until)
+    is_tie = with_links(table, declared_ties(data), recorded_contacts(data))["tie"]
+    passes = table["q_value"] < SIGNIFICANT_Q
+    print(f"{name}: significant, {passes[is_tie].sum()} ties and {passes[~is_tie].sum()} others;")
+    print(*(f"  {by}: {mobviz.tie_auc(table, data, by)}" for by in ("excess_mi", "mi")))
+
+
+def changes_of_habit() -> None:
+    """The worst of three crowds of 20, for each length of record."""
+    for timetable in (False, True):
+        for change in CHANGES:
+            worst = [
+                max(
+                    share_significant(
+                        mobviz.rank_pairs(strangers(change, days, rng, 20, timetable))
+                    )
+                    for rng in map(np.random.default_rng, SEEDS)
+                )
+                for days in DAYS
+            ]
+            print(f"{change}{', timetable' * timetable}:", *(f"{each:.1%}" for each in worst))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="the folder of public datasets")
     folder = parser.parse_args().folder
+    changes_of_habit()
     rng = np.random.default_rng(1)
-    for kind in (commuter, homebody):
-        for days in (7, 14, 28, 70):
-            crowd = dataset({str(person): kind(days, rng) for person in range(100)})
-            false_pairs(
-                f"{kind.__name__}, {days} days", mobviz.rank_pairs(replace(crowd, copies={}))
-            )
-    town = synthetic.town(rng=2)
-    for days in (10, 14, 21, 35, 43):
-        until = town.data.fixes["time"].min() + timedelta(days=days)
-        table = mobviz.rank_pairs(town.data, until).merge(town.ties.astype("str"), how="left")
-        false_pairs(f"Town strangers, {days} days", table[table["kind"].isna()])
+    for days in (7, 14, 28, 70):
+        crowd = dataset({str(person): homebody(days, rng) for person in range(100)})
+        false_pairs(f"Homebodies, {days} days", mobviz.rank_pairs(replace(crowd, copies={})))
+    town = synthetic.town(rng=5).data
+    for days in (10, 14, 21, 28, 35, 43):
+        found_ties(f"Another town, {days} days", town, town.fixes["time"].min() + timedelta(days))
     for name, weeks, turn_days in (("cabspotting.zip", 3, 1), ("studentlife_gps.zip", 10, 7)):
         data = mobviz.load(folder / name)
         false_pairs(f"{name}, placebo", placebo(data, weeks, turn_days))
@@ -66,7 +82,9 @@ def main() -> None:
     for key in ("town", "campus", "calls"):
         found_ties(key, mobviz.load_sample(key))
     found_ties("Gowalla", mobviz.load(folder / "gowalla.zip"))
-    print(mobviz.rank_pairs(mobviz.load(folder / "buffalo.csv.gz")).to_string())
+    buffalo = mobviz.load(folder / "buffalo.csv.gz")
+    print(mobviz.rank_pairs(buffalo).to_string())
+    print(mobviz.association(buffalo, distance_m=500))
 
 
 if __name__ == "__main__":

@@ -8,8 +8,8 @@ import pandas as pd
 
 import mobviz
 from benchmarks.tables import header, row
-from mobviz.batch.pairs import USUAL_PARTNERS
-from mobviz.pairs.ranking import SIGNIFICANT_Q
+from mobviz.pairs.candidates import USUAL_PARTNERS
+from mobviz.pairs.significance import SIGNIFICANT_Q
 
 PAIR = ["user_a", "user_b"]
 FILES = {"Students": "studentlife_gps.zip", "Buffalo": "buffalo.csv.gz", "Gowalla": "gowalla.zip"}

@@ -18,7 +18,7 @@ from mobviz.batch.cluster import cluster_at
 from mobviz.batch.encounters import Encounters
 from mobviz.batch.identity import as_json, describe
 from mobviz.batch.job import Job, Request
-from mobviz.batch.pairs import Pairs, check_all_pairs
+from mobviz.batch.pairs import Pairs
 from mobviz.batch.pools import Pool, PoolFor, local_pool
 from mobviz.batch.predictor import Predictor
 from mobviz.batch.results import Results, open_results
@@ -27,6 +27,7 @@ from mobviz.batch.store import Store, check_folder, open_store
 from mobviz.batch.traces import Backtests, Dynamics
 from mobviz.core.dataset import Dataset
 from mobviz.core.errors import InputError, InsufficientData
+from mobviz.pairs.candidates import check_all_pairs
 from mobviz.runtime.memory import release_unused
 
 _JOBS: dict[str, type[Job]] = {

@@ -3,19 +3,17 @@
 from collections.abc import Collection
 from dataclasses import dataclass, fields
 from datetime import timedelta
-from typing import Literal
 
 from mobviz.core.errors import InputError
-from mobviz.dynamics.series import check_count
 from mobviz.encounters.extraction import EncounterRules
-from mobviz.pairs.whereabouts import check_scales
+from mobviz.pairs.candidates import Partners, check_partners
+from mobviz.pairs.discretization import check_scales
 from mobviz.population import StudyOptions
 from mobviz.prediction.evaluation import Scheme
 from mobviz.prediction.models import MODELS
 from mobviz.prediction.models import base as predictor
 
 ANALYSES = ("pairs", "encounters", "predictor", "dynamics", "backtests")
-MOST_PARTNERS = 1_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,7 +22,7 @@ class Settings(EncounterRules, StudyOptions):
 
     only: Collection[str] = ANALYSES
     cell_m: float | None = None
-    partners: int | Literal["all"] | None = None
+    partners: Partners = None
     models: Collection[str] = tuple(MODELS)
     scheme: Scheme = "day ahead"
     slot: timedelta = predictor.SLOT
@@ -36,8 +34,7 @@ class Settings(EncounterRules, StudyOptions):
         object.__setattr__(self, "only", _in_order(self.only, ANALYSES, "analysis"))
         object.__setattr__(self, "models", _in_order(self.models, tuple(MODELS), "model"))
         check_scales(self.step, self.cell_m)
-        if self.partners not in (None, "all"):
-            check_count("partners", self.partners, 1, MOST_PARTNERS)
+        check_partners(self.partners)
         if self.scheme not in ("day ahead", "folds"):
             raise InputError(f'The scheme must be "day ahead" or "folds", not {self.scheme!r}.')
         object.__setattr__(self, "slot", predictor.Settings(self.slot, self.smoothing).slot)

@@ -6,7 +6,13 @@ from numbers import Real
 import numpy as np
 import pandas as pd
 
+from mobviz.core.dataset import Dataset
 from mobviz.core.errors import InputError
+
+
+def check_dataset(data: object) -> None:
+    if not isinstance(data, Dataset):
+        raise InputError(f"Expected a Dataset from mobviz.load, not a {type(data).__name__}.")
 
 
 def as_duration(value: object, name: str) -> timedelta:

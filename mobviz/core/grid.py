@@ -85,25 +85,39 @@ def common_step(traces: Iterable[Trace]) -> timedelta:
     return max(steps, default=_FINEST_USUAL_STEP)
 
 
-def grid_of_fixes(seconds: Floats, step: timedelta, max_age_steps: float = MAX_AGE_STEPS) -> Grid:
-    """Each tick takes the last fix at or before it, up to an age limit. It never looks ahead."""
-    return grid_of_spans(seconds, seconds + max_age_steps * step.total_seconds(), step)
+def grid_of_fixes(
+    seconds: Floats,
+    step: timedelta,
+    max_age_steps: float = MAX_AGE_STEPS,
+    whose: Ints | None = None,
+) -> Grid:
+    """Each tick takes the last fix at or before it, up to an age limit. It never looks ahead.
+
+    With `whose`, the fixes are those of several individuals, end to end, and so are the ticks.
+    """
+    until = seconds + max_age_steps * step.total_seconds()
+    first, stop, next_first = _ticks_of_spans(seconds, until, step, whose)
+    counts = np.maximum(np.minimum(stop, next_first) - first, 0)
+    return Grid(step, ranges(first, counts), np.repeat(np.arange(len(seconds)), counts))
 
 
 def grid_of_spans(start: Floats, end: Floats, step: timedelta, whose: Ints | None = None) -> Grid:
-    """Of the spans that run at a tick, it takes the one that started last. `start` is sorted.
+    """Of the spans that run at a tick, it takes the one that started last. `start` is sorted."""
+    since, counts, rows = _uncovered_pieces(*_ticks_of_spans(start, end, step, whose))
+    return Grid(step, ranges(since, counts), np.repeat(rows, counts))
 
-    With `whose`, the spans are those of several people, end to end, and so are the ticks.
-    """
+
+def _ticks_of_spans(
+    start: Floats, end: Floats, step: timedelta, whose: Ints | None
+) -> tuple[Ints, Ints, Ints]:
+    """Each span's first tick, the tick after its last, and the first of its owner's next span."""
     step_s = step.total_seconds()
     if step_s <= 0:
         raise InputError(f"The grid step must be positive, not {step}.")
     first = np.ceil(start / step_s).astype(np.int64)
-    stop = np.floor(end / step_s).astype(np.int64) + 1
     next_first = np.full(len(first), np.iinfo(np.int64).max)
     np.copyto(next_first[:-1], first[1:], where=True if whose is None else np.diff(whose) == 0)
-    since, counts, rows = _uncovered_pieces(first, stop, next_first)
-    return Grid(step, ranges(since, counts), np.repeat(rows, counts))
+    return first, np.floor(end / step_s).astype(np.int64) + 1, next_first
 
 
 @njit(nogil=True, cache=True)

@@ -7,16 +7,17 @@ import numpy as np
 import pandas as pd
 from numba import njit
 
+from mobviz.core.checks import check_dataset
 from mobviz.core.clock import DAY_S, HOUR_S
 from mobviz.core.dataset import Dataset
-from mobviz.core.errors import InputError
 from mobviz.core.tables import Floats, Ints, codes, to_seconds
 from mobviz.encounters.extraction import EncounterRules
 from mobviz.encounters.proximity import DISTANCE_M, compare_by_step, spell_edges
 from mobviz.encounters.totals import total_up
 from mobviz.runtime.parallel import Progress
 
-_CONTACT_SILENCE_S = DAY_S  # a sensor that logs nobody for longer is taken to be off
+_PAIR = ["user_a", "user_b"]
+_SILENCE_S = DAY_S  # a sensor that logs nobody for longer is taken to be off
 
 Spans = tuple[Ints, Floats, Floats]  # whose, start and end in seconds, sorted by the first two
 
@@ -39,8 +40,7 @@ def association(
 
     Returns user_a, user_b, observed and together (durations) and share, the largest share first.
     """
-    if not isinstance(data, Dataset):
-        raise InputError(f"Expected a Dataset from mobviz.load, not a {type(data).__name__}.")
+    check_dataset(data)
     if len(data.fixes) or distance_m is not None:
         within_m = DISTANCE_M if distance_m is None else distance_m
         table = _by_distance(data, within_m, time_tolerance, users, progress)
@@ -52,7 +52,7 @@ def association(
         together=pd.to_timedelta(table["together"].round(6), "s"),
         share=table["together"] / table["observed"],
     )
-    order = ["share", "together", "user_a", "user_b"]
+    order = ["share", "together", *_PAIR]
     return table.sort_values(order, ascending=[False, False, True, True], ignore_index=True)
 
 
@@ -82,12 +82,15 @@ def _by_encounters(
     index = rules.index(data)
     ids = index.people
     pairs = total_up(index, users, progress=progress).pairs
-    a, b = np.sort([codes(pairs["user_a"]), codes(pairs["user_b"])], axis=0).astype(np.int64)
-    if rules.source(data) == "listed":
-        records = data.encounters.melt(["start", "end"], ["user_a", "user_b"], value_name="user")
-        spans = _joined(records, ids, _CONTACT_SILENCE_S)
+    a, b = np.sort([codes(pairs[side]) for side in _PAIR], axis=0).astype(np.int64)
+    if rules.source(data) == "listed":  # any contact shows that a sensor was on, filtered or not
+        records = data.whole.encounters.melt(["start", "end"], _PAIR, value_name="user")
+        whose, start, end = _joined(records[records["user"].isin(ids.categories)], ids, _SILENCE_S)
     else:
-        spans = _joined(data.selection.narrow(rules.visits(data)), ids, 0)
+        whose, start, end = _joined(rules.visits(data), ids, 0)
+    limits = (data.selection.since, data.selection.until)
+    since_s, until_s = (None if at is None else at.timestamp() for at in limits)
+    spans = whose, start.clip(since_s, until_s), end.clip(since_s, until_s)
     return _table(ids, a, b, pairs["hours"].to_numpy() * HOUR_S, spans)
 
 

@@ -6,9 +6,9 @@ from datetime import timedelta
 import numpy as np
 import pandas as pd
 
-from mobviz.core.checks import as_duration, as_positive
+from mobviz.core.checks import as_duration, as_positive, check_dataset
 from mobviz.core.dataset import Dataset
-from mobviz.core.errors import InputError, InsufficientData
+from mobviz.core.errors import InsufficientData
 from mobviz.core.geodesy import longitude_near
 from mobviz.core.grid import round_steps_s, sampling
 from mobviz.core.tables import Bools, Floats, codes, from_seconds, to_micros, to_seconds
@@ -46,8 +46,8 @@ def find_proximity(
     (midway between them, halfway through), in order of start.
     """
     min_duration = as_duration(min_duration, "min_duration")
-    tables = []
-    for positions, runs in compare_by_step(data, distance_m, time_tolerance, users, progress):
+    tables, uncut = [], _at_all_times(data)
+    for positions, runs in compare_by_step(uncut, distance_m, time_tolerance, users, progress):
         start, end = spell_edges(positions, runs)
         kept = (end > start) & (end - start >= min_duration.total_seconds())
         runs = runs.take(kept)
@@ -60,7 +60,7 @@ def find_proximity(
                 lon=longitude_near((lon[a] + longitude_near(lon[b], lon[a])) / 2),
             )
         )
-    return _by_start(tables)
+    return data.selection.narrow(_by_start(tables))
 
 
 def find_moving_together(
@@ -76,14 +76,14 @@ def find_moving_together(
     """The parts of the spells of `find_proximity` in which neither individual is in a stay.
 
     A part runs from its first instant to its last. It must last `min_duration` and get
-    `min_travel_m` away from where it began.
+    `min_travel_m` away from where it began. One that touches a selected period is given whole.
 
     Returns user_a, user_b, start, end, path_m and apart_m (their mean distance), by start.
     """
     min_travel_m = as_positive(min_travel_m, "min_travel_m") if min_travel_m != 0 else 0.0
     least_s = as_duration(min_duration, "min_duration").total_seconds()
-    tables = []
-    compared = compare_by_step(data, distance_m, time_tolerance, users, progress, moving=True)
+    tables, uncut = [], _at_all_times(data)
+    compared = compare_by_step(uncut, distance_m, time_tolerance, users, progress, moving=True)
     for positions, runs in compared:
         step_s = positions.step.total_seconds()
         runs = runs.take((runs.length > 1) & ((runs.length - 1) * step_s >= least_s))
@@ -91,7 +91,7 @@ def find_moving_together(
         start = positions.tick[runs.first_a] * step_s
         spells = _spells(data, positions, runs, start, start + (runs.length - 1) * step_s)
         tables.append(spells.assign(path_m=path_m, apart_m=runs.apart_m)[reach_m >= min_travel_m])
-    return _by_start(tables)
+    return data.selection.touching(_by_start(tables))
 
 
 def own_steps_s(data: Dataset) -> Floats:
@@ -115,11 +115,9 @@ def compare_by_step(
     moving: bool = False,
 ) -> Iterator[tuple[Positions, Runs]]:
     """For each step, the close runs of the pairs whose sparser member is sampled at that step."""
-    if not isinstance(data, Dataset):
-        raise InputError(f"Expected a Dataset from mobviz.load, not a {type(data).__name__}.")
     distance_m = as_positive(distance_m, "distance_m")
     ids, whose = data.fixes["user"].cat.categories, codes(data.fixes["user"])
-    is_compared = ids.isin(data.tracked_users) & ~ids.isin(list(data.copies))
+    is_compared = ids.isin(data.sound_users)
     if is_compared.sum() < 2:
         raise InsufficientData("Distances need the GPS fixes of at least two individuals.")
     users = [users] if isinstance(users, str) else users
@@ -147,6 +145,13 @@ def spell_edges(positions: Positions, runs: Runs) -> tuple[Floats, Floats]:
     start = positions.tick[a] - (continues[a - 1] & continues[b - 1]) / 2
     end = positions.tick[a] + last + (continues[a + last] & continues[b + last]) / 2
     return start * positions.step.total_seconds(), end * positions.step.total_seconds()
+
+
+def _at_all_times(data: Dataset) -> Dataset:
+    """The same individuals without a selection's period, which must not shorten a spell."""
+    check_dataset(data)
+    is_cut = data.selection.since is not None or data.selection.until is not None
+    return data.whole.select(data.selection.users) if is_cut else data
 
 
 def _is_leaving(data: Dataset) -> Bools:

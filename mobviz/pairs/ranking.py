@@ -1,155 +1,165 @@
-"""Rank pairs by how much one person's whereabouts tell about the other's."""
+"""Rank pairs by how much one individual's whereabouts tell about the other's."""
 
 from datetime import timedelta
+from functools import partial
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
-from mobviz.core.clock import Moment, in_zone
+from mobviz.core.checks import check_dataset
+from mobviz.core.clock import Moment
 from mobviz.core.dataset import Dataset
 from mobviz.core.errors import InputError
 from mobviz.core.tables import Floats, Ints
-from mobviz.pairs.counting import MIN_OVERLAP
-from mobviz.pairs.information import information
-from mobviz.pairs.whereabouts import Source, Whereabouts, in_cells, whereabouts
-from mobviz.runtime.parallel import Progress
+from mobviz.pairs.candidates import Candidates, Partners, choose_candidates
+from mobviz.pairs.discretization import MIN_OVERLAP, Discretization, Source, discretize
+from mobviz.pairs.mutual_information import mutual_information
+from mobviz.pairs.significance import FEWEST_CONTRASTS, benjamini_hochberg, dependence_p
+from mobviz.runtime.parallel import Progress, part_of, thread_map
 
 Measure = Literal["excess_mi", "mi"]
 
 HIGH_SHARE = 0.05
-SIGNIFICANT_Q = 0.05
-MOST_PEOPLE = 3_000
-MOST_COMPARISONS = 4e9  # ticks read over all pairs
+
+_STEPS_PER_TASK = 1_000_000
 
 
 def rank_pairs(
     data: Dataset,
-    until: Moment | None = None,
+    until: Moment | timedelta | None = None,
     *,
     user: str | None = None,
     by: Measure = "excess_mi",
     source: Source | None = None,
     step: timedelta | None = None,
     cell_m: float | None = None,
+    partners: Partners = None,
+    best_observed: int | None = None,
     progress: Progress | None = None,
 ) -> pd.DataFrame:
-    """Pairs, best first, by the mutual information (in nats) of their cells or places.
+    """Pairs, best first, by the mutual information (MI) of their cells or places.
 
-    Columns: user_a, user_b, mi; excess_mi, what is left above copies shifted by whole weeks or
-    days; p_value and q_value (Benjamini-Hochberg over the table), NaN below five shifts; overlap,
-    the time both were located; shifts and shift_days; high_mi, true for the top 5%.
+    until: only earlier records count.
+    user: only this individual's pairs, with them as user_a.
+    source: "cells" of a map, the default for fixes, or "places" visited.
+    step, cell_m: a timedelta that divides a day, and metres. By default each record decides.
+    partners: "all", or only this many of each individual's likeliest partners. By default all,
+        unless that would take over about a minute.
+    best_observed: only the pairs among this many of the most often located.
 
-    Only records before `until` count. With `user`, only that person's pairs are ranked, and they
-    are user_a. Copies, and pairs located together at fewer than 48 steps, are left out, so the
+    Returns user_a, user_b; mi and excess_mi, what habit leaves unexplained, in nats; p_value and
+    q_value (Benjamini-Hochberg), NaN with too few days; overlap, the time that both were located;
+    shifts, the pairs of days compared; shift_days, 7 if weeks were compared too, else 1; and
+    high_mi, true for the top 5% and null if only the likeliest partners were ranked.
+
+    Copies, erratic traces and pairs located together at fewer than 48 steps are left out, so the
     table may be empty.
     """
-    if not isinstance(data, Dataset):
-        raise InputError(f"Expected a Dataset from mobviz.load, not a {type(data).__name__}.")
-    if by not in ("excess_mi", "mi"):
-        raise InputError(f'Pairs are ranked by "excess_mi" or "mi", not {by!r}.')
-    if user is not None and user not in data.users:
-        raise InputError(f"There is no user {user!r} in this dataset.")
-    if until is not None:
-        data = data.before(_as_moment(until, data.timezone))
-    where = whereabouts(data, source, step, cell_m)
+    check_dataset(data)
+    check_measure(by)
     if user is not None:
-        return order_by(rank_against_all(where, user, progress), by)
-    people = comparable(where)
-    fitting = len(best_observed(where, MOST_COMPARISONS))
-    if fitting < len(people):
-        raise InputError(
-            f"{len(people):,} people make too many pairs; records this long allow {fitting:,}. "
-            "Rank one person's pairs with user=, or choose people with Dataset.select."
-        )
-    return order_by(rank_among(where, people, progress), by)
+        data.check_user(user)
+    if until is not None:
+        data = data.before(_as_moment(data, until))
+    symbols = partial(discretize, data, source=source, step=step, cell_m=cell_m)
+    users = None if user is None else [user]
+    return _rank(choose_candidates(symbols, users, partners, best_observed), by, progress)
 
 
 def rank_partners(
     data: Dataset, user: str, until_s: float = np.inf, by: Measure = "excess_mi"
 ) -> pd.DataFrame:
     """`rank_pairs` for one individual's fixes before `until_s`, sharing work between calls."""
-    where = data.memo.get((in_cells, until_s), lambda: in_cells(data, until_s=until_s))
-    return order_by(rank_against_all(where, user), by)
+    return _rank(choose_candidates(partial(discretize, data, until_s=until_s), [user]), by)
 
 
-def rank_among(where: Whereabouts, people: Ints, progress: Progress | None = None) -> pd.DataFrame:
-    """The unordered table for every pair of these people."""
-    first, second = np.triu_indices(len(people), 1)
-    return rank_listed(where, people[first], people[second], progress)
-
-
-def rank_against_all(
-    where: Whereabouts, user: str, progress: Progress | None = None
+def measure_pairs(
+    symbols: Discretization, first: Ints, second: Ints, progress: Progress | None = None
 ) -> pd.DataFrame:
-    """The unordered table for this person and everyone else."""
-    people = comparable(where)
-    is_user = np.array([where.users[index] == user for index in people], dtype=bool)
-    first, second = np.meshgrid(people[is_user], people[~is_user])
-    return rank_listed(where, first.ravel(), second.ravel(), progress)
+    """The measures of these pairs, whom user_a and user_b give as positions in `symbols.ids`."""
+    steps_s = np.maximum(symbols.steps_s[first], symbols.steps_s[second])
+    found = np.empty((len(first), 6))
+
+    def measure(rows: Ints) -> None:
+        # In one order, so that a pair has the same numbers from both its sides.
+        ends = np.sort([first[rows], second[rows]], axis=0)
+        each = mutual_information(symbols.by_step[steps_s[rows[0]]], *ends)
+        columns = each.overlap, each.mi, each.excess_mi, dependence_p(each.contrasts), each.counts
+        found[rows] = np.column_stack(columns)
+
+    tasks = []
+    for step_s, sequences in symbols.by_step.items():
+        rows, size = (
+            np.flatnonzero(steps_s == step_s),
+            _STEPS_PER_TASK // (sequences.sizes.max() + 1),
+        )
+        tasks += [rows[at : at + size + 1] for at in range(0, len(rows), size + 1)]
+    thread_map(measure, tasks, progress)
+    kept = found[:, 0] >= MIN_OVERLAP
+    overlap, mi, excess_mi, p_value, daily, weekly = found[kept].T
+    return pd.DataFrame(
+        {
+            "user_a": first[kept],
+            "user_b": second[kept],
+            "mi": mi,
+            "excess_mi": excess_mi,
+            "p_value": p_value,
+            "q_value": np.nan,
+            "overlap": np.rint(overlap * steps_s[kept] * 1e6).astype("timedelta64[us]"),
+            "shifts": (daily + weekly).astype(np.int64),
+            "shift_days": np.where(weekly >= FEWEST_CONTRASTS, 7, 1),
+        }
+    )
 
 
-def comparable(where: Whereabouts) -> Ints:
-    """Those located often enough to have a pair."""
-    return np.flatnonzero(np.diff(where.bounds) >= MIN_OVERLAP)
+def distinct_pairs(first: Ints, second: Ints) -> tuple[Ints, Ints]:
+    """Each pair once, the lower individual first."""
+    lower, upper = np.minimum(first, second), np.maximum(first, second)
+    count = upper.max(initial=0) + 1
+    return np.divmod(np.unique(lower * count + upper), count)
 
 
-def best_observed(where: Whereabouts, comparisons: float) -> Ints:
-    """As many people as can be ranked by reading this many ticks, those with the most first."""
-    people = comparable(where)
-    sizes = np.diff(where.bounds)[people]
-    fullest = np.argsort(-sizes, kind="stable")[:MOST_PEOPLE]
-    cost = np.cumsum(sizes[fullest]) * np.arange(len(fullest))
-    return np.sort(people[fullest[cost <= comparisons]])
+def q_values(p_values: pd.Series, candidates: Candidates) -> Floats:
+    """Likeliest partners are picked for looking good, so every pair passed over counts too."""
+    among = candidates.possible if candidates.screen else None
+    return benjamini_hochberg(p_values.to_numpy(), among)
 
 
-def order_by(table: pd.DataFrame, by: Measure) -> pd.DataFrame:
-    """Best first, with the top 5% marked."""
+def order_by(table: pd.DataFrame, by: Measure, is_complete: bool = True) -> pd.DataFrame:
+    """Best first, with the top 5% marked unless pairs were passed over."""
     table = table.iloc[np.lexsort((-table["mi"], -table[by]))].reset_index(drop=True)
-    is_top = np.arange(len(table)) < HIGH_SHARE * len(table)
+    if not is_complete:
+        return table.assign(high_mi=pd.Series(pd.NA, table.index, "boolean"))
+    is_top = np.arange(len(table)) < HIGH_SHARE * table["mi"].count()
     return table.assign(high_mi=is_top & (table[by] > 0))
 
 
-def benjamini_hochberg(p: Floats, among: int | None = None) -> Floats:
-    """The false discovery rate at which each test would pass. NaN is no test.
-
-    Tests picked for looking good from `among` so many are corrected as if the rest had p = 1.
-    """
-    tested = np.argsort(p)[: np.isfinite(p).sum()]
-    rates = np.minimum(p[tested] * (among or len(tested)) / np.arange(1, len(tested) + 1), 1)
-    q = np.full(len(p), np.nan)
-    q[tested] = np.minimum.accumulate(rates[::-1])[::-1]
-    return q
+def with_ids(table: pd.DataFrame, ids: pd.Index, *columns: str) -> pd.DataFrame:
+    return table.assign(**{name: ids.take(table[name]).array for name in columns})
 
 
-def _as_moment(until: Moment, zone: str) -> pd.Timestamp:
+def check_measure(by: Measure) -> None:
+    if by not in ("excess_mi", "mi"):
+        raise InputError(f'Pairs are ranked by "excess_mi" or "mi", not {by!r}.')
+
+
+def _rank(candidates: Candidates, by: Measure, progress: Progress | None = None) -> pd.DataFrame:
+    screening = 0.6 if candidates.screen else 0
+    pairs = candidates.of(candidates.chosen, part_of(progress, 0, screening))
+    if candidates.screen and len(candidates.chosen) > 1:
+        pairs = distinct_pairs(*pairs)
+    table = measure_pairs(candidates.symbols, *pairs, part_of(progress, screening, 1))
+    table["q_value"] = q_values(table["p_value"], candidates)
+    table = order_by(table, by, is_complete=not candidates.screen)
+    return with_ids(table, candidates.symbols.ids, "user_a", "user_b")
+
+
+def _as_moment(data: Dataset, until: Moment | timedelta) -> pd.Timestamp:
     try:
-        moment = pd.NaT if isinstance(until, int | float) else in_zone(until, zone)
+        moment = pd.NaT if isinstance(until, int | float) else data.instant(until)
     except (TypeError, ValueError):
         moment = pd.NaT
     if pd.isna(moment):
         raise InputError(f"until must be a date or time, not {until!r}.")
     return moment
-
-
-def rank_listed(
-    where: Whereabouts, first: Ints, second: Ints, progress: Progress | None = None
-) -> pd.DataFrame:
-    """The unordered table for these pairs, given as positions in `where.users`."""
-    found = information(where, first, second, progress=progress)
-    kept = found.overlap >= MIN_OVERLAP
-    users = pd.array(where.users, dtype="str")
-    p_value = found.p_value[kept]
-    return pd.DataFrame(
-        {
-            "user_a": users.take(first[kept]),
-            "user_b": users.take(second[kept]),
-            "mi": found.mi[kept],
-            "excess_mi": found.excess_mi[kept],
-            "p_value": p_value,
-            "q_value": benjamini_hochberg(p_value),
-            "overlap": found.overlap[kept].astype(np.int64) * np.timedelta64(where.step),
-            "shifts": found.shifts[kept].astype(np.int64),
-            "shift_days": found.shift_days[kept].astype(np.int64),
-        }
-    )

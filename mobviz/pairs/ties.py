@@ -4,21 +4,23 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from sklearn.metrics import roc_auc_score
 
 from mobviz.core.dataset import Dataset
-from mobviz.pairs.ranking import Measure, order_by
+from mobviz.core.errors import InputError, InsufficientData
+from mobviz.pairs.ranking import Measure, check_measure, order_by
 
 _PAIR = ["user_a", "user_b"]
 
 
 @dataclass(frozen=True)
-class Recovery:
-    """How well a measure tells linked pairs from the rest."""
+class TieRecovery:
+    """How well a ranking tells ties from the other pairs."""
 
-    linked: int
+    auc: float  # the chance that a tie outranks another pair: the area under the ROC curve
+    ties: int  # among the ranked pairs
+    in_top: int  # ties among the first `ties` pairs
     pairs: int
-    auc: float  # the chance that a linked pair outranks an unlinked one
-    in_top: int  # linked pairs among the first `linked` of the ranking
 
 
 def declared_ties(data: Dataset) -> pd.DataFrame:
@@ -43,29 +45,45 @@ def _count_contacts(rows: pd.DataFrame) -> pd.DataFrame:
 
 def with_links(table: pd.DataFrame, ties: pd.DataFrame, contacts: pd.DataFrame) -> pd.DataFrame:
     """The ranking with `tie`, `contacts` and `contact_share`, listed either way round."""
-    people = pd.Index(np.union1d(table["user_a"].unique(), table["user_b"].unique()))
-
-    def keys(pairs: pd.DataFrame) -> np.ndarray:
-        a, b = (people.get_indexer(pairs[column].astype("str")) for column in _PAIR)
-        return np.minimum(a, b) * len(people) + np.maximum(a, b)  # negative for the unranked
-
-    ranked = keys(table)
-    counts = (
-        contacts["count"].groupby(keys(contacts)).sum().reindex(ranked, fill_value=0).to_numpy()
-    )
-    return table.assign(
-        tie=np.isin(ranked, keys(ties)),
-        contacts=counts,
-        contact_share=counts / max(counts.sum(), 1),
-    )
+    counts = np.nan_to_num(_beside(table, contacts, "count"))
+    is_tie = _keys(table, table).isin(_keys(ties, table))
+    return table.assign(tie=is_tie, contacts=counts, contact_share=counts / max(counts.sum(), 1))
 
 
-def recovery(table: pd.DataFrame, is_linked: pd.Series, by: Measure) -> Recovery | None:
-    """None unless some pairs are linked and some are not."""
-    scored = order_by(table.assign(linked=is_linked).dropna(subset=by), by)
-    linked, pairs = int(scored["linked"].sum()), len(scored)
-    if linked in (0, pairs):
-        return None
-    wins = scored[by].rank()[scored["linked"]].sum() - linked * (linked + 1) / 2
-    in_top = int(scored["linked"].head(linked).sum())
-    return Recovery(linked, pairs, float(wins / (linked * (pairs - linked))), in_top)
+def tie_auc(
+    pairs: pd.DataFrame, ties: Dataset | pd.DataFrame, by: Measure = "excess_mi"
+) -> TieRecovery:
+    """How well a ranking of `rank_pairs` tells known ties from the other pairs.
+
+    ties: a table with user_a and user_b, either way round; or a dataset, for its declared ties or,
+        without any, for the pairs that it records as being in contact.
+    """
+    check_measure(by)
+    if isinstance(ties, Dataset):
+        declared = declared_ties(ties)
+        ties = declared if len(declared) else recorded_contacts(ties)
+    if not all(isinstance(each, pd.DataFrame) and {*_PAIR} <= {*each} for each in (pairs, ties)):
+        raise InputError("The pairs and the ties must be tables with user_a and user_b.")
+    ranked = order_by(pairs.dropna(subset=by), by)
+    is_tie = _keys(ranked, ranked).isin(_keys(ties, ranked))
+    count = int(is_tie.sum())
+    if count in (0, len(ranked)):
+        lack = "Every" if count else "No"
+        raise InsufficientData(
+            f"{lack} ranked pair is a known tie, so there is nothing to tell apart."
+        )
+    auc = float(roc_auc_score(is_tie, ranked[by]))
+    return TieRecovery(auc, count, int(is_tie[:count].sum()), len(ranked))
+
+
+def _beside(ranked: pd.DataFrame, others: pd.DataFrame, column: str) -> np.ndarray:
+    """For each ranked pair, the sum of this column over its rows in `others`, either way round."""
+    sums = others[column].groupby(_keys(others, ranked).to_numpy()).sum()
+    return sums.reindex(_keys(ranked, ranked)).to_numpy()
+
+
+def _keys(pairs: pd.DataFrame, ranked: pd.DataFrame) -> pd.Index:
+    """One number for each pair, either way round. It is negative if either is not ranked."""
+    ids = pd.Index(np.union1d(*(ranked[side].unique().astype("str") for side in _PAIR)))
+    a, b = (ids.get_indexer(pairs[side].astype("str")) for side in _PAIR)
+    return pd.Index(np.minimum(a, b) * len(ids) + np.maximum(a, b))

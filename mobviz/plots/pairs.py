@@ -6,18 +6,21 @@ from datetime import timedelta
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
+from scipy.cluster.hierarchy import leaves_list, linkage
+from scipy.spatial.distance import squareform
 
+from mobviz.core.clock import START
 from mobviz.core.eras import main_period
 from mobviz.core.tables import Floats, Ints, to_seconds
-from mobviz.pairs.couple import Lags
-from mobviz.pairs.ranking import SIGNIFICANT_Q, Measure
+from mobviz.pairs.significance import SIGNIFICANT_Q
 from mobviz.plots import theme
 from mobviz.plots.dynamics import lag_unit
 from mobviz.plots.maps import Map
 from mobviz.plots.time_axis import time_line
 
-MEASURES: dict[Measure, str] = {"excess_mi": "Excess MI", "mi": "Raw MI"}
+MEASURES = {"share": "Time together", "excess_mi": "Excess MI", "mi": "Raw MI"}
 
+MOST_IN_MATRIX = 100
 MOST_DOTS = 600  # of each kind; more are slow to draw
 
 _MOST_LABELS = 45
@@ -25,12 +28,32 @@ _MOST_BARS = 10
 _MOST_MARKS = 200
 
 
-def _axis_title(by: Measure) -> str:
-    return f"{MEASURES[by]} (nats)"
+def _axis_title(by: str) -> str:
+    return "Share of time together" if by == "share" else f"{MEASURES[by]} (nats)"
 
 
-def matrix_figure(matrix: pd.DataFrame, by: Measure) -> go.Figure:
+def _amount(axis: str, by: str) -> str:
+    """For a hover template."""
+    return f"%{{{axis}:.1%}} of the time" if by == "share" else f"%{{{axis}:.3f}} nats"
+
+
+def clustered_matrix(pairs: pd.DataFrame, by: str) -> pd.DataFrame:
+    """Those in the leading pairs, ordered so that individuals with a high score are neighbors."""
+    ids = pairs[["user_a", "user_b"]]
+    people = pd.Index(pd.unique(ids.head(MOST_IN_MATRIX**2).to_numpy().ravel())[:MOST_IN_MATRIX])
+    a, b = (people.get_indexer(ids[column]) for column in ids)
+    shown = (a >= 0) & (b >= 0)
+    scores = np.full((len(people), len(people)), np.nan)
+    scores[a[shown], b[shown]] = scores[b[shown], a[shown]] = pairs[by].to_numpy()[shown]
+    alike = squareform(np.nan_to_num(scores), checks=False)
+    order = leaves_list(linkage(alike.max() - alike, "average"))
+    return pd.DataFrame(scores[np.ix_(order, order)], people[order], people[order])
+
+
+def matrix_figure(pairs: pd.DataFrame, by: str) -> go.Figure:
+    matrix = clustered_matrix(pairs, by)
     names, scores = theme.labels(matrix.index), matrix.to_numpy(np.float32)
+    scale = {"title": "Together", "tickformat": ".0%"} if by == "share" else {"title": "nats"}
     figure = go.Figure()
     figure.add_heatmap(
         x=names,
@@ -39,9 +62,9 @@ def matrix_figure(matrix: pd.DataFrame, by: Measure) -> go.Figure:
         zmin=0,
         zmax=float(np.nanmax(scores, initial=1e-3)),
         colorscale=theme.heat_scale(),
-        colorbar={"title": "nats", "thickness": 10},
+        colorbar=scale | {"thickness": 10},
         hoverongaps=False,
-        hovertemplate="%{y} and %{x}<br>%{z:.3f} nats<extra></extra>",
+        hovertemplate=f"%{{y}} and %{{x}}<br>{_amount('z', by)}<extra></extra>",
     )
     axis = {"type": "category", "showgrid": False, "showticklabels": len(names) <= _MOST_LABELS}
     if len(names) > 20:
@@ -50,16 +73,16 @@ def matrix_figure(matrix: pd.DataFrame, by: Measure) -> go.Figure:
     return theme.styled(figure, height=440).update_layout(margin_t=0)
 
 
-def partners_figure(partners: pd.DataFrame, by: Measure, color: str) -> go.Figure:
+def partners_figure(partners: pd.DataFrame, by: str, color: str) -> go.Figure:
     best = partners.head(_MOST_BARS)
     names = np.array(theme.labels(best["partner"]), dtype=object)
     is_significant = (best["q_value"] < SIGNIFICANT_Q).to_numpy()
     is_tested = best["q_value"].notna().to_numpy()
     figure = go.Figure()
     for rows, name, fill in (
-        (is_significant, "Beyond chance (q < 0.05)", color),
-        (~is_significant & is_tested, "Could be chance", theme.faded(theme.GREY, 0.6)),
-        (~is_tested, "Too few days to test", theme.faded(theme.GREY, 0.25)),
+        (is_significant, "Move in step (q < 0.05)", color),
+        (~is_significant & is_tested, "Could be habit or chance", theme.faded(theme.GREY, 0.6)),
+        (~is_tested, "Not tested", theme.faded(theme.GREY, 0.25)),
     ):
         figure.add_bar(
             x=best[by][rows],
@@ -67,25 +90,25 @@ def partners_figure(partners: pd.DataFrame, by: Measure, color: str) -> go.Figur
             name=name,
             orientation="h",
             marker_color=fill,
-            hovertemplate="%{y}: %{x:.3f} nats<extra></extra>",
+            hovertemplate=f"%{{y}}: {_amount('x', by)}<extra></extra>",
         )
     figure.update_yaxes(type="category", categoryarray=names[::-1], categoryorder="array")
     figure.update_layout(showlegend=True, barmode="overlay")
+    figure.update_xaxes(tickformat=".3~%" if by == "share" else None)
     return theme.styled(figure, x=_axis_title(by))
 
 
-def lag_figure(lags: Lags, first: str, second: str, color: str) -> go.Figure:
-    unit, length = lag_unit(int(lags.steps[-1]) * lags.step)
-    x = lags.steps * (lags.step / length)
-    figure = go.Figure()
-    chance = {"color": theme.GREY, "dash": "dot"}
-    figure.add_scatter(x=x, y=lags.mi - lags.excess_mi, name="By chance", line=chance)
+def lag_figure(lags: pd.DataFrame, first: str, second: str, color: str) -> go.Figure:
+    unit, length = lag_unit(lags["lag"].max())
+    x, figure = lags["lag"] / length, go.Figure()
+    habit = {"color": theme.GREY, "dash": "dot"}
+    figure.add_scatter(x=x, y=lags["mi"] - lags["excess_mi"], name="Habit and chance", line=habit)
     figure.add_scatter(
         x=x,
-        y=lags.mi,
+        y=lags["mi"],
         name="Observed",
         line_color=color,
-        fill="tonexty" if np.isfinite(lags.excess_mi).all() else None,
+        fill="tonexty" if lags["excess_mi"].notna().all() else None,
         fillcolor=theme.faded(color, 0.12),
     )
     figure.update_traces(mode="lines+markers", marker_size=4, hovertemplate="%{y:.3f} nats")
@@ -134,11 +157,11 @@ def places_figure(
             x=theme.labels(top.index), y=column, name=theme.label(user), marker_color=color
         )
     figure.update_layout(xaxis_type="category", yaxis_tickformat=".0%", hovermode="x unified")
-    return theme.styled(figure, y="Share of located time")
+    return theme.styled(figure, y="Share of their visits' time")
 
 
 def distance_figure(
-    seconds: Floats, metres: Floats, step: timedelta, zone: str, color: str
+    seconds: Floats, metres: Floats, step: timedelta, within_m: float, zone: str, color: str
 ) -> go.Figure:
     figure = go.Figure()
     figure.add_scatter(
@@ -148,27 +171,25 @@ def distance_figure(
         hovertemplate="%{x|%a %d %b %H:%M}<br>%{y:,.0f} m<extra></extra>",
     )
     ticks = ["≤ 10 m", "100 m", "1 km", "10 km", "100 km", "1,000 km", "10,000 km"]
-    top = np.log10(max(metres.max(), 100)) + 0.2
+    top = np.log10(max(metres.max(), within_m, 100)) + 0.2
     scale = {"tickvals": 10.0 ** np.arange(1, 8), "ticktext": ticks, "range": [0.9, top]}
     figure.update_layout(xaxis_type="date", yaxis={"type": "log", **scale})
-    return theme.styled(figure, y="Distance apart", height=260)
+    figure.add_hline(max(within_m, 10), line={"color": theme.GREY, "dash": "dot", "width": 1})
+    return theme.styled(figure, y="Distance apart")
 
 
-def together_figure(days: pd.DataFrame, color: str) -> go.Figure:
+def together_figure(days: pd.DataFrame, color: str, is_relative: bool) -> go.Figure:
     seconds = to_seconds(days["day"])
     first, last = main_period(seconds)
-    days = days[(seconds >= first) & (seconds <= last)]
-    figure = go.Figure()
-    for column, name, fill in (
-        ("located", "Both located", theme.faded(theme.GREY, 0.35)),
-        ("together", "At the same place", color),
-    ):
-        figure.add_bar(x=days["day"], y=days[column], name=name, marker_color=fill)
-    figure.update_layout(barmode="overlay", hovermode="x unified", yaxis_hoverformat=".1f")
-    return theme.styled(figure, y="Hours a day", height=260)
+    days, figure = days[(seconds >= first) & (seconds <= last)], go.Figure()
+    tip = "%{x}<br>%{y:.2~f} h<extra></extra>"
+    x = (days["day"] - START.tz_localize(None)).dt.days + 1 if is_relative else days["day"]
+    figure.add_bar(x=x, y=days["hours"], marker_color=color, hovertemplate=tip)
+    figure.update_xaxes(title="Day" if is_relative else None, dtick=1 if is_relative else None)
+    return theme.styled(figure, y="Hours together")
 
 
-def contacts_figure(met: pd.DataFrame, by: Measure) -> go.Figure:
+def contacts_figure(met: pd.DataFrame, by: str) -> go.Figure:
     """Pairs with at least one contact. A crowd is thinned along the ranking, its head least."""
     figure = go.Figure()
     for rows, name, marker in (
@@ -190,7 +211,7 @@ def contacts_figure(met: pd.DataFrame, by: Measure) -> go.Figure:
     return theme.styled(figure, x=_axis_title(by), y="Share of all contacts")
 
 
-def strangers_figure(unmet: pd.DataFrame, by: Measure) -> go.Figure:
+def strangers_figure(unmet: pd.DataFrame, by: str) -> go.Figure:
     """The distribution over pairs without contact, and arrows at the ties among them."""
     density, edges = np.histogram(unmet[by], bins=50, density=True)
     figure = go.Figure()

@@ -22,9 +22,6 @@ def run_each_kernel() -> None:
     """Each analysis once on tiny data, in the order of the pages."""
     from mobviz import synthetic
     from mobviz.encounters import index_encounters, network, totals  # noqa: F401
-    from mobviz.pairs.ranking import comparable
-    from mobviz.pairs.screening import Screen
-    from mobviz.pairs.whereabouts import whereabouts
     from mobviz.prediction import evaluate
 
     town = synthetic.town(people=7, weeks=1).data
@@ -33,7 +30,8 @@ def run_each_kernel() -> None:
     user, partner = town.users[:2]
     mobviz.surrogate_test(town.fixes[["lat", "lon"]].to_numpy()[:600], delay=1, max_dim=2)
     mobviz.rank_pairs(town)
-    Screen.of(where := whereabouts(town)).partners(comparable(where), 1)
+    mobviz.association(town)
+    mobviz.rank_pairs(town, partners=1)
     for model in ("auto", "nonlinear", "linear"):
         mobviz.backtest(town, user, horizon=timedelta(hours=1), model=model, partners=[partner])
     campus = index_encounters(synthetic.campus(people=10, weeks=1).data)

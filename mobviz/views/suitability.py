@@ -9,7 +9,7 @@ from mobviz.core.coverage import Coverage
 from mobviz.core.dataset import Dataset
 from mobviz.core.tables import row_bounds
 from mobviz.dynamics.sampling import FEWEST_FIXES
-from mobviz.pairs.counting import FEWEST_SHIFTS
+from mobviz.pairs.significance import FEWEST_CONTRASTS
 
 
 @dataclass(frozen=True)
@@ -36,9 +36,7 @@ def judge_analyses(data: Dataset, coverage: Coverage) -> dict[str, Suitability]:
         "Needs two individuals who were recorded on the same day.",
     )
     pairs = together
-    if not has_whereabouts:
-        pairs = Suitability(False, "Needs fixes, visits or events.")
-    elif 0 < shared_days <= FEWEST_SHIFTS:
+    if has_whereabouts and 0 < shared_days <= FEWEST_CONTRASTS:
         pairs = Suitability(True, f"{together.reason} That is too few for significance.")
     mapped = len(data.fixes) > 0 or len(data.listed_places) > 0
     return {

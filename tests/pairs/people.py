@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 import mobviz
+from mobviz.pairs.sequences import SymbolSequences, group_by_symbol
 from tests.tables import MONDAY
 
 
@@ -38,3 +39,12 @@ def hourly_fixes(places, lon=20.0):
 
 def dataset(places, **options):
     return mobviz.load(hourly_fixes(places, **options), timezone="UTC")
+
+
+def sequences(located, step):
+    """From each individual's rising ticks and the place at each."""
+    blocks = [
+        group_by_symbol(np.full(len(ticks), number), ticks, labels, step)
+        for number, (ticks, labels) in enumerate(located)
+    ]
+    return SymbolSequences.of(blocks, step, np.zeros(len(blocks)))

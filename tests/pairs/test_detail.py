@@ -3,12 +3,10 @@ from datetime import timedelta
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.metrics import roc_auc_score
 
-from mobviz import Dataset, load, rank_pairs, synthetic
-from mobviz.pairs import couple, ties
-from mobviz.pairs.survey import clustered_matrix, count_never_together, partners_of, survey_pairs
-from mobviz.pairs.whereabouts import whereabouts
+from mobviz import Dataset, InputError, lagged_mutual_information, rank_pairs, synthetic, tie_auc
+from mobviz.pairs import description, ties
+from mobviz.plots.pairs import clustered_matrix
 from tests.pairs.people import dataset
 from tests.tables import table
 
@@ -23,40 +21,46 @@ def planted(town, kind):
 
 
 def test_the_lag_names_the_leader_and_no_one_else(town):
-    where = whereabouts(town.data)
+    def lead(*users):
+        return lagged_mutual_information(town.data, *users).lead
+
     leader, follower = planted(town, "follower")
-    assert couple.lags_between(where, leader, follower).lead == timedelta(minutes=30)
-    assert couple.lags_between(where, follower, leader).lead == timedelta(minutes=-30)
-    assert couple.lags_between(where, *planted(town, "couple")).lead == timedelta(0)
-    strangers = [user for user in where.users if user not in (leader, follower)]
-    leads = [couple.lags_between(where, leader, user).lead for user in strangers]
-    assert leads.count(None) >= len(leads) - 2
+    assert lead(leader, follower) == timedelta(minutes=30)
+    assert lead(follower, leader) == timedelta(minutes=-30)
+    assert lead(*planted(town, "couple")) == timedelta(0)
+    strangers = [user for user in town.data.users if user not in (leader, follower)]
+    assert {lead(leader, user) for user in strangers[:8]} == {None}
+    with pytest.raises(InputError, match="different"):
+        lead(leader, leader)
 
 
 def test_the_matrix_puts_couples_side_by_side(town):
-    ranked = rank_pairs(town.data)
-    matrix = clustered_matrix(ranked, "excess_mi")
+    matrix = clustered_matrix(rank_pairs(town.data), "excess_mi")
     a, b = planted(town, "couple")
     assert abs(matrix.index.get_loc(a) - matrix.index.get_loc(b)) == 1
-    best = partners_of(ranked, b).iloc[0]
-    assert (best["partner"], best["excess_mi"]) == (a, matrix.loc[b, a])
+    assert matrix[b].idxmax() == a
 
 
 def test_distance_and_density_go_the_short_way_round():
     data = dataset({"a": np.arange(98) // 73, "b": np.ones(98)}, lon=180.0)
-    _, metres = couple.distance_over_time(data, "a", "b", timedelta(hours=1))
+    _, metres, step = description.distance_over_time(data, "b", "a")
     assert metres[[0, -1]] == pytest.approx([6_570, 0], abs=5)
-    shares = couple.time_shares(data, whereabouts(data), "a")
+    shares = description.time_in_cells(data, "a", step, 500)
     assert list(shares["share"]) == [0.73, 0.27]
     assert np.ptp(shares["lon"]) == pytest.approx(0.06)
 
 
-def test_time_at_the_same_place():
-    rows = [("a", "X", 0, 119), ("a", "Y", 120, 239), ("b", "Y", 60, 599)]
-    data = Dataset(sessions=table(rows, "user place start end"))
-    days = couple.same_place_by_day(whereabouts(data), "a", "b")
-    assert days[["located", "together"]].to_numpy().tolist() == [[3, 2]]
-    assert list(couple.time_shares(data, whereabouts(data), "a")["share"]) == [0.5, 0.5]
+def test_time_at_places():
+    data = Dataset(sessions=table([("a", "X", 0, 60), ("a", "Y", 60, 240)], "user place start end"))
+    assert description.time_at_places(data, "a")[["place", "share"]].to_numpy().tolist() == [
+        ["Y", 0.75],
+        ["X", 0.25],
+    ]
+
+
+def test_a_long_encounter_counts_on_each_of_its_days_and_once():
+    met = table([(1_380, 3 * 1_440 + 120), (1_500, 1_560), (9_000, 9_030)], "start end")
+    assert description.hours_by_day(met, "UTC")["hours"].tolist() == [1, 24, 24, 2, 0.5]
 
 
 def test_links_count_either_way_round_and_ignore_the_unranked():
@@ -69,18 +73,9 @@ def test_links_count_either_way_round_and_ignore_the_unranked():
     assert list(linked["contact_share"]) == [0.75, 0, 0.25]
 
 
-def test_recovery_equals_scikit_learn():
-    rng = np.random.default_rng(0)
-    is_linked = pd.Series(rng.random(300) < 0.2)
-    scores = pd.DataFrame({"mi": (rng.random(300) + 0.3 * is_linked).round(1)})
-    found = ties.recovery(scores, is_linked, "mi")
-    assert found.auc == pytest.approx(roc_auc_score(is_linked, scores["mi"]))
-    assert ties.recovery(scores, is_linked & False, "mi") is None
-
-
-def test_a_significant_pair_that_never_meets_is_counted():
-    fixes = synthetic.town(people=7, weeks=3).data.select(["T1"]).fixes.astype({"user": str})
-    near, far = (fixes.assign(user=str(shift), lat=fixes["lat"] + shift) for shift in (1e-5, 1.0))
-    survey = survey_pairs(load(pd.concat([fixes, near, far])))
-    assert (survey.table["q_value"] < 0.05).all()
-    assert count_never_together(survey) == 2
+def test_the_auc_is_the_chance_that_a_tie_outranks_another_pair():
+    ranked = pd.DataFrame({"user_a": "a", "user_b": list("bcde"), "mi": [4.0, 3, 2, 1]})
+    known = pd.DataFrame({"user_a": ["b", "a", "x"], "user_b": ["a", "d", "a"]})
+    assert tie_auc(ranked, known, "mi") == ties.TieRecovery(auc=0.75, ties=2, in_top=1, pairs=4)
+    with pytest.raises(InputError, match="No ranked pair"):
+        tie_auc(ranked, known.tail(1), "mi")

@@ -7,11 +7,11 @@ import pytest
 from sklearn.metrics import mutual_info_score
 
 import mobviz
-from mobviz import InputError, InsufficientData, rank_pairs, synthetic
-from mobviz.pairs import ranking
-from mobviz.pairs.survey import survey_pairs
-from mobviz.pairs.whereabouts import whereabouts
-from tests.pairs.people import commuter, dataset, homebody, hourly_fixes
+from mobviz import InputError, rank_pairs, synthetic
+from mobviz.pairs import candidates, discretization
+from mobviz.pairs.discretization import discretize
+from mobviz.pairs.ranking import rank_partners
+from tests.pairs.people import commuter, dataset, hourly_fixes
 from tests.tables import MONDAY, table
 
 
@@ -34,21 +34,6 @@ def test_the_towns_ties_lead_and_its_couples_are_significant(town):
     assert ranked["kind"].head(len(town.ties)).notna().all()
     assert (ranked.loc[ranked["kind"] == "couple", "q_value"] < 0.05).all()
     assert ranked["high_mi"].sum() == 39 == ranked["high_mi"].head(39).sum()
-
-
-@pytest.mark.parametrize("weeks", [1, 1.5, 2, 3, 5, 6])
-def test_strangers_who_share_a_weekly_rhythm_are_not_significant(town, weeks):
-    until = town.data.fixes["time"].min() + timedelta(weeks=weeks, hours=12)
-    ranked = with_kinds(town, until=until)
-    assert (ranked.loc[ranked["kind"].isna(), "q_value"] < 0.05).mean() <= 0.01
-
-
-@pytest.mark.parametrize("days", [7, 28, 70])
-@pytest.mark.parametrize("kind", [commuter, homebody])
-def test_independent_people_are_not_significant(days, kind):
-    ranked = rank_pairs(replace(dataset(crowd(50, days, kind)), copies={}))
-    assert len(ranked) > 1_000
-    assert (ranked["q_value"] < 0.05).mean() <= 0.01
 
 
 def test_a_change_to_summer_time_makes_no_pairs():
@@ -107,7 +92,7 @@ def test_a_mistyped_year_changes_little():
     fixes = hourly_fixes(crowd(2, 49))
     typos = fixes.groupby("user").tail(1).assign(time=MONDAY + timedelta(days=70 * 365))
     clean, typed = (mobviz.load(each) for each in (fixes, pd.concat([fixes, typos])))
-    assert len(whereabouts(typed).ticks) <= len(whereabouts(clean).ticks) + 6
+    assert discretize(typed).sizes.sum() <= discretize(clean).sizes.sum() + 6
     assert rank_pairs(typed)["excess_mi"][0] == pytest.approx(
         rank_pairs(clean)["excess_mi"][0], abs=0.02
     )
@@ -115,31 +100,65 @@ def test_a_mistyped_year_changes_little():
 
 def test_a_visit_that_ends_decades_late_fills_few_ticks():
     visits = table([("a", "X", 0, 80 * 365 * 1_440)], "user place start end")
-    assert len(whereabouts(mobviz.Dataset(sessions=visits)).ticks) < 5_000
+    assert discretize(mobviz.Dataset(sessions=visits)).sizes.sum() < 5_000
 
 
 @pytest.mark.parametrize(
-    ("places", "lack"),
+    "places",
     [
-        (crowd(1, 9), "two individuals"),
-        ({"a": np.zeros(1)}, "two individuals"),
-        (crowd(1, 9) | {"b": np.r_[np.full(500, np.nan), np.arange(200) % 3]}, "tracked together"),
+        crowd(1, 9),
+        {"a": np.zeros(1)},
+        crowd(1, 9) | {"b": np.r_[np.full(500, np.nan), np.arange(200) % 3]},
     ],
 )
-def test_no_pair_gives_an_empty_table_and_the_page_a_reason(places, lack):
-    assert rank_pairs(dataset(places)).empty
-    with pytest.raises(InsufficientData, match=lack):
-        survey_pairs(dataset(places))
+def test_no_pair_gives_an_empty_table(places):
+    data = dataset(places)
+    assert rank_pairs(data).empty
+    assert rank_pairs(data, partners=3).empty
+    assert rank_partners(data, data.users[0], until_s=0).empty
 
 
-def test_too_many_people_are_refused_but_one_can_still_be_ranked(monkeypatch):
-    data = dataset(crowd(8, 9) | {"p08": np.arange(100) % 3})
-    monkeypatch.setattr(ranking, "MOST_PEOPLE", 8)
-    with pytest.raises(InputError, match="user="):
-        rank_pairs(data)
-    assert len(rank_pairs(data, user="p08")) == 8
-    survey = survey_pairs(data)
-    assert set(survey.eligible) - set(survey.ranked) == {"p08"}
+def test_partners_are_ranked_as_pairs_are_before_that_time():
+    data, until = dataset(crowd(5, 28)), MONDAY + timedelta(days=20)
+    expected = rank_pairs(data, until, user="p02")
+    pd.testing.assert_frame_equal(rank_partners(data, "p02", until.timestamp()), expected)
+
+
+def test_past_the_budget_the_likeliest_partners_are_ranked_and_no_q_is_lower(monkeypatch):
+    data = synthetic.campus(people=90).data
+    whole = rank_pairs(data)
+    monkeypatch.setattr(candidates, "BUDGET", 1e6)
+    screened = rank_pairs(data)
+    assert screened["high_mi"].isna().all()
+    both = screened.merge(whole, on=["user_a", "user_b"], suffixes=("", "_whole"))
+    assert len(both) == len(screened) < len(whole) / 2
+    assert (both["excess_mi"] == both["excess_mi_whole"]).all()
+    assert (both["q_value_whole"] < 0.05).sum() > 0.9 * (whole["q_value"] < 0.05).sum() > 0
+    assert not (both["q_value"] < both["q_value_whole"] - 1e-12).any()
+    assert len(rank_pairs(data, partners="all")) == len(whole)
+    assert rank_pairs(data, user=data.users[0])["high_mi"].any()
+
+
+def test_the_best_observed_are_ranked_among_themselves(monkeypatch):
+    data = dataset({"brief": np.arange(100) % 3} | crowd(4, 9))
+    assert "brief" not in rank_pairs(data, best_observed=4)["user_a"].tolist()
+    monkeypatch.setattr(candidates, "MOST_PAIRS", 9)
+    with pytest.raises(InputError, match="10 pairs"):
+        rank_pairs(data, partners="all")
+
+
+def test_a_step_too_short_for_the_visits_is_refused(monkeypatch):
+    data = synthetic.campus(people=10, weeks=2).data
+    monkeypatch.setattr(discretization, "MOST_VISIT_STEPS", 5 * discretize(data).sizes.sum())
+    assert len(rank_pairs(data, step=timedelta(minutes=5)))
+    with pytest.raises(InputError, match="Choose a longer step"):
+        rank_pairs(data, step=timedelta(minutes=1))
+
+
+def test_a_trace_of_two_devices_is_not_ranked():
+    data = dataset(crowd(3, 21))
+    vars(data)["erratic_users"] = ("p01",)
+    assert rank_pairs(data)[["user_a", "user_b"]].to_numpy().tolist() == [["p00", "p02"]]
 
 
 @pytest.mark.parametrize(
@@ -148,6 +167,8 @@ def test_too_many_people_are_refused_but_one_can_still_be_ranked(monkeypatch):
         ({"until": "soon"}, "until"),
         ({"until": 5}, "until"),
         ({"user": "nobody"}, "no user"),
+        ({"partners": 0}, "partners"),
+        ({"best_observed": 1}, "best_observed"),
         ({"by": "best"}, "ranked by"),
         ({"source": "air"}, "source"),
         ({"step": timedelta(minutes=7)}, "divides a day"),

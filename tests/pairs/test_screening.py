@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from mobviz.pairs.screening import Screen
-from mobviz.pairs.whereabouts import Whereabouts
+from tests.pairs.people import sequences
 
 
 def slow_scores(located, user):
@@ -30,9 +30,10 @@ def test_partners_are_those_with_the_best_slow_scores(most):
     for number in range(25):
         ticks = np.flatnonzero(rng.random(90) < rng.uniform(0.4, 1)) - 20  # some before 1970
         located[f"u{number:02}"] = ticks, rng.integers(30, size=len(ticks)) << 33
-    where = Whereabouts.of(located, timedelta(days=1))
-    first, second = Screen.of(where).partners(np.arange(25), most)
+    first, second = Screen.of(sequences(located.values(), timedelta(days=1))).partners(
+        np.arange(25), most
+    )
     for number, user in enumerate(located):
         scores = slow_scores(located, user)
-        picked = [scores[where.users[each]] for each in second[first == number]]
+        picked = [scores[list(located)[each]] for each in second[first == number]]
         assert picked == pytest.approx(sorted(scores.values(), reverse=True)[:most], abs=1e-4)

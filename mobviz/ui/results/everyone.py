@@ -8,7 +8,7 @@ import streamlit as st
 from mobviz.batch.results import Results
 from mobviz.core import phrases
 from mobviz.forecasting.design import lot
-from mobviz.pairs.ranking import SIGNIFICANT_Q
+from mobviz.pairs.significance import SIGNIFICANT_Q
 from mobviz.plots import encounters as encounter_plots
 from mobviz.plots import theme
 from mobviz.population import Population

@@ -1,0 +1,110 @@
+"""The sentences and the table of a ranking. They need no dataset, so batch results use them too."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from mobviz.core import phrases
+from mobviz.core.dataset import Dataset
+from mobviz.pairs.significance import SIGNIFICANT_Q
+from mobviz.views import sections as s
+
+PAIR = ["user_a", "user_b"]
+UNTESTED = "which takes about a week of days in common"
+COLUMNS: dict[str, s.Column | str] = {
+    "user_a": "Individual",
+    "user_b": "Partner",
+    "share": s.Column("Together", ".1%", "Of the time that both were observed.", bar=1),
+    "days": s.Column("Days", ",.1f", "Days' worth of time at which both were observed."),
+    "excess_mi": s.Column("Excess MI", ".3f", "In nats: what habit leaves unexplained."),
+    "q_value": s.Column("q", ".2g", "The expected share of false pairs up to this q."),
+    "mi": s.Column("Raw MI", ".3f", "In nats."),
+    "p_value": s.Column("p", ".2g", "The chance of such agreement between independent two."),
+    "high_mi": s.Column("Top 5%", help="The “high MI” pairs of De Domenico et al."),
+}
+
+_BRIEF_SHARE = 0.1  # of the median pair's time observed
+
+
+def with_shares(pairs: pd.DataFrame, shares: pd.DataFrame) -> pd.DataFrame:
+    """A ranking and an association table as one. A ranked pair that never met has a share of 0."""
+    table = pairs.merge(shares.astype(dict.fromkeys(PAIR, "str")), "outer", PAIR)
+    observed = table["observed"].fillna(table["overlap"])
+    is_brief = observed < _BRIEF_SHARE * observed.median()
+    table["high_mi"] = table["high_mi"].astype("boolean")
+    return table.assign(observed=observed, share=table["share"].fillna(0), brief=is_brief)
+
+
+def by_share(table: pd.DataFrame) -> pd.DataFrame:
+    """Best first. A share of a few moments says little, so briefly observed pairs come last."""
+    order = np.lexsort((-table["excess_mi"], -table["share"], table["brief"]))
+    return table.iloc[order].reset_index(drop=True)
+
+
+def share_format(share: float) -> str:
+    """Enough digits that a little is not 0%, and nearly always is not 100%."""
+    nearest_end = min(share, 1 - share) or 1
+    return f".{int(np.clip(np.ceil(-np.log10(nearest_end * 100 / 0.95)), 0, 4))}%"
+
+
+def together(data: Dataset, within_m: float) -> tuple[str, str]:
+    """What it is to be together in this data, and to be observed."""
+    if len(data.fixes):
+        return f"within {phrases.distance(within_m)} of each other", "tracked"
+    if len(data.encounters) and data.rules.source is None:
+        return "in contact", "observed"
+    return "at the same place", "at a known place"
+
+
+def share_sentence(
+    data: Dataset, within_m: float, names: str, row: pd.Series, label: str
+) -> tuple[str, dict[str, str]]:
+    """Of a pair that was together at some time."""
+    share, (near, seen) = f"{row['share']:{share_format(row['share'])}}", together(data, within_m)
+    observed = phrases.duration(row["observed"])
+    text = f"{names} were {near} for {share} of the time that both were {seen} ({observed})."
+    return text, {label: share}
+
+
+def tally(pairs: pd.DataFrame, among: str = "") -> tuple[str, dict[str, str]]:
+    """How many pairs of a ranking move in step. `among` opens the sentence."""
+    tested, found = int(pairs["q_value"].count()), int((pairs["q_value"] < SIGNIFICANT_Q).sum())
+    figures = {}
+    if not (pairs["mi"] > 0).any():
+        text = "no pair shares any information: in each, at least one never moves."
+    elif not tested:
+        text = f"no pair can be tested for moving in step, {UNTESTED}."
+    elif tested == 1:
+        verdict = "moves" if found else "does not clearly move"
+        text = f"the one pair that can be tested {verdict} in step beyond habit and chance."
+    elif not found:
+        text = f"none of {tested:,} pairs clearly moves in step beyond habit and chance."
+    else:
+        figures = {"Pairs in step": f"{found:,} of {tested:,}"}
+        verb = "move" if found > 1 else "moves"
+        text = f"{found:,} of {tested:,} pairs {verb} in step beyond habit and chance."
+    if 0 < tested < len(pairs):
+        text += f" Too few days in common leave {len(pairs) - tested:,} more untested."
+    return f"{among}, {text}" if among else text[0].upper() + text[1:], figures
+
+
+def ranking_table(
+    table: pd.DataFrame,
+    name: str,
+    on_pick: Callable[[int], s.Change] | None = None,
+    picked: int | None = None,
+) -> s.Table:
+    """Of `rank_pairs`, with or without shares."""
+    days = table.get("observed", table["overlap"]) / pd.Timedelta(days=1)
+    columns = {key: each for key, each in COLUMNS.items() if key not in table or table[key].count()}
+    full = partial(_in_hours, table)
+    rows = table.assign(days=days)
+    return s.Table(rows, name, columns, full=full, visible_rows=11, on_pick=on_pick, picked=picked)
+
+
+def _in_hours(table: pd.DataFrame) -> pd.DataFrame:
+    spans = table.select_dtypes("timedelta")
+    hours = table.drop(columns="brief", errors="ignore").assign(**spans / pd.Timedelta(hours=1))
+    return hours.rename(columns={name: f"{name}_hours" for name in spans})
