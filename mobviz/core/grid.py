@@ -10,13 +10,13 @@ from datetime import timedelta
 
 import numpy as np
 import pandas as pd
-from numba import njit
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
 from mobviz.core.errors import InputError
 from mobviz.core.tables import Floats, Ints, ranges, row_bounds, to_seconds
 from mobviz.core.trace import Trace
+from mobviz.runtime.kernels import kernel
 
 MAX_AGE_STEPS = 2
 STEPS = (
@@ -120,7 +120,7 @@ def _ticks_of_spans(
     return first, np.floor(end / step_s).astype(np.int64) + 1, next_first
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _uncovered_pieces(first: Ints, stop: Ints, next_first: Ints) -> tuple[Ints, Ints, Ints]:
     """First tick, length and row of each piece of a span that no later span covers."""
     pieces, count = np.empty((3, 2 * len(first)), np.int64), 0

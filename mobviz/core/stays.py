@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numba import njit
 from numba.extending import register_jitable
 
 from mobviz.core.geodesy import METRES_PER_DEGREE, distance_m, longitude_near
 from mobviz.core.tables import MICROS_PER_SECOND, Floats, Ints, row_bounds, to_micros
+from mobviz.runtime.kernels import kernel
 from mobviz.runtime.parallel import core_count, thread_map
 
 DEFAULT_MIN_STAY = timedelta(minutes=5)
@@ -74,7 +74,7 @@ def _micros(duration: timedelta) -> int:
     return round(duration.total_seconds() * MICROS_PER_SECOND)
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _usual_max_gap(micros: Ints) -> int:
     """A few of this person's median intervals, judged from an even sample of them."""
     gaps = len(micros) - 1
@@ -90,7 +90,7 @@ def _usual_max_gap(micros: Ints) -> int:
     return int(gap_limit_s(median_s) * MICROS_PER_SECOND)
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _scan(
     micros: Ints,
     lat: Floats,

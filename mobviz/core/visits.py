@@ -6,10 +6,10 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
-from numba import njit
 
 from mobviz.core.errors import InputError
 from mobviz.core.tables import Bools, Ints, codes, from_micros, to_micros
+from mobviz.runtime.kernels import kernel
 
 VisitSource = Literal["sessions", "events", "sightings", "stays"]
 
@@ -53,7 +53,7 @@ def join_overlaps(visits: pd.DataFrame) -> pd.DataFrame:
     return joined.assign(end=from_micros(end[rows], joined["start"].dt.tz))
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _join(user: np.ndarray, place: np.ndarray, start: Ints, end: Ints, latest: Ints) -> Ints:
     """The rows that open a visit. Extends their `end`, and notes each place's `latest` one."""
     rows, count = np.empty_like(start), 0
@@ -87,7 +87,7 @@ def smooth_ping_pong(visits: pd.DataFrame, longest: timedelta) -> pd.DataFrame:
     return kept.assign(end=from_micros(end[keep], visits["start"].dt.tz))
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _absorb(user: Ints, place: Ints, start: Ints, end: Ints, longest: int, keep: Bools) -> None:
     """Extends `end` and clears `keep` in place."""
     for visit in range(len(user)):

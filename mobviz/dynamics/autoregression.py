@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 from scipy.fft import next_fast_len
 from scipy.sparse.linalg import spsolve
 
 from mobviz.core.tables import Bools, Floats, Ints
 from mobviz.dynamics.series import observed, to_normal_scores
-from mobviz.runtime.blas import single_threaded
+from mobviz.runtime.kernels import kernel
+from mobviz.runtime.parallel import single_threaded
 
 LONG_GAP = 64  # steps; the test cuts longer gaps down to this
 
@@ -123,7 +123,7 @@ def _without_growth(weights: Floats) -> Floats:
     return weights / radius ** (1 + np.arange(size)[:, None] // components)
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _simulate(weights: Floats, run: Floats, series: Floats, begins: Bools) -> None:
     """Turn the shocks in `run` into values. Before each beginning, the series stood still."""
     components, first = run.shape[1], 0

@@ -8,12 +8,12 @@ at all, it is worth reading. Coordinates are integers: they compare exactly and 
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 from scipy.fft import next_fast_len
 
 from mobviz.core.tables import Floats, Ints
 from mobviz.dynamics.series import observed
+from mobviz.runtime.kernels import kernel
 
 Coordinates = NDArray[np.int32]
 
@@ -89,7 +89,7 @@ def _group_alike(coordinates: Coordinates, depth: Ints, delay: int, delays: int)
     return rows[order].astype(np.int32)
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _fill_blocks(
     coordinates: Coordinates,
     depth: Ints,
@@ -111,7 +111,7 @@ def _fill_blocks(
                 boxes[m, c, 0, block], boxes[m, c, 1, block] = low, high
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _count_false(
     coordinates: Coordinates,
     depth: Ints,

@@ -5,7 +5,6 @@ from datetime import timedelta
 
 import numpy as np
 import pandas as pd
-from numba import njit
 
 from mobviz.core.checks import check_dataset
 from mobviz.core.clock import DAY_S, HOUR_S
@@ -14,6 +13,7 @@ from mobviz.core.tables import Floats, Ints, codes, to_seconds
 from mobviz.encounters.extraction import EncounterRules
 from mobviz.encounters.proximity import DISTANCE_M, compare_by_step, spell_edges
 from mobviz.encounters.totals import total_up
+from mobviz.runtime.kernels import kernel
 from mobviz.runtime.parallel import Progress
 
 _PAIR = ["user_a", "user_b"]
@@ -120,7 +120,7 @@ def _table(
     )
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _add_overlaps(bounds: Ints, start: Floats, end: Floats, a: Ints, b: Ints, both: Floats) -> None:
     for pair in range(len(a)):
         i, j = bounds[a[pair]], bounds[b[pair]]

@@ -10,11 +10,11 @@ from datetime import timedelta
 
 import numpy as np
 import pandas as pd
-from numba import njit
 
 from mobviz.core import geodesy
 from mobviz.core.errors import InputError
 from mobviz.core.tables import Bools, Floats, Ints, codes, ranges, row_bounds, to_seconds
+from mobviz.runtime.kernels import kernel
 from mobviz.runtime.parallel import Progress, thread_map
 
 MAX_POSITIONS = 40_000_000
@@ -147,7 +147,7 @@ def close_runs(
     return Runs(first_a, first_b, length, found[:, 3] / length)
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _interpolate(
     seconds: Floats,
     fix_lat: Floats,
@@ -169,7 +169,7 @@ def _interpolate(
             row += 1
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _sweep(
     key: Floats,
     rows: Ints,

@@ -14,8 +14,7 @@ from mobviz.core.tables import Ints, codes
 from mobviz.encounters.extraction import EncounterRules
 from mobviz.encounters.index import EncounterIndex
 from mobviz.encounters.totals import HOUR_US, in_blocks, tally, time_together, total_up
-from mobviz.runtime.blas import single_threaded
-from mobviz.runtime.parallel import Progress, thread_map
+from mobviz.runtime.parallel import Progress, single_threaded, thread_map
 
 MAX_EDGES = 20_000_000
 MOST_GROUPS = 100

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 import numpy as np
-from numba import njit
 
 from mobviz.core.tables import Ints
+from mobviz.runtime.kernels import kernel
 from mobviz.runtime.parallel import core_count, thread_map
 
 Columns = tuple[np.ndarray, np.ndarray, np.ndarray, Ints, Ints]
@@ -90,7 +90,7 @@ class Overlaps:
         return a, b, np.repeat(self.place[visits], counts), start, end
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _deal(place: Ints, next_row: Ints) -> Ints:
     """The row that each visit takes in a stable sort by place."""
     rows = np.empty(len(place), dtype=np.int64)
@@ -100,7 +100,7 @@ def _deal(place: Ints, next_row: Ints) -> Ints:
     return rows
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _link(
     start: Ints,
     end: Ints,
@@ -141,7 +141,7 @@ def _link(
             outlasted_by[visit] = earlier
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _fill(
     source: tuple[np.ndarray, Ints, Ints, Ints, Ints],
     slack: int,

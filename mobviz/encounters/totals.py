@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from numba import njit
 
 from mobviz.core.clock import HOUR_S
 from mobviz.core.tables import MICROS_PER_SECOND, Ints
 from mobviz.encounters.index import EncounterIndex
 from mobviz.encounters.overlaps import Columns, take
+from mobviz.runtime.kernels import kernel
 from mobviz.runtime.parallel import Progress, thread_map
 
 HOUR_US = HOUR_S * MICROS_PER_SECOND
@@ -136,7 +136,7 @@ def _place_table(index: EncounterIndex, rows: Ints) -> pd.DataFrame:
     return pd.DataFrame(places).dropna(ignore_index=True).astype({"place": "str"})
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _tally(group: np.ndarray, key: np.ndarray, micros: Ints, keys: int) -> Ints:
     sums, latest, count = np.empty((len(group), 4), np.int64), np.zeros(keys, np.int64), 0
     for row in range(len(group)):
@@ -150,7 +150,7 @@ def _tally(group: np.ndarray, key: np.ndarray, micros: Ints, keys: int) -> Ints:
     return sums[:count].copy()
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _last_parting(owner: np.ndarray, contact: np.ndarray, end: Ints, people: int) -> Ints:
     parted = np.empty(len(end), np.int64)
     reach, whose = np.empty(people, np.int64), np.zeros(people, np.int64)

@@ -5,9 +5,10 @@ tree's shape either, and so not on later data: distances are exact and ties go t
 """
 
 import numpy as np
-from numba import njit, uint64
+from numba import uint64
 
 from mobviz.core.tables import Floats, Ints
+from mobviz.runtime.kernels import kernel
 from mobviz.runtime.parallel import thread_map
 
 NEVER = np.iinfo(np.int64).max
@@ -51,7 +52,7 @@ class PastIndex:
         return found
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _split(vectors: Floats, rows: Ints) -> Ints:
     """Reorder the rows, and return each node's start, stop and child."""
     nodes = np.empty((2 * len(rows) + 1, 3), np.int64)
@@ -77,7 +78,7 @@ def _split(vectors: Floats, rows: Ints) -> Ints:
     return nodes[:count].copy()
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _widest(vectors: Floats, rows: Ints) -> tuple[int, float]:
     """The dimension in which a sample of the rows varies most, and their mean in it."""
     stride, widest, most, cut = len(rows) // _SAMPLE, 0, -1.0, 0.0
@@ -93,7 +94,7 @@ def _widest(vectors: Floats, rows: Ints) -> tuple[int, float]:
     return widest, cut
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _lay_out(vectors: Floats, rows: Ints, nodes: Ints) -> tuple[Floats, Floats, Floats]:
     """The vectors, leaf by leaf and within that dimension by dimension, and each node's box."""
     size = vectors.shape[1]
@@ -113,7 +114,7 @@ def _lay_out(vectors: Floats, rows: Ints, nodes: Ints) -> tuple[Floats, Floats, 
     return flat, low, high
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _first_known(known: Ints, nodes: Ints) -> Ints:
     first = np.full(len(nodes), NEVER)
     for node in range(len(nodes) - 1, -1, -1):
@@ -126,7 +127,7 @@ def _first_known(known: Ints, nodes: Ints) -> Ints:
     return first
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _search(tree: tuple, queries: Floats, now: Ints, found: Ints) -> None:
     """Depth first, the nearer child first. Unsigned indices spare numba a check for negatives."""
     flat, low, high, nodes, rows, known, first_known = tree

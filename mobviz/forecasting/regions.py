@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 from contourpy import contour_generator
-from numba import njit
 
 from mobviz.core.tables import Bools, Floats
 from mobviz.forecasting.track import Points
+from mobviz.runtime.kernels import kernel
 
 COVERAGE = 0.8
 
@@ -130,7 +130,7 @@ def _inside(rings: list[Points], points: Points) -> Bools:
     return np.sum([np.angle(ray[1:] * ray[:-1].conj()).sum(axis=0) for ray in rays], axis=0) > np.pi
 
 
-@njit(nogil=True, cache=True, fastmath={"reassoc", "contract"}, error_model="numpy")
+@kernel(fastmath={"reassoc", "contract"}, error_model="numpy")
 def _harmonic_distances(
     east: np.ndarray, north: np.ndarray, weights: np.ndarray, out: np.ndarray
 ) -> None:
@@ -146,7 +146,7 @@ def _harmonic_distances(
             out[o, i] = total / nearness
 
 
-@njit(nogil=True, cache=True, fastmath={"reassoc", "contract"}, error_model="numpy")
+@kernel(fastmath={"reassoc", "contract"}, error_model="numpy")
 def _sum_kernels(
     east: np.ndarray,
     north: np.ndarray,

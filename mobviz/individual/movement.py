@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from numba import njit
 from numba.extending import register_jitable
 
 from mobviz.core.clock import day_number, wall_seconds
@@ -12,6 +11,7 @@ from mobviz.core.geodesy import EARTH_RADIUS_M
 from mobviz.core.stays import gap_limit_s
 from mobviz.core.tables import Bools, Floats, Ints
 from mobviz.core.trace import Trace
+from mobviz.runtime.kernels import kernel
 
 _DAYS_APART = 2**24  # more than any two dates are
 
@@ -94,7 +94,7 @@ def steps_and_gyration(
     return steps_m, np.sqrt(squares / np.where(totals > 0, totals, np.nan))
 
 
-@njit(nogil=True, cache=True, fastmath=True)
+@kernel(fastmath=True)
 def _on_the_sphere(
     phi: Floats, east: Floats, weights: Floats, owner: Ints, owners: int
 ) -> tuple[Floats, Floats]:

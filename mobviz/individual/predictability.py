@@ -3,10 +3,10 @@
 from math import log2, nan
 
 import numpy as np
-from numba import njit
 from numba.extending import register_jitable
 
 from mobviz.core.tables import Ints
+from mobviz.runtime.kernels import kernel
 
 SHORTEST_SEQUENCE = 24
 
@@ -37,7 +37,7 @@ def fano_bound(bits: float, places: int) -> float:
     return low
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _summed_new_lengths(symbols: Ints) -> int:
     """Linear time: the match at i is walked in a suffix automaton of the symbols before i.
 

@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numba.extending import register_jitable
 
 from mobviz.core.tables import Floats, Ints
 from mobviz.pairs.discretization import MIN_OVERLAP, cell_of, centre_of
 from mobviz.pairs.sequences import Small, SymbolSequences
 from mobviz.pairs.significance import FEWEST_CONTRASTS
+from mobviz.runtime.kernels import kernel
 
 _ROUNDING = 1e-9
 
@@ -84,7 +84,7 @@ def mutual_information(
     return Information(overlap, mi, contrasts, totals[:, 2:])
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _measure(
     s: SymbolSequences, w: _Scratch, pairs: Ints, with_habit: bool, totals: Floats, found: Floats
 ) -> None:

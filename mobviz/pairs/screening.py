@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from numba import njit
 from numba.extending import register_jitable
 
 from mobviz.core.tables import Floats, Ints
 from mobviz.pairs.discretization import MIN_OVERLAP
 from mobviz.pairs.sequences import SymbolSequences
+from mobviz.runtime.kernels import kernel
 from mobviz.runtime.parallel import Progress, thread_map
 
 _PICKED_AT_ONCE = 200
@@ -60,7 +60,7 @@ class Screen:
         return individuals[row], best[row, rank]
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _deal(
     s: SymbolSequences, spots: Ints, is_dealt: np.ndarray, next_row: Ints, presences: Ints
 ) -> None:
@@ -73,7 +73,7 @@ def _deal(
                 next_row[spots[symbol]] += 1
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _pick(
     s: SymbolSequences, spots: Ints, spot_bounds: Ints, presences: Ints, asked: Ints, best: Ints
 ) -> None:

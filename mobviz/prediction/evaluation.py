@@ -11,7 +11,6 @@ from zlib import crc32
 
 import numpy as np
 import pandas as pd
-from numba import njit
 
 from mobviz.core.errors import InputError, InsufficientData
 from mobviz.core.tables import Bools, Floats, Ints
@@ -20,6 +19,7 @@ from mobviz.prediction.company import Company
 from mobviz.prediction.models import MODELS, model_named
 from mobviz.prediction.models.base import SLOT, Model, Settings
 from mobviz.prediction.records import TARGETS, Records, midnights
+from mobviz.runtime.kernels import kernel
 from mobviz.runtime.parallel import Progress, thread_map
 
 Scheme = Literal["day ahead", "folds"]
@@ -197,7 +197,7 @@ def _tabulate(values: Floats, columns: list[str], **axes: Sequence) -> pd.DataFr
     return table[table["questions"] > 0].astype({"questions": int}).reset_index()
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _rank(scores: Floats, classes: Ints, best: Ints) -> None:
     """Write the `TOP` classes of each row into `best`. Of equals, the first wins."""
     to_beat = np.empty(TOP)
@@ -213,7 +213,7 @@ def _rank(scores: Floats, classes: Ints, best: Ints) -> None:
                 best[row, rank], to_beat[rank] = classes[column], score
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _first_hit(top: Ints, question: Ints, truth: Ints, asked_as: Ints) -> Ints:
     """For each record, the best rank of any truth that was asked about as that record, or `TOP`."""
     ranks = np.full(len(truth), TOP)

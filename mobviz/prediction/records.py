@@ -5,11 +5,11 @@ from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
-from numba import njit
 
 from mobviz.core.clock import DAY_S, day_number, wall_seconds
 from mobviz.core.tables import MICROS_PER_SECOND, Floats, Ints, from_seconds, to_seconds
 from mobviz.encounters.index import EncounterIndex
+from mobviz.runtime.kernels import kernel
 
 Target = Literal["place", "duration", "contact"]
 TARGETS: tuple[Target, ...] = ("place", "duration", "contact")
@@ -135,7 +135,7 @@ def midnights(days: Ints, zone: str) -> Floats:
     return to_seconds(wall.tz_localize(zone, ambiguous=is_summer, nonexistent="shift_forward"))
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def join_runs(start: Floats, end: Floats, place: Ints) -> tuple[Ints, Ints, Floats]:
     """Each record's run of overlapping records at its place; each run's first record and end.
 
@@ -155,7 +155,7 @@ def join_runs(start: Floats, end: Floats, place: Ints) -> tuple[Ints, Ints, Floa
     return run, first[:count], reach[:count]
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _number_values(values: Ints) -> tuple[Ints, Ints, Ints]:
     """`np.unique` with its inverse and counts, without the sort."""
     low = high = values[0] if len(values) else 0
@@ -176,7 +176,7 @@ def _number_values(values: Ints) -> tuple[Ints, Ints, Ints]:
     return distinct, inverse, counts
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _count_passed(edges: Floats, values: Floats) -> Ints:
     passed = np.zeros(len(values), np.int64)
     for edge in edges:

@@ -1,15 +1,14 @@
-"""Spread work over the cores.
+"""Spread work over the cores, and keep the linear algebra libraries from doing so too."""
 
-Kernels are serial and release the GIL: numba's own thread pool can abort the server when two
-page runs overlap.
-"""
-
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack, contextmanager
 from functools import cache
+from threading import Lock
 from typing import TypeVar
 
 from joblib import cpu_count
+from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -19,6 +18,9 @@ Progress = Callable[[float], None]
 
 _TASKS_AHEAD = 2
 _REPORT_S = 0.5
+_lock = Lock()
+_holders: list[None] = []
+_limit = ExitStack()
 
 
 @cache
@@ -57,3 +59,29 @@ def thread_map(
     finally:
         # A page that is left raises from `progress`; its queued work must not run on.
         pool.shutdown(cancel_futures=True)
+
+
+@cache
+def _libraries() -> ThreadpoolController:
+    import scipy.linalg  # noqa: F401  # it has its own copy, which must be loaded to be found
+
+    return ThreadpoolController()
+
+
+@contextmanager
+def single_threaded() -> Iterator[None]:
+    """Fit a model with one BLAS thread: more would spin between small calls.
+
+    The limit is for the whole process, so the first fit sets it and the last one lifts it.
+    """
+    with _lock:
+        if not _holders:
+            _limit.enter_context(_libraries().limit(limits=1, user_api="blas"))
+        _holders.append(None)
+    try:
+        yield
+    finally:
+        with _lock:
+            _holders.pop()
+            if not _holders:
+                _limit.close()

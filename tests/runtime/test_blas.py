@@ -1,6 +1,6 @@
 from threadpoolctl import threadpool_info
 
-from mobviz.runtime.blas import single_threaded
+from mobviz.runtime.parallel import single_threaded
 
 
 def threads():

@@ -9,7 +9,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 
 import numpy as np
-from numba import njit
 
 from mobviz.core.clock import DAY_S, HOUR_S
 from mobviz.core.tables import Floats, Ints
@@ -19,6 +18,7 @@ from mobviz.prediction.models.durations import DurationMixture, mix_durations
 from mobviz.prediction.models.nearness import Marks, age_in_days, day_by_day, is_weekend
 from mobviz.prediction.models.sharpness import Guess, remember, sharpness
 from mobviz.prediction.records import Labels, Records, Spans, Target
+from mobviz.runtime.kernels import kernel
 
 CIRCLE_SIZE = 50  # the most-met contacts, whose own routines count as evidence
 
@@ -218,7 +218,7 @@ def _starts(marks: Marks) -> Marks:
     return replace(marks, length=np.zeros(len(marks.wall)))
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _known_spans(
     rows: Floats, sizes: Ints, owners: Ints, position: Ints, until: float
 ) -> tuple[tuple[Floats, Floats, Floats], Ints, Ints]:

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 import numpy as np
-from numba import njit
 
 from mobviz.core.checks import as_duration, as_positive
 from mobviz.core.clock import DAY_S
@@ -14,6 +13,7 @@ from mobviz.core.errors import InputError
 from mobviz.core.tables import Floats, Ints
 from mobviz.prediction.company import Company
 from mobviz.prediction.records import Records, Target
+from mobviz.runtime.kernels import kernel
 
 SLOT = timedelta(hours=2)
 SHORTEST_SLOT = timedelta(minutes=5)
@@ -74,7 +74,7 @@ class Model(ABC):
         return _reweighted(past.sorted_lengths, past.duration.counts, chances, np.array(quantiles))
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def softmax(scores: Floats) -> Floats:
     odds = np.empty(scores.shape)
     for row in range(len(scores)):
@@ -89,7 +89,7 @@ def softmax(scores: Floats) -> Floats:
     return odds
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _reweighted(lengths: Floats, counts: Ints, chances: Floats, quantiles: Floats) -> Floats:
     """Quantiles of sorted `lengths`, once each band's `counts` of them share its chance."""
     found = np.empty((len(chances), len(quantiles)))
@@ -105,7 +105,7 @@ def _reweighted(lengths: Floats, counts: Ints, chances: Floats, quantiles: Float
     return found
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _weekday_and_slot(wall: Floats, slot_s: float) -> tuple[Ints, Ints]:
     weekday, slot = np.empty(len(wall), np.int64), np.empty(len(wall), np.int64)
     for row in range(len(wall)):

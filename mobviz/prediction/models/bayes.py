@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numba import njit
 
 from mobviz.core.tables import Floats, Ints
 from mobviz.prediction.models.base import Model, Settings
 from mobviz.prediction.records import Target
+from mobviz.runtime.kernels import kernel
 
 _NEGLIGIBLE = 1e-12
 _COMMON_COUNTS = 16
@@ -66,7 +66,7 @@ def kl_weights(counts: list[Ints], smoothing: float) -> Floats:
     return np.array([gain / mean if sum(gains) > _NEGLIGIBLE else 1.0 for gain in gains])
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _tally(feature: Ints, values: int, label: Ints, classes: int) -> Ints:
     counts = np.zeros((values, classes), np.int64)
     for row in range(len(label)):
@@ -74,7 +74,7 @@ def _tally(feature: Ints, values: int, label: Ints, classes: int) -> Ints:
     return counts
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _log_plus(counts: Ints, added: float) -> Floats:
     """log(counts + added). Most counts are small, so their logarithms are taken once."""
     common, logs = np.empty(_COMMON_COUNTS), np.empty(len(counts))
@@ -85,7 +85,7 @@ def _log_plus(counts: Ints, added: float) -> Floats:
     return logs
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _log_likelihoods(counts: Ints, totals: Ints, smoothing: float) -> Floats:
     logs = _log_plus(counts.ravel(), smoothing).reshape(counts.shape)
     log_totals = _log_plus(totals, smoothing * len(counts))
@@ -95,7 +95,7 @@ def _log_likelihoods(counts: Ints, totals: Ints, smoothing: float) -> Floats:
     return logs
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _scores(
     log_prior: Floats, logs: tuple[Floats, ...], weights: Floats, features: tuple[Ints, Ints]
 ) -> Floats:
@@ -107,7 +107,7 @@ def _scores(
     return scores
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _gain_ratio(counts: Ints, smoothing: float) -> float:
     """sum_a P(a) KL(a) / H(A): how far the feature moves the classes, per nat of its own."""
     values, classes = counts.shape

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from mobviz.core.clock import DAY_S
 from mobviz.core.tables import Floats, Ints
 from mobviz.prediction.models.nearness import Marks
 from mobviz.prediction.records import BAND_EDGES_S
+from mobviz.runtime.kernels import kernel
 
 _WIDTH_S = 1_800.0
 _SCHEDULED_S = 1_800.0  # longer encounters tend to end by the clock, however late they began
@@ -42,7 +42,7 @@ def mix_durations(wall: Floats, records: Marks, length: Floats, where: Floats) -
     return mixture
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _mix(
     asked: Floats,
     past: tuple[Floats, Floats, Floats, Floats, Ints],
@@ -79,7 +79,7 @@ def _mix(
             moment[question, fine] += vote * seconds
 
 
-@njit(nogil=True, cache=True, inline="always")
+@kernel(inline="always")
 def _bins_of(seconds: float, band_edges: Floats) -> tuple[np.uint64, np.uint64]:
     band = 0
     for at in range(len(band_edges)):
@@ -87,7 +87,7 @@ def _bins_of(seconds: float, band_edges: Floats) -> tuple[np.uint64, np.uint64]:
     return np.uint64(_BINS_PER_E * np.log(1 + seconds)), np.uint64(band)
 
 
-@njit(nogil=True, cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _quantiles(mass: Floats, moment: Floats, quantiles: Floats) -> Floats:
     found = np.empty((len(mass), len(quantiles)))
     for row in range(len(mass)):

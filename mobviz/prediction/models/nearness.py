@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from mobviz.core.clock import DAY_S, day_number
 from mobviz.core.tables import Floats, Ints
+from mobviz.runtime.kernels import kernel
 
 _REACH_WIDTHS = 12  # beyond this a record's weight is under 1e-5
 _LONGEST_PAUSE_DAYS = 7
@@ -60,7 +60,7 @@ def is_weekend(day: Ints | int) -> np.ndarray:
     return (np.asarray(day) + 3) % 7 >= 5
 
 
-@njit(nogil=True, cache=True, fastmath=True)
+@kernel(fastmath=True)
 def _sum_near(
     wall: Floats,
     marks: tuple[Floats, Floats, Floats, Ints, Ints],
@@ -97,7 +97,7 @@ def _sum_near(
     return by_question
 
 
-@njit(nogil=True, cache=True, fastmath=True)
+@kernel(fastmath=True)
 def _fall(widths: float) -> float:
     """exp(-widths), to eight digits within reach. Unlike exp, it compiles to vector code."""
     x = widths / -64

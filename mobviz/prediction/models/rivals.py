@@ -3,7 +3,6 @@
 from functools import cached_property
 
 import numpy as np
-from numba import njit
 
 from mobviz.core.clock import DAY_S
 from mobviz.core.tables import Floats, Ints
@@ -11,6 +10,7 @@ from mobviz.prediction.company import Company
 from mobviz.prediction.models.base import Model, Settings
 from mobviz.prediction.models.nearness import Marks, age_in_days, day_by_day, is_weekend
 from mobviz.prediction.records import Records, Target
+from mobviz.runtime.kernels import kernel
 
 
 class MostFrequent(Model):
@@ -82,7 +82,7 @@ def _turns(wall: Floats) -> tuple[Floats, Floats]:
     return (wall - day * DAY_S) / DAY_S, (day - 7 * np.floor(day / 7)) / 7
 
 
-@njit(nogil=True, cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _add_log_bell(
     past: tuple[Floats, Floats, Floats], label: Ints, counts: Ints, asked: Floats, scores: Floats
 ) -> None:

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numba import njit
 
 from mobviz.core.tables import Bools, Floats
 from mobviz.dynamics.series import spread_evenly
@@ -12,6 +11,7 @@ from mobviz.forecasting.models.auto.training import TrainingSample
 from mobviz.forecasting.models.base import covering
 from mobviz.forecasting.regions import COVERAGE, KernelDensity, row_quantiles
 from mobviz.forecasting.track import NOWHERE, Points
+from mobviz.runtime.kernels import kernel
 
 FEWEST_SUGGESTIONS = 10
 
@@ -60,7 +60,7 @@ class WeightedEnsemble:
         return median, variance
 
 
-@njit(nogil=True, cache=True, fastmath={"reassoc", "contract"}, error_model="numpy")
+@kernel(fastmath={"reassoc", "contract"}, error_model="numpy")
 def _weiszfeld(
     east: np.ndarray, north: np.ndarray, weights: np.ndarray, median: Points, variance: Floats
 ) -> None:

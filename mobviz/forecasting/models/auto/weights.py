@@ -17,7 +17,7 @@ from mobviz.forecasting.models.auto.ensemble import WeightedEnsemble
 from mobviz.forecasting.models.auto.moments import AnalogueLibrary
 from mobviz.forecasting.models.auto.training import TrainingSample
 from mobviz.forecasting.track import Points
-from mobviz.runtime.blas import single_threaded
+from mobviz.runtime.parallel import single_threaded
 
 Features = dict[str, tuple[ArrayLike, float]]
 """By name: the values, and the default coefficient."""
