@@ -78,7 +78,7 @@ def assemble(parts: list[Part], timezone: str | None, name: str, notes: list[str
         rows_kept=sum(count_records(rows) for rows in counted if rows),
         timezone_source=zones.source,
         has_bare_times="bare" in clocks,
-        lacks_zone="instant" in clocks and zones.source == "default" and not column_zone,
+        lacks_zone="instant" in clocks and zones.source == "default",
     )
     _refuse_nothing_kept(report, name)
     data = Dataset(

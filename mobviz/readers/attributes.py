@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from mobviz.core.tables import Ints, as_ids, empty_table
+from mobviz.core.tables import Bools, Ints, empty_table
 from mobviz.readers.parts import Part, joined
 from mobviz.readers.raw import RawTable, distinct_names
 from mobviz.readers.values.text import MISSING, to_ids, to_text
@@ -64,15 +64,17 @@ def attribute_table(listed: Sequence[tuple[RawTable, str]], parts: Sequence[Part
         return empty_table("individuals")
     table = pd.DataFrame({name: _typed(column) for name, column in columns.items()})
     table = table.sort_index().rename_axis("user").reset_index()
-    return table.assign(user=as_ids(table["user"]))
+    return table.assign(user=pd.Categorical(table["user"], table["user"], ordered=True))
 
 
 def _listed(table: RawTable, key: str) -> Iterator[pd.Series]:
     users = joined([to_ids(table.cells[key])])
     for name in table.cells.column_names:
-        values = _known(users, joined([to_ids(table.cells[name])])).drop_duplicates()
-        if name != key and len(values):
-            yield _by_user(values, name)
+        values = joined([to_ids(table.cells[name])])
+        known = pd.DataFrame({"user": users, "value": values})[_is_known(values) & users.notna()]
+        column = known.drop_duplicates().astype("str").set_index("user")["value"].rename(name)
+        if name != key and len(column):
+            yield column if column.index.is_unique else column.groupby("user").agg(", ".join)
 
 
 def _of_both_sides(parts: list[Part]) -> Iterator[pd.Series]:
@@ -98,10 +100,14 @@ def _constants(parts: list[Part], side: str) -> Iterator[pd.Series]:
     picks = [(part, _spread(part.rows[side], step)) for part in parts]
     users = joined([(part.rows[side][at], part.rows.labels[side]) for part, at in picks])
     for name in unknown:
-        values = _known(users, joined([part.labels_of(name, at) for part, at in picks]))
-        distinct = values.drop_duplicates()
-        if len(values) > len(distinct) > 0 and distinct["user"].is_unique:
-            yield _by_user(distinct, name)
+        values = joined([part.labels_of(name, at) for part, at in picks])
+        is_known = _is_known(values)
+        whose, said = users.codes[is_known], values.codes[is_known]
+        own = np.full(len(users.categories), -1)
+        own[whose] = said
+        has_one = own >= 0
+        if (own[whose] == said).all() and len(said) > has_one.sum():
+            yield pd.Series(values.categories[own[has_one]], users.categories[has_one], name=name)
 
 
 def _spread(users: np.ndarray, step: int) -> Ints:
@@ -113,16 +119,8 @@ def _spread(users: np.ndarray, step: int) -> Ints:
     return np.unique(np.concatenate([every[::step], first, last]))
 
 
-def _known(users: pd.Categorical, values: pd.Categorical) -> pd.DataFrame:
-    is_known = np.append(~values.categories.str.fullmatch(MISSING, case=False), False)
-    return pd.DataFrame({"user": users, "value": values})[
-        is_known[values.codes] & (users.codes >= 0)
-    ]
-
-
-def _by_user(distinct: pd.DataFrame, name: str) -> pd.Series:
-    values = distinct.astype("str").set_index("user")["value"].rename(name)
-    return values if values.index.is_unique else values.groupby("user").agg(", ".join)
+def _is_known(values: pd.Categorical) -> Bools:
+    return np.append(~values.categories.str.fullmatch(MISSING, case=False), False)[values.codes]
 
 
 def _typed(column: pd.Series) -> pd.Series:

@@ -28,6 +28,8 @@ _SLOT_S = 1_800
 
 
 def prepared(table: RawTable) -> RawTable:
+    if table.owner:  # its format has said all there is to say
+        return table
     table = _with_partition_keys(table)
     for step in (_with_joined_times, _radius, _ais, _movebank) if table.has_header else ():
         table = step(table, _names(table))

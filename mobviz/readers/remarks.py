@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from mobviz.core.dataset import Dataset
 from mobviz.core.read_report import ReadReport
@@ -38,6 +40,7 @@ def remarks_on(data: Dataset, report: ReadReport, people: pd.Index) -> Iterator[
 
 
 def _look_alikes(ids: pd.Index) -> list[str]:
-    plain = ids.str.normalize("NFKC").str.lower().str.rstrip(".")
+    plain = pd.Index(pc.utf8_normalize(pa.array(ids, pa.string()), "NFKC").to_pandas())
+    plain = plain.str.lower().str.rstrip(".")
     again = plain[plain.duplicated()]
     return list(ids[plain == again[0]][:2]) if len(again) else []

@@ -121,15 +121,16 @@ _TRACK_WORDS = re.compile(
 )
 _RECORD_WORDS = re.compile(
     r"provider|source|sensor|network|signal|rssi|quality|accuracy|fix|[hvp]?dop|sats?|satellites"
-    r"|speed|bearing|heading|course|direction|interaction|activity|travelstate|visible|outlier"
-    r"|event|acct\w*|hour|minute|weekday|timezone|utm|comments?|voltage|battery|temp(erature)?"
+    r"|speed|[sc]og|rot|bearing|heading|course|direction|interaction|activity|travelstate|visible|outlier"
+    r"|height|event|acct\w*|hour|minute|weekday|timezone|utm|comments?|voltage|battery|temp(erature)?"
 )
 
 
-def words(name: str) -> list[str]:
+@lru_cache(maxsize=4096)
+def words(name: str) -> tuple[str, ...]:
     """`startTime (UTC)` is start, time, utc."""
     plain = re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFKD", name))
-    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", plain).lower())
+    return tuple(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", plain).lower()))
 
 
 def normalise(name: str) -> str:
@@ -145,7 +146,7 @@ def meaning(name: str) -> tuple[str, int] | None:
     return known or _of_a_party(words(name)) or _of_a_pair(normalise(name))
 
 
-def _of_a_party(said: list[str]) -> tuple[str, int] | None:
+def _of_a_party(said: tuple[str, ...]) -> tuple[str, int] | None:
     for party, prefix in ((_CALLER, ""), (_CALLEE, "other_")):
         role, rank = _ROLE_AND_RANK.get("".join(w for w in said if w not in party), ("", 0))
         if role in ("place", "area"):
@@ -166,6 +167,7 @@ def names_a_track(name: str) -> bool:
     return role in ("user", "track") or any(map(_TRACK_WORDS.fullmatch, words(name)))
 
 
+@lru_cache(maxsize=4096)
 def describes_a_record(name: str) -> bool:
     """Whether a column of this name says when, where or how a record was made, and not of whom."""
     role = (meaning(name) or ["user"])[0]
@@ -173,6 +175,7 @@ def describes_a_record(name: str) -> bool:
     return not is_of_whom or any(map(_RECORD_WORDS.fullmatch, words(name)))
 
 
+@lru_cache(maxsize=4096)
 def unit_scale(name: str, role: str) -> float:
     """What turns the unit in a column's name into degrees, metres or seconds."""
     if role in ("lat", "lon"):

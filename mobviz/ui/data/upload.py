@@ -86,6 +86,7 @@ def _list(listed: FileList) -> None:
 def _row(listed: FileList, file: ListedFile) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(f"**{show.plain(file.name)}**&ensp;:gray[{_summary(listed, file)}]")
+        st.space("stretch")
         is_open = not file.error and st.toggle("Change reading", key=f"form_{file.name}")
         if st.button("Remove", f"remove_{file.name}", icon=":material/close:", type="tertiary"):
             files.amend(lambda listed, progress: listed.remove([file.name], progress))
