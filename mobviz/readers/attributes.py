@@ -19,8 +19,13 @@ _SIDE = r"[ _.-]?[abijABIJ\d]$"
 _MOST_ROWS_EACH = 3  # Movebank has a row for each deployment
 
 
-def keyed_by_id(table: RawTable, users: pd.Index) -> tuple[RawTable, str] | None:
-    """The table and its column of ids, if it describes these individuals in a few rows each."""
+def keyed_by_id(
+    table: RawTable, users: pd.Index, likely: str | None
+) -> tuple[RawTable, str] | None:
+    """The table and its column of ids, if it describes these individuals in a few rows each.
+
+    `likely` is that column, if the table is known to describe individuals.
+    """
 
     def fit(name: str) -> tuple[int, int]:
         at, labels = to_ids(table.cells[name])
@@ -33,8 +38,9 @@ def keyed_by_id(table: RawTable, users: pd.Index) -> tuple[RawTable, str] | None
         return known * is_key, -rank
 
     names = table.cells.column_names
-    if len(names) < 2 or not fit(key := max(names, key=fit))[0]:
-        return None
+    key = likely if likely and fit(likely)[0] else max(names, key=fit)
+    if len(names) < 2 or not fit(key)[0]:
+        return (table, likely) if likely else None
     if table.has_header:
         return table, key
     # Nothing marks the header of a table of words, except that it describes nobody.

@@ -3,6 +3,7 @@
 from itertools import combinations
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from mobviz.readers.values.numbers import plain_numbers
@@ -38,26 +39,34 @@ def shaped(cells: pa.Table, names: list[str], *shapes: str) -> list[str]:
     return [name for name in names if shape(cells[name]) in shapes]
 
 
+def advances(column: Column) -> bool:
+    """Whether its numbers run as a clock does, and do not merely count the rows."""
+    steps = np.diff(plain_numbers(tidy(column[:_ROWS_JUDGED])))
+    return bool((steps > 0).any() and (steps >= 0).mean() >= 0.9 and (steps != 1).any())
+
+
 def lacking_roles(cells: pa.Table, found: Roles) -> Roles:
     """The roles that a table lacks and that just one of its other columns can play."""
     free = [name for name in cells.column_names if not meaning(name) and name not in found.values()]
     if not free:
         return {}
     more = _time(cells, free, found) | _position(cells, free, found)
-    if (found | more).keys().isdisjoint(("lat", "point", "user_b", "other")):
+    roles = (found | more).keys()
+    if roles & {"time", "start"} and roles.isdisjoint(("lat", "point", "user_b", "other")):
         more |= _pair(cells, [name for name in free if name not in more.values()], found)
     return more
 
 
 def readings_without_header(cells: pa.Table) -> Roles:
-    """A clock that only advances, then two ids: how proximity sensors are logged."""
+    """A clock and two ids, or two ids and a clock: how proximity sensors are logged."""
     names = cells.column_names
-    if min(cells.shape) < _FEWEST_READINGS or shape(cells[0]) not in ("integer", "epoch", "time"):
+    if min(cells.shape) < _FEWEST_READINGS:
         return {}
-    steps = np.diff(plain_numbers(tidy(cells[0][:_ROWS_JUDGED])))
-    counts_rows = (steps == 1).all()
-    pair = {} if counts_rows or (steps < 0).any() else _pair(cells, names[1:3], {})
-    return {"time": names[0], **pair} if pair else {}
+    for clock, ids in ((names[0], names[1:3]), (names[2], names[:2])):
+        is_clock = shape(cells[clock]) in ("time", "epoch") or advances(cells[clock])
+        if is_clock and (pair := _pair(cells, ids, {})):
+            return {"time": clock, **pair}
+    return {}
 
 
 def _time(cells: pa.Table, free: list[str], found: Roles) -> Roles:
@@ -66,16 +75,19 @@ def _time(cells: pa.Table, free: list[str], found: Roles) -> Roles:
         return {role: names[0]} if len(names) == 1 else {}
 
     if named := found.get("time") or found.get("start"):
-        return (
-            only("date", "date") if "date" not in found and shape(cells[named]) == "clock" else {}
-        )
-    if "date" in found:
-        return only("time", "clock") if shape(cells[found["date"]]) == "date" else {}
+        own = shape(cells[named])
+        if own in ("integer", "decimal") and "time" in found and not advances(cells[named]):
+            return only("time", "time")  # a collar's FixTime is how long the fix took
+        return only("date", "date") if own == "clock" and "date" not in found else {}
+    if "date" in found and shape(cells[found["date"]]) in ("time", "epoch"):
+        return {}
     if shaped(cells, free, "time"):
         return only("time", "time")
-    if day := only("date", "date"):
+    if day := {} if "date" in found else only("date", "date"):
         return day | only("time", "clock")
-    return only("time", "epoch")
+    free = [name for name in free if "time" in words(name) or shape(cells[name]) != "integer"]
+    has_day = "date" in found and shape(cells[found["date"]]) == "date"
+    return only("time", "clock") if has_day else only("time", "epoch") or only("time", "integer")
 
 
 def _position(cells: pa.Table, free: list[str], found: Roles) -> Roles:
@@ -109,6 +121,11 @@ def _pair(cells: pa.Table, free: list[str], found: Roles) -> Roles:
 
 
 def _are_partners(first: np.ndarray, second: np.ndarray) -> bool:
-    one, other = set(first), set(second)
-    is_one_set = len(one & other) >= min(len(one), len(other)) / 4
-    return is_one_set and (first == second).mean() < 0.01
+    one, other = pd.Series(first).value_counts(), pd.Series(second).value_counts()
+    shared = one.index.intersection(other.index)
+    if len(shared) < max(len(one), len(other)) / 4 or (first == second).any():
+        return False
+    # Individuals and rooms may both be numbered from 1, but then some rows would agree by chance.
+    numbers = plain_numbers(pa.array(first)), plain_numbers(pa.array(second))
+    by_chance = (one[shared] * other[shared]).sum() / len(first)
+    return bool(by_chance >= 3 or not (numbers[0] >= numbers[1]).any())

@@ -66,6 +66,8 @@ def with_finest_time(table: RawTable, roles: Roles) -> Roles:
 
 def with_tracks_apart(parts: list[Part], notes: list[str]) -> list[Part]:
     """`parts` all have their ids by now. Those of one kind are judged together."""
+    for part in parts:
+        _ask_if_ties_repeat(part)
     checked = {id(part): part for part in parts}
     for kind in ("fixes", "visits", "events"):
         own = [
@@ -209,7 +211,9 @@ class _Sample:
         if len(self.ids) == 1 and not self.has_id_column:
             # A file sorted by this column, whose blocks cover the same period: a herd, say.
             blocks = 1 + np.count_nonzero(np.diff(tracks[np.argsort(self.order)]))
-            explains |= interleaves & (blocks == counts)
+            # Or whose blocks follow each other, but lie far apart.
+            jumps = switch_m > switches * np.maximum(5 * _BEYOND_NOISE_M, 10 * mean_leg)
+            explains |= (blocks == counts) & (interleaves | (jumps & (not candidate.names_tracks)))
 
         # One student's laptop may stay at home, and one of many may fit an unknown label by chance.
         least = 0.5 if self.kind != "fixes" else 0 if candidate.names_tracks else 0.05
@@ -312,6 +316,26 @@ def _which_column(sample: _Sample, user: str, candidates: list[_Candidate]) -> Q
         "columns",
         answers | {"They are one individual's": {"columns": {**part.choices.columns, role: None}}},
     ).about(part.reading.file)
+
+
+def _ask_if_ties_repeat(part: Part) -> None:
+    """Pairs that come again and again are contacts, whose time has not been found."""
+    names = part.unused.column_names
+    if part.reading.kind != "ties" or "moment" in part.rows or part.choices.has_layout or not names:
+        return
+    repeats = part.rows.frame("user_a", "user_b", "kind", "count").duplicated()
+    if repeats.sum() > max(len(repeats) / 2, _FEWEST_LEGS_TO_ASK / 2):
+        times = shaped(part.unused, names, "time", "date", "epoch", "integer")[:4]
+        answers: dict[str, dict] = {f"time: {name}": {"columns": {"time": name}} for name in times}
+        if len(both := shaped(part.unused, names, "time", "epoch")) == 2:
+            span = {"columns": {"start": both[0], "end": both[1]}}
+            answers = {f"start: {both[0]}, end: {both[1]}": span, **answers}
+        raise Question(
+            "most rows repeat a pair, as contacts do, but no column is known to be their time. "
+            "Assign it, or read the table as ties.",
+            "columns",
+            answers | {"They are ties": {"kind": "ties"}},
+        ).about(part.reading.file)
 
 
 def _ask_if_unexplained(sample: _Sample) -> None:

@@ -8,13 +8,14 @@ from dataclasses import replace
 from urllib.parse import unquote
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from mobviz.readers.by_values import shape
 from mobviz.readers.raw import RawTable
 from mobviz.readers.values.numbers import to_numbers
-from mobviz.readers.values.text import Column, is_missing, tidy, to_text
+from mobviz.readers.values.text import Column, is_missing, matches, tidy, to_ids, to_text
 from mobviz.readers.values.words import says
 from mobviz.readers.vocabulary import meaning, normalise, words
 
@@ -24,6 +25,12 @@ _ANONYMOUS = r"(anonymous|anon)?(@.*)?"
 _BEFORE_SSID = r"^((?:[0-9A-Fa-f]{2}:){5}[0-9A-Fa-f]{2}|[^:]+)(?::.*)?$"
 _RADIUS_STATUSES = {"1": "Start", "2": "Stop", "3": "Interim-Update"}
 _STATED_ORDERS = {"dmy": r"dd\W?mm\W?yy", "mdy": r"mm\W?dd\W?yy", "ymd": r"yy\W?mm\W?dd"}
+_HHMMSS = r"^[0-2]?\d[0-5]\d[0-5]\d$"
+# A column's names, the end of a time that lacks it, the mark between them, and its digits.
+_FINER_COLUMNS = (
+    (("second",), r"(^|[ T])\d\d?:\d\d$", ":", 2),
+    (("ms", "millis", "millisecond", "milliseconds"), r":\d\d:\d\d$|^\d{10}$", ".", 3),
+)
 _SLOT_S = 1_800
 
 
@@ -31,7 +38,9 @@ def prepared(table: RawTable) -> RawTable:
     if table.owner:  # its format has said all there is to say
         return table
     table = _with_partition_keys(table)
-    for step in (_with_joined_times, _radius, _ais, _movebank) if table.has_header else ():
+    for step in (
+        (_with_joined_times, _with_full_clock, _radius, _ais, _movebank) if table.has_header else ()
+    ):
         table = step(table, _names(table))
     return table
 
@@ -96,15 +105,43 @@ def _with_joined_times(table: RawTable, names: Names) -> RawTable:
 
     if has_day := {"year", "month", "day"} <= whole.keys():
         table = joined("date", ["year", "month", "day"], "-")
+    elif has_day := {"year", "doy"} <= whole.keys():
+        year, day = (pd.Series(to_numbers(cells[whole[part]])) for part in ("year", "doy"))
+        dates = pd.to_datetime(year * 1_000 + day, format="%Y%j", errors="coerce")
+        name = f"date ({whole['year']}, {whole['doy']})"
+        table = _with(table, name, pa.array(dates.dt.strftime("%Y-%m-%d")))
     if "hour" in whole and "clock" not in written and (has_day or "date" in written):
         clock = [part for part in ("hour", "minute", "second") if part in whole]
         table = joined("time", clock, ":", *["00"] * (len(clock) == 1))
     return table
 
 
+def _with_full_clock(table: RawTable, names: Names) -> RawTable:
+    """Loggers write 093005 for the time of day, or keep the seconds or milliseconds apart."""
+    if not (name := next((n for n in names.values() if (meaning(n) or [""])[0] == "time"), None)):
+        return table
+    top = tidy(table.cells[name][:200])
+    has_date = any((meaning(each) or [""])[0] == "date" for each in names.values())
+    if has_date and matches(top, _HHMMSS).all() and matches(top, r"^\d{6}").any():
+        padded = pc.utf8_lpad(tidy(table.cells[name]), 6, "0")
+        return _with(table, name, pc.replace_substring_regex(padded, r"^(..)(..)", r"\1:\2:"))
+    for spellings, ending, mark, digits in _FINER_COLUMNS:
+        finer = next((names[each] for each in spellings if each in names), None)
+        if (
+            finer
+            and matches(top, ending).all()
+            and (to_numbers(table.cells[finer]) < 10**digits).all()
+        ):
+            texts = tidy(table.cells[name]), pc.utf8_lpad(tidy(table.cells[finer]), digits, "0")
+            joined = pc.binary_join_element_wise(*(each.cast("string") for each in texts), mark)
+            return _with(table, name, joined)
+    return table
+
+
 def _part_of_time(name: str) -> str | None:
     plain = "".join(word for word in words(name) if word not in ("utc", "gmt", "local", "gps"))
     short = {"yr": "year", "mon": "month", "hr": "hour", "min": "minute", "sec": "second"}
+    short |= dict.fromkeys(("dayofyear", "yday", "julianday"), "doy")
     return short.get(plain, plain if plain in (*short.values(), "day") else None)
 
 
@@ -122,9 +159,11 @@ def _radius(table: RawTable, names: Names) -> RawTable:
         user = pc.if_else(is_hidden, cells("callingstationid"), cells("username"))
         table = _with(table, names["username"], user)
     if "acctstatustype" in names:
-        status = cells("acctstatustype")
-        for number, word in _RADIUS_STATUSES.items():
-            status = pc.if_else(pc.equal(status, number), word, status)
+        at, labels = to_ids(cells("acctstatustype"))
+        spelled = pa.array(
+            [_RADIUS_STATUSES.get(each, each) for each in labels.to_pylist()], "string"
+        )
+        status = spelled.take(pa.array(at, mask=at < 0))
         table = _with(table, names["acctstatustype"], status)
     if {"acctstoptime", "acctupdatetime"} <= names.keys():  # open, but known until its last update
         is_open = is_missing(cells("acctstoptime"))

@@ -5,6 +5,10 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from itertools import takewhile
 
+import pandas as pd
+
+from mobviz.core.clock import DAY_S
+
 _SUFFIXES = re.compile(r"(\.[a-z][a-z0-9]{1,6})?(\.(gz|bz2|xz|zst|zip))?$", re.IGNORECASE)
 _ARCHIVE = re.compile(r"\.(zip|tgz|tar(\.\w+)?|parquet)$", re.IGNORECASE)
 _PIECE = re.compile(r"^(part[-._]\d.*|[0-9a-f]{32}-\d+|(\d+_)?\d{6}_\d|data[-_]\d+)$")
@@ -26,23 +30,24 @@ _SPELLINGS = (
 )
 _CLOCK = r"(?:[-_ t]?[0-2]\d[-_.:h]?[0-5]\d(?:[-_.:]?[0-5]\d)?z?)?"
 _DATE = re.compile(rf"[ _.-]?(?<!\d)(?:{'|'.join(_SPELLINGS)}){_CLOCK}(?!\d)", re.IGNORECASE)
+_DOUBTFUL_SPELLINGS = ("%Y", "%Y%m", "%Y_%m", "%y%m%d", "%d%m%y", "%m%d%y")
 _SEPARATORS = " _-./"
 
 
 def ids_from_names(
-    groups: Sequence[Sequence[str]], years: Mapping[str, int] | None = None
+    groups: Sequence[Sequence[str]], periods: Mapping[str, Sequence[pd.Timestamp]] | None = None
 ) -> dict[str, str]:
     """File -> id, for groups of files of one kind: what tells a file from the rest of its group.
 
-    Dates in names tell days apart, not individuals. A year alone could be a collar's number, so it
-    counts as a date only if every file is named for the year of its records, which `years` gives.
+    Dates in names tell days apart, not individuals. 2023 or 230415 could be a collar's number, so
+    it counts as a date only if every file is named for the first or last time in its `periods`.
     """
     ids: dict[str, str] = {}
     lone: dict[str, tuple[str, ...]] = {}
     for files in groups:
-        tokens = {file: _tokens(file) for file in files}
-        if years and all(str(years.get(file)) in tokens[file] for file in files):
-            tokens = {file: _tokens(file.replace(str(years[file]), "")) for file in files}
+        dates = list(takewhile(bool, (_own_date(f, (periods or {}).get(f, ())) for f in files)))
+        dates = dates if len(dates) == len(files) > 1 else [""] * len(files)
+        tokens = {f: _tokens(f.replace(date, "")) for f, date in zip(files, dates, strict=True)}
         if len(set(tokens.values())) == 1:
             lone |= tokens
             continue
@@ -61,6 +66,17 @@ def ids_from_names(
     for file, each in lone.items():
         ids[file] = next((token for token in each[::-1] if token in known), _last_part(each))
     return ids
+
+
+def _own_date(file: str, period: Sequence[pd.Timestamp]) -> str:
+    for digits in re.findall(
+        r"(?<![^\W_])\d{4}_\d\d(?!\d)|(?<![^\W_])\d{4,13}", _DATE.sub("", file)
+    ):
+        for moment in period:
+            is_unix = len(digits) in (10, 13) and abs(int(digits[:10]) - moment.timestamp()) < DAY_S
+            if is_unix or digits in map(moment.strftime, _DOUBTFUL_SPELLINGS):
+                return digits
+    return ""
 
 
 def _tokens(file: str) -> tuple[str, ...]:

@@ -103,6 +103,11 @@ class FileList:
             choices["max_gigabytes"] = self.max_gigabytes
         return [file.name for file in read], choices | ({"per_file": per_file} if per_file else {})
 
+    @property
+    def is_study(self) -> bool:
+        """A saved study is read as it was saved, from files that are no longer at hand."""
+        return self.data is not None and not any(self._readings.values())
+
     def readings(self, name: str) -> list[FileReading]:
         """How each table in this file was understood."""
         return self._readings.get(name, [])

@@ -1,5 +1,6 @@
 """Read one table's cells in the roles they play, and set aside the rows that cannot be read."""
 
+import re
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
@@ -28,6 +29,8 @@ _LONGEST_DURATION_S = 1e9
 _NEAR_SEA_LEVEL_M = 20
 
 
+_WHERE = ("place", "area", "lat", "lon")
+_WHEN = ("time", "end", "duration", "date", "end_date")
 _LABELS = ("place", "kind", "name", "track", "area", "session")
 
 
@@ -36,12 +39,11 @@ def interpret(
 ) -> list[Part]:
     """The table's rows. A call that gives the other party's place is also an event of theirs."""
     parts = [_Interpretation(table, kind, roles, choices).run(number)]
-    if roles.keys() >= {"user", "other", "other_place"}:
-        sides = {"user": "other", "other": "user", "place": "other_place", "area": "other_area"}
-        theirs = {
-            role: roles[role] for role in ("time", "end", "duration", "date") if role in roles
-        }
-        theirs |= {role: roles[side] for role, side in sides.items() if side in roles}
+    theirs = {role: roles[f"other_{role}"] for role in _WHERE if f"other_{role}" in roles}
+    is_placed = "place" in theirs if kind == "events" else theirs.keys() >= {"lat", "lon"}
+    if is_placed and roles.keys() >= {"user", "other"}:
+        theirs |= {"user": roles["other"], "other": roles["user"]}
+        theirs |= {role: roles[role] for role in _WHEN if role in roles}
         rows = _Interpretation(table, kind, theirs, choices).run(number).rows
         rows = rows.assign(records=np.zeros(len(rows)))
         parts.append(replace(parts[0], rows=rows, set_aside=[], unused=pa.table({}), kept=None))
@@ -191,7 +193,7 @@ class _Interpretation:
             name = self.roles[role]
             order = self.choices.date_order or self._shown_date_order
             order = order or stated_date_order(self.table, self.roles.get("date", name))
-            unit_s, has_zero = unit_scale(name, "time"), bool(self.choices.time_zero)
+            unit_s, has_zero = self._unit_s(name), bool(self.choices.time_zero)
             times = to_times(cells[role], order, Numbers("date" in words(name), unit_s, has_zero))
             self._shown_date_order = times.date_order or self._shown_date_order
             return times
@@ -201,6 +203,15 @@ class _Interpretation:
             with suppress(AmbiguousDates):
                 settled[role] = read(role)
         return {role: settled.get(role) or read(role) for role in cells}
+
+    def _unit_s(self, name: str) -> float:
+        """What one unit of a time is, if it counts from a start."""
+        if not re.search(r"step|slot|frame|tick", name.lower()):
+            return unit_scale(name, "time")
+        if self.choices.scan_interval is None:
+            cause = f"the column {name!r} counts steps. Say how long one is, such as '5 min'."
+            raise Question(cause, "scan_interval")
+        return self.choices.scan_interval.total_seconds()
 
     def _read_positions(self) -> None:
         sources = ("point", "point") if "point" in self.roles else ("lat", "lon")

@@ -38,6 +38,7 @@ _TABLES_PER_FILE = 2**10
 _MOST_FILES_NAMED = 5
 _MOST_ROWS_OF_ATTRIBUTES = 2**21
 _EVERY_FILE = ""
+_NOTES = (".txt", ".log", "")
 # Its x and y are no position.
 _MOTION_SENSOR = re.compile(
     r"(?<![a-z])(acc(el[a-z]*)?|gyro[a-z]*|magnet[a-z]*|imu)(?![a-z])[^/]*$"
@@ -119,6 +120,12 @@ class Reader:
             tables = read_tables(file, self.budget)
         except NotMobilityData as error:
             return [_Unread(file.name, error, file.is_member)]
+        except InputError as error:
+            # Free text need not parse, but a damaged file among its like is damaged data.
+            is_odd = sum(each.suffix == file.suffix for each in self.listing.files) == 1
+            if file.is_member and is_odd and file.suffix in _NOTES and "limit" not in str(error):
+                return [_Unread(file.name, error, True)]
+            raise
         results: list[Part | _Unread] = []
         for within, table in enumerate(tables, start=number * _TABLES_PER_FILE):
             is_companion = file.is_member or len(tables) > 1  # a workbook has sheets of notes
@@ -220,13 +227,13 @@ class Reader:
 
     def _with_owners(self, parts: list[Part]) -> list[Part]:
         unnamed: dict[str, list[str]] = {}
-        years = {}
+        periods = {}
         for part in (part for part in parts if part.id_column and not part.owner):
             unnamed.setdefault(part.reading.kind, []).append(part.reading.file)
             if len(times := part.rows.columns.get("time", part.rows.columns.get("start", []))):
-                middle = np.datetime64(int(times[len(times) // 2]), "us")
-                years[part.reading.file] = 1970 + int(middle.astype("datetime64[Y]").astype(int))
-        ids = ids_from_names(list(unnamed.values()), years)
+                ends = times.min(), times.max()
+                periods[part.reading.file] = [pd.Timestamp(each, unit="us") for each in ends]
+        ids = ids_from_names(list(unnamed.values()), periods)
         self._ids_of_files = ids
         for at, part in enumerate(parts):
             if column := part.id_column:
@@ -236,9 +243,8 @@ class Reader:
 
     def _note_ids_of_files(self, parts: list[Part]) -> None:
         for part in parts:
-            file = part.reading.file
-            if file in self._ids_of_files and "user" not in part.reading.columns:
-                user = self._ids_of_files[file]
+            file, user = part.reading.file, self._ids_of_files.get(part.reading.file)
+            if user and user in part.rows.labels[part.rows.person].to_pylist():
                 self.notes.append(
                     f"With no id column, a file's name gives the id: {file} is {user}."
                 )
@@ -252,8 +258,8 @@ class Reader:
         users = pd.Index(pa.chunked_array(ids, pa.string()).unique().to_pandas())
         listed, refused = [], []
         for each in unread:
-            keyed = (each.table, each.key) if each.table and each.key else None
-            if keyed := keyed or (each.table and attributes.keyed_by_id(each.table, users)):
+            keyed = each.table and attributes.keyed_by_id(each.table, users, each.key)
+            if keyed:
                 listed.append(keyed)
                 self.notes.append(f"{each.name} gives attributes of individuals, by {keyed[1]!r}.")
             elif each.may_be_passed_over:
@@ -274,9 +280,9 @@ def _first(errors: Iterable[InputError]) -> InputError:
 
 def _may_be_a_track(table: RawTable) -> bool:
     """Such a table is asked about, since passing it over could lose an individual."""
-    roles = guess(table, ReadOptions())[1]
+    names, roles = table.cells.column_names, guess(table, ReadOptions())[1]
     if table.has_header:
-        return "point" in roles or roles.keys() >= {"lat", "lon"}
-    names = table.cells.column_names
-    is_timed = shaped(table.cells, names, "time", "epoch")
-    return bool(is_timed) and len(shaped(table.cells, names, "decimal")) == 2
+        is_located = "point" in roles or roles.keys() >= {"lat", "lon"}
+    else:
+        is_located = len(shaped(table.cells, names, "decimal")) == 2
+    return is_located and bool(shaped(table.cells, names, "time", "date", "epoch"))

@@ -9,14 +9,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mobviz.readers import by_values
-from mobviz.readers.by_values import shape, shaped
+from mobviz.readers.by_values import advances, shape, shaped
 from mobviz.readers.choices import ReadOptions
 from mobviz.readers.questions import Answers, Question
 from mobviz.readers.raw import NotMobilityData, RawTable
 from mobviz.readers.values.positions import to_degrees
 from mobviz.readers.values.text import is_blank, is_missing, to_ids, to_text
 from mobviz.readers.values.words import says, session_status
-from mobviz.readers.vocabulary import KINDS, Roles, meaning, normalise, words
+from mobviz.readers.vocabulary import KINDS, Roles, describes_a_record, meaning, normalise, words
 
 _SAMPLE_ROWS = 5_000
 _MOST_PEOPLE_SEEN_ONCE = 20
@@ -75,6 +75,8 @@ def guess(table: RawTable, choices: ReadOptions) -> tuple[str, Roles]:
     if table.has_header:
         judged = by_values.lacking_roles(sample, found)
         found |= {role: name for role, name in judged.items() if role not in chosen}
+        if "time" in judged and "date" in found and shape(sample[judged["time"]]) != "clock":
+            del found["date"]
     elif not chosen:
         found |= by_values.readings_without_header(sample)
     kind = choices.kind or table.kind or _kind(table.file, found, sample, chosen)
@@ -93,11 +95,13 @@ def guess(table: RawTable, choices: ReadOptions) -> tuple[str, Roles]:
     for unneeded, needs in (("session", "status"), ("delay", "status"), ("area", "place")):
         if needs not in roles:
             roles.pop(unneeded, None)
+    if kind == "fixes" and "other_lat" not in roles:
+        roles.pop("other", None)
     unassigned = [name for name in names if name not in roles.values()]
     if kind == "places" and "place" not in roles:
         vague = {"place": next((n for n in unassigned if "id" in words(n)), roles.get("name"))}
-    elif "user" in optional and "user" not in roles and "user" not in chosen:
-        vague = {"user": _vaguely_named_ids(table.cells, unassigned, kind)}
+    elif (who := optional[0]) in ("user", "user_a") and who not in roles | chosen:
+        vague = {who: _vaguely_named_ids(table.cells, unassigned, kind)}
     else:
         vague = {}
     return kind, roles | {role: name for role, name in vague.items() if name}
@@ -126,14 +130,14 @@ def _by_name(names: list[str], cells: pa.Table) -> Roles:
         ((sense, name) for name in names if (sense := meaning(name))), key=lambda each: each[0][1]
     )
     candidates: dict[str, list[str]] = {}
-    is_call = any(normalise(name) in ("caller", "sender") for name in names)
+    is_call = any({"caller", "sender"} & {*words(name)} for name in names)
     for (role, _), name in ranked:
         if role in ("status", "kind") and _holds_starts_and_stops(cells[name][:_SAMPLE_ROWS]):
             role = "status"
         # A flight's departure may be an airport, and a bus's stop a name.
         elif role == "status" or (role in ("start", "end") and _holds_words(cells[name])):
             continue
-        elif is_call and normalise(name) == "receiver":  # elsewhere it detects tagged animals
+        elif is_call and normalise(name) in ("receiver", "receiverid"):  # else it detects tags
             role = "other"
         elif role == "user" and len(cells) > 1 and _is_empty(cells[name]):
             continue
@@ -247,6 +251,9 @@ def _answers(table: RawTable, choices: ReadOptions, roles: Roles) -> Answers:
     cells = table.cells
     free = [name for name in cells.column_names if name not in roles.values()]
     times = shaped(cells, free, "time", "date") or shaped(cells, free, "epoch")
+    if not (times or table.has_header):
+        times = [name for name in shaped(cells, free, "integer") if advances(cells[name])][:1]
+    free = [name for name in free if name not in times and not describes_a_record(name)]
     decimals, labels = shaped(cells, free, "decimal"), shaped(cells, free, "text", "integer")
 
     whens: list[Roles] = [{}]
@@ -262,16 +269,16 @@ def _answers(table: RawTable, choices: ReadOptions, roles: Roles) -> Answers:
             for lat, lon in orders
             if not (np.abs(to_degrees(cells[lat][:_SAMPLE_ROWS])) > 90).any()
         ] + [{"point": name} for name in shaped(cells, free, "point")]
+        if not wheres and not table.has_header and len(labels) > 1:
+            wheres = [{"place": labels[1]}, {"user_a": labels[0], "user_b": labels[1]}]
         wheres = wheres or [{"place": name} for name in labels[::-1]]
-        if not table.has_header and len(labels) > 1 and "place" in wheres[0]:
-            wheres.append({"user_a": labels[0], "user_b": labels[1]})
 
     answers = {}
     for columns in (when | where for when in whens for where in wheres):
         spare = [name for name in labels if name not in columns.values()]
         if spare and roles.keys().isdisjoint(("user", "user_a")) and "user_a" not in columns:
             is_varied = len(to_ids(cells[spare[0]][:_SAMPLE_ROWS])[1]) > 1
-            if spare[0] == cells.column_names[0] and (is_varied or not table.has_header):
+            if not table.has_header or (is_varied and spare[0] == cells.column_names[0]):
                 columns = {"user": spare[0], **columns}
         assigned = {**choices.columns, **columns}
         if columns and not _missing(*guess(table, replace(choices, columns=assigned))):

@@ -13,7 +13,10 @@ _DATES = ("date", "end_date")
 KINDS: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
     "fixes": (
         ("time", "lat", "lon"),
-        ("user", "track", "alt", "accuracy", "date", "argos_class", "outlier", *_POSITION),
+        (
+            *("user", "track", "alt", "accuracy", "date", "argos_class", "outlier"),
+            *(*_POSITION, "other", "other_lat", "other_lon"),
+        ),
     ),
     "visits": (
         ("place", "start", "end"),
@@ -23,7 +26,7 @@ KINDS: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
         ("place", "time"),
         (
             *("user", "track", "area", "duration", "end"),
-            *("other", "other_place", "other_area", *_DATES, *_LOCATED),
+            *("other", "other_place", "other_area", "other_lat", "other_lon", *_DATES, *_LOCATED),
         ),
     ),
     "encounters": (
@@ -68,19 +71,23 @@ _NAMES = {
     "accuracy": """accuracy horizontalaccuracy locationerrornumerical eobshorizontalaccuracyestimate
         gpsaccuracy hacc horizontalerror argoserrorradius errorradius""",
     "place": """place placeid location locationid locid poi poiid venue venueid ap apid apname apmac
-        accesspoint bssid calledstationid antenna antennaid tower towerid celltower celltowerid
-        cell cellid building buildingid room site siteid station stationid receiver placename
-        locationname startcell firstcell cgi ci btsid nasidentifier nasipaddress""",
+        accesspoint bssid calledstationid antenna antennaid tower towerid celltower celltowerid cell
+        cellid building buildingid room site siteid station stationid receiver placename
+        locationname startcell firstcell cgi ci cid eci nci receiverid btsid nasidentifier
+        nasipaddress""",
     "area": "lac tac locationarea locationareacode trackingareacode area",
     "other_place": "",
     "other_area": "",
+    "other_lat": "",
+    "other_lon": "",
     "start": """start starttime startedat startdatetime starttimestamp begin begintime arrival
         arrivaltime arrived sessionstart acctstarttime callstart callstarttime contactstart
-        encounterstarttime colocationstarttime encounterstart connecttime entrytime checkin""",
+        encounterstarttime colocationstarttime encounterstart connecttime firstseen entrytime
+        checkin""",
     "end": """end endtime finishedat endedat enddatetime endtimestamp stop stoptime finish departure
         departuretime departed leavingdatetime sessionend encounterendtime colocationendtime
-        encounterend acctstoptime callend callendtime contactend disconnecttime exittime checkout
-        checkouttime""",
+        encounterend acctstoptime callend callendtime contactend disconnecttime exittime lastseen
+        checkout checkouttime""",
     "end_date": "enddate",
     "duration": """duration callduration sessiontime accesssessiontime acctsessiontime
         sessionduration sessionlength contactduration encounterduration encounterlength dwell
@@ -111,8 +118,11 @@ _UNIT = re.compile(
     r"|s|secs?|seconds|mins?|minutes|h|hrs?|hours|iso|unix|epoch|local"
 )
 # A call record may give each party's place: caller_tower, callee_tower.
-_CALLER = {"caller", "calling", "originating", "orig", "sender", "a"}
-_CALLEE = {"callee", "called", "terminating", "term", "recipient", "receiver", "other", "b"}
+_CALLER = {"caller", "calling", "originating", "sender", "served"}
+_CALLEE = {"callee", "called", "terminating", "recipient", "receiver", "other", "peer", "partner"}
+_FROM = {"a", "from", "source", "src", "orig", "origin"}
+_TO = {"b", "to", "target", "dst", "dest", "destination", "term"}
+_TOWER = re.compile(r"cell|tower|antenna|bts|cgi|e?ci")
 _SIDES = dict.fromkeys("1ai", "user_a") | dict.fromkeys("2bj", "user_b")
 _SENSOR = re.compile(r"(badge|tag|logger|node|ind|phone)(id)?")
 _TRACK_WORDS = re.compile(
@@ -122,7 +132,7 @@ _TRACK_WORDS = re.compile(
 _RECORD_WORDS = re.compile(
     r"provider|source|sensor|network|signal|rssi|quality|accuracy|fix|[hvp]?dop|sats?|satellites"
     r"|speed|[sc]og|rot|bearing|heading|course|direction|interaction|activity|travelstate|visible|outlier"
-    r"|height|event|acct\w*|hour|minute|weekday|timezone|utm|comments?|voltage|battery|temp(erature)?"
+    r"|height|time|second|ms|event|acct\w*|hour|minute|weekday|timezone|utm|comments?|voltage|battery|temp(erature)?"
 )
 
 
@@ -147,10 +157,15 @@ def meaning(name: str) -> tuple[str, int] | None:
 
 
 def _of_a_party(said: tuple[str, ...]) -> tuple[str, int] | None:
-    for party, prefix in ((_CALLER, ""), (_CALLEE, "other_")):
-        role, rank = _ROLE_AND_RANK.get("".join(w for w in said if w not in party), ("", 0))
-        if role in ("place", "area"):
+    for party, ends, prefix in ((_CALLER, _FROM, ""), (_CALLEE, _TO, "other_")):
+        rest = "".join(word for word in said if word not in party | ends)
+        role, rank = _ROLE_AND_RANK.get(rest, ("user" if rest in ("id", "number") else "", 99))
+        is_party = not party.isdisjoint(said)
+        # from_station is where a trip began, but from_cell is where the caller was.
+        if role == "area" or (role == "place" and (is_party or _TOWER.match(rest))):
             return prefix + role, rank
+        if is_party and role in ("user", "lat", "lon"):
+            return (prefix + role).removesuffix("_user"), rank
     return None
 
 

@@ -76,7 +76,8 @@ def has_lost_upload() -> bool:
 
 def open_launch_data() -> None:
     """Give a new visitor the files named at launch, and show them first."""
-    if OWN not in visitor().workspaces and (data := _launch_data()):
+    is_new = OWN not in visitor().workspaces and visitor().files is None
+    if is_new and (data := _launch_data()):
         paths, choices = launch_request(launch_arguments())
         arguments = snippet.arguments([Path(each).name for each in paths], **choices)
         _open_own(data, [f"data = mobviz.load({arguments})"])

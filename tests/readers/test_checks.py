@@ -56,10 +56,13 @@ def test_two_explanations_are_asked_about():
 def test_a_herd_under_an_unknown_header_is_not_merged():
     cows = (walk(45, phase_s=9 * at, step=2e-5, Kuh=f"k{at}") for at in range(3))
     text = table(*cows, by_time=False)
-    try:
-        assert read(text).users == ("k0", "k1", "k2")
-    except InputError:
-        assert answers(text)["Kuh tells them apart"] == ("k0", "k1", "k2")
+    assert answers(text)["Kuh tells them apart"] == ("k0", "k1", "k2")
+
+
+def test_animals_tracked_one_after_another_far_apart_are_asked_about():
+    text = table(walk(45, Hund="Rex"), walk(45.2, phase_s=10**6, Hund="Ada"))
+    assert answers(text)["Hund tells them apart"] == ("Ada", "Rex")
+    assert read(table(walk(45, Woche=np.arange(40) // 10))).users == ("data",)
 
 
 def test_only_the_individual_with_two_devices_is_split():

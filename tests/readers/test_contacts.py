@@ -89,6 +89,30 @@ def test_calls_and_messages_are_no_meetings(name, header):
     assert (len(data.encounters), len(data.ties)) == (0, 2)
 
 
+def test_steps_are_not_taken_for_seconds():
+    text = log("time_step,user1_id,user2_id", [(1, "a,b"), (2, "a,b"), (4, "a,b")], zero=0)
+    with pytest.raises(InputError, match="counts steps"):
+        read(text)
+    assert spans(read(text, scan_interval="5 min"), 0) == [
+        ("a", "b", 300, 900),
+        ("a", "b", 1200, 1500),
+    ]
+
+
+def test_pairs_that_repeat_with_no_known_time_are_asked_about():
+    text = "i,j,von,bis" + "".join(f"\na,b,{T + 600 * at},{T + 600 * at + 60}" for at in range(9))
+    with pytest.raises(InputError, match="most rows repeat a pair") as asked:
+        read(text)
+    assert len(read(text, **asked.value.answers["start: von, end: bis"]).encounters) == 9
+
+
+def test_numbered_rooms_are_not_taken_for_partners():
+    text = log("time,user,raum", [(0, "1,2"), (20, "2,1"), (40, "3,1")])
+    with pytest.raises(InputError) as asked:
+        read(text)
+    assert list(asked.value.answers) == ["place: raum"]
+
+
 def test_a_change_of_room_ends_an_encounter():
     data = read(log("t,i,j,room", [(0, "a,b,x"), (20, "a,b,x"), (40, "a,b,y")]))
     assert (list(data.encounters["place"]), spans(data)[1][2:]) == (["x", "y"], (40, 60))

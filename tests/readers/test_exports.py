@@ -82,6 +82,26 @@ def test_both_parties_are_at_their_own_towers():
     ]
 
 
+@pytest.mark.parametrize(
+    "header",
+    ["caller_id,receiver_id,caller_cell,receiver_cell", "source,target,src_antenna,dst_antenna"],
+)
+def test_other_names_for_both_parties_and_their_towers(header):
+    data = read(log(f"time,duration,{header}", (0, "60,a,b,x,y")))
+    assert (rows(data.events, "user", "place"), len(data.encounters)) == (
+        [("a", "x"), ("b", "y")],
+        0,
+    )
+
+
+def test_both_parties_are_at_their_own_coordinates():
+    header = "time,caller,callee,caller_lat,caller_lon,callee_lat,callee_lon"
+    assert rows(read(log(header, (0, "a,b,45,9,42,12"))).fixes, "user", "lat") == [
+        ("a", 45),
+        ("b", 42),
+    ]
+
+
 def test_cells_find_their_towers_within_their_location_areas():
     calls = log("time,imsi,lac,ci", (0, "a,1,7"), (0, "b,2,7"))
     data = read({"calls.csv": calls, "towers.csv": "area,cell,lon,lat\n1,7,9,45\n2,7,12,42"})
@@ -103,6 +123,10 @@ def test_ais_is_in_utc_and_its_base_stations_are_no_vessels():
         ("Year,Month,Day,Hour,Minute,Second", "2024,7,5,9,5,0"),
         ("Date,Hr,Min,FixTime", "2024-07-05,9,05,38"),
         ("Year,Month,Day,Time", "2024,7,5,09:05"),
+        ("Year,DOY,Hour,Minute", "2024,187,9,5"),
+        ("Date,Time", "2024-07-05,090500"),
+        ("Time,Second", "2024-07-05 09:05,0"),
+        ("FixTime,Acquired", "38,2024-07-05 09:05"),
         ("Datum,Uhrzeit", "05.07.2024,09:05"),
         ("Date (mm/dd/yyyy),Time", "07/05/2024,09:05"),
         ("Local Date,UTC Date,UTC Time,Local Time", "2024-07-09,2024-07-05,07:05,09:05"),
@@ -113,6 +137,11 @@ def test_ais_is_in_utc_and_its_base_stations_are_no_vessels():
 def test_times_in_several_columns_or_under_unknown_headers(header, values):
     data = read(f"user,lat,lon,{header}\na,52.5,13.4,{values}")
     assert utc(data.fixes["time"]) == ["2024-07-05 07:05:00"]
+
+
+def test_milliseconds_in_a_column_of_their_own_keep_fixes_apart():
+    times = read(log("time,ms,lat,lon", (0, "0,45,9"), (0, "50,45,9"))).fixes["time"]
+    assert list(times.dt.microsecond) == [0, 50_000]
 
 
 def test_dotted_dates_are_asked_about_where_the_month_may_come_first():
@@ -182,6 +211,7 @@ def test_folders_of_keys_and_values(key):
         ("anna_accel.csv", log("time,x,y,z", (0, "0.1,0.2,9.8"), (9, "0.1,0.3,9.7"))),
         ("weather.csv", "day,rain,wind\n2024-03-15,0.5,3.5\n2024-03-16,0.1,2.5"),
         ("codebook.csv", "variable,meaning\nlat,degrees north"),
+        ("said.txt", 'He said "go\nand, went\na,b,c,d\n'),
         ("notes.txt", "Collected in March.\nThe second collar, sadly, failed."),
     ],
 )

@@ -9,6 +9,7 @@ from mobviz.readers.rows import Rows
 
 _PAIR = ("user_a", "user_b")
 _JITTER = 0.1
+_FEW_GAPS = 10
 _MOST_GAPS = 200_000
 
 
@@ -17,12 +18,16 @@ def _scan_interval_s(readings: Rows) -> float:
     rows = readings.sorted_by(*_PAIR, "start")
     gaps = np.diff(rows["start"])[rows.repeats_previous(*_PAIR)[1:]]
     gaps = np.sort(gaps[gaps > 0][:: len(gaps) // _MOST_GAPS + 1])
+    # A tick of a second, a minute or more may be no more than how the times were rounded.
+    tick_s = np.gcd.reduce(rows["start"] - rows["start"].min()) / MICROS_PER_SECOND
+    is_plain_tick = (
+        5 <= tick_s < 60 and len(gaps) < _FEW_GAPS and len(np.unique(rows["start"][:99])) > 2
+    )
+    ticks = np.count_nonzero(gaps == round(tick_s * MICROS_PER_SECOND))
+    if is_plain_tick or (tick_s > 1 and ticks >= max(1, len(gaps) / 10)):
+        return float(tick_s)
     if not len(gaps):
         return np.nan
-    grid = int(np.gcd.reduce(rows["start"] - rows["start"][0]))
-    # A tick of a whole second or minute may be no more than how the times were rounded.
-    if gaps[0] == grid > MICROS_PER_SECOND and (gaps == grid).mean() >= 0.1:
-        return grid / MICROS_PER_SECOND
     first, stop = (
         np.searchsorted(gaps, gaps * (1 + sign * _JITTER), side)
         for sign, side in ((-1, "left"), (1, "right"))

@@ -87,7 +87,8 @@ def _row(listed: FileList, file: ListedFile) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(f"**{show.plain(file.name)}**&ensp;:gray[{_summary(listed, file)}]")
         st.space("stretch")
-        is_open = not file.error and st.toggle("Change reading", key=f"form_{file.name}")
+        can_change = not (file.error or listed.is_study)
+        is_open = can_change and st.toggle("Change reading", key=f"form_{file.name}")
         if st.button("Remove", f"remove_{file.name}", icon=":material/close:", type="tertiary"):
             files.amend(lambda listed, progress: listed.remove([file.name], progress))
             st.rerun()
@@ -101,4 +102,6 @@ def _summary(listed: FileList, file: ListedFile) -> str:
         rows[table.kind] += table.rows
     told = ", ".join(f"{phrases.count(count, 'row')} of {kind}" for kind, count in rows.items())
     tables = len(listed.readings(file.name))
+    if not tables:
+        return "a saved study" if listed.is_study else "no records; see the notes below"
     return f"{told} in {tables:,} tables" if tables > 1 else told
