@@ -1,6 +1,5 @@
 """The paper's evaluation against scikit-learn, the page's own, and one question."""
 
-from datetime import time
 from functools import partial
 from types import ModuleType
 
@@ -8,10 +7,10 @@ import numpy as np
 
 from benchmarks.inputs import Inputs, described
 from benchmarks.timing import Peer, Work, compare, start_table
-from mobviz import Dataset, load_sample
+from mobviz import Dataset, EncounterPredictor, load_sample
 from mobviz.encounters.extraction import EncounterRules
-from mobviz.prediction import evaluate, explorer
-from mobviz.prediction.models.base import Settings
+from mobviz.prediction import evaluate, forecast_meetings
+from mobviz.prediction.models.base import ModelOptions
 from mobviz.prediction.records import TARGETS, Records
 
 SCORED, PEERS_STRIDE, SCORED_DAILY = 100, 4, 10
@@ -23,7 +22,7 @@ def run(inputs: Inputs) -> None:
         size, index = described(data, "WiFi users"), EncounterRules().index(data)
         chosen = index.shuffled(10)[:SCORED]
         users = index.people.categories[chosen].tolist()
-        some = [Records.of(index, code) for code in chosen[::PEERS_STRIDE]]
+        some = [Records.of(index, user) for user in users[::PEERS_STRIDE]]
         loop = partial(scikit_learns, some)
         compare(
             f"4 folds of the weighted model, {len(users)} people",
@@ -34,6 +33,9 @@ def run(inputs: Inputs) -> None:
         daily = partial(evaluate, index, users=users[:SCORED_DAILY])
         compare(f"Every model a day ahead, {SCORED_DAILY} people", size, daily)
         compare("A question about a new person", size, partial(ask, data, users[0]))
+        tomorrow = partial(forecast_meetings, data)
+        compare("Whom one person will meet tomorrow", size, partial(tomorrow, users=users[:1]))
+        compare("Who will meet tomorrow, everyone", size, tomorrow)
 
 
 def scikit_learns(everyone: list[Records], _: ModuleType) -> Work:
@@ -47,12 +49,12 @@ def loop_over_scikit_learn(everyone: list[Records]) -> list[float]:
 
     accuracies = []
     for records in everyone:
-        context = Settings().context_of(records.wall)
+        context = ModelOptions().slot_of_week(records.wall)
         features = np.column_stack(np.divmod(context, 12))
         for train, test in KFold(4, shuffle=True, random_state=0).split(features):
             _, first, same_as = np.unique(context[test], return_index=True, return_inverse=True)
             for target in TARGETS:
-                truth = records.labels(target).of_record
+                truth = records.labels(target).of_row
                 model = CategoricalNB(min_categories=[7, 12]).fit(features[train], truth[train])
                 scores = model.predict_joint_log_proba(features[test[first]])
                 top = model.classes_[np.argsort(-scores, axis=1)[:, :3]]
@@ -61,9 +63,7 @@ def loop_over_scikit_learn(everyone: list[Records]) -> list[float]:
 
 
 def ask(data: Dataset, user: str) -> None:
-    """All that the Predictor page computes for a person it has not seen."""
-    history = explorer.history_of(data, EncounterRules(), user, Settings())
-    question = explorer.Question(3, time(10))
-    explorer.week_grid(history, question.model)
-    explorer.answer(history, question)
-    explorer.reasons(history, question, "place")
+    """Fit to a person, and ask all three questions."""
+    model = EncounterPredictor().fit(EncounterRules().index(data), user, data=data)
+    for answer in (model.chance, model.places, model.contacts, model.duration):
+        answer("2030-03-06 10:00")

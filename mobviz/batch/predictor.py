@@ -72,18 +72,12 @@ class Predictor(Job):
             raise InsufficientData(
                 f"Scoring needs someone with {FEWEST_RECORDS} encounters, on more than one day."
             )
-        shares = ["stated", "observed"]
-        bins[shares] = bins[shares].mul(bins["questions"], axis=0)
-        pooled = bins.groupby(["model", "per", "bin"], as_index=False).sum()
-        pooled[shares] = pooled[shares].div(pooled["questions"], axis=0)
-        scores = read_all(parts_of("predictor_scores"))
+        found = Evaluation.pooled(scores := read_all(parts_of("predictor_scores")), bins)
         people = scores.groupby(["per", "model"]).size()
         return {
             "predictor_scores": read_each(parts_of("predictor_scores")),
-            "predictor_calibration": [pooled],
-            "predictor_summary": [
-                Evaluation(scores, pooled).summary().assign(people=people).reset_index()
-            ],
+            "predictor_calibration": [found.calibration],
+            "predictor_summary": [found.summary().assign(people=people).reset_index()],
         }
 
 

@@ -2,22 +2,21 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, fields
-from datetime import timedelta
 
 from mobviz.core.errors import InputError
 from mobviz.encounters.extraction import EncounterRules
 from mobviz.pairs.candidates import Partners, check_partners
 from mobviz.pairs.discretization import check_scales
 from mobviz.population import StudyOptions
-from mobviz.prediction.evaluation import Scheme
+from mobviz.prediction.evaluation import Scheme, check_scheme
 from mobviz.prediction.models import MODELS
-from mobviz.prediction.models import base as predictor
+from mobviz.prediction.models.base import ModelOptions
 
 ANALYSES = ("pairs", "encounters", "predictor", "dynamics", "backtests")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings(EncounterRules, StudyOptions):
+class Settings(EncounterRules, StudyOptions, ModelOptions):
     """The pages' options by their own names and defaults, and those of pairs and the predictor."""
 
     only: Collection[str] = ANALYSES
@@ -25,19 +24,16 @@ class Settings(EncounterRules, StudyOptions):
     partners: Partners = None
     models: Collection[str] = tuple(MODELS)
     scheme: Scheme = "day ahead"
-    slot: timedelta = predictor.SLOT
-    smoothing: float = predictor.Settings.smoothing
 
     def __post_init__(self) -> None:
         EncounterRules.__post_init__(self)
         StudyOptions.__post_init__(self)
+        ModelOptions.__post_init__(self)
         object.__setattr__(self, "only", _in_order(self.only, ANALYSES, "analysis"))
         object.__setattr__(self, "models", _in_order(self.models, tuple(MODELS), "model"))
         check_scales(self.step, self.cell_m)
         check_partners(self.partners)
-        if self.scheme not in ("day ahead", "folds"):
-            raise InputError(f'The scheme must be "day ahead" or "folds", not {self.scheme!r}.')
-        object.__setattr__(self, "slot", predictor.Settings(self.slot, self.smoothing).slot)
+        check_scheme(self.scheme)
 
     def for_encounters(self) -> EncounterRules:
         return EncounterRules.of(self)

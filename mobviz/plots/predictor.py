@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 
 from mobviz.core.clock import WEEKDAYS
 from mobviz.plots import theme
-from mobviz.plots.encounters import ranking_figure, short_label
+from mobviz.plots.encounters import ranking_figure, short_labels
 from mobviz.prediction.records import Target
 
 MODEL_NAMES = {
@@ -21,9 +21,12 @@ MODEL_NAMES = {
     "frequent": "Most frequent",
 }
 TARGET_NAMES: dict[Target, str] = {"place": "Where", "duration": "How long", "contact": "With whom"}
+METHOD_NAMES = {"probability": "Forecast", "frequency": "Past frequency"}
 
+_METHOD_COLORS = {"probability": theme.TEAL, "frequency": theme.GREY}
 _ROW_PX = 30
 _FEWEST_IN_A_BIN = 5
+_LONGEST_PAIR = 36
 
 
 def place_colors(places: Sequence[str]) -> dict[str, str]:
@@ -35,8 +38,9 @@ def percent(share: float) -> str:
     return "<1%" if 0 < share < 0.005 else ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
 
 
-def clock(since_midnight: timedelta) -> str:
-    return "{:02}:{:02}".format(*divmod(since_midnight // timedelta(minutes=1), 60))
+def clock(into_the_day: timedelta, relative: bool = False) -> str:
+    """As "14:00" or, where days count from an unknown start, "+14:00"."""
+    return "+" * relative + "{:02}:{:02}".format(*divmod(into_the_day // timedelta(minutes=1), 60))
 
 
 def accuracy_figure(scores: pd.DataFrame, metric: str, x: str) -> go.Figure:
@@ -62,28 +66,51 @@ def chances_figure(
     return figure.update_yaxes(range=[rows - 0.5, -0.5]).update_layout(margin_t=0)
 
 
-def grid_figure(
-    grid: pd.DataFrame, slot: timedelta, colors: dict[str, str], asked: tuple[int, int]
+def meetings_figure(pairs: pd.DataFrame, colors: list[str]) -> go.Figure:
+    """Each pair's probability, and a tick at its past frequency."""
+    figure = chances_figure(pairs["probability"], colors, len(pairs), "Probability of meeting")
+    labels = [percent(each) for each in pairs["probability"]]
+    figure.update_traces(text=None, showlegend=False)
+    rows, reach = list(range(len(pairs))), pairs[["probability", "frequency"]].max(axis=1)
+    figure.add_scatter(
+        x=pairs["frequency"],
+        y=rows,
+        mode="markers",
+        name=METHOD_NAMES["frequency"],
+        marker={"symbol": "line-ns", "size": 16, "line": {"color": theme.GREY, "width": 3}},
+        hovertemplate="Past frequency: %{x:.0%}<extra></extra>",
+    )
+    text = {"mode": "text", "textposition": "middle right", "hoverinfo": "skip"}
+    figure.add_scatter(x=reach + 0.015 * reach.max(), y=rows, text=labels, showlegend=False, **text)
+    figure.update_xaxes(range=[0, 1.15 * reach.max()], showticklabels=True)
+    figure.update_yaxes(ticktext=short_labels(pairs.index, _LONGEST_PAIR))
+    return figure.update_layout(showlegend=True, margin_t=28, height=110 + _ROW_PX * len(pairs))
+
+
+def slots_figure(
+    grid: pd.DataFrame, slot: timedelta, cycles: int, asked: tuple[int, int]
 ) -> go.Figure:
-    """A cell for each row of `grid`, in order. Cells are bars, since heatmaps take no clicks."""
-    # Out of all weeks, so that a slot observed once does not look like a habit.
-    strength = grid["met"] / grid["weeks"]
-    fills, texts, tips = [], [], []
-    for cell, opacity in zip(grid.itertuples(), 0.12 + 0.55 * strength, strict=True):
-        when = f"{WEEKDAYS[cell.weekday - 1]} {cell.time:%H:%M}"
+    """A cell for each row of `likeliest_by_slot`, in its `color`: a week, or one day without names.
+
+    Cells are bars, since heatmaps take no clicks.
+    """
+    days = int(grid["weekday"].max())
+    is_day, slots = days == 1, len(grid) // days
+    names = ["Any day"] if is_day else WEEKDAYS
+    labels, fills, tips = short_labels(grid["likeliest"], 18), [], []
+    for cell in grid.itertuples():
+        when = f"{names[cell.weekday - 1]} {'+' * is_day}{cell.time:%H:%M}"
         if cell.met:
-            fills.append(theme.faded(colors.get(cell.place, theme.GREY), round(opacity, 2)))
-            texts.append(short_label(cell.place, 18))
+            # Out of all cycles, so that a slot observed once does not look like a habit.
+            fills.append(theme.faded(cell.color, round(0.12 + 0.55 * cell.met / cycles, 2)))
             tips.append(
-                f"{when}<br>{theme.label(cell.place)}: {percent(cell.probability)}"
+                f"{when}<br>{theme.label(cell.likeliest)}: {percent(cell.probability)}"
                 f"<br>Met someone in {cell.met} of {cell.observed} observed"
             )
         else:
             fills.append(theme.faded(theme.GREY, 0.07))
-            texts.append("")
             never = f"Met nobody in {cell.observed} observed" if cell.observed else "Never observed"
             tips.append(f"{when}<br>{never}")
-    slots = len(grid) // 7
     figure = go.Figure(
         go.Bar(
             x=grid["weekday"],
@@ -96,22 +123,22 @@ def grid_figure(
             hoverinfo="text",
         )
     )
-    names = {"x": grid["weekday"], "y": grid["slot"] + 0.5, "text": texts, "textfont_size": 12}
-    figure.add_scatter(**names, mode="text", hoverinfo="skip")
-    weekday, row = asked
+    cells = {"x": grid["weekday"], "y": grid["slot"] + 0.5, "textfont_size": 12}
+    texts = np.where(grid["met"] > 0, labels, "")
+    figure.add_scatter(**cells, text=texts, mode="text", hoverinfo="skip")
+    day, row = asked
     outline = {"color": theme.RED, "width": 2}
-    figure.add_shape(
-        type="rect", x0=weekday - 0.49, x1=weekday + 0.49, y0=row, y1=row + 1, line=outline
-    )
+    figure.add_shape(type="rect", x0=day - 0.49, x1=day + 0.49, y0=row, y1=row + 1, line=outline)
     rows = list(range(0, slots + 1, -(-slots // 12)))
     axis = {"fixedrange": True, "showgrid": False, "zeroline": False}
+    columns = list(range(1, days + 1))
     figure.update_xaxes(
-        tickvals=list(range(1, 8)), ticktext=WEEKDAYS, side="top", range=[0.5, 7.5], **axis
+        tickvals=columns, ticktext=names, side="top", range=[0.5, days + 0.5], **axis
     )
-    ticks = [clock(slot * at) for at in rows]
+    ticks = [clock(slot * at, is_day) for at in rows]
     figure.update_yaxes(tickvals=rows, ticktext=ticks, range=[slots + 0.1, -0.1], **axis)
-    figure.update_layout(barmode="overlay", showlegend=False, modebar_remove=["toImage"])
-    return theme.styled(figure, height=max(340, 40 + 19 * slots))
+    figure.update_layout(barmode="overlay", showlegend=False)
+    return theme.styled(figure, height=max(400, 40 + 19 * slots))
 
 
 def posteriors_figure(bayes: pd.DataFrame) -> go.Figure:
@@ -126,13 +153,13 @@ def posteriors_figure(bayes: pd.DataFrame) -> go.Figure:
             marker_color=theme.MODEL_COLORS[model],
             hovertemplate="%{x:.1%}",
         )
-    ticks = [short_label(name) for name in bayes.index]
+    ticks = short_labels(bayes.index)
     figure.update_yaxes(tickvals=rows, ticktext=ticks, autorange="reversed")
     figure.update_xaxes(tickformat=".0%")
     return theme.styled(figure, x="Probability", height=100 + 40 * len(rows))
 
 
-def factors_figure(factors: pd.DataFrame) -> go.Figure:
+def factors_figure(factors: pd.DataFrame, x: str) -> go.Figure:
     """Stacked on a logarithmic axis, so that a bar's length is the product of its factors."""
     figure, rows = go.Figure(), list(range(len(factors)))
     for evidence, color in zip(factors, theme.PALETTE, strict=False):
@@ -145,19 +172,21 @@ def factors_figure(factors: pd.DataFrame) -> go.Figure:
             customdata=factors[evidence],
             hovertemplate=f"{evidence}: ×%{{customdata:,.3~r}}<extra></extra>",
         )
-    ticks = [short_label(name) for name in factors.index]
+    ticks = short_labels(factors.index, _LONGEST_PAIR)
     figure.update_yaxes(tickvals=rows, ticktext=ticks, autorange="reversed")
-    powers = list(range(12))
-    figure.update_xaxes(tickvals=powers, ticktext=[f"×{10**power:,}" for power in powers])
-    title = "Odds against one with no evidence (logarithmic scale)"
-    theme.styled(figure, x=title, height=110 + _ROW_PX * len(rows))
-    return figure.update_layout(barmode="stack", legend_traceorder="normal")
+    powers = list(range(-6, 12))
+    ticks = [f"×{10**power:,}" if power >= 0 else f"÷{10**-power:,}" for power in powers]
+    figure.update_xaxes(tickvals=powers, ticktext=ticks)
+    theme.styled(figure, x=f"{x} (logarithmic scale)", height=110 + _ROW_PX * len(rows))
+    return figure.update_layout(barmode="relative", legend_traceorder="normal")
 
 
 def spread_figure(scores: pd.DataFrame, own: pd.DataFrame, metric: str, x: str) -> go.Figure:
     """Each model's scores over people, with a diamond for the chosen person."""
     figure = go.Figure()
     for model, name in MODEL_NAMES.items():
+        if not (scores["model"] == model).any():
+            continue
         color = theme.MODEL_COLORS[model]
         values = scores.loc[scores["model"] == model, metric].round(3)
         figure.add_box(
@@ -183,24 +212,26 @@ def spread_figure(scores: pd.DataFrame, own: pd.DataFrame, metric: str, x: str) 
     return theme.styled(figure, x=x, height=280).update_layout(margin_t=0)
 
 
-def calibration_figure(calibration: pd.DataFrame) -> go.Figure:
+def reliability_figure(calibration: pd.DataFrame, x: str) -> go.Figure:
+    """From rows of model, questions, stated and observed, for the predictors or the methods."""
     diagonal = {"color": theme.faded(theme.GREY, 0.7), "dash": "dot", "width": 1}
     figure = go.Figure().add_shape(type="line", x0=0, y0=0, x1=1, y1=1, line=diagonal)
     calibration = calibration[calibration["questions"] >= _FEWEST_IN_A_BIN]
-    for model, name in MODEL_NAMES.items():
+    colors = theme.MODEL_COLORS | _METHOD_COLORS
+    for model, name in (MODEL_NAMES | METHOD_NAMES).items():
         bins = calibration[calibration["model"] == model]
         figure.add_scatter(
             x=bins["stated"],
             y=bins["observed"],
             mode="lines+markers",
             name=name,
-            line={"color": theme.MODEL_COLORS[model], "width": 3 if model == "auto" else 1.5},
+            line={"color": colors[model], "width": 3 if model in ("auto", "probability") else 1.5},
             customdata=bins["questions"],
-            hovertemplate="Said %{x:.0%}, right %{y:.0%} of %{customdata:,} times",
+            hovertemplate="Said %{x:.0%}, true %{y:.0%} of %{customdata:,} times",
         )
     shares = {"tickformat": ".0%", "range": [-0.02, 1.04], "dtick": 0.25}
     figure.update_xaxes(**shares).update_yaxes(**shares)
-    theme.styled(figure, x="Probability given to the top place", y="Share right", height=280)
+    theme.styled(figure, x=x, y="Share that came true", height=280)
     return figure.update_layout(
         legend={"orientation": "v", "x": 1.02, "yanchor": "top"}, margin_t=0
     )

@@ -1,12 +1,10 @@
 """Score the predictors on encounters that they have not seen."""
 
-from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
-from functools import cache, partial
-from itertools import pairwise
-from typing import Literal
+from functools import partial
+from typing import Any, Literal
 from zlib import crc32
 
 import numpy as np
@@ -15,14 +13,15 @@ import pandas as pd
 from mobviz.core.errors import InputError, InsufficientData
 from mobviz.core.tables import Bools, Floats, Ints
 from mobviz.encounters.index import EncounterIndex
-from mobviz.prediction.company import Company
 from mobviz.prediction.models import MODELS, model_named
-from mobviz.prediction.models.base import SLOT, Model, Settings
-from mobviz.prediction.records import TARGETS, Records, midnights
-from mobviz.runtime.kernels import kernel
+from mobviz.prediction.models.base import SLOT, Model, ModelOptions
+from mobviz.prediction.models.classifier import Classifier
+from mobviz.prediction.models.evidence import CLOSEST
+from mobviz.prediction.records import TARGETS, Queries, Records
 from mobviz.runtime.parallel import Progress, thread_map
 
 Scheme = Literal["day ahead", "folds"]
+ModelMaker = Callable[[Queries, ModelOptions], Model]
 
 FOLDS = 4
 FEWEST_RECORDS = 10
@@ -34,20 +33,35 @@ METRICS = (
     "median_error_min",
     "mean_error_min",
 )
+SAMPLE_PEOPLE = 40
+SAMPLE_RECORDS = 60_000
 
-_SCORES_AT_ONCE = 2_000_000  # questions times contacts: in a city, each can be tens of thousands
+_CELLS_AT_ONCE = 2_000_000  # queries times contacts: in a city, each can be tens of thousands
+_SHARES = ["stated", "observed"]
 
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
-    """`scores`: user, model, per (gathering or record), questions, then `METRICS`.
+    """What `evaluate` found.
 
-    `calibration`: model, per, and for each tenth of the top place's probability its questions,
-    mean probability (`stated`) and share that came true (`observed`), pooled over the users.
+    scores: user, model, per (gathering or record), questions, then `METRICS`. For contacts without
+        a place, the columns of places are missing values.
+    calibration: model, per, and for each tenth (`bin`) of the top place's probability its
+        questions, mean probability (`stated`) and share that came true (`observed`), over all the
+        users. Without places it is of the top contact.
     """
 
     scores: pd.DataFrame
     calibration: pd.DataFrame
+
+    @classmethod
+    def pooled(cls, scores: pd.DataFrame, calibrations: pd.DataFrame) -> "Evaluation":
+        """One evaluation from the stacked tables of several, each of other people."""
+        sums = calibrations.copy()
+        sums[_SHARES] = sums[_SHARES].mul(sums["questions"], axis=0)
+        bins = sums.groupby(["model", "per", "bin"], as_index=False).sum()
+        bins[_SHARES] = bins[_SHARES].div(bins["questions"], axis=0)
+        return cls(scores, bins)
 
     def summary(self) -> pd.DataFrame:
         """The median over users by `per` and model, with the expected calibration error."""
@@ -62,7 +76,7 @@ def evaluate(
     index: EncounterIndex,
     *,
     users: Collection[str] | None = None,
-    models: Sequence[str] = tuple(MODELS),
+    models: Iterable[Any] | Mapping[str, Any] = tuple(MODELS),
     scheme: Scheme = "day ahead",
     slot: timedelta = SLOT,
     smoothing: float = 1.0,
@@ -71,154 +85,174 @@ def evaluate(
 ) -> Evaluation:
     """Ask every model the start of each held-out encounter, and nothing else about it.
 
-    "day ahead" predicts each day in the second half of a person's records from what was known
-    at its midnight. "folds" is the paper's: four shuffled folds of the records.
+    index: from `index_encounters`.
+    users: those to score, by default everyone. It takes 10 encounters to be scored.
+    models: names of `MODELS`, and scikit-learn classifiers, which go by the name of their class
+        or by their key in a mapping. A classifier is cloned and fitted for each training set and
+        target, on two integer features: the weekday (Monday is 0) and the slot (from 0).
+    scheme: "day ahead" predicts each day in the second half of a person's records from what was
+        known at its midnight. "folds" is that of Keramat Jahromi et al.: four shuffled folds.
+    slot, smoothing: as for `EncounterPredictor`.
+    rng: seeds the folds.
     """
-    if scheme not in ("day ahead", "folds"):
-        raise InputError(f'The scheme must be "day ahead" or "folds", not {scheme!r}.')
-    settings, kinds = Settings(slot, smoothing), [model_named(name) for name in models]
+    if not isinstance(index, EncounterIndex):
+        raise InputError(f"Expected index_encounters(data), not a {type(index).__name__}.")
+    check_scheme(scheme)
+    options, makers = ModelOptions(slot, smoothing), _named_models(models)
 
-    company_in = cache(partial(Company, index))
-
-    def score(user: str) -> list[tuple[Floats, Floats]]:
-        records, zone = Records.of(index, index.code_of(user)), index.zone_of(user)
+    def score(user: str) -> tuple[Floats, Floats]:
+        records = Records.of(index, user)
         if scheme == "folds":
-            split, histories = _folds(records, np.random.default_rng([rng, crc32(user.encode())]))
+            splits = _folds(records, np.random.default_rng([rng, crc32(user.encode())]))
         else:
-            split, histories = _days_ahead(records, zone)
-        answers = [_Answers(records, split, kind, settings) for kind in kinds]
-        for number, history in enumerate(histories):
-            for kind, answer in zip(kinds, answers, strict=True):
-                answer.ask(kind(history, settings, company_in(zone)), number)
-        return _marked(records, split >= 0, answers)
+            splits = _days_ahead(records)
+        return _score(records, _predict(records, splits, list(makers.values()), options))
 
     everyone = index.people.categories if users is None else users
+    everyone = [everyone] if isinstance(everyone, str) else everyone
     people = [user for user in everyone if index.counts[index.code_of(user)] >= FEWEST_RECORDS]
-    marked = thread_map(score, people, progress)
-    metrics = np.array([[each for each, _ in of_user] for of_user in marked])
+    results = thread_map(score, people, progress)
+    metrics = np.array([each for each, _ in results])
     if not metrics.size or not metrics[..., 0].any():
         days = ", with some on a day before the middle one" if scheme == "day ahead" else ""
         raise InsufficientData(f"Scoring needs someone with {FEWEST_RECORDS} encounters{days}.")
-    bins = np.sum([[each for _, each in of_user] for of_user in marked], axis=0)
-    scores = _tabulate(metrics, ["questions", *METRICS], user=people, model=models, per=UNITS)
-    tenths = range(CALIBRATION_BINS)
-    pooled = _tabulate(
-        bins, ["questions", "stated", "observed"], model=models, per=UNITS, bin=tenths
-    )
-    pooled[["stated", "observed"]] = pooled[["stated", "observed"]].div(pooled["questions"], axis=0)
-    return Evaluation(scores, pooled)
+    axes: dict[str, Sequence] = {"model": list(makers), "per": UNITS}
+    bins = np.sum([each for _, each in results], axis=0)
+    pooled = _tabulate(bins, ["questions", *_SHARES], **axes, bin=range(CALIBRATION_BINS))
+    pooled[_SHARES] = pooled[_SHARES].div(pooled["questions"], axis=0)
+    return Evaluation(_tabulate(metrics, ["questions", *METRICS], user=people, **axes), pooled)
 
 
-def _days_ahead(records: Records, zone: str) -> tuple[Ints, Iterator[Records]]:
-    """The split that asks about each record, or -1; and what each split may learn from."""
-    first = max(records.day.of_record[len(records) // 2], 1)
-    split = np.maximum(records.day.of_record - first, -1)
-    return split, map(records.known_at, midnights(records.day.classes[first:], zone))
+def check_scheme(scheme: str) -> None:
+    if scheme not in ("day ahead", "folds"):
+        raise InputError(f'The scheme must be "day ahead" or "folds", not {scheme!r}.')
 
 
-def _folds(records: Records, rng: np.random.Generator) -> tuple[Ints, Iterator[Records]]:
+def people_to_score(index: EncounterIndex) -> tuple[list[str], list[str]]:
+    """Everyone with enough encounters, and a random sample of them that is quick to score."""
+    people = index.shuffled(FEWEST_RECORDS)
+    affordable = np.searchsorted(np.cumsum(index.counts[people]), SAMPLE_RECORDS)
+    everyone = index.people.categories[people].tolist()
+    return sorted(everyone), sorted(everyone[: np.clip(affordable, 5, SAMPLE_PEOPLE)])
+
+
+def _named_models(models: Iterable[Any] | Mapping[str, Any]) -> dict[str, ModelMaker]:
+    if not isinstance(models, Mapping):
+        listed = [models] if isinstance(models, str) or hasattr(models, "fit") else list(models)
+        models = {each if isinstance(each, str) else type(each).__name__: each for each in listed}
+        if len(models) < len(listed):
+            raise InputError("Two models have one name. Pass them as a dict of name: model.")
+    if not models:
+        raise InputError("Name at least one model to score.")
+    return {
+        name: partial(Classifier, model) if hasattr(model, "fit") else model_named(model)
+        for name, model in models.items()
+    }
+
+
+_Split = tuple[Records, Ints, bool]
+"""The records to learn from, the rows to ask about, and whether only earlier days may be read."""
+
+
+def _days_ahead(records: Records) -> Iterator[_Split]:
+    day = records.day.of_row
+    yield records, (day >= max(day[len(records) // 2], 1)).nonzero()[0], True
+
+
+def _folds(records: Records, rng: np.random.Generator) -> Iterator[_Split]:
     fold = rng.permutation(len(records)) % FOLDS
-    return fold, (records.take(np.flatnonzero(fold != held_out)) for held_out in range(FOLDS))
+    for held_out in range(FOLDS):
+        yield records.take(fold != held_out), (fold == held_out).nonzero()[0], False
 
 
-class _Answers:
-    """What one model said about a person's records. Each distinct question is asked once."""
-
-    def __init__(
-        self, records: Records, split: Ints, kind: type[Model], settings: Settings
-    ) -> None:
-        keys = kind.question_keys(records.wall, settings)
-        order = np.lexsort((keys, split))
-        is_new = np.ones(len(order), dtype=bool)
-        is_new[1:] = (np.diff(split[order]) != 0) | (np.diff(keys[order]) != 0)
-        asked = order[is_new]
-        self.question = np.empty_like(order)  # of each record
-        self.question[order] = np.cumsum(is_new) - 1
-        self.top = np.full((len(TARGETS), len(asked), TOP), -1)
-        self.confidence, self.seconds = np.full((2, len(asked)), np.nan)
-
-        # Questions go in batches: those of one split and, if the model reads it, one date.
-        self._wall, date = records.wall[asked], records.day.of_record[asked] * kind.reads_date
-        edges = np.flatnonzero((np.diff(split[asked]) != 0) | (np.diff(date) != 0)) + 1
-        self._batches: dict[int, list[slice]] = defaultdict(list)
-        most = _SCORES_AT_ONCE // len(records.contact.classes) + 1
-        for first, stop in pairwise([0, *edges.tolist(), len(asked)]):
-            rows = (slice(at, min(at + most, stop)) for at in range(first, stop, most))
-            self._batches[int(split[asked[first]])] += rows
-
-    def ask(self, model: Model, split: int) -> None:
-        for rows in self._batches[split]:
-            wall = self._wall[rows]
-            places = model.probabilities("place", wall)
-            self.confidence[rows] = places.max(axis=1)
-            self.seconds[rows] = model.durations(wall, [0.5])[:, 0]
-            for number, target in enumerate(TARGETS):
-                scores = places if target == "place" else model.scores(target, wall)
-                classes = model.history.labels(target).classes
-                _rank(np.ascontiguousarray(scores), classes, self.top[number, rows])
+@dataclass(frozen=True, eq=False)
+class _Predictions:
+    is_asked: Bools  # (records,)
+    top: Ints  # (records, models, targets, TOP) codes, or -1
+    confidence: Floats  # (records, models), of the top class of `_calibrated`
+    seconds: Floats  # (records, models)
 
 
-def _marked(records: Records, asked: Bools, answers: list[_Answers]) -> list[tuple[Floats, Floats]]:
-    """For each model, by unit: the questions and `METRICS`; questions, stated and true by tenth."""
+def _predict(
+    records: Records, splits: Iterable[_Split], makers: list[ModelMaker], options: ModelOptions
+) -> _Predictions:
+    shape, calibrated = (len(records), len(makers)), _calibrated(records)
+    found = _Predictions(
+        np.zeros(len(records), bool),
+        np.empty((*shape, len(TARGETS), TOP), int),
+        *np.empty((2, *shape)),
+    )
+    for history, asked, day_ahead in splits:
+        codes = [np.append(history.labels(target).classes, -1) for target in TARGETS]
+        for rows in _in_batches(records, asked):
+            wall, query = np.unique(records.wall[rows], return_inverse=True)
+            queries = Queries.of(history, wall, day_ahead=day_ahead)
+            top = np.empty((len(wall), *found.top.shape[1:]), int)
+            confidence, seconds = np.empty((2, len(wall), len(makers)))
+            for number, make in enumerate(makers):
+                model = make(queries, options)
+                seconds[:, number] = model.durations([0.5])[:, 0]
+                confidence[:, number] = model.probabilities(TARGETS[calibrated]).max(axis=1)
+                for at, target in enumerate(TARGETS):
+                    top[:, number, at] = codes[at][model.likeliest(target, TOP)]
+            found.is_asked[rows], found.top[rows] = True, top[query]
+            found.confidence[rows], found.seconds[rows] = confidence[query], seconds[query]
+    return found
+
+
+def _calibrated(records: Records) -> int:
+    return TARGETS.index("place" if records.index.has_places else "contact")
+
+
+def _in_batches(records: Records, asked: Ints) -> list[Ints]:
+    """The rows in runs whose tables, of queries by classes and of days by records, stay small."""
+    if not len(asked):
+        return []
+    contacts, wall, day = (
+        len(records.contact.classes),
+        records.wall[asked],
+        records.day.of_row[asked],
+    )
+    width = max(contacts, len(records.place.classes) * min(contacts, CLOSEST))
+    cells = width * (wall[1:] != wall[:-1]).cumsum() + len(records) * (day[1:] - day[0])
+    if not len(cells) or cells[-1] < _CELLS_AT_ONCE:
+        return [asked]
+    return np.split(asked, np.flatnonzero(np.diff(cells // _CELLS_AT_ONCE, prepend=0)) + 1)
+
+
+def _score(records: Records, found: _Predictions) -> tuple[Floats, Floats]:
+    """By model and unit: the questions and `METRICS`; and questions, stated and true by tenth."""
+    models, calibrated = found.seconds.shape[1], _calibrated(records)
+    metrics = np.zeros((models, len(UNITS), 1 + len(METRICS)))
+    bins = np.zeros((models, len(UNITS), CALIBRATION_BINS, 3))
     _, openings, gathering = np.unique(records.gathering, True, True)
-    opening, truths = openings[gathering], [records.labels(t).values for t in TARGETS]
-    units = openings[asked[openings]], np.flatnonzero(asked)
-
-    def mark(answer: _Answers) -> tuple[Floats, Floats]:
-        metrics = np.zeros((len(UNITS), 1 + len(METRICS)))
-        bins = np.zeros((len(UNITS), CALIBRATION_BINS, 3))
-        for unit, rows in enumerate(units):
-            if not len(rows):
-                continue
-            # A gathering is asked about once, and anyone who came to it is a right answer.
-            anyone = opening if UNITS[unit] == "gathering" else np.arange(len(records))
-            asked_as = (np.arange(len(records)),) * 2 + (anyone,)
-            place, *others = (
-                _first_hit(top, answer.question, truth, each)[rows]
-                for top, truth, each in zip(answer.top, truths, asked_as, strict=True)
-            )
-            hits = [np.bincount(ranks, minlength=TOP)[:TOP].cumsum() for ranks in (place, *others)]
-            question = answer.question[rows]
-            error = np.abs(answer.seconds[question] - records.length[rows]) / 60
-            accuracy = np.concatenate(hits) / len(rows)
-            metrics[unit] = len(rows), *accuracy, np.median(error), error.mean()
-            stated = answer.confidence[question]
-            tenth = np.minimum(stated * CALIBRATION_BINS, CALIBRATION_BINS - 1).astype(np.int64)
-            for column, weights in enumerate((None, stated, place == 0)):
-                bins[unit, :, column] = np.bincount(tenth, weights, CALIBRATION_BINS)
-        return metrics, bins
-
-    return [mark(answer) for answer in answers]
+    truth = np.column_stack([records.labels(target).values for target in TARGETS])
+    for unit, rows in enumerate((openings[found.is_asked[openings]], found.is_asked.nonzero()[0])):
+        if not len(rows):
+            continue
+        top, stated = found.top[rows], found.confidence[rows]
+        hits = top == truth[rows, None, :, None]
+        tenth = np.minimum(stated * CALIBRATION_BINS, CALIBRATION_BINS - 1).astype(np.int64)
+        cell = (tenth + CALIBRATION_BINS * np.arange(models)).ravel()
+        for column, weights in enumerate((None, stated.ravel(), hits[:, :, calibrated, 0].ravel())):
+            sums = np.bincount(cell, weights, models * CALIBRATION_BINS)
+            bins[:, unit, :, column] = sums.reshape(models, -1)
+        if UNITS[unit] == "gathering":  # it is asked about once, and anyone who came is right
+            came = np.sort((gathering << 32) + truth[:, -1])
+            named = (gathering[rows, None, None] << 32) + top[:, :, -1]
+            hits[:, :, -1] = came.take(came.searchsorted(named), mode="clip") == named
+        for rank in range(1, TOP):
+            hits[..., rank] |= hits[..., rank - 1]
+        error = np.sort(np.abs(found.seconds[rows].T - records.length[rows])) / 60
+        metrics[:, unit, 0], metrics[:, unit, -1] = len(rows), error.mean(axis=1)
+        metrics[:, unit, 1:-2] = hits.mean(axis=0).reshape(models, -1)
+        metrics[:, unit, -2] = (error[:, len(rows) // 2] + error[:, (len(rows) - 1) // 2]) / 2
+    if not records.index.has_places:
+        metrics[:, :, 1 : 1 + TOP] = np.nan
+    return metrics, bins
 
 
 def _tabulate(values: Floats, columns: list[str], **axes: Sequence) -> pd.DataFrame:
     rows = pd.MultiIndex.from_product(list(axes.values()), names=list(axes))
     table = pd.DataFrame(values.reshape(len(rows), -1), rows, columns)
     return table[table["questions"] > 0].astype({"questions": int}).reset_index()
-
-
-@kernel
-def _rank(scores: Floats, classes: Ints, best: Ints) -> None:
-    """Write the `TOP` classes of each row into `best`. Of equals, the first wins."""
-    to_beat = np.empty(TOP)
-    for row in range(len(scores)):
-        for rank in range(TOP):
-            to_beat[rank] = -np.inf
-        for column in range(scores.shape[1]):
-            score, rank = scores[row, column], TOP - 1
-            if score > to_beat[rank]:
-                while rank and score > to_beat[rank - 1]:
-                    best[row, rank], to_beat[rank] = best[row, rank - 1], to_beat[rank - 1]
-                    rank -= 1
-                best[row, rank], to_beat[rank] = classes[column], score
-
-
-@kernel
-def _first_hit(top: Ints, question: Ints, truth: Ints, asked_as: Ints) -> Ints:
-    """For each record, the best rank of any truth that was asked about as that record, or `TOP`."""
-    ranks = np.full(len(truth), TOP)
-    for record in range(len(truth)):
-        for rank in range(ranks[asked_as[record]]):
-            if top[question[asked_as[record]], rank] == truth[record]:
-                ranks[asked_as[record]] = rank
-    return ranks

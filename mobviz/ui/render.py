@@ -115,7 +115,7 @@ class Renderer:
         match section:
             case c.Control():
                 kind = self.kind if section.name in declared(self.kind) else Scope
-                if isinstance(section, c.Select) and section.keep:
+                if section.keep:
                     self.choices.set(kind, **{section.name: section.value})
                 key, bounds = f"{self.tag}.{section.name}", bounds_of(kind, section.name)
                 draw_control(section, key, bounds, partial(self._set, section.name))

@@ -36,7 +36,10 @@ def in_words(value: Any) -> str:
 
 @dataclass(frozen=True)
 class Control(Section):
-    """With a `placeholder` it can be left empty, which is None. Its `width` is in pixels."""
+    """With a `placeholder` it can be left empty, which is None. Its `width` is in pixels.
+
+    With `keep`, a default once shown stays until the analyst changes it.
+    """
 
     name: str
     label: str
@@ -46,6 +49,7 @@ class Control(Section):
     placeholder: str | None = None
     width: int | None = None
     disabled: bool = False
+    keep: bool = False
     format: Callable[[Any], str] = in_words
 
     @property
@@ -58,10 +62,9 @@ class Control(Section):
 
 @dataclass(frozen=True)
 class Select(Control):
-    """A list to pick from. With `keep`, a default once shown stays until the analyst changes it."""
+    """A list to pick from."""
 
     options: Sequence[Any]
-    keep: bool = False
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """What the two pages compute."""
 
-from datetime import time, timedelta
+from datetime import timedelta
 
 import numpy as np
 import pytest
@@ -9,18 +9,10 @@ from mobviz import Dataset, InsufficientData
 from mobviz.encounters import summary, totals
 from mobviz.encounters.extraction import EncounterRules, require_encounters
 from mobviz.encounters.network import lay_out
-from mobviz.prediction import explorer
-from mobviz.prediction.explorer import Question
-from mobviz.prediction.models.base import Settings
 from tests.encounters.naive import DAY, sessions
 from tests.tables import fixes
 
 RULES = EncounterRules()
-
-
-@pytest.fixture(scope="module")
-def history(small_campus):
-    return explorer.history_of(small_campus.data, RULES, "S01", Settings())
 
 
 def test_totals_gaps_and_hours_on_each_ones_clock():
@@ -85,29 +77,3 @@ def test_the_network_draws_study_groups_close_together(small_campus):
 def test_says_why_nobody_meets(data, lack):
     with pytest.raises(InsufficientData, match=lack):
         require_encounters(data, RULES)
-
-
-@pytest.mark.parametrize("model", ["auto", "weighted"])
-def test_a_cell_of_the_grid_gives_the_answer_to_its_question(history, model):
-    grid = explorer.week_grid(history, model)
-    for cell in grid[grid["met"] > 0].itertuples():
-        answer = explorer.answer(history, Question(cell.weekday, cell.time, model))
-        assert answer.chances["place"].index[0] == cell.place
-        assert (answer.met, answer.observed) == (cell.met, cell.observed)
-
-
-def test_sunday_at_four_has_no_encounter(history):
-    assert explorer.answer(history, Question(7, time(4))).met == 0
-
-
-def test_the_reasons_multiply_out_to_the_answers(history):
-    question = Question(2, time(12, 30))
-    why = explorer.reasons(history, question, "place")
-    bayes = why.bayes
-    odds = bayes["prior"] * bayes["weekday"] ** why.weights[0] * bayes["slot"] ** why.weights[1]
-    np.testing.assert_allclose(odds / odds.sum(), bayes["weighted"])
-    assert len(why.records) == bayes["in_slot"].sum() > 0
-    assert set(why.records["start"].dt.strftime("%a %H")) <= {"Tue 12", "Tue 13"}
-    product = why.factors.prod(axis=1)
-    chances = explorer.answer(history, question).chances["place"][product.index]
-    np.testing.assert_allclose(product / product.sum(), chances / chances.sum())

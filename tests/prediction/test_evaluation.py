@@ -1,9 +1,23 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.dummy import DummyClassifier
+from sklearn.naive_bayes import CategoricalNB
+from sklearn.svm import LinearSVC
 
-from mobviz import EncounterPredictor, InsufficientData, evaluate, find_encounters, index_encounters
+from mobviz import (
+    Dataset,
+    EncounterPredictor,
+    InputError,
+    InsufficientData,
+    evaluate,
+    find_encounters,
+    index_encounters,
+)
+from mobviz.core.tables import missing_ids
 from mobviz.prediction.models import MODELS
+from mobviz.prediction.predictor import NEW
+from mobviz.synthetic import campus
 from tests.encounters.naive import DAY, sessions
 
 
@@ -12,15 +26,19 @@ def index(small_campus):
     return index_encounters(small_campus.data)
 
 
+def known(chances):
+    return chances.index.drop(NEW.values(), errors="ignore")
+
+
 def replay(events, user, name):
     """Day ahead, through the public predictor, on a table that ends at each midnight."""
     own = events[(events["user_a"] == user) | (events["user_b"] == user)]
     days, marks = own["start"].dt.normalize(), []
     for day, asked in own[days >= days.iloc[len(own) // 2]].groupby(days):
-        known = events[events["start"] < day]
-        model = EncounterPredictor(name).fit(known.assign(end=known["end"].clip(upper=day)), user)
+        past = events[events["start"] < day]
+        model = EncounterPredictor(name).fit(past.assign(end=past["end"].clip(upper=day)), user)
         for start, rows in asked.groupby("start"):
-            place, contacts = model.places(start).index[0], model.contacts(start).index[:3]
+            place, contacts = known(model.places(start))[0], known(model.contacts(start))[:3]
             length = model.duration(start)
             for row in rows.itertuples():
                 error = abs(row.end - start - length).total_seconds() / 60
@@ -51,10 +69,13 @@ def test_autos_confidence_in_an_evaluation_is_the_predictors(small_campus, event
     own = events[(events["user_a"] == "S02") | (events["user_b"] == "S02")]
     days, stated = own["start"].dt.normalize(), 0.0
     for day, asked in own[days >= days.iloc[len(own) // 2]].groupby(days):
-        known = events[events["start"] < day]
-        model = EncounterPredictor().fit(known.assign(end=known["end"].clip(upper=day)), "S02")
+        past = events[events["start"] < day]
+        model = EncounterPredictor().fit(past.assign(end=past["end"].clip(upper=day)), "S02")
         counts = asked["start"].value_counts()
-        stated += sum(count * model.places(start).iloc[0] for start, count in counts.items())
+        stated += sum(
+            count * model.places(start).drop(NEW["place"], errors="ignore").iloc[0]
+            for start, count in counts.items()
+        )
     assert bins["stated"] @ bins["questions"] == pytest.approx(stated, rel=2e-3)
 
 
@@ -105,6 +126,44 @@ def test_one_day_of_records_cannot_be_scored_day_ahead():
 @pytest.mark.parametrize("scheme", ["day ahead", "folds"])
 def test_scores_do_not_depend_on_how_many_questions_are_asked_at_once(index, scheme, monkeypatch):
     whole = evaluate(index, users=index.sociable[:2], scheme=scheme).scores
-    monkeypatch.setattr("mobviz.prediction.evaluation._SCORES_AT_ONCE", 40)
+    monkeypatch.setattr("mobviz.prediction.evaluation._CELLS_AT_ONCE", 20_000)
     pieces = evaluate(index, users=index.sociable[:2], scheme=scheme).scores
     pd.testing.assert_frame_equal(pieces, whole)
+
+
+@pytest.mark.parametrize("scheme", ["day ahead", "folds"])
+def test_a_classifier_is_asked_the_same_questions_from_the_same_past(scheme):
+    data = campus(people=8, places=8, weeks=1, rng=1).data
+    twins = {"naive": CategoricalNB(min_categories=[7, 12]), "frequent": DummyClassifier()}
+    options = {"users": ["S1"], "scheme": scheme}
+    ours = evaluate(index_encounters(data), models=list(twins), **options)
+    theirs = evaluate(index_encounters(data), models=twins, **options)
+    pd.testing.assert_frame_equal(theirs.scores, ours.scores)
+    pd.testing.assert_frame_equal(theirs.calibration, ours.calibration)
+
+
+def test_a_classifier_without_probabilities_is_named_and_scored_by_its_one_answer():
+    rows = [(u, "X", day * DAY + 60, day * DAY + 90) for day in range(6) for u in "ab"]
+    rows += [(u, "Y", day * DAY + 900, day * DAY + 930) for day in range(6) for u in "ac"]
+    scores = evaluate(
+        index_encounters(sessions(rows)), users="a", models=["auto", LinearSVC()]
+    ).scores
+    assert scores["model"].unique().tolist() == ["auto", "LinearSVC"]
+    assert (scores[["place_top1", "contact_top1"]] == 1).all(axis=None)
+
+
+@pytest.mark.parametrize(
+    ("models", "cause"),
+    [([], "at least one"), ([LinearSVC(), LinearSVC()], "one name"), ([3], "no model 3")],
+)
+def test_unusable_models_are_refused(index, models, cause):
+    with pytest.raises(InputError, match=cause):
+        evaluate(index, models=models)
+
+
+def test_contacts_without_a_place_are_scored_on_whom_and_how_long(events):
+    data = Dataset(encounters=events.assign(place=missing_ids(len(events))))
+    summary = evaluate(index_encounters(data), users=["S02"]).summary()
+    assert summary.filter(like="place").isna().all(axis=None)
+    assert summary.loc[("record", "auto"), "contact_top3"] > 0.2
+    assert summary["calibration_error"].max() > 0

@@ -1,4 +1,4 @@
-from datetime import timedelta
+from datetime import time, timedelta
 from math import log
 
 import numpy as np
@@ -8,12 +8,13 @@ from scipy import stats
 from sklearn.naive_bayes import CategoricalNB
 
 from mobviz import Dataset, EncounterPredictor, InputError, InsufficientData, find_encounters
+from mobviz.core.clock import START
+from mobviz.core.tables import id_type, missing_ids
 from mobviz.encounters import index_encounters
-from mobviz.prediction.company import Company
+from mobviz.prediction import explanation
 from mobviz.prediction.models import MODELS, Auto
-from mobviz.prediction.models.bayes import kl_weights
-from mobviz.prediction.models.nearness import Marks
-from mobviz.prediction.records import Labels, Records
+from mobviz.prediction.models.circular_kernel import CircularKernel
+from mobviz.prediction.records import Labels, Queries, Records, spans_of
 from tests.encounters.naive import DAY, WEEK, meetings, sessions
 from tests.tables import at
 
@@ -22,6 +23,13 @@ def routine(weeks=6):
     """Mondays: 09:00 at the lab with b for 50 min, 18:00 at the gym with c for 100 min."""
     day = [("b", "lab", 540, 590), ("c", "gym", 1_080, 1_180)]
     return [("a", who, p, s + w * WEEK, e + w * WEEK) for w in range(weeks) for who, p, s, e in day]
+
+
+def kl_weights(starts, smoothing=1.0):
+    """Of the weekday and the slot, for encounters given as (start minute, place)."""
+    rows = meetings([("a", "b", place, start, start + 30) for start, place in starts])
+    model = EncounterPredictor("weighted", smoothing=smoothing).fit(rows, "a")
+    return list(explanation.reasons(model, model.wall(at(0)), "place").weights)
 
 
 @pytest.mark.parametrize(("hours", "smoothing"), [(2, 1.0), (3, 0.25)])
@@ -50,8 +58,7 @@ def test_weights_and_posterior_match_a_case_worked_on_paper():
     slot = 3 / 4 * kl(4 / 5) + 1 / 4 * kl(1 / 3)  # both features split 3:1, so H cancels
     weights = 2 * day / (day + slot), 2 * slot / (day + slot)
     assert weights == pytest.approx((0.14892, 1.85108), abs=1e-4)
-    counts = [np.array([[1, 2], [0, 1]]), np.array([[0, 3], [1, 0]])]
-    assert kl_weights(counts, 1.0) == pytest.approx(weights)
+    assert kl_weights(starts) == pytest.approx(weights)
 
     lab = 3 / 4 * (3 / 10) ** weights[0] * (1 / 15) ** weights[1]
     gym = 1 / 4 * (2 / 8) ** weights[0] * (2 / 13) ** weights[1]
@@ -60,14 +67,13 @@ def test_weights_and_posterior_match_a_case_worked_on_paper():
 
 
 def test_a_constant_feature_weighs_nothing_and_if_all_are_constant_one():
-    constant, telling = np.array([[2, 2], [0, 0]]), np.array([[2, 0], [0, 2]])
-    assert list(kl_weights([constant, telling], 1.0)) == [0, 2]
-    assert list(kl_weights([constant, constant], 1.0)) == [1, 1]
+    assert kl_weights([(540, "lab"), (1_080, "gym")]) == [0, 2]
+    assert kl_weights([(540, "lab"), (550, "gym")]) == [1, 1]
 
 
 def test_a_feature_with_more_values_is_divided_by_its_entropy():
-    two, four = np.array([[8, 0], [0, 8]]), np.array([[4, 0], [4, 0], [0, 4], [0, 4]])
-    assert kl_weights([two, four], 1e-9) == pytest.approx([4 / 3, 2 / 3])
+    starts = [(0, "lab"), (120, "lab"), (DAY + 240, "gym"), (DAY + 360, "gym")]
+    assert kl_weights(starts, 1e-9) == pytest.approx([4 / 3, 2 / 3])
 
 
 @pytest.mark.parametrize("name", [name for name in MODELS if name != "frequent"])
@@ -125,17 +131,18 @@ def test_auto_grows_less_sure_when_the_routine_breaks_down(monkeypatch):
 
     steady, broken = ["gym"] * 2 + ["lab"] * 40, ["lab"] * 28 + [*"uvwxyz", "lab"] * 2
     tempered = surest(steady), surest(broken)
-    monkeypatch.setattr(Auto, "sharpness", 1.0)
+    monkeypatch.setattr(Auto, "inverse_temperature", np.ones(1))
     assert tempered[0]["lab"] >= surest(steady)["lab"]
     assert tempered[1]["lab"] < surest(broken)["lab"] - 0.1
     assert tempered[1].index.equals(surest(broken).index)
 
 
-def test_auto_keeps_probability_back_for_someone_who_never_returns():
+def test_auto_keeps_one_share_back_and_names_no_place_where_they_met_nobody():
     rows = [("a", "b", f"bar{day}", day * DAY, day * DAY + 30) for day in range(8)]
     rows += [("c", "d", f"shop{number}", 0, 30) for number in range(50)]
     places = EncounterPredictor().fit(meetings(rows), "a").places(at(8 * DAY))
-    assert places.filter(like="shop").sum() == pytest.approx(8 / 10)
+    assert places["somewhere new"] == pytest.approx(8 / 10)
+    assert places.filter(like="shop").empty
 
 
 @pytest.mark.parametrize("name", ["auto", "kernel"])
@@ -164,18 +171,22 @@ def test_chance_counts_encounters_in_progress_among_observed_slots():
     assert np.isnan(model.chance(at(720)))  # the visits end as this slot begins
 
 
-def test_sums_by_nearness_equal_brute_force():
+@pytest.mark.parametrize("width_s", [300, 3_000])
+def test_the_circular_kernel_equals_brute_force(events, width_s):
     rng = np.random.default_rng(0)
-    wall, length, asked = rng.uniform(0, 1e6, 40), rng.uniform(0, 3e4, 40), rng.uniform(0, 1e6, 9)
-    weight, place, by_place = rng.random(40), rng.integers(0, 3, 40), rng.random((9, 3))
-    label, expected = rng.integers(0, 5, 40), np.zeros((9, 5))
-    for question, mark in np.ndindex(9, 40):
-        copies = asked[question] + 86_400 * np.arange(-20, 20)
-        away = np.abs(copies - np.clip(copies, wall[mark], wall[mark] + length[mark])).min()
-        vote = weight[mark] * by_place[question, place[mark]] * np.exp(-away / 900)
-        expected[question, label[mark]] += vote
-    sums = Marks(wall, length, weight, place).sums(asked, 900, label, 5, by_place)
-    np.testing.assert_allclose(sums, expected, atol=1e-4)
+    wall, asked = rng.uniform(0, 1e6, 400), np.sort(rng.uniform(0, 3 * 86_400, 19))
+    weight, day, day_weight = rng.random(400), rng.integers(0, 4, 400), rng.random((3, 4))
+    labels, prior = rng.integers(-1, 5, (3, 400)), rng.random((3, 5))
+    today = (asked // 86_400).astype(int)
+    expected = prior[today]
+    for query, moment in np.ndindex(19, 400):
+        if (label := labels[today[query], moment]) >= 0:
+            away = abs((asked[query] - wall[moment] + 43_200) % 86_400 - 43_200)
+            vote = weight[moment] * day_weight[today[query], day[moment]]
+            expected[query, label] += vote * np.exp(-away / width_s)
+    queries = Queries.of(EncounterPredictor().fit(events, "S01").records, asked)
+    sums = CircularKernel(wall, day, width_s, weight).sums(queries, day_weight, labels, prior)
+    np.testing.assert_allclose(sums, expected, atol=1e-5)
 
 
 def test_gaussian_equals_bell_curves_fitted_by_hand(events):
@@ -203,25 +214,60 @@ def test_gaussian_equals_bell_curves_fitted_by_hand(events):
 def test_a_contacts_spans_are_those_of_their_own_records(small_campus, events):
     listed = index_encounters(Dataset(encounters=events, timezone=small_campus.data.timezone))
     for index in (index_encounters(small_campus.data), listed):
-        for code, rows in zip(
-            [3, 1], Company(index, index.cohort.timezone).spans_of([3, 1]), strict=True
-        ):
-            records = Records.of(index, code)
-            own = records.spans
-            expected = zip(
-                own.start, own.end, own.wall, records.place.classes[own.place], strict=True
-            )
+        for code, rows in zip([3, 1], spans_of(index, index.zone_of("S01"), [3, 1]), strict=True):
+            records = Records.of(index, index.people.categories[code])
+            _, first, length = records.spans
+            expected = zip(records.wall[first], length, records.place.values[first], strict=True)
             assert sorted(map(tuple, rows)) == sorted(expected)
 
 
 def test_labels_equal_numpys_unique():
     values = np.random.default_rng(0).integers(-40, 300, 200)
-    for labels, kept in (
-        (Labels.of(values), values),
-        (Labels.of(values).take(slice(9)), values[:9]),
-    ):
-        expected = np.unique(kept, return_inverse=True, return_counts=True)
-        np.testing.assert_equal((labels.classes, labels.of_record, labels.counts), expected)
+    labels, expected = Labels.of(values), np.unique(values, return_inverse=True, return_counts=True)
+    np.testing.assert_equal((labels.classes, labels.of_row, labels.counts), expected)
+
+
+@pytest.mark.parametrize("name", ["auto", "weighted"])
+def test_a_cell_of_the_week_gives_the_answer_to_its_question(events, name):
+    model = EncounterPredictor(name).fit(events, "S01")
+    grid = explanation.likeliest_by_slot(model, "place")
+    for cell in grid[grid["met"] > 0].itertuples():
+        when = pd.Timestamp(explanation.upcoming(model, cell.weekday, [cell.time])[0], unit="s")
+        assert (when.isoweekday(), when.time()) == (cell.weekday, cell.time)
+        assert model.places(when)[cell.likeliest] == pytest.approx(cell.probability)
+        assert model.chance(when) == cell.met / cell.observed
+
+
+@pytest.mark.parametrize("target", ["place", "contact"])
+def test_the_reasons_multiply_out_to_the_answers(events, target):
+    model = EncounterPredictor().fit(events, "S01")
+    wall = explanation.upcoming(model, 2, [time(12, 30)])
+    why = explanation.reasons(model, wall, target)
+    bayes = why.bayes
+    odds = bayes["prior"] * bayes["weekday"] ** why.weights[0] * bayes["slot"] ** why.weights[1]
+    np.testing.assert_allclose(odds / odds.sum(), bayes["weighted"])
+    assert len(why.records) == bayes["in_slot"].sum() > 0
+    assert set(why.records["start"].dt.strftime("%a %H")) <= {"Tue 12", "Tue 13"}
+    product = why.factors.prod(axis=1)
+    chances = model.ranked(target, model.ask(wall))[product.index]
+    np.testing.assert_allclose(product / product.sum(), chances / chances.sum(), rtol=1e-5)
+
+
+def test_contacts_without_a_place_or_a_date_give_whom_and_how_long():
+    rows = [("a", "b", "", day * DAY + 60, day * DAY + 70) for day in range(4)]
+    rows += [("a", "c", "", day * DAY + 600, day * DAY + 602) for day in range(3)]
+    table = meetings(rows).astype(dict.fromkeys(["user_a", "user_b"], id_type("abc")))
+    times = {edge: START + (table[edge] - at(0)) for edge in ("start", "end")}
+    table = table.assign(place=missing_ids(len(table)), **times).sort_values("start")
+    data = Dataset(encounters=table, relative_time=True)
+    model, when = (
+        EncounterPredictor().fit(find_encounters(data), "a", data=data),
+        timedelta(4, hours=10),
+    )
+    assert (model.contacts(when).index[0], model.duration(when)) == ("c", timedelta(minutes=2))
+    assert model.chance(when) == 1  # the study ended before that hour of its fourth day
+    with pytest.raises(InsufficientData, match="no recorded place"):
+        model.places(when)
 
 
 def test_bad_input_names_its_cause():
@@ -245,5 +291,5 @@ def test_bad_input_names_its_cause():
 
 def test_someone_who_met_nobody_is_told_so():
     events = find_encounters(sessions([("a", "X", 0, 30), ("b", "X", 0, 30), ("c", "Y", 0, 30)]))
-    with pytest.raises(InsufficientData, match="c has no encounters"):
+    with pytest.raises(InsufficientData, match="c met nobody"):
         EncounterPredictor().fit(events, "c")

@@ -5,15 +5,15 @@ from collections.abc import Mapping
 from mobviz.core.errors import InputError
 from mobviz.prediction.models.auto import Auto
 from mobviz.prediction.models.base import Model
-from mobviz.prediction.models.bayes import NaiveBayes, WeightedBayes
-from mobviz.prediction.models.rivals import Gaussian, Kernel, MostFrequent
+from mobviz.prediction.models.baselines import Gaussian, KernelDensity, MostFrequent
+from mobviz.prediction.models.naive_bayes import NaiveBayes, WeightedBayes
 
 MODELS: Mapping[str, type[Model]] = {
     "frequent": MostFrequent,
     "naive": NaiveBayes,
     "weighted": WeightedBayes,
     "gaussian": Gaussian,
-    "kernel": Kernel,
+    "kernel": KernelDensity,
     "auto": Auto,
 }
 

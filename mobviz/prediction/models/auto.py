@@ -1,237 +1,184 @@
-"""The default predictor: a product of a few kinds of evidence, each a weighted count of the past.
+"""The default predictor: a log-linear model of weighted counts, with temperature scaling.
 
-A class's odds are the product over the evidence of (count + floor) ** power. The constants were
-fitted once, on the earlier half of each person's records in five real and synthetic datasets.
+A class's odds are the product over the kinds of evidence of (1 + count / floor) ** power. The
+constants were fitted on the earlier half of each person's records in real and synthetic datasets.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from mobviz.core.clock import DAY_S, HOUR_S
 from mobviz.core.tables import Floats, Ints
-from mobviz.prediction.company import Company
-from mobviz.prediction.models.base import Model, Settings, softmax
-from mobviz.prediction.models.durations import DurationMixture, mix_durations
-from mobviz.prediction.models.nearness import Marks, age_in_days, day_by_day, is_weekend
-from mobviz.prediction.models.sharpness import Guess, remember, sharpness
-from mobviz.prediction.records import Labels, Records, Spans, Target
-from mobviz.runtime.kernels import kernel
+from mobviz.prediction.models.base import Model
+from mobviz.prediction.models.durations import mix_durations
+from mobviz.prediction.models.evidence import Evidence
+from mobviz.prediction.records import Queries, Target, TrainingSets, count_by_row
 
-CIRCLE_SIZE = 50  # the most-met contacts, whose own routines count as evidence
+CALIBRATION_DAYS = 14
 
-_ANY_TIME_S = 1e9
-_MEMORY_DAYS, _HABIT_DAYS, _LATELY_DAYS, _YESTERDAY_DAYS = 40.0, 13.0, 4.0, 1.5
+_LOG_POWERS = np.linspace(-1.5, 1.0, 11)
+_LOG_PRIOR = -0.5 * (_LOG_POWERS / 0.25) ** 2
+_NEVER_SURER = 1e-3
 
 
 @dataclass(frozen=True)
-class Evidence:
+class Factor:
     name: str
-    width_s: float
     floor: float
     power: float
 
-    def log_factor(self, count: Floats) -> Floats:
-        return self.power * np.log(1 + count * (1 / self.floor))
+    def log(self, count: Floats) -> Floats:
+        logs = count + self.floor
+        np.log(logs, out=logs)
+        logs -= np.log(self.floor)
+        logs *= self.power
+        return logs
 
 
-BEGAN = Evidence("Own encounters began at this time", 480, 6.0, 2.3)
-PRESENT = Evidence("Was there at this time", 2_600, 0.05, 0.4)
-HABIT = Evidence("Goes there lately", 30_000, 0.01, 0.4)
-OTHERS_ARRIVE = Evidence("Contacts arrive about now", 720, 0.001, 0.2)
-TIMETABLE = Evidence("Contacts arrive now, this weekday", 420, 3.5, 1.7)
-
-MET_THEN = Evidence("Met at this time", 120, 0.15, 0.26)
-MET_LATELY = Evidence("Met there lately", _ANY_TIME_S, 0.002, 0.38)
-THEY_ARE_THERE = Evidence("Is there at this time", 1_800, 0.013, 0.17)
-THEY_ARRIVE = Evidence("Arrives there about now", 3_600, 0.03, 0.67)
-
-EVIDENCE = {
-    "place": (BEGAN, PRESENT, HABIT, OTHERS_ARRIVE, TIMETABLE),
-    "contact": (MET_THEN, MET_LATELY, THEY_ARE_THERE, THEY_ARRIVE),
+FACTORS = {
+    "place": (
+        Factor("Own encounters began at this time", 3.0, 1.5),
+        Factor("Was there at this time", 0.003, 0.35),
+        Factor("Came at this time lately", 0.03, 0.1),
+        Factor("Goes there lately", 0.01, 0.2),
+        Factor("Contacts arrive about now", 0.001, 0.17),
+        Factor("Contacts arrive now, this weekday", 5.0, 2.9),
+    ),
+    "contact": (
+        Factor("Met there lately", 0.001, 0.33),
+        Factor("Met in the last days", 10.0, 0.66),
+        Factor("Met there at this time", 0.1, 0.57),
+        Factor("Is there at this time", 0.09, 0.28),
+        Factor("Arrives there about now", 0.0007, 0.15),
+    ),
 }
 
 
 class Auto(Model):
-    reads_date = True
-
-    def __init__(self, history: Records, settings: Settings, company: Company) -> None:
-        super().__init__(history, settings, company)
-        self._latest: tuple[bytes, _Day] | None = None
-
-    def scores(self, target: Target, wall: Floats) -> Floats:
-        if target != "duration":
-            return self.log_factors(target, wall).sum(axis=1)
-        bands = day_by_day(wall, lambda day, asked: self._day(day, asked).durations.bands)
-        return np.log(bands[:, self.history.duration.classes] + 1e-9)
-
-    def log_factors(self, target: Target, wall: Floats) -> Floats:
-        """(questions, evidence, classes), for places or contacts."""
-        power = self.sharpness if target == "place" else 1.0
-        logs = day_by_day(wall, lambda day, asked: np.stack(self._day(day, asked).logs(target), 1))
-        return logs if power == 1 else power * logs
-
-    def durations(self, wall: Floats, quantiles: Sequence[float]) -> Floats:
-        return day_by_day(wall, lambda day, asked: self._day(day, asked).durations.at(quantiles))
-
-    def novelty(self, target: Target) -> float:
-        """Good and Turing's estimate: the share of occasions whose class occurred just once."""
-        if target == "duration":
-            return 0.0
-        past = self.history
-        counts = np.bincount(past.spans.place) if target == "place" else past.contact.counts
-        return (counts == 1).sum() / (counts.sum() + 2)
-
-    @cached_property
-    def sharpness(self) -> float:
-        """The power to which the places' odds are raised: under 1 after days of overconfidence."""
-
-        def guess(known: Records, asked: Floats) -> Guess:
-            return (
-                Auto(known, self.settings, self.company)._day(int(asked[0] // DAY_S), asked).guess
-            )
-
-        return sharpness(self.history, self.company.zone, guess)
-
-    @cached_property
-    def circle(self) -> tuple[Spans, Ints]:
-        """The closest contacts' time in company at this person's places, and whose each span is."""
-        contact, places = self.history.contact, self.history.place.classes
-        closest = np.argsort(-contact.counts, kind="stable")[:CIRCLE_SIZE]
-        each = self.company.spans_of(contact.classes[closest].tolist())
-        sizes, position = np.array([len(rows) for rows in each]), np.full(places[-1] + 1, -1)
-        position[places] = np.arange(len(places))
-        times, place, whose = _known_spans(
-            np.concatenate(each), sizes, closest, position, self.history.until
-        )
-        return Spans(*times, place), whose
-
-    @cached_property
-    def weekday_likeness(self) -> Floats:
-        """(7, 7) cosines between the weekdays' place-by-hour profiles, indexed by day % 7."""
-        past = self.history
-        cells = 24 * len(past.place.classes)
-        hour = np.floor(past.wall / HOUR_S).astype(np.int64) - 24 * past.day.values
-        cell = (past.day.classes % 7 * cells)[past.day.of_record] + 24 * past.place.of_record + hour
-        profile = np.bincount(cell, 1 / self.crowd, 7 * cells).reshape(7, -1)
-        unit = profile / (np.linalg.norm(profile, axis=1, keepdims=True) + 1e-9)
-        return unit @ unit.T
-
-    @cached_property
-    def crowd(self) -> Ints:
-        """How many records share each record's span."""
-        return np.bincount(self.history.span)[self.history.span]
-
-    def _day(self, today: int, asked: Floats) -> "_Day":
-        # Where, whom and how long are asked in turn, and the last two build on the first.
-        latest = self._latest
-        if latest is None or latest[0] != asked.tobytes():
-            latest = self._latest = asked.tobytes(), _Day(self, today, asked)
-            remember(self.history, latest[1].guess)
-        return latest[1]
-
-
-class _Day:
-    """The past as seen from one day, and the answers to that day's questions."""
-
-    def __init__(self, model: Auto, today: int, asked: Floats) -> None:
-        past, own, (circle, whose) = model.history, model.history.spans, model.circle
-        self._past, self._asked, self._whose = past, asked, whose
-        self._places = len(past.place.classes)
-
-        # Weights are worked out for each distinct day, then looked up.
-        marked = Labels.of(np.floor(np.concatenate([past.wall, own.wall, circle.wall]) / DAY_S))
-        days, day_of, owned = marked.classes, marked.of_record, len(past) + len(own.wall)
-        of_record, of_own, of_circle = (
-            day_of[: len(past)],
-            day_of[len(past) : owned],
-            day_of[owned:],
-        )
-        age = age_in_days(days, past.day.classes, today)
-        same_weekday, same_kind = (days - today) % 7 == 0, is_weekend(days) == is_weekend(today)
-        alike = model.weekday_likeness[today % 7, days % 7] ** 2
-        just_now, memory = np.exp(-age / _YESTERDAY_DAYS), np.exp(-age / _MEMORY_DAYS)
-        routine = memory * (same_weekday + 1.5 * alike + 0.5 * same_kind + 0.06 * just_now + 0.02)
-        traffic = memory * (same_weekday + 0.2 * alike + 0.05 * same_kind + 1.2 * just_now + 0.2)
-        # The contacts' records of the day itself would hold the very encounter that is asked for.
-        other_day = days != today
-
-        instants = np.zeros(len(past))
-        self._records = Marks(past.wall, instants, routine[of_record], past.place.of_record)
-        self._lately = replace(self._records, weight=np.exp(-age / _LATELY_DAYS)[of_record])
-        self._circle = _stretches(circle, (routine * other_day)[of_circle])
-        self._arrivals = _starts(self._circle)
-        present = _stretches(own, routine[of_own])
-        marks = (
-            replace(self._records, weight=self._records.weight / np.sqrt(model.crowd)),
-            present,
-            replace(_starts(present), weight=np.exp(-age / _HABIT_DAYS)[of_own]),
-            replace(self._arrivals, weight=(traffic * other_day)[of_circle]),
-            replace(self._arrivals, weight=(memory * same_weekday * other_day)[of_circle]),
-        )
-        self._place_logs = [
-            evidence.log_factor(self._by_place(each, evidence))
-            for each, evidence in zip(marks, EVIDENCE["place"], strict=True)
-        ]
-        scores = reduce(np.add, self._place_logs)
-        self.guess = Guess(len(past), asked, scores, past.place.classes, model.novelty("place"))
-        self._where = softmax(scores)
-
-    def logs(self, target: Target) -> list[Floats]:
-        """For each kind of evidence, the (questions, classes) logarithms of its factors."""
+    def log_factors(self, target: Target) -> Floats:
+        """(factors, queries, classes), for places or contacts."""
         if target == "place":
-            return self._place_logs
-        pairs = zip(EVIDENCE[target], self.contact_counts, strict=True)
-        return [evidence.log_factor(count) for evidence, count in pairs]
+            (_, logs, rows), power = self._places, self.inverse_temperature[:, None]
+            return power * logs[:, rows]
+        logs, closest = self._contact_logs()
+        full = np.zeros((len(logs), *logs[0].shape))
+        full[:2] = logs[:2]
+        np.put_along_axis(full[2:], closest[None], logs[2:], axis=2)
+        return full
+
+    def novelty(self, target: Target) -> Floats:
+        return _good_turing(self.training, target)[self._distinct.split]
+
+    def durations(self, quantiles: Sequence[float]) -> Floats:
+        bands, seconds = self._mix(quantiles)
+        vars(self)["_bands"] = bands
+        return seconds
 
     @cached_property
-    def contact_counts(self) -> tuple[Floats, ...]:
-        met = self._past.contact.of_record
-        return (
-            self._by_contact(self._records, met, MET_THEN, as_share=False),
-            self._by_contact(self._lately, met, MET_LATELY, as_share=True),
-            self._by_contact(self._circle, self._whose, THEY_ARE_THERE, as_share=False),
-            self._by_contact(self._arrivals, self._whose, THEY_ARRIVE, as_share=True),
+    def inverse_temperature(self) -> Floats:
+        """(queries,) the power to which the places' odds are raised: under 1 after overconfidence.
+
+        Each candidate power is weighed by how well it foretold which of the day-ahead guesses of
+        the last days would come true. The order of the places stays as it was.
+        """
+        records, (evidence, logs), spans = self.records, self._replay, self._replayed_spans
+        if not len(spans):
+            return np.ones(len(self._same_as))
+        asked = evidence.queries
+        rows = asked.wall.searchsorted(records.wall[spans])
+        scores = _among_known(logs.sum(axis=0)[rows], asked.take(rows), "place")
+        odds = np.exp(np.multiply.outer(np.exp(_LOG_POWERS), scores - scores.max(axis=1)[:, None]))
+        stated = (1 - _good_turing(asked.training, "place")[asked.split[rows]]) / odds.sum(axis=2)
+        stated = np.minimum(np.maximum(stated, _NEVER_SURER), 1 - _NEVER_SURER)
+        is_right = scores.argmax(axis=1) == records.place.of_row[spans]
+        fits = np.log(np.where(is_right, stated, 1 - stated))
+
+        days_back = self._days_known[:, None] - records.day.of_row[spans]
+        log_weights = ((days_back > 0) & (days_back <= CALIBRATION_DAYS)) @ fits.T + _LOG_PRIOR
+        weights = self._odds(log_weights)
+        return np.exp(weights @ _LOG_POWERS / weights.sum(axis=1))[self._distinct.split]
+
+    def _scores(self, target: Target) -> Floats:
+        if target == "place":
+            return self.inverse_temperature[:, None] * self._place_scores
+        if target == "duration":
+            return _among_known(np.log(self._bands + 1e-9), self._distinct, target)
+        (scores, yesterday, *others), closest = self._contact_logs()
+        scores += yesterday
+        scores[np.arange(len(scores))[:, None], closest] += sum(others)
+        return _among_known(scores, self._distinct, target)
+
+    @cached_property
+    def _days_known(self) -> Ints:
+        """For each training set, how many days of the records it holds."""
+        return self.records.day.classes.searchsorted(self.training.cutoffs)
+
+    @cached_property
+    def _replayed_spans(self) -> Ints:
+        """The first records of the spans on which the temperature is judged."""
+        first = self.records.spans[1]
+        day, known = self.records.day.of_row[first], self._days_known
+        return first[(day >= max(known[0] - CALIBRATION_DAYS, 1)) & (day < known[-1])]
+
+    @cached_property
+    def _replay(self) -> tuple[Evidence, Floats]:
+        """Those spans asked a day ahead. Queries that are so too share the pass."""
+        if not self.training.is_day_ahead and not len(self._replayed_spans):
+            return _weigh_places(self._distinct)
+        own = self._distinct.wall if self.training.is_day_ahead else []
+        wall = np.union1d(self.records.wall[self._replayed_spans], own)
+        return _weigh_places(Queries.of(self.records, wall, day_ahead=True))
+
+    @cached_property
+    def _places(self) -> tuple[Evidence, Floats, Ints]:
+        """The evidence, the logarithms of its factors, and their rows that answer the queries."""
+        evidence, logs = (
+            self._replay if self.training.is_day_ahead else _weigh_places(self._distinct)
         )
+        return evidence, logs, evidence.queries.wall.searchsorted(self._distinct.wall)
 
     @cached_property
-    def durations(self) -> DurationMixture:
-        return mix_durations(self._asked, self._records, self._past.length, self._where)
+    def _place_scores(self) -> Floats:
+        _, logs, rows = self._places
+        return _among_known(logs.sum(axis=0)[rows], self._distinct, "place")
 
-    def _by_place(self, marks: Marks, evidence: Evidence) -> Floats:
-        return marks.sums(self._asked, evidence.width_s, marks.place, self._places)
+    @cached_property
+    def _where(self) -> Floats:
+        odds = self._odds(self._place_scores)
+        return odds / odds.sum(axis=1, keepdims=True)
 
-    def _by_contact(self, marks: Marks, whose: Ints, evidence: Evidence, as_share: bool) -> Floats:
-        """Counts, or shares of each place's count, averaged over the places by their chances."""
-        scale = self._where / (self._by_place(marks, evidence) + 0.1) if as_share else self._where
-        contacts = len(self._past.contact.classes)
-        return marks.sums(self._asked, evidence.width_s, whose, contacts, scale)
+    @cached_property
+    def _bands(self) -> Floats:
+        return self._mix([])[0]
+
+    def _mix(self, quantiles: Sequence[float]) -> tuple[Floats, Floats]:
+        evidence = self._places[0]
+        today = evidence.queries.day.classes.searchsorted(self._distinct.day.classes)
+        day_weight = evidence.routine[today][:, evidence.record_days]
+        return mix_durations(self._distinct, day_weight, self._where, quantiles)
+
+    def _contact_logs(self) -> tuple[list[Floats], Ints]:
+        counts, closest = self._places[0].for_contacts(self._distinct, self._where)
+        return list(map(Factor.log, FACTORS["contact"], counts)), closest
 
 
-def _stretches(spans: Spans, weight: Floats) -> Marks:
-    return Marks(spans.wall, spans.end - spans.start, weight, spans.place)
+def _weigh_places(queries: Queries) -> tuple[Evidence, Floats]:
+    evidence = Evidence(queries)
+    return evidence, np.array(list(map(Factor.log, FACTORS["place"], evidence.for_places())))
 
 
-def _starts(marks: Marks) -> Marks:
-    return replace(marks, length=np.zeros(len(marks.wall)))
+def _among_known(scores: Floats, queries: Queries, target: Target) -> Floats:
+    scores[(queries.training.counts[target] == 0)[queries.split]] = -np.inf
+    return scores
 
 
-@kernel
-def _known_spans(
-    rows: Floats, sizes: Ints, owners: Ints, position: Ints, until: float
-) -> tuple[tuple[Floats, Floats, Floats], Ints, Ints]:
-    """Of `Company`'s rows, those begun before `until` at a place that has a position."""
-    times, labels = np.empty((3, len(rows))), np.empty((2, len(rows)), np.int64)
-    first, kept = 0, 0
-    for person in range(len(sizes)):
-        for row in range(first, first + sizes[person]):
-            code = int(rows[row, 3])
-            if rows[row, 0] < until and code < len(position) and position[code] >= 0:
-                times[0, kept], times[1, kept] = rows[row, 0], min(rows[row, 1], until)
-                times[2, kept], labels[0, kept] = rows[row, 2], position[code]
-                labels[1, kept] = owners[person]
-                kept += 1
-        first += sizes[person]
-    return (times[0, :kept], times[1, :kept], times[2, :kept]), labels[0, :kept], labels[1, :kept]
+def _good_turing(training: TrainingSets, target: Target) -> Floats:
+    """(training sets,) the share of occasions whose class occurred just once."""
+    records, counts = training.records, training.counts[target]
+    if target == "duration":
+        return np.zeros(len(counts))
+    if target == "place":
+        counts = count_by_row(training.labels[target][:, records.spans[1]], counts.shape[1])
+    return (counts == 1).sum(axis=1) / (counts.sum(axis=1) + 2)

@@ -1,103 +1,104 @@
 """How long an encounter will last, as a weighted mixture of past ones."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from mobviz.core.clock import DAY_S
 from mobviz.core.tables import Floats, Ints
-from mobviz.prediction.models.nearness import Marks
-from mobviz.prediction.records import BAND_EDGES_S
+from mobviz.prediction.records import BAND_EDGES_S, BANDS, Queries
 from mobviz.runtime.kernels import kernel
 
 _WIDTH_S = 1_800.0
 _SCHEDULED_S = 1_800.0  # longer encounters tend to end by the clock, however late they began
-_BINS_PER_E = 50  # so durations are told apart to 2%
+_BINS_PER_E = 50  # so lengths are told apart to 2%
+_MOST_AT_A_PLACE = 256  # of more records, an evenly spaced sample is taken
+_UNLIKELY = 0.02  # places with less than this share of the likeliest one's probability are skipped
 
 
-@dataclass(frozen=True, eq=False)
-class DurationMixture:
-    bands: Floats  # (questions, bands)
-    mass: Floats  # (questions, fine bins)
-    moment: Floats  # mass times seconds
+def mix_durations(
+    queries: Queries, day_weight: Floats, where: Floats, quantiles: Sequence[float]
+) -> tuple[Floats, Floats]:
+    """The probabilities of the bands, (queries, bands), and seconds, (queries, quantiles).
 
-    def at(self, quantiles: Sequence[float]) -> Floats:
-        """(questions, quantiles) seconds."""
-        return _quantiles(self.mass, self.moment, np.array(quantiles))
-
-
-def mix_durations(wall: Floats, records: Marks, length: Floats, where: Floats) -> DurationMixture:
-    """Each place gets its chance in `where`, shared among its records by nearness in time."""
-    at_place = np.bincount(records.place)
-    # One record's worth of weight is spread over a place's records whatever their time.
-    background = 1 / at_place[records.place]
-    share = where / (records.sums(wall, _WIDTH_S, records.place, len(at_place)) + 1)
-    bins = int(_BINS_PER_E * np.log1p(1.5 * length.max())) + 2
-    mixture = DurationMixture(
-        np.zeros((len(wall), len(BAND_EDGES_S) + 1)), *np.zeros((2, len(wall), bins))
+    Each place has its probability in `where`, (queries, places), and shares it among its records by
+    their nearness in time of day and their `day_weight`, (days asked, days of the records).
+    """
+    training, records = queries.training, queries.training.records
+    order = np.argsort(records.place.of_row, kind="stable")
+    time, lengths = records.wall[order] % DAY_S, training.lengths.take(order, axis=1)
+    bins = int(_BINS_PER_E * np.log1p(1.5 * records.length.max())) + 2
+    bands, seconds = np.zeros((len(where), len(BANDS))), np.empty((len(where), len(quantiles)))
+    _mix(
+        (queries.time_of_day, queries.day.of_row, queries.split),
+        where * (where >= _UNLIKELY * where.max(axis=1, keepdims=True)),
+        (time, np.exp(time / _WIDTH_S), np.exp(-time / _WIDTH_S)),
+        day_weight.take(records.day.of_row[order], axis=1),
+        (lengths, _BINS_PER_E * np.log(1 + lengths)),
+        records.place.bounds,
+        training.counts["place"],
+        np.array(quantiles, dtype=float),
+        (np.zeros(bins), np.zeros(bins), np.empty(_MOST_AT_A_PLACE)),
+        (bands, seconds),
     )
-    past = records.wall, length, records.weight, background, records.place
-    _mix(wall, past, share, BAND_EDGES_S, (mixture.bands, mixture.mass, mixture.moment))
-    return mixture
-
-
-@kernel
-def _mix(
-    asked: Floats,
-    past: tuple[Floats, Floats, Floats, Floats, Ints],
-    share: Floats,
-    band_edges: Floats,
-    out: tuple[Floats, Floats, Floats],
-) -> None:
-    wall, length, weight, background, place = past
-    bands, mass, moment = out
-    # exp(-|late| / width) is a product of a factor for the question and one for the record.
-    times, rises, falls = np.empty(len(asked)), np.empty(len(asked)), np.empty(len(asked))
-    for question in range(len(asked)):
-        times[question] = asked[question] - DAY_S * np.floor(asked[question] / DAY_S)
-        rises[question] = np.exp(times[question] / _WIDTH_S)
-        falls[question] = 1 / rises[question]
-    day_falls = np.exp(-DAY_S / _WIDTH_S)
-    for record in range(len(wall)):
-        begins = wall[record] - DAY_S * np.floor(wall[record] / DAY_S)
-        rise, usual = np.exp(begins / _WIDTH_S), _bins_of(length[record], band_edges)
-        fall = 1 / rise
-        for question in range(len(asked)):
-            ahead, behind = rises[question] * fall, falls[question] * rise
-            near = weight[record] * max(min(ahead, behind), day_falls * max(ahead, behind))
-            vote = share[question, place[record]] * (near + background[record])
-            seconds, (fine, band) = length[record], usual
-            if seconds > _SCHEDULED_S:
-                late = times[question] - begins
-                late -= DAY_S * np.rint(late / DAY_S)
-                if abs(late) < seconds / 2:
-                    seconds -= late
-                    fine, band = _bins_of(seconds, band_edges)
-            bands[question, band] += vote
-            mass[question, fine] += vote
-            moment[question, fine] += vote * seconds
-
-
-@kernel(inline="always")
-def _bins_of(seconds: float, band_edges: Floats) -> tuple[np.uint64, np.uint64]:
-    band = 0
-    for at in range(len(band_edges)):
-        band += seconds >= band_edges[at]
-    return np.uint64(_BINS_PER_E * np.log(1 + seconds)), np.uint64(band)
+    return bands, seconds
 
 
 @kernel(error_model="numpy")
-def _quantiles(mass: Floats, moment: Floats, quantiles: Floats) -> Floats:
-    found = np.empty((len(mass), len(quantiles)))
-    for row in range(len(mass)):
-        total = 0.0
-        for vote in mass[row]:
-            total += vote
+def _mix(
+    queries: tuple[Floats, Ints, Ints],
+    where: Floats,
+    times: tuple[Floats, Floats, Floats],
+    weights: Floats,
+    lengths: tuple[Floats, Floats],
+    bounds: Ints,
+    known: Ints,
+    quantiles: Floats,
+    space: tuple[Floats, Floats, Floats],
+    out: tuple[Floats, Floats],
+) -> None:
+    (asked, day, split), (time, rise, fall), (mass, moment, near) = queries, times, space
+    wrap = np.exp(-DAY_S / _WIDTH_S)
+    for query in range(len(asked)):
+        up, weight, bands = np.exp(asked[query] / _WIDTH_S), weights[day[query]], out[0][query]
+        length, usual_bin = lengths[0][split[query]], lengths[1][split[query]]
+        down, total, lowest, highest = 1 / up, 0.0, len(mass), 0
+        for place in range(where.shape[1]):
+            count = known[split[query], place]
+            if not where[query, place]:
+                continue
+            stride = (count - 1) // _MOST_AT_A_PLACE + 1
+            taken, votes = (count - 1) // stride + 1, 1.0
+            for at in range(taken):
+                row = np.uint64(bounds[place] + at * stride)
+                ahead, behind = up * fall[row], down * rise[row]
+                closeness = max(min(ahead, behind), wrap * max(ahead, behind))
+                near[at] = stride * weight[row] * closeness
+                votes += near[at]
+            for at in range(taken):
+                row = np.uint64(bounds[place] + at * stride)
+                # One record's worth of weight is spread over the place's, whatever their time.
+                vote = (near[at] + 1 / taken) * (where[query, place] / votes)
+                seconds, fine = length[row], int(usual_bin[row])
+                if seconds > _SCHEDULED_S:
+                    late = asked[query] - time[row]
+                    late -= DAY_S * np.rint(late * (1 / DAY_S))
+                    if abs(late) < seconds / 2:
+                        seconds -= late
+                        fine = int(_BINS_PER_E * np.log(1 + seconds))
+                band = 0
+                for edge in range(len(BAND_EDGES_S)):
+                    band += seconds >= BAND_EDGES_S[edge]
+                bands[np.uint64(band)] += vote
+                mass[np.uint64(fine)] += vote
+                moment[np.uint64(fine)] += vote * seconds
+                lowest, highest = min(lowest, fine), max(highest, fine)
+            total += where[query, place]
         for column in range(len(quantiles)):
-            fine, below = 0, mass[row, 0]
-            while below < quantiles[column] * total:
+            fine, below = lowest, mass[lowest]
+            while below < quantiles[column] * total and fine < highest:
                 fine += 1
-                below += mass[row, fine]
-            found[row, column] = moment[row, fine] / mass[row, fine]
-    return found
+                below += mass[fine]
+            out[1][query, column] = moment[fine] / mass[fine]
+        for fine in range(lowest, highest + 1):
+            mass[fine] = moment[fine] = 0.0

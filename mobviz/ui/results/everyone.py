@@ -16,7 +16,6 @@ from mobviz.ui import show
 from mobviz.ui.encounters.views import places_section
 from mobviz.ui.pairs.ranking import PAIR_COLUMNS, in_days, pairs_for_download
 from mobviz.ui.population import sections
-from mobviz.ui.predictor.scores import summary_rows
 from mobviz.ui.results.frame import chosen, open_person, people_table, python
 
 _RANKED = 12
@@ -145,6 +144,6 @@ def _predictor_section(results: Results) -> None:
         "folds": "Scored on the paper's four shuffled folds, which flatter.",
     }[results.manifest["settings"]["scheme"]]
     show.heading("Predicting encounters", "How often the truth is among a model's top guesses.")
-    show.table(summary_rows(summary.loc[per]), name="predictor", full=summary.reset_index())
+    show.table(summary.loc[per].reset_index(), name="predictor", full=summary.reset_index())
     scored = phrases.people(summary.loc[per, "people"].max())
     show.note(f"Medians over {scored}, scored once per {per}. {scheme}")

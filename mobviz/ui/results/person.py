@@ -15,7 +15,6 @@ from mobviz.ui import show
 from mobviz.ui.encounters.views import records_table
 from mobviz.ui.pairs.ranking import PAIR_COLUMNS, in_days, pairs_for_download
 from mobviz.ui.population.tables import models_table
-from mobviz.ui.predictor.scores import summary_rows
 from mobviz.ui.results.frame import PERSON_KEY, SEARCH_KEY, python
 
 _MOST_LISTED = 1_000
@@ -143,7 +142,7 @@ def _predictor_section(scores: pd.DataFrame, user: str) -> None:
         return
     per = scores["per"].iloc[0]
     own = scores[scores["per"] == per].set_index("model")
-    rows = summary_rows(own.assign(calibration_error=0.0)).drop(columns="Calibration error")
+    rows = own.reset_index()
     show.table(rows, name=f"predictor_{user}", full=scores)
     show.note(f"Scored on {phrases.count(own['questions'].iloc[0], per)}.")
 
