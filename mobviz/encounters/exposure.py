@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mobviz.core.checks import as_duration
+from mobviz.core.checks import as_duration, check_dataset
 from mobviz.core.clock import Moment
 from mobviz.core.dataset import Dataset
 from mobviz.core.errors import InputError, InsufficientData
@@ -75,6 +75,7 @@ def find_exposure(
     Raises:
         InsufficientData: `user` has no records in the window, so their contacts are unknown.
     """
+    check_dataset(data)
     data.check_user(user)
     least, zone = as_duration(min_duration, "min_duration"), data.zone_of(user)
     since, until = (None if at is None else data.instant(at, zone) for at in (start, end))

@@ -8,9 +8,9 @@ from typing import Any, Literal
 import pandas as pd
 
 from mobviz.core import phrases
-from mobviz.core.checks import as_duration, as_positive
+from mobviz.core.checks import as_duration, as_positive, check_dataset
 from mobviz.core.dataset import Dataset
-from mobviz.core.errors import InputError, InsufficientData
+from mobviz.core.errors import InsufficientData
 from mobviz.core.selection import Selection
 from mobviz.core.tables import count_ids, to_micros
 from mobviz.core.visits import smooth_ping_pong
@@ -124,11 +124,11 @@ class EncounterRules:
 
     def index(self, data: Dataset) -> EncounterIndex:
         """Built once, and remembered with the dataset."""
+        check_dataset(data)
         return data.memo.get(self, lambda: self.build_index(data))
 
     def build_index(self, data: Dataset) -> EncounterIndex:
-        if not isinstance(data, Dataset):
-            raise InputError(f"Expected a Dataset from mobviz.load, not a {type(data).__name__}.")
+        check_dataset(data)
         if self.source(data) == "visits":
             visits, steps = self._visits_and_steps(data)
             return OverlappingVisits(visits, self.min_encounter, Cohort.of(data), steps)

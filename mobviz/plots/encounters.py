@@ -178,7 +178,7 @@ def pair_figure(own: pd.DataFrame, places: list[str], relative: bool = False) ->
     figure.update_layout(barmode="overlay", showlegend=bool(places))
     figure.update_yaxes(range=[24, 0], tickvals=ticks)
     if relative:
-        figure.update_xaxes(range=[x.min() - 1, x.max() + 1], dtick=np.ptp(x) // 15 + 1)
+        figure.update_xaxes(range=[x.min() - 0.6, x.max() + 0.6], dtick=np.ptp(x) // 15 + 1)
         return theme.styled(figure, x="Day from the start", y="Hours into that day", height=380)
     figure.update_xaxes(type="date", range=_bulk(x))
     figure.update_yaxes(ticktext=[f"{at:02}:00" for at in ticks])

@@ -10,6 +10,7 @@ from mobviz.core.dataset import Dataset
 from mobviz.core.tables import row_bounds
 from mobviz.dynamics.sampling import FEWEST_FIXES
 from mobviz.pairs.significance import FEWEST_CONTRASTS
+from mobviz.views import PAGES
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,7 @@ class Suitability:
 
 
 def judge_analyses(data: Dataset, coverage: Coverage) -> dict[str, Suitability]:
-    """By page. The page itself has the last word on a given individual."""
+    """By the page's title. The page itself has the last word on a given individual."""
     has_whereabouts = data.visit_source is not None
     long_traces = int((np.diff(row_bounds(data.fixes["user"])) >= FEWEST_FIXES).sum())
     traces = Suitability(
@@ -39,20 +40,22 @@ def judge_analyses(data: Dataset, coverage: Coverage) -> dict[str, Suitability]:
     if has_whereabouts and 0 < shared_days <= FEWEST_CONTRASTS:
         pairs = Suitability(True, f"{together.reason} That is too few for significance.")
     mapped = len(data.fixes) > 0 or len(data.listed_places) > 0
-    return {
-        "Trajectories": _judge(
+    by_name = {
+        "trajectories": _judge(
             has_whereabouts,
             "On a map and day by day." if mapped else "Day by day; a map needs coordinates.",
             "Needs fixes, visits or events.",
         ),
-        "Dynamics": traces,
-        "Pairs": pairs,
-        "Forecast": traces,
-        "Encounters": together,
-        "Predictor": _judge(
+        "pairs": pairs,
+        "encounters": together,
+        "forecast": traces,
+        "predictor": _judge(
             shared_days > 1, "For anyone with encounters.", "Needs encounters on several days."
         ),
+        "dynamics": traces,
+        "population": traces,
     }
+    return {PAGES[name].title: suitability for name, suitability in by_name.items()}
 
 
 def _judge(serves: bool, reason: str, lack: str) -> Suitability:

@@ -130,3 +130,10 @@ def test_all_memos_together_keep_to_the_largest_and_spare_small_results(monkeypa
         busy.get(key, lambda: np.zeros(1_000_000, np.uint8))
     assert [key in busy for key in ("small", *"abc")] == [True, False, True, True]
     assert "large" in quiet
+
+
+def test_only_relative_times_are_selected_by_the_time_since_the_start(data):
+    since = at(10) - START
+    assert replace(data, relative_time=True).select(start=since).selection.since == at(10)
+    with pytest.raises(InputError, match="give a date"):
+        data.select(start=since)

@@ -1,6 +1,7 @@
 from dataclasses import replace
 from datetime import timedelta
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -127,6 +128,16 @@ def test_contacts_without_a_place_keep_none(tmp_path):
     totals = results.table("encounter_totals")
     assert totals[["hours", "places"]].to_numpy().tolist() == [[0.5, 0], [0.6, 0], [0.1, 0]]
     assert results.table("places").empty
+
+
+@pytest.mark.parametrize("users", [None, ["a", "d"]])
+def test_batch_keeps_the_least_time_together_across_its_parts(tmp_path, monkeypatch, users):
+    monkeypatch.setattr("mobviz.batch.encounters.SIDES_PER_PART", 12)
+    data = naive.random_visits(np.random.default_rng(1), places="XY")
+    asked = {"min_encounter": timedelta(minutes=9), **RAW}
+    results = run_batch(data, tmp_path, only="encounters", people=users, quiet=True, **asked)
+    expected = find_encounters(data, users=users, **asked)
+    assert as_rows(results.table("encounters")) == as_rows(expected) != []
 
 
 def test_a_ready_made_table_is_tidied():

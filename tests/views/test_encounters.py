@@ -83,6 +83,7 @@ def test_an_attribute_that_forms_no_groups_is_not_the_default(ward):
 def test_exposure_by_days_from_the_start(ward):
     page = shown(ward, "Exposure", person="n1", first_day=2, last_day=2).assert_snippet_matches()
     assert page.answer == "n1 met 1 other (day 2), 1 of them for 15 min or more in all."
+    assert page.figure("p1, role") == "patient"
 
 
 def test_exposure_ignores_the_filter_and_names_the_unobserved():

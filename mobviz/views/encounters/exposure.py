@@ -12,6 +12,7 @@ from mobviz.core.coverage import calendar_span
 from mobviz.core.dataset import Dataset
 from mobviz.core.selection import Selection
 from mobviz.encounters.exposure import Exposure, find_exposure
+from mobviz.encounters.network import groups_of
 from mobviz.plots import theme
 from mobviz.runtime.cache import compute
 from mobviz.views import controls as c
@@ -21,9 +22,11 @@ from mobviz.views.encounter_settings import encounter_controls, meaning
 from mobviz.views.encounters import parts
 from mobviz.views.encounters.individual import named, pick_person
 from mobviz.views.encounters.settings import Settings
+from mobviz.views.scope import attribute_values
 from mobviz.views.settings import MINUTE
 
 _DAY = timedelta(days=1)
+_MOST_ATTRIBUTES = 3
 _ONWARD_HELP = (
     "Also list those who spent the least time with one contact, after that contact had spent it "
     "with this individual."
@@ -136,6 +139,8 @@ def _table(data: Dataset, contacts: pd.DataFrame, name: str) -> s.Table:
     rows = contacts.rename(columns={"duration": "minutes"})
     rows["minutes"] /= MINUTE
     columns: dict[str, s.Column | str] = {"contact": "Contact"}
+    for by in [each for each in attribute_values(data) if each not in rows][:_MOST_ATTRIBUTES]:
+        rows[by], columns[by] = rows["contact"].map(groups_of(data, by)), by
     if (rows["generation"] > 1).any():
         reached = s.Column("Exposed from", help="When the time together came to the least asked.")
         columns |= {"via": "Through", "reached": reached}

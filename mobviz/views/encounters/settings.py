@@ -16,7 +16,7 @@ _DAYS = (date(1800, 1, 1), date(2200, 1, 1))
 @dataclass(frozen=True)
 class Settings(EncounterSettings):
     view: str = setting(EVERYONE, among=(EVERYONE, INDIVIDUAL, PAIR, EXPOSURE, MOVING))
-    attribute: str | None = None
+    attribute: str | None = setting(None, shared=True)
     place: str | None = setting(None, reset_by=("view", "person", "partner"))
 
     window: tuple[date, date] | None = setting(None, between=_DAYS)  # both days included
