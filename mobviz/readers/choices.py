@@ -57,7 +57,7 @@ class ReadOptions:
         """A kind and its columns go together, and the rest one by one."""
         layout = other if other.has_layout else self
         given = {name: value for name, value in vars(other).items() if value is not None}
-        return replace(self, **given | {"kind": layout.kind, "columns": layout.columns})
+        return replace(replace(self, **given), kind=layout.kind, columns=layout.columns)
 
 
 def one_of(what: str, value: Any, options: Collection[str]) -> str | None:

@@ -111,7 +111,7 @@ def _with_joined_times(table: RawTable, names: Names) -> RawTable:
         name = f"date ({whole['year']}, {whole['doy']})"
         table = _with(table, name, pa.array(dates.dt.strftime("%Y-%m-%d")))
     if "hour" in whole and "clock" not in written and (has_day or "date" in written):
-        clock = [part for part in ("hour", "minute", "second") if part in whole]
+        clock: list[str] = [part for part in ("hour", "minute", "second") if part in whole]
         table = joined("time", clock, ":", *["00"] * (len(clock) == 1))
     return table
 

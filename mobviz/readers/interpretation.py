@@ -93,6 +93,7 @@ class _Interpretation:
             set_aside=self._set_aside,
             unused=table.cells.select([name for name in unused if name not in self.roles.values()]),
             kept=kept,
+            first_column=table.cells.column_names[0],
             owner=table.owner,
             column_zone=self._column_zone,
             shown_date_order=self._shown_date_order,

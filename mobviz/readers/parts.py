@@ -25,6 +25,7 @@ class Part:
     set_aside: list[tuple[str, Rows]]
     unused: pa.Table  # the columns that play no role, for every row of the file
     kept: Ints | None  # which rows of the file `rows` are, unless they are all
+    first_column: str
     owner: str | None
     column_zone: str | None
     shown_date_order: str | None
@@ -37,11 +38,16 @@ class Part:
         column = "user_a" if kind in ("ties", "encounters") else "user"
         return None if kind == "places" or column in self.rows else column
 
-    def labels_of(self, column: str, at: Ints | None = None) -> Labels:
-        """An unused column's values at these of `rows`. They are blank if there is no such one."""
-        at = np.arange(len(self.rows)) if at is None else at
-        if column not in self.unused.column_names:
+    def labels_of(self, role: str, at: Ints) -> Labels:
+        """The ids of a role at these of `rows`. They are blank if it has none."""
+        if role not in self.rows:
             return np.full(len(at), -1, dtype=np.int32), pa.array([], pa.string())
+        return self.rows[role][at], self.rows.labels[role]
+
+    def unused_at(self, column: str, at: Ints) -> Labels:
+        """The same for an unused column."""
+        if column not in self.unused.column_names:
+            return self.labels_of("", at)
         return to_ids(self.unused[column].take(at if self.kept is None else self.kept[at]))
 
     def with_ids(self, column: str, ids: Labels) -> "Part":

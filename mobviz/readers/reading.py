@@ -230,8 +230,8 @@ class Reader:
         periods = {}
         for part in (part for part in parts if part.id_column and not part.owner):
             unnamed.setdefault(part.reading.kind, []).append(part.reading.file)
-            if len(times := part.rows.columns.get("time", part.rows.columns.get("start", []))):
-                ends = times.min(), times.max()
+            for time in {"time", "start"} & part.rows.columns.keys() if len(part.rows) else ():
+                ends = part.rows[time].min(), part.rows[time].max()
                 periods[part.reading.file] = [pd.Timestamp(each, unit="us") for each in ends]
         ids = ids_from_names(list(unnamed.values()), periods)
         self._ids_of_files = ids

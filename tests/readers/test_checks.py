@@ -105,6 +105,32 @@ def test_labels_of_one_commuter_split_nobody(id_column):
     assert read(table(day)).users == ("data",)
 
 
+def test_two_exports_of_one_individual_are_one():
+    fixes = walk(45, user="ann")
+    files = {"phone.csv": table(fixes), "rounded.csv": table(fixes.round(5))}
+    assert read(files).users == ("ann",)
+    days = {f"ann/2023-11-1{at}.csv": table(walk(45, phase_s=at, step=1e-6)) for at in (4, 5)}
+    assert read(days).users == ("ann",)
+
+
+def test_labels_of_places_and_of_stops_split_nobody():
+    lines = []
+    for at in range(30):
+        place, when = "xyz"[at % 3], T + 600 * at
+        lines += [
+            f"a,{place},Start,{when},{place * 2},",
+            f"a,{place},Stop,{when + 600},{place * 2},idle",
+        ]
+    text = "\n".join(["user,ap,status,time,floor,cause", *lines])
+    assert read(text).users == ("a",)
+
+
+def test_an_unknown_first_column_of_check_ins_is_asked_about():
+    lines = [f"{'pqr'[at % 3]},{T + 600 * at},{'wxyz'[at % 4]}" for at in range(24)]
+    found = answers("\n".join(["Gast,time,venue", *lines]))
+    assert found["Gast tells them apart"] == ("p", "q", "r")
+
+
 def test_what_nothing_explains_is_asked_about():
     rounded = walk(45, user="a").assign(time=lambda rows: rows["time"] // 3_600 * 3_600)
     assert answers(table(rounded)) == {"Read it as it is": ("a",)}

@@ -28,10 +28,8 @@ def _scan_interval_s(readings: Rows) -> float:
         return float(tick_s)
     if not len(gaps):
         return np.nan
-    first, stop = (
-        np.searchsorted(gaps, gaps * (1 + sign * _JITTER), side)
-        for sign, side in ((-1, "left"), (1, "right"))
-    )
+    first = np.searchsorted(gaps, gaps * (1 - _JITTER))
+    stop = np.searchsorted(gaps, gaps * (1 + _JITTER), "right")
     alike = stop - first
     if alike.max() < max(len(gaps) / 4, min(len(gaps), 2)):
         return np.nan

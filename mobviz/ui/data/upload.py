@@ -45,8 +45,8 @@ def _box() -> None:
     if uploads and (context := get_script_run_ctx()):
         named = [(each.name, each.getvalue()) for each in uploads]
         files.amend(lambda listed, progress: listed.add(named, progress))
-        for each in uploads:  # or Streamlit would hold them after the visitor has removed them
-            context.uploaded_file_mgr.remove_file(context.session_id, each.file_id)
+        # Or Streamlit would hold them after the visitor has removed them.
+        context.uploaded_file_mgr.remove_session_files(context.session_id)
         st.rerun()
 
 
