@@ -156,20 +156,23 @@ def _paths(line: Line, at: Floats, frame: Frame, epoch: float) -> Drawing:
     stops = np.append(firsts[1:] + ~line.lifted[firsts[1:]], len(line))
     space = np.column_stack([line.world, frame.heights(line)])
     extent = np.maximum.reduceat(space, firsts) - np.minimum.reduceat(space, firsts)
-    order = _spread(extent.max(axis=1) < 3 * frame.pixel)
+    is_minor = extent.max(axis=1) < 3 * frame.pixel  # such as the jitter of a stop
 
     positions, shades = at.tolist(), line.shade.tolist()
     colors = [_rgba(color, line.opacity) for color in line.colors]
     is_timed = line.seconds is not None and not line.is_guide
     times = [] if line.seconds is None else np.rint(line.seconds - epoch).astype(int).tolist()
     rows = []
-    for first, stop in zip(firsts[order].tolist(), stops[order].tolist(), strict=True):
+    for first, stop, minor in np.column_stack([firsts, stops, is_minor])[
+        _spread(is_minor)
+    ].tolist():
         # deck.gl colours a step by the position that it starts at.
         steps = [*shades[first + 1 : stop], shades[stop - 1]]
         row = {
             "path": positions[first:stop],
             "color": [colors[each] for each in steps] if len(set(steps)) > 1 else colors[steps[0]],
             "tip": line.tips[steps[0] % len(line.tips)][:_LONGEST_TIP],
+            "isMinor": minor,
         }
         rows.append(row | {"times": times[first:stop]} if is_timed else row)
     settings = {

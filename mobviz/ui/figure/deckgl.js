@@ -23,9 +23,9 @@ function findGraphics() {
   return /swiftshader|llvmpipe|basic render/i.test(gl.getParameter(name)) ? "software" : "card";
 }
 
-// The positions to draw in a frame. In software, each takes some 30 microseconds.
+// The positions to draw in a frame. In software, each takes some 40 microseconds.
 export function budget(isMoving) {
-  return graphics === "card" ? Infinity : isMoving ? 1200 : 12000;
+  return graphics === "card" ? Infinity : isMoving ? 1200 : 7000;
 }
 
 export function positions(rows) {
@@ -59,12 +59,14 @@ export function withinBudget(layers, bounds, most) {
   const isHeavy = ({ props }) =>
     most < Infinity && props.isThinnable && positions(props.data) > 300;
   const rows = layers.map((layer) => isHeavy(layer) && layer.props.data.filter(isInView));
-  const share = Math.min(most / positions(rows.filter(Boolean).flat()), 1);
+  const all = rows.filter(Boolean).flat();
+  const share = Math.min(most / positions(all), 1);
+  const seen = Math.min(most / positions(all.filter((row) => !row.isMinor)), 1);
   const kept = (own) => ({
     data: own.slice(0, Math.ceil(share * own.length)),
-    opacity: own[0]?.path ? 1 / share : 1, // fewer lines are drawn darker
+    opacity: own[0]?.path ? 1 / seen : 1, // fewer lines are drawn darker
   });
-  return [layers.map((layer, index) => layer.clone(rows[index] ? kept(rows[index]) : {})), share];
+  return [layers.map((layer, index) => layer.clone(rows[index] ? kept(rows[index]) : {})), seen];
 }
 
 // Tiles are muted, so that colour belongs to the data. `turn` is 180 across the antimeridian.
