@@ -16,6 +16,8 @@ from mobviz.pairs.sequences import Small, SymbolSequences
 from mobviz.pairs.significance import FEWEST_CONTRASTS
 from mobviz.runtime.kernels import kernel
 
+_DAYS_APART = (1, 7, 2)
+_SHORT_DAYS = 35  # only shorter records need the last of those
 _ROUNDING = 1e-9
 
 
@@ -31,13 +33,13 @@ class Information:
     @property
     def counts(self) -> Ints:
         """(pairs, 2): how many days were compared with the next day, and with the next week."""
-        return np.isfinite(self.contrasts[:, 0]).sum(axis=2)
+        return np.isfinite(self.contrasts[:, 0, :2]).sum(axis=2)
 
     @property
     def excess_mi(self) -> Floats:
         """MI above the better of the two accounts of habit. NaN without two like days."""
         with np.errstate(divide="ignore", invalid="ignore"):
-            daily, weekly = (np.nansum(self.contrasts[:, 0], axis=2) / self.compared).T
+            daily, weekly = (np.nansum(self.contrasts[:, 0, :2], axis=2) / self.compared).T
         weekly[self.counts[:, 1] < FEWEST_CONTRASTS] = np.nan
         return np.minimum(np.fmin(daily, weekly), self.mi)
 
@@ -75,13 +77,13 @@ def mutual_information(
         np.zeros((3, rows), np.uint32),
         np.zeros((7, max(days, 7)), np.int64),
     )
-    totals, contrasts = np.zeros((len(pairs), 4)), np.full((len(pairs), 2, 2, days), np.nan)
+    totals, contrasts = np.zeros((len(pairs), 5)), np.full((len(pairs), 2, 3, days), np.nan)
     _measure(sequences, scratch, pairs, with_habit, totals, contrasts)
     overlap, mi = totals[:, 0], np.where(totals[:, 1] < _ROUNDING, 0, totals[:, 1])
     contrasts[np.abs(contrasts) < _ROUNDING] = 0
     contrasts[mi == 0] *= 0  # one who never moves agrees with nobody
     mi[overlap < MIN_OVERLAP] = np.nan
-    return Information(overlap, mi, contrasts, totals[:, 2:])
+    return Information(overlap, mi, contrasts, totals[:, 2:4])
 
 
 @kernel
@@ -91,15 +93,16 @@ def _measure(
     """Fill in each pair's overlap, MI and steps compared, and their contrasts."""
     for pair in range(len(pairs)):
         a, b = pairs[pair, 0], pairs[pair, 1]
-        if _match_days(s, w, a, b) * s.steps_a_day < MIN_OVERLAP:
+        shared_days = _match_days(s, w, a, b)
+        if shared_days * s.steps_a_day < MIN_OVERLAP:
             continue
         _spread(s, w, a, b)
         totals[pair, 0], totals[pair, 1] = _mutual(s, w, a, b)
         if with_habit and totals[pair, 0] >= MIN_OVERLAP:
-            for turn in range(4):
-                weekly, backwards = turn // 2, turn % 2
-                _choose_like_days(s, w, a, b, weekly, backwards)
-                totals[pair, 2 + weekly] += _add_contrasts(s, w, a, b, found, pair, weekly)
+            for turn in range(6 if shared_days < _SHORT_DAYS else 4):
+                kind, backwards = turn // 2, turn % 2
+                _choose_like_days(s, w, a, b, _DAYS_APART[kind], backwards)
+                totals[pair, 2 + kind] += _add_contrasts(s, w, a, b, found, pair, kind)
         for row in range(s.row_bounds[s.symbol_bounds[b]], s.row_bounds[s.symbol_bounds[b + 1]]):
             w.line[(s.day[row] + 1) * s.steps_a_day + s.time[row]] = 0
 
@@ -165,7 +168,7 @@ def _mutual(s: SymbolSequences, w: _Scratch, a: int, b: int) -> tuple[int, float
 
 @register_jitable
 def _choose_like_days(
-    s: SymbolSequences, w: _Scratch, a: int, b: int, weekly: int, backwards: int
+    s: SymbolSequences, w: _Scratch, a: int, b: int, apart: int, backwards: int
 ) -> None:
     """Give each of a's days the next, or the previous, like day of b's, if there is one."""
     begins, ends = max(s.periods[a, 0], s.periods[b, 0]), min(s.periods[a, 1], s.periods[b, 1])
@@ -176,8 +179,8 @@ def _choose_like_days(
         if not w.days[_BESIDE, i]:
             continue
         date = s.days[s.day_bounds[a] + i]
-        earlier = w.days[_LATEST, date % 7 * weekly]
-        w.days[_LATEST, date % 7 * weekly] = i
+        earlier = w.days[_LATEST, date % apart]
+        w.days[_LATEST, date % apart] = i
         earlier_date = s.days[s.day_bounds[a] + earlier]
         if earlier >= 0 and ((date + 3) % 7 >= 5) == ((earlier_date + 3) % 7 >= 5):  # weekends
             this, that = (i, earlier) if backwards else (earlier, i)
@@ -189,7 +192,7 @@ def _choose_like_days(
 
 @register_jitable
 def _add_contrasts(
-    s: SymbolSequences, w: _Scratch, a: int, b: int, found: Floats, pair: int, weekly: int
+    s: SymbolSequences, w: _Scratch, a: int, b: int, found: Floats, pair: int, kind: int
 ) -> float:
     """Add how much better each of a's days agrees with b's same day than with the other.
 
@@ -198,9 +201,9 @@ def _add_contrasts(
     """
     days, joint, log = w.days, w.tallies[_JOINT], w.log
     for i in range(s.day_bounds[a + 1] - s.day_bounds[a]):
-        if days[_OTHER, i] and np.isnan(found[pair, 0, weekly, days[_CONTRAST, i]]):
-            found[pair, 0, weekly, days[_CONTRAST, i]] = 0.0
-            found[pair, 1, weekly, days[_CONTRAST, i]] = 0.0
+        if days[_OTHER, i] and np.isnan(found[pair, 0, kind, days[_CONTRAST, i]]):
+            found[pair, 0, kind, days[_CONTRAST, i]] = 0.0
+            found[pair, 1, kind, days[_CONTRAST, i]] = 0.0
     located = s.row_bounds[s.symbol_bounds[a + 1]] - s.row_bounds[s.symbol_bounds[a]]
     compared = 0
     for symbol in range(s.symbol_bounds[a], s.symbol_bounds[a + 1]):
@@ -222,11 +225,11 @@ def _add_contrasts(
             if now != then:
                 gain = (now > 0) * (log[joint[now]] - log[both] + w.symbols[_SURPRISE, now])
                 loss = (then > 0) * (log[joint[then]] - log[both] + w.symbols[_SURPRISE, then])
-                found[pair, 0, weekly, day] += gain - loss
+                found[pair, 0, kind, day] += gain - loss
                 if w.symbols[_CELL, now] == cell:
-                    found[pair, 1, weekly, day] += rarity + w.symbols[_SURPRISE, now]
+                    found[pair, 1, kind, day] += rarity + w.symbols[_SURPRISE, now]
                 if w.symbols[_CELL, then] == cell:
-                    found[pair, 1, weekly, day] -= rarity + w.symbols[_SURPRISE, then]
+                    found[pair, 1, kind, day] -= rarity + w.symbols[_SURPRISE, then]
         for k in range(size):
             joint[w.seen[0, k]] = joint[w.seen[1, k]] = 0
     return compared / 2

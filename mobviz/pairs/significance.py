@@ -22,39 +22,44 @@ _WEEKS_DISTURBED = 2  # an unusual week is compared with the one before and the 
 
 
 def dependence_p(contrasts: Floats) -> Floats:
-    """(pairs,) p-values from (pairs, 2, 2, days) contrasts, which are NaN on days without one.
+    """(pairs,) p-values from (pairs, 2, 3, days) contrasts, which are NaN on days without one.
 
-    The axes of two are information and co-location, then the next day and the next week. NaN
-    where neither of those has enough contrasts.
+    The second axis is information and co-location. The third is the next day, the next week and
+    the day after next. NaN where neither of the first two has enough contrasts.
     """
-    daily, weekly = contrasts[:, :, 0], contrasts[:, :, 1]
+    daily, weekly, alternate = np.moveaxis(contrasts, 2, 0)
     p = np.fmax(robust_t_test(daily), robust_t_test(weekly, _WEEKS_DISTURBED))
+    # In a short record one change of habit spoils every week. A timetable of alternate days then
+    # still gives itself away, by explaining most of what the next day does not.
+    doubted = (p < 1) & np.isfinite(alternate).any(axis=-1) & np.isfinite(daily).any(axis=-1)
+    after_two, after_one = (np.nanmedian(each[doubted], axis=-1) for each in (alternate, daily))
+    p[doubted] = np.where(after_two < after_one / 2, 1, p[doubted])
     return np.minimum((p / _ERROR_SHARES).min(axis=1), 1)
 
 
 def robust_t_test(contrasts: Floats, weeks_capped: int = 0) -> Floats:
     """One-sided p-values that the winsorized mean along the last axis is above zero.
 
-    The best `weeks_capped` weeks count for no more than the next best. Contrasts whose plain sum is
-    not positive get 1, and too few get NaN.
+    Zeros say nothing either way, and are left out. The best `weeks_capped` weeks count for no more
+    than the next best. Contrasts whose plain sum is not positive get 1, and too few get NaN.
     """
     is_known = np.isfinite(contrasts)
     p = np.where(is_known.sum(axis=-1) >= FEWEST_CONTRASTS, 1.0, np.nan)
     tested = (p == 1) & (contrasts.sum(axis=-1, where=is_known) > 0)
     is_known = is_known[tested]
-    values, count = np.where(is_known, contrasts[tested], 0), is_known.sum(axis=1)
-    signs = np.count_nonzero(values, axis=1)
-    rank = values.shape[1] - signs + ((signs - 1) * _CAPPED_ABOVE).astype(np.int64)
+    values = np.where(is_known, contrasts[tested], 0)
+    count = np.count_nonzero(values, axis=1)
+    rank = values.shape[1] - count + ((count - 1) * _CAPPED_ABOVE).astype(np.int64)
     cap = np.take_along_axis(np.sort(np.abs(values)), rank[:, None], axis=1)
     values = np.clip(values, -cap, cap)
-    mean = values.sum(axis=1) / count
-    variance = np.maximum((values**2).sum(axis=1) - count * mean**2, 0) / (count - 1)
+    total = values.sum(axis=1)
+    squares = np.maximum((values**2).sum(axis=1) - total**2 / count, 0)
     if weeks_capped:
-        mean -= _surplus_of_best_weeks(values, is_known, weeks_capped) / count
+        total -= _surplus_of_best_weeks(values, is_known, weeks_capped)
     with np.errstate(divide="ignore", invalid="ignore"):
-        tail = stdtr(np.maximum(signs - 1, 1), -mean / np.sqrt(variance * _SHARED_DAYS / count))
+        t = total / np.sqrt(squares / (count - 1) * count * _SHARED_DAYS)
     # However alike the contrasts, that many could all be positive by luck.
-    p[tested] = np.fmax(tail, 0.5**signs)
+    p[tested] = np.maximum(np.nan_to_num(stdtr(count - 1, -t), nan=1), 0.5**count)
     return p
 
 

@@ -32,8 +32,8 @@ def test_a_change_of_habit_does_not_make_strangers_move_in_step(change, days):
     assert significant(ranked).mean() <= 0.02
 
 
-@pytest.mark.parametrize("days", [14, 35, 180])
-@pytest.mark.parametrize("change", ["none", "holiday week"])
+@pytest.mark.parametrize("days", [10, 21, 35, 180])
+@pytest.mark.parametrize("change", ["none", "holiday week", "all move home"])
 def test_nor_does_a_shared_weekly_timetable(change, days):
     ranked = mobviz.rank_pairs(strangers(change, days, np.random.default_rng(0), timetable=True))
     assert significant(ranked).mean() <= 0.02
@@ -61,7 +61,7 @@ def test_the_towns_ties_are_found_and_no_strangers(town):
     assert significant(ranked[ranked["kind"].isna()]).sum() <= 1
 
 
-@pytest.mark.parametrize(("make", "least"), [(synthetic.campus, 0.3), (synthetic.city_calls, 0.4)])
+@pytest.mark.parametrize(("make", "least"), [(synthetic.campus, 0.4), (synthetic.city_calls, 0.6)])
 def test_ties_are_found_among_visits_and_calls(make, least):
     world = make(people=60)
     ranked = mobviz.rank_pairs(world.data).merge(world.ties.astype("str"), how="left")

@@ -109,7 +109,7 @@ def test_the_robust_test_is_a_t_test_of_capped_contrasts():
     third = sorted(week.mean() for week in weeks)[-3]
     mean = sum(len(week) * min(week.mean(), third) for week in weeks) / 38
     assert robust_t_test(with_gaps, 2)[0] == pytest.approx(stats.t.sf(mean / error, 37))
-    assert robust_t_test(np.ones((1, 5)))[0] == 2**-5
+    assert robust_t_test(np.array([[1, 1, 0, 1, 1, 0, 1.0]]))[0] == 2**-5
 
 
 @pytest.mark.parametrize(("lat", "lon"), [(-33.9, 151.2), (64.1, -21.9), (-0.001, -0.001)])
