@@ -15,6 +15,7 @@ import pyarrow.dataset as ds
 
 from mobviz.batch.manifest import MANIFEST, Manifest, files_of, holds_results
 from mobviz.core.errors import InputError
+from mobviz.runtime.memo import Memo
 
 if TYPE_CHECKING:
     from mobviz.population import Population
@@ -40,15 +41,19 @@ def open_results(folder: str | os.PathLike[str]) -> "Results":
 
 
 class Results:
+    """A finished batch run. Tables stay on disk until they are asked for."""
+
     def __init__(self, folder: Path, manifest: Manifest) -> None:
         self.folder, self._manifest = folder, manifest
         self._opened: dict[str, ds.Dataset] = {}
+        self.memo = Memo()
 
     def __repr__(self) -> str:
         return f"<Results of {self._manifest.input['name']!r}: {', '.join(self.tables)}>"
 
     @cached_property
     def manifest(self) -> dict[str, Any]:
+        """The input, settings and tables of the run, as docs/batch.md describes them."""
         return asdict(self._manifest)
 
     @property
@@ -85,16 +90,19 @@ class Results:
             rows = rows.sort_values("start", kind="stable", ignore_index=True)
         return rows[list(columns or rows)].iloc[:head]
 
+    def rows_of(self, name: str, users: Collection[str] | None) -> pd.DataFrame:
+        """The rows of a table by `user` that are these people's, or everyone's."""
+        if users is None:
+            return self._read(name, None)
+        names = map(self._known, [users] if isinstance(users, str) else users)
+        return self._read(name, pc.field("user").isin(pa.array(names, pa.string())))
+
     def population(self, users: Collection[str] | None = None) -> "Population":
         """Everyone's dynamics and backtests or these people's, as from `study_population`."""
         from mobviz.population.results import COLUMNS, Population
 
-        wanted = None
-        if users is not None:
-            names = [users] if isinstance(users, str) else users
-            wanted = pc.field("user").isin(pa.array(map(self._known, names), pa.string()))
         stored = (name for name in COLUMNS if name in self.tables)
-        tables = {name: self._read(name, wanted).astype(COLUMNS[name]) for name in stored}
+        tables = {name: self.rows_of(name, users).astype(COLUMNS[name]) for name in stored}
         return Population.of([tables])
 
     def verify(self) -> None:
@@ -138,7 +146,8 @@ class Results:
         wanted = reduce(or_, (pc.field(column) == user for column in naming))
         if table == "encounters":  # sorted by place, so all other places' rows stay on disk
             places = self.table("meeting_places", user, columns=["place"])["place"]
-            wanted &= pc.field("place").isin(pa.array(places.tolist(), pa.string()))
+            place = pc.field("place")
+            wanted &= place.isin(pa.array(places.tolist(), pa.string())) | place.is_null()
         return wanted
 
     def _open(self, name: str) -> ds.Dataset:

@@ -1,7 +1,6 @@
 """The figures of the Dynamics page."""
 
 from datetime import timedelta
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -54,7 +53,7 @@ def neighbors_figure(curves: pd.DataFrame, color: str) -> go.Figure:
     )
     figure = go.Figure()
     _add_false_shares(figure, dimensions, shares, tested, color, "Positions")
-    return _by_dimension(figure, dimensions, y="False neighbours", height=300)
+    return _by_dimension(figure, dimensions, y="False neighbours")
 
 
 def band_figure(study: DynamicsStudy, test: SurrogateTest, color: str) -> go.Figure:
@@ -93,9 +92,9 @@ def significance_figure(curves: pd.DataFrame, color: str) -> go.Figure:
     return _by_dimension(figure, dimensions, y="Σ (standard deviations)")
 
 
-def _by_dimension(figure: go.Figure, dimensions: Ints, **style: Any) -> go.Figure:
+def _by_dimension(figure: go.Figure, dimensions: Ints, y: str) -> go.Figure:
     figure.update_xaxes(tickformat="d", tickvals=dimensions if len(dimensions) < 12 else None)
-    return theme.styled(figure, x=_DIMENSIONS, **style)
+    return theme.styled(figure, x=_DIMENSIONS, y=y, height=300)
 
 
 def series_figure(movement: Movement, values: Floats, color: str, relative_time: bool) -> go.Figure:

@@ -4,10 +4,12 @@ from collections.abc import Callable
 from contextvars import ContextVar
 from pathlib import Path
 from threading import Thread
+from typing import Any
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from mobviz.batch.manifest import MANIFEST
 from mobviz.core import phrases
 from mobviz.core.dataset import Dataset
 from mobviz.core.errors import InputError, InsufficientData
@@ -16,11 +18,12 @@ from mobviz.readers.samples import SAMPLES
 from mobviz.runtime import jobs, memory
 from mobviz.runtime.cache import compute
 from mobviz.runtime.locations import APP_ROOT
+from mobviz.runtime.terminal import as_path
 from mobviz.ui import access, link, session, show, visitors
-from mobviz.ui.launch import launch_request, names_results
+from mobviz.ui.launch import launch_request, launch_results, names_results
 from mobviz.ui.render import Renderer
 from mobviz.ui.saving import report_button, save_button
-from mobviz.ui.sidebar import sidebar
+from mobviz.ui.sidebar import base_map_switch, sidebar
 from mobviz.ui.warm_up import warm_up_in_background
 from mobviz.views import PAGES, RESULTS, Page
 from mobviz.views.scope import Scope
@@ -129,6 +132,25 @@ def show_view(panel: Callable[[], None] | None = None) -> None:
         view.Settings, choices, tag, session.opening(), panel, compute(source_line, data)
     )
     renderer.draw(view.sections(data, choices.settings(view.Settings)))
+
+
+def show_results() -> None:
+    """The same for the folder of batch results that was named at launch."""
+    view, arguments = enter_frame().view, tuple(session.launch_arguments())
+    manifest = as_path(launch_request(arguments)[0][0]) / MANIFEST
+    results = _results(arguments, manifest.exists() and manifest.stat().st_mtime_ns)
+    with st.sidebar:
+        base_map_switch()
+    choices = session.visitor().results
+    opening = [f"results = mobviz.open_results({results.folder.name!r})"]
+    renderer = Renderer(view.Settings, choices, "results", opening)
+    renderer.draw(view.sections(results, choices.settings(view.Settings)))
+
+
+@st.cache_resource(show_spinner=False, max_entries=1)
+def _results(arguments: tuple[str, ...], written_ns: int) -> Any:
+    """Opened afresh if the folder is written again while the server runs."""
+    return launch_results(arguments)
 
 
 def _records() -> Dataset:

@@ -1,1 +1,0 @@
-"""The Pairs page."""
