@@ -8,47 +8,65 @@ import numpy as np
 import pandas as pd
 
 import mobviz
-from mobviz.core.grid import common_step, grid_of_fixes
-from mobviz.core.tables import from_seconds
+from mobviz.dynamics.series import spread_evenly
 from mobviz.forecasting import design_experiment
+from mobviz.forecasting.models import fit
+from mobviz.forecasting.rolling import forecasts_of
 from mobviz.forecasting.scores import coverage, error_ratio
-from mobviz.forecasting.task import last_fifth
+from mobviz.forecasting.task import Task, make_task
 
 FILES = {
     "taxis": "cabspotting.zip",
     "students": "studentlife_gps.zip",
     "buffalo": "buffalo.csv.gz",
+    "cattle": "cattle.zip",
     "geolife": "geolife_excerpt.zip",
 }
 MODELS = ("auto", "nonlinear", "linear")
+REGIONS_DRAWN = 15  # for each individual
+ON_THE_RANCH = {"start": "2021-11-15", "end": "2022-03-01"}
 
 
-def fourth_fifth(data: mobviz.Dataset, user: str) -> tuple[mobviz.Dataset, pd.Timestamp]:
-    """The data without the person's last fifth, and where their fourth begins."""
-    step = common_step([data.trace(user)])
-    ticks = grid_of_fixes(data.trace(user).seconds, step).ticks
-    limits = np.array([ticks[3 * len(ticks) // 5], last_fifth(ticks)]) * step.total_seconds()
-    start, end = from_seconds(limits, data.timezone)
-    return data.before(end), start
+def task_of(data: mobviz.Dataset, user: str, horizon: timedelta, develop: bool) -> Task:
+    """To develop on, the individual's last fifth is cut off and their fourth is tested."""
+    task = make_task(data, user, horizon)
+    if not develop:
+        return task
+    ticks = task.track.ticks
+    start, end = task.times(np.array([ticks[3 * len(ticks) // 5], task.split]))
+    return make_task(data.before(end), user, horizon, start)
+
+
+def scores_of(task: Task) -> dict[str, float]:
+    """Each model's ratio to stay-put, then how `auto`'s circle and region do."""
+    tables = {name: forecasts_of(fit(task, name), task.origins) for name in MODELS}
+    auto, rows = tables["auto"], spread_evenly(np.arange(len(task.origins)), REGIONS_DRAWN)
+    regions = (fit(task, "auto").region(origin) for origin in task.origins[rows])
+    areas_m2 = pd.Series([sum(part.area_m2 for part in each) for each in regions], rows)
+    circles_m2 = np.pi * auto["radius_m"][rows] ** 2
+    return {name: error_ratio(table) for name, table in tables.items()} | {
+        "circle": coverage(auto),
+        "region": auto["in_region"].mean(),
+        "typical area": (areas_m2 / circles_m2).median(),
+        "total area": areas_m2.sum() / circles_m2.sum(),
+    }
 
 
 def accuracy(data: mobviz.Dataset, users: list[str], horizon: timedelta, develop: bool) -> None:
-    tables: dict[str, list[pd.DataFrame]] = {model: [] for model in MODELS}
+    rows = []
     for user in users:
-        seen, start = fourth_fifth(data, user) if develop else (data, None)
         try:
-            for model in MODELS:
-                result = mobviz.backtest(seen, user, horizon, test_from=start, model=model)
-                tables[model].append(result.forecasts)
+            rows.append(scores_of(task_of(data, user, horizon, develop)))
         except mobviz.InsufficientData as lack:
             print(f"  left out: {lack}")
-    for model, each in tables.items():
-        ratios = pd.Series([error_ratio(table) for table in each]).dropna()
-        print(
-            f"{data.name}, {horizon}, {model}: median {ratios.median():.3f}, worst "
-            f"{ratios.max():.2f}, {(ratios > 1.02).sum()} of {len(ratios)} above 1.02; "
-            f"region holds {coverage(pd.concat(each)):.1%}"
-        )
+        data.memo.clear()
+    found = pd.DataFrame(rows)
+    circle, region = (found[name].between(0.7, 0.9).sum() for name in ("circle", "region"))
+    print(
+        f"{data.name}, {horizon}, medians of {len(found)}: {found.median().round(3).to_dict()}\n"
+        f"  auto is above 1.05 for {(found['auto'] > 1.05).sum()}, at worst "
+        f"{found['auto'].max():.2f}; coverage is 70-90% for {circle} circles, {region} regions"
+    )
 
 
 def partners(data: mobviz.Dataset, users: list[str], horizon: timedelta) -> None:
@@ -80,7 +98,9 @@ def main() -> None:
     args = parser.parse_args()
     file = FILES.get(args.dataset)
     data = mobviz.load(args.folder / file) if file else mobviz.load_sample(args.dataset)
-    users = args.users or [u for u in data.tracked_users if u not in data.copies][:: args.every]
+    if args.dataset == "cattle":
+        data = data.select(**ON_THE_RANCH)
+    users = args.users or list(data.sound_users[:: args.every])
     for horizon in (each.to_pytimedelta() for each in args.horizons):
         if args.check == "accuracy":
             accuracy(data, users, horizon, args.develop)

@@ -28,8 +28,14 @@ class PastIndex:
     def __init__(self, vectors: Floats) -> None:
         vectors = np.ascontiguousarray(vectors, dtype=np.float64)
         self._rows = np.flatnonzero(np.isfinite(vectors).all(axis=1))
-        self._nodes = _split(vectors, self._rows)
-        self._layout = _lay_out(vectors, self._rows, self._nodes)
+        nodes = np.zeros((2 * len(self._rows) + 1, 3), np.int64)
+        self._nodes = nodes[: _split(vectors, self._rows, nodes)].copy()
+        self._columns = np.zeros((vectors.shape[1], len(self._rows) + _LANES))
+        self._columns[:, :-_LANES] = vectors.take(self._rows, axis=0).T
+        self._box = [
+            self._by_node(extreme, self._columns[:, :-_LANES]).T.copy()
+            for extreme in ((np.minimum, np.maximum) if self._rows.size else ())
+        ]
 
     def nearest(self, queries: Floats, now: Ints, known_at: Ints, count: int) -> Ints:
         """Per query, the `count` nearest rows with `known_at[row] <= now`, nearest first.
@@ -42,27 +48,37 @@ class PastIndex:
         queries = np.array(queries, dtype=np.float64, order="C")
         now = np.where(np.isfinite(queries).all(axis=1), now, -NEVER)
         known = known_at[self._rows]
-        tree = *self._layout, self._nodes, self._rows, known, _first_known(known, self._nodes)
+        tree = self._columns, *self._box, self._nodes, self._rows, known
+        first_known = self._by_node(np.minimum, known)
 
         def search(first: int) -> None:
             part = slice(first, first + _QUERIES_PER_JOB)
-            _search(tree, queries[part], now[part], found[part])
+            # Made here, since allocating in the kernel makes it slower to compile.
+            stack = np.empty(len(self._nodes), np.int64), np.empty(len(self._nodes))
+            leaf = np.empty(_LEAF), np.empty(_LEAF, np.uint64), np.empty(count)
+            _search((*tree, first_known), (*stack, *leaf), queries[part], now[part], found[part])
 
         thread_map(search, range(0, len(queries), _QUERIES_PER_JOB))
         return found
 
+    def _by_node(self, extreme: np.ufunc, values: np.ndarray) -> np.ndarray:
+        """The least or greatest of each node's values, along the last axis."""
+        leaf_starts = np.sort(self._nodes[self._nodes[:, 2] == 0, 0])
+        by_leaf = extreme.reduceat(values, leaf_starts, axis=-1)
+        by_leaf = np.append(by_leaf, by_leaf[..., -1:], axis=-1)  # so that every stop is an index
+        ends = np.searchsorted(leaf_starts, self._nodes[:, :2]).ravel()
+        return np.ascontiguousarray(extreme.reduceat(by_leaf, ends, axis=-1)[..., ::2])
+
 
 @kernel
-def _split(vectors: Floats, rows: Ints) -> Ints:
-    """Reorder the rows, and return each node's start, stop and child."""
-    nodes = np.empty((2 * len(rows) + 1, 3), np.int64)
-    nodes[0, 0], nodes[0, 1] = 0, len(rows)
+def _split(vectors: Floats, rows: Ints, nodes: Ints) -> int:
+    """Reorder the rows, fill in each node's start, stop and child, and count the nodes."""
+    nodes[0, 1] = len(rows)
     node, count = 0, 1
     while node < count:
         start, stop = nodes[node, 0], nodes[node, 1]
-        nodes[node, 2] = 0
         if stop - start > _LEAF:
-            axis, cut = _widest(vectors, rows[start:stop])
+            axis, cut = _widest(vectors, rows, start, stop)
             middle = start
             for place in range(start, stop):  # without a branch, which could not be predicted
                 row = rows[place]
@@ -75,17 +91,17 @@ def _split(vectors: Floats, rows: Ints) -> Ints:
             nodes[count + 1, 0], nodes[count + 1, 1] = middle, stop
             count += 2
         node += 1
-    return nodes[:count].copy()
+    return count
 
 
-@kernel
-def _widest(vectors: Floats, rows: Ints) -> tuple[int, float]:
+@kernel(inline="always")
+def _widest(vectors: Floats, rows: Ints, start: int, stop: int) -> tuple[int, float]:
     """The dimension in which a sample of the rows varies most, and their mean in it."""
-    stride, widest, most, cut = len(rows) // _SAMPLE, 0, -1.0, 0.0
+    stride, widest, most, cut = (stop - start) // _SAMPLE, 0, -1.0, 0.0
     for axis in range(vectors.shape[1]):
         total = squares = 0.0
         for each in range(_SAMPLE):
-            value = vectors[rows[each * stride], axis]
+            value = vectors[rows[start + each * stride], axis]
             total += value
             squares += value * value
         spread = squares - total * total / _SAMPLE
@@ -95,47 +111,14 @@ def _widest(vectors: Floats, rows: Ints) -> tuple[int, float]:
 
 
 @kernel
-def _lay_out(vectors: Floats, rows: Ints, nodes: Ints) -> tuple[Floats, Floats, Floats]:
-    """The vectors, leaf by leaf and within that dimension by dimension, and each node's box."""
-    size = vectors.shape[1]
-    flat = np.zeros(len(rows) * size + _LANES)
-    low, high = np.full((len(nodes), size), np.inf), np.full((len(nodes), size), -np.inf)
-    for node in range(len(nodes) - 1, -1, -1):
-        start, stop, child = nodes[node, 0], nodes[node, 1], nodes[node, 2]
-        if child:
-            for d in range(size):
-                low[node, d] = min(low[child, d], low[child + 1, d])
-                high[node, d] = max(high[child, d], high[child + 1, d])
-            continue
-        for j in range(stop - start):
-            for d in range(size):
-                value = flat[start * size + d * (stop - start) + j] = vectors[rows[start + j], d]
-                low[node, d], high[node, d] = min(low[node, d], value), max(high[node, d], value)
-    return flat, low, high
-
-
-@kernel
-def _first_known(known: Ints, nodes: Ints) -> Ints:
-    first = np.full(len(nodes), NEVER)
-    for node in range(len(nodes) - 1, -1, -1):
-        child = nodes[node, 2]
-        if child:
-            first[node] = min(first[child], first[child + 1])
-        else:
-            for place in range(nodes[node, 0], nodes[node, 1]):
-                first[node] = min(first[node], known[place])
-    return first
-
-
-@kernel
-def _search(tree: tuple, queries: Floats, now: Ints, found: Ints) -> None:
+def _search(tree: tuple, scratch: tuple, queries: Floats, now: Ints, found: Ints) -> None:
     """Depth first, the nearer child first. Unsigned indices spare numba a check for negatives."""
-    flat, low, high, nodes, rows, known, first_known = tree
+    columns, low, high, nodes, rows, known, first_known = tree
     size, last, one = low.shape[1], uint64(found.shape[1] - 1), uint64(1)
-    waiting, bounds = np.empty(len(nodes), np.int64), np.empty(len(nodes))
-    distance, near, best = np.empty(_LEAF), np.empty(_LEAF, np.uint64), np.empty(found.shape[1])
+    waiting, bounds, distance, near, best = scratch
     for q in range(len(queries)):
-        best.fill(1e300)
+        for rank in range(len(best)):
+            best[rank] = 1e300
         waiting[0], bounds[0], depth, until = 0, 0.0, 1, now[q]
         while depth:
             depth -= 1
@@ -147,8 +130,10 @@ def _search(tree: tuple, queries: Floats, now: Ints, found: Ints) -> None:
                 a, b, to_a, to_b = uint64(child), uint64(child + 1), 0.0, 0.0
                 for d in range(size):
                     value = queries[q, d]
-                    to_a += (min(max(value, low[a, d]), high[a, d]) - value) ** 2
-                    to_b += (min(max(value, low[b, d]), high[b, d]) - value) ** 2
+                    gap_a = min(max(value, low[a, d]), high[a, d]) - value
+                    gap_b = min(max(value, low[b, d]), high[b, d]) - value
+                    to_a += gap_a * gap_a
+                    to_b += gap_b * gap_b
                 waiting[depth], bounds[depth] = child + (to_a < to_b), max(to_a, to_b)
                 waiting[depth + 1], bounds[depth + 1] = child + (to_a >= to_b), min(to_a, to_b)
                 depth += 2
@@ -158,9 +143,10 @@ def _search(tree: tuple, queries: Floats, now: Ints, found: Ints) -> None:
             for j in range(width):
                 distance[j] = 0.0
             for d in range(size):
-                value, offset = queries[q, d], uint64(start * size + d * (stop - start))
+                value = queries[q, d]
                 for j in range(width):
-                    distance[j] += (flat[offset + uint64(j)] - value) ** 2
+                    apart = columns[d, uint64(start + j)] - value
+                    distance[j] += apart * apart
             count = 0
             for j in range(stop - start):
                 near[uint64(count)] = j

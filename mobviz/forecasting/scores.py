@@ -87,18 +87,14 @@ class ErrorChange:
         return UNCLEAR
 
     @property
-    def is_mostly_extremes(self) -> bool:
-        """Whether a large change loses over half its size with the extreme blocks."""
-        if self.trimmed is None or not abs(self.change) >= _LARGE_CHANGE:
-            return False
-        return not self.trimmed.change / self.change >= 0.5
-
-    @property
     def outcome(self) -> str:
         """Either "lower" or "higher", if that holds without the extremes too; else why neither."""
+        if self.trimmed is None or not abs(self.change) > _LEAST_CHANGE:
+            return self.direction
+        keeps_half = self.trimmed.change / self.change >= 0.5
         if self.direction == UNCLEAR:
-            return FEW_ORIGINS if self.is_mostly_extremes else UNCLEAR
-        holds = self.trimmed is None or self.trimmed.direction == self.direction
+            return UNCLEAR if keeps_half or abs(self.change) < _LARGE_CHANGE else FEW_ORIGINS
+        holds = keeps_half or self.trimmed.direction == self.direction
         return self.direction if holds else FEW_ORIGINS
 
 

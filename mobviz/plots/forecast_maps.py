@@ -15,6 +15,8 @@ REGION = "80% region"
 _WHITE = "#FFFFFF"
 _MOMENT = theme.OLIVE
 _TRAIL_STEPS = 6
+_PARTS_LABELLED = 6
+_EARLIER_POSITIONS = 600
 
 
 def answer_map(found: ForecastPath, color: str, with_moments: bool) -> Map:
@@ -23,7 +25,7 @@ def answer_map(found: ForecastPath, color: str, with_moments: bool) -> Map:
     view = _backdrop(found, color, with_moments, [target])
     _draw_end(view, _seen(found, 0, 0), TRUTH, "Last seen", 7)
     _draw_end(view, target, color, "Forecast", 7)
-    view.legend({"Last seen": TRUTH, "Forecast": color})
+    view.legend({"Earlier positions": theme.GREY, "Last seen": TRUTH, "Forecast": color})
     view.legend({REGION: color}, "ring")
     return view
 
@@ -55,8 +57,13 @@ def _backdrop(
     task, parts, past = found.model.task, found.region, _seen(found, -_TRAIL_STEPS, 0)
     outlines = [pd.DataFrame(rings[0], columns=["lat", "lon"]) for rings in parts["rings"]]
     view = Map(*_joined([past[-2:], *framed, *outlines]), height_px=440, width_px=720)
+    _draw_earlier(view, found)
     facts = {"user": task.user, "area_m2": round(parts["area_m2"].sum())}
     view.polygons(list(parts["rings"]), color=color, tip=REGION, properties=facts, name=REGION)
+    if len(parts) > 1:
+        shares = [f"{each:.0%}" for each in parts["probability"][:_PARTS_LABELLED]]
+        lat, lon = _joined([parts[:_PARTS_LABELLED]])
+        view.points(lat, lon, color=color, radius=1, labels=shares, tips=shares, name="parts")
     if with_moments:
         _draw_moments(view, past[-1:], found.moments)
     for partner in task.partners:
@@ -70,6 +77,12 @@ def _backdrop(
         past["lat"], past["lon"], color=TRUTH, opacity=0.35, width_px=3, tip="Before", name="Before"
     )
     return view
+
+
+def _draw_earlier(view: Map, found: ForecastPath) -> None:
+    track = found.model.task.track
+    lat, lon = track.degrees_at(track.ticks[track.ticks < found.origin][-_EARLIER_POSITIONS:])
+    view.points(lat, lon, color=theme.GREY, radius=1.5, opacity=0.4, name="earlier positions")
 
 
 def _seen(found: ForecastPath, first: int, last: int) -> pd.DataFrame:

@@ -59,6 +59,9 @@ def _answer(
 ) -> Generator[s.Section, None, Forecast | None]:
     try:
         who = question.user, question.horizon
+        if arguments["partners"] and not arguments["at"]:  # sooner, and most often the same
+            alone = compute(forecast, data, *who, label=_LEARNING, **arguments | {"partners": ()})
+            yield sentences.answer(data, alone)
         found = compute(forecast, data, *who, label=_LEARNING, **arguments)
     except InputError as lack:
         yield s.Missing(str(lack))

@@ -40,9 +40,8 @@ def sections(
     view = replay_map(experiment, paths, chosen, settings.moments)
     beside = [s.Heading(ends), *_outcome(experiment, paths, chosen), moments_switch(settings)]
     if origin == typical:
-        beside.insert(
-            -1, s.Note("This is one of the longest fifth of moves, with a typical error.")
-        )
+        alone = name_of(ModelSpec(question.model))
+        beside.insert(-1, s.Note(f"This is a long move, with a typical error for {alone}."))
     yield s.Columns([[s.Figure(view, "A past forecast", of=of, headed=False)], beside], (5, 2))
     if settings.moments:
         yield from moments(data, paths[chosen])

@@ -1,6 +1,7 @@
 """What a forecast and its test allow one to say."""
 
-from math import isnan
+from math import isnan, pi
+from typing import Any
 
 import pandas as pd
 
@@ -20,6 +21,7 @@ Sentence = tuple[str, str]
 
 _JITTER_M = 20
 _MOST_PARTS = 4
+_DOMINANT = 0.5
 _COMPASS = ("north", "northeast", "east", "southeast", "south", "southwest", "west", "northwest")
 _NEARLY_ALL = 0.95
 _MEASURES = {"excess_mi": "excess mutual information", "mi": "mutual information"}
@@ -35,22 +37,29 @@ _EFFECTS = {
 
 def answer(data: Dataset, found: Forecast) -> Answer:
     when = data.format_time(found.time, "%a %d %b %Y at %H:%M")
+    # Between several likely places, the position with the least error may lie in none of them.
+    is_split = len(found.parts) > 1 and found.parts["probability"][0] < _DOMINANT
+    move: Any = found.parts.iloc[0] if is_split else found
     place = "where last seen"
-    if found.move_m >= _JITTER_M:
-        place = f"{_direction(found.move_m, found.bearing_deg)} of where last seen"
+    if move.move_m >= _JITTER_M and not (is_split and _is_around_start(move)):
+        place = f"{_direction(move.move_m, move.bearing_deg)} of where last seen"
+    claim = f"is expected {place}"
+    if is_split:
+        claim = f"could be in several places, the likeliest {place} ({move.probability:.0%})"
     covers = area(found.area_m2)
     pieces = f", in {len(found.parts)} parts" * (len(found.parts) > 1)
     return Answer(
         f"On {when}, {phrases.duration(found.time - found.last_seen)} after the last fix, "
-        f"{found.user} is expected {place}. The 80% region covers {covers}{pieces}.",
+        f"{found.user} {claim}. The 80% region covers {covers}{pieces}.",
         {"Place": place, "80% region": covers},
+        key="forecast",
     )
 
 
 def parts(region: pd.DataFrame) -> str:
     told = [
         f"{_direction(part.move_m, part.bearing_deg)} ({part.probability:.0%})"
-        if part.move_m**2 > part.area_m2 / 3
+        if not _is_around_start(part)
         else f"around the last position ({part.probability:.0%})"
         for part in region.head(_MOST_PARTS).itertuples()
     ]
@@ -154,6 +163,10 @@ def _partner_ranks(data: Dataset, design: Design, is_chosen: bool) -> str:
     if not is_chosen and (design.rank_of(design.partners[0]) or 1) > 1:
         told.append("Those ranked higher range far away or miss much of the test period.")
     return " ".join(told)
+
+
+def _is_around_start(part: Any) -> bool:
+    return pi * part.move_m**2 <= part.area_m2
 
 
 def _direction(move_m: float, bearing_deg: float) -> str:

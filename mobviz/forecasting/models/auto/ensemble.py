@@ -51,38 +51,37 @@ class WeightedEnsemble:
 
     @cached_property
     def _median(self) -> tuple[Points, Floats]:
+        """With its sampling variance."""
         east, north, weights = (
             np.array(each, np.float32, order="C")
             for each in (self.moves.real, self.moves.imag, self.weights)
         )
-        median, variance = np.empty(len(east), np.complex64), np.empty(len(east))
-        _weiszfeld(east, north, weights, median, variance)
-        return median, variance
+        found = np.empty((3, len(east)), np.float32)
+        _weiszfeld(east, north, weights, found)
+        pull = found[2].astype(float)
+        return found[0] + 1j * found[1], 4 * np.square(weights).sum(axis=1) / (pull**2 + 1e-40)
 
 
 @kernel(fastmath={"reassoc", "contract"}, error_model="numpy")
-def _weiszfeld(
-    east: np.ndarray, north: np.ndarray, weights: np.ndarray, median: Points, variance: Floats
-) -> None:
-    """Each origin's geometric median, and the sampling variance of it."""
+def _weiszfeld(east: np.ndarray, north: np.ndarray, weights: np.ndarray, out: np.ndarray) -> None:
+    """Each origin's geometric median, east and north, and the total pull on it."""
     zero, tiny = np.float32(0), np.float32(1e-20)
     for o in range(len(weights)):
-        total = to_east = to_north = squares = x = y = zero
+        total = to_east = to_north = x = y = zero
         for k in range(weights.shape[1]):
             total += weights[o, k]
-            squares += weights[o, k] ** 2
             to_east += weights[o, k] * east[o, k]
             to_north += weights[o, k] * north[o, k]
         for _ in range(_MEDIAN_ITERATIONS):
             x, y = to_east / (total + tiny), to_north / (total + tiny)
             total = to_east = to_north = zero
             for k in range(weights.shape[1]):
-                apart = (east[o, k] - x) ** 2 + (north[o, k] - y) ** 2 + _RESOLUTION_M**2
-                pull = weights[o, k] / np.sqrt(apart)
+                dx, dy = east[o, k] - x, north[o, k] - y
+                pull = weights[o, k] / np.sqrt(dx * dx + dy * dy + _RESOLUTION_M * _RESOLUTION_M)
                 total += pull
                 to_east += pull * east[o, k]
                 to_north += pull * north[o, k]
-        median[o], variance[o] = complex(x, y), 4 * squares / (np.float64(total) ** 2 + 1e-40)
+        out[0, o], out[1, o], out[2, o] = x, y, total
 
 
 @dataclass(frozen=True)
