@@ -126,8 +126,7 @@ def design_experiment(
 
 def possible_partners(data: Dataset, user: str) -> list[str]:
     """Everyone else with fixes, but for copies and traces that mix two devices."""
-    unsound = {user, *data.copies, *data.erratic_users}
-    return [] if user in data.copies else [u for u in data.tracked_users if u not in unsound]
+    return [] if user in data.copies else [each for each in data.sound_users if each != user]
 
 
 def lot(*names: object) -> bytes:

@@ -94,7 +94,7 @@ def backtest(
         takes an argument `partners` is also given their past fixes, by id.
     partners : one or two ids
     partners_live : bool
-        Also show the model the partners up to the target time. That is gap filling.
+        Also show the model the partners up to the target time. That is no forecast of the future.
     step : timedelta, default the individual's own, shortened to divide the horizon
     embedding : Embedding or "paper", default chosen by validation error
         For "nonlinear" only.

@@ -5,6 +5,7 @@ from math import ceil
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtr, stdtrit
 
 from mobviz.core.geodesy import METRES_PER_DEGREE, longitude_near
 from mobviz.core.tables import Floats, Ints
@@ -130,7 +131,10 @@ def _resample(before_m: Floats, after_m: Floats, length: int, rng: int) -> Error
         return (running[starts + length] - running[starts]).sum(axis=1) + 1e-9
 
     changes = totals(after_m) / totals(before_m) - 1
-    low, high = np.quantile(changes, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2])
+    # Percentiles of few blocks are too close together, so they are widened to match Student's.
+    blocks = count // length
+    tail = ndtr(np.sqrt(blocks / (blocks - 1)) * stdtrit(blocks - 1, (1 - CONFIDENCE) / 2))
+    low, high = np.quantile(changes, [tail, 1 - tail])
     change = (after_m.sum() + 1e-9) / (before_m.sum() + 1e-9) - 1
     return ErrorChange(float(change), float(low), float(high))
 

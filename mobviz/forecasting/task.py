@@ -126,7 +126,7 @@ class Task:
             for partner in checked_partners(self.data, self.user, partners)
         )
         if live and not tracks:
-            raise InputError("Gap filling (partners_live=True) needs a partner.")
+            raise InputError("partners_live=True needs a partner.")
         for partner in tracks:
             if is_erratic(until(partner.trace, (self.split - 1) * self.step.total_seconds())):
                 raise InsufficientData(mixed_devices(partner.trace.user, "be a partner"))

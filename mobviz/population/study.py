@@ -2,8 +2,8 @@
 
 from datetime import timedelta
 
+from mobviz.core.checks import check_dataset
 from mobviz.core.dataset import Dataset
-from mobviz.core.errors import InputError
 from mobviz.dynamics.series import check_count
 from mobviz.population.backtests import Plan, backtest_person, plan_person
 from mobviz.population.dynamics import dynamics_of
@@ -42,8 +42,7 @@ def study_population(
     -------
     Population
     """
-    if not isinstance(data, Dataset):
-        raise InputError(f"Expected a Dataset from mobviz.load, not a {type(data).__name__}.")
+    check_dataset(data)
     if sample is not None:
         check_count("sample", sample, 1)
     options = StudyOptions(horizon=horizon, step=step, as_published=as_published, rng=rng)

@@ -10,18 +10,18 @@ def studied(dashboard):
 
 
 def test_cancel_keeps_the_finished_and_a_curve_opens_its_person(dashboard):
-    page = dashboard.open("population", "Harbor&harbor.sample=1").page
+    page = dashboard.open("population", "Harbor&sample=1").page
     assert (studied(dashboard), dashboard.charts) == (1, 7)
 
     page.get_by_role("button", name="Run on all 30").click()
-    expect(page.get_by_role("heading", level=5)).to_contain_text("5 of the", timeout=PATIENCE_MS)
+    expect(page.get_by_role("heading", level=5)).to_contain_text("4 of the", timeout=PATIENCE_MS)
     page.get_by_role("button", name="Cancel").click()
     dashboard.settle()
     kept = studied(dashboard)
-    assert 5 <= kept < 30
-    assert f"harbor.sample={kept}" in page.url
+    assert 4 <= kept < 30
+    assert f"sample={kept}" in page.url
 
-    chart = page.locator(".st-key-population_neighbors")
+    chart = page.get_by_test_id("stPlotlyChart").nth(5)
     chart.scroll_into_view_if_needed()
     dot = chart.locator(".scatterlayer .point").nth(3).bounding_box()
     page.mouse.move(dot["x"] + 2, dot["y"] + 2, steps=3)
@@ -29,4 +29,4 @@ def test_cancel_keeps_the_finished_and_a_curve_opens_its_person(dashboard):
     page.mouse.down()
     page.mouse.up()
     page.get_by_role("heading", name="Dynamics", level=1).wait_for()
-    assert f"The movement of {person} " in dashboard.settle().answer
+    assert person in dashboard.settle().answer

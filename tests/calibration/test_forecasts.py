@@ -32,7 +32,7 @@ def test_equally_good_overlapping_forecasts_rarely_differ():
     rng = np.random.default_rng(0)
     pairs = ((overlapping_errors(rng), overlapping_errors(rng)) for _ in range(200))
     outcomes = [block_bootstrap(ORIGINS, 12, *pair).outcome for pair in pairs]
-    assert np.isin(outcomes, ["lower", "higher"]).mean() <= 0.05
+    assert np.isin(outcomes, ["lower", "higher"]).mean() <= 0.08  # 5%, plus two standard errors
 
 
 def test_a_real_difference_is_found_unless_the_period_is_short():

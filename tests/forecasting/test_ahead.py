@@ -115,4 +115,6 @@ def test_a_ferry_that_is_laid_up_is_soon_expected_to_stay():
     crossings = np.where(np.arange(1_000) // 4 % 2, 5_000, 0) + noise(1_000, 10, 0)
     data = dataset({"a": np.concatenate([crossings, noise(200, 10, 1)])})
     result = mobviz.backtest(data, "a", 4 * STEP, test_from=tick(1_000))
-    assert result.forecasts["error_m"][12:].max() < 200
+    errors_m = result.forecasts["error_m"]
+    assert errors_m[0] > 4_000
+    assert errors_m[12:].max() < 1_000

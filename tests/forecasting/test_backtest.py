@@ -6,7 +6,11 @@ import pandas as pd
 import pytest
 
 import mobviz
+from mobviz.core.geodesy import LocalPlane
+from mobviz.core.grid import grid_of_fixes
+from mobviz.core.trace import Trace
 from mobviz.forecasting.models import MODELS
+from mobviz.forecasting.track import Track
 from tests.forecasting.journeys import STEP, commute, dataset, errands, tick, with_gaps
 
 every_model = pytest.mark.parametrize("model", MODELS)
@@ -119,3 +123,14 @@ def test_a_copy_lends_no_history(data):
 def test_what_cannot_be_forecast_says_why(data, arguments, cause):
     with pytest.raises(mobviz.InputError, match=cause):
         mobviz.backtest(data, **{"user": "a", "horizon": STEP, **arguments})
+
+
+def test_a_track_keeps_few_of_many_fixes_and_the_same_positions(monkeypatch):
+    monkeypatch.setattr("mobviz.forecasting.track._FIXES_AT_ONCE", 997)
+    seconds = np.cumsum(np.random.default_rng(0).choice([1, 2, 900], 20_000, p=[0.5, 0.499, 0.001]))
+    trace = Trace("a", "UTC", seconds.astype(float), 45 + seconds / 1e6, np.zeros(len(seconds)))
+    step = timedelta(minutes=5)
+    track, whole = Track.of(trace, step, LocalPlane(45, 0)), grid_of_fixes(trace.seconds, step)
+    assert len(track.trace) <= 10 * len(whole.ticks) < len(trace) / 10
+    np.testing.assert_array_equal(track.ticks, whole.ticks)
+    np.testing.assert_array_equal(track.degrees_at(whole.ticks)[0], trace.lat[whole.rows])

@@ -101,7 +101,7 @@ def _where(
         at = settings.at or None
         yield c.Typed("at", "Forecast from", at, placeholder="The last fix", help=_AT_HELP)
         if found:
-            yield from _figures(data, found)
+            yield from _figures(found)
             yield replay.moments_switch(settings)
 
     if found is None:
@@ -115,7 +115,7 @@ def _where(
         yield from replay.moments(data, found.path)
 
 
-def _figures(data: Dataset, found: Forecast) -> s.Sections:
+def _figures(found: Forecast) -> s.Sections:
     yield s.Metrics(
         {
             "Latitude": f"{found.lat:.5f}",

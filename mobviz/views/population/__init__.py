@@ -43,7 +43,7 @@ class Settings:
     sample: int = setting(8, between=(1, 10**7))
     horizon: timedelta | None = None
     as_published: bool = False
-    attribute: str | None = None
+    attribute: str | None = setting(None, shared=True)
     measure: str | None = None
     individuals: bool = False
 

@@ -3,34 +3,32 @@
 Forecasts are in time order. Entry k of each result is the correction once k outcomes are known.
 """
 
+from itertools import accumulate
+
 import numpy as np
-from scipy.signal import lfilter
 
 from mobviz.core.tables import Floats, Ints
 from mobviz.forecasting.regions import COVERAGE
 
-# A half-life in horizons and in further forecasts, and the ratio to stay-put that it tolerates.
-_MEMORIES = ((1, 12, 1.5), (10, 50, 1.0))
+_HALF_LIFE = 12  # forecasts, on top of one horizon
+_TOLERATED_RATIO = 3.0  # any lower, and one missed departure would silence the next
 _GAIN = 0.8
 _DAMPING = 15  # forecasts
 _LEAST_WIDENING, _MOST_WIDENING = -1.5, 3.0
 
 
 def trust(errors_m: Floats, stay_errors_m: Floats, horizon: float, prior_m: float) -> Floats:
-    """The share of a forecast move to keep: all of it, unless stay-put has lately done better.
+    """The share of a forecast move to keep: all of it, unless stay-put lately did far better.
 
     `horizon` counts forecasts. `prior_m` is added to both errors, so that a few small ones say
     little.
     """
-    shares = np.ones(len(errors_m) + 1)
-    for horizons, more, tolerated in _MEMORIES:
-        decay = 0.5 ** (1 / (horizons * horizon + more))
-        own_m, stay_m = (
-            lfilter([1], [1, -decay], np.append(0, each)) + prior_m
-            for each in (errors_m, stay_errors_m)
-        )
-        shares = np.minimum(shares, (tolerated * stay_m / own_m) ** 2)
-    return shares
+    decay = 0.5 ** (1 / (horizon + _HALF_LIFE))
+    own_m, stay_m = (
+        np.array([*accumulate(each.tolist(), lambda past, new: decay * past + new, initial=0.0)])
+        for each in (errors_m, stay_errors_m)
+    )
+    return np.minimum(_TOLERATED_RATIO * (stay_m + prior_m) / (own_m + prior_m), 1) ** 2
 
 
 def log_widening(needed: Floats, known: Ints, horizon: float) -> Floats:
