@@ -64,8 +64,8 @@ def describe_clock(data: "Dataset") -> str:
 
 
 def _run(options: argparse.Namespace, folder: Path) -> "Results":
+    from mobviz.batch.options import BatchOptions
     from mobviz.batch.run import run
-    from mobviz.batch.settings import Settings
     from mobviz.core.visits import VisitRules
     from mobviz.readers import load
 
@@ -88,7 +88,7 @@ def _run(options: argparse.Namespace, folder: Path) -> "Results":
             say("\n".join([heading, *left, *report.notes]), sys.stderr)
         return data.with_rules(replace(data.rules, **given(VisitRules)))  # a study has its own
 
-    settings = Settings(**given(Settings))
+    settings = BatchOptions(**given(BatchOptions))
     VisitRules(**given(VisitRules))  # refused now, not after the input is read
     people = options.people and [user for text in options.people for user in _people(text)]
     return run(read, folder, settings, people, options.scheduler, options.quiet)
@@ -129,6 +129,7 @@ def _parser() -> Parser:
     add("--smoothing", type=float, metavar="COUNT", help="added to every count (Laplace)")
     add = parser.add_argument_group("pairs, dynamics and backtests").add_argument
     add("--partners", type=_partners, metavar="N", help="rank each one's N likeliest, or all")
+    add("--compare", metavar="BY", help="pairs by cells (the default for fixes) or by places")
     add("--cell-m", type=float, metavar="M", help="the size of the cells that pairs share")
     add("--step", type=_time, metavar="TIME", help="of the time grid")
     add("--horizon", type=_time, metavar="TIME", help="how far ahead backtests forecast")

@@ -14,7 +14,7 @@ import pandas as pd
 
 from mobviz import __version__
 from mobviz.batch.manifest import Manifest
-from mobviz.batch.settings import Settings
+from mobviz.batch.options import BatchOptions
 from mobviz.core.coverage import time_span
 from mobviz.core.dataset import Dataset
 from mobviz.core.tables import codes, to_micros
@@ -24,12 +24,14 @@ from mobviz.runtime.parallel import thread_map
 _TIMED_TABLES = ("fixes", "sessions", "events", "encounters")
 _TABLES = (*_TIMED_TABLES, "ties", "listed_places")
 _DURATIONS = {
-    each.name for each in (*fields(Settings), *fields(VisitRules)) if "timedelta" in str(each.type)
+    each.name
+    for each in (*fields(BatchOptions), *fields(VisitRules))
+    if "timedelta" in str(each.type)
 }
 _PRESENTATION = ("ui", "views", "plots")
 
 
-def describe(data: Dataset, people: Collection[str] | None, settings: Settings) -> Manifest:
+def describe(data: Dataset, people: Collection[str] | None, settings: BatchOptions) -> Manifest:
     """The manifest of a run that has yet to begin."""
     first, last = time_span(data)
     chosen = None if people is None else {"count": len(people), "sha256": _digest(sorted(people))}

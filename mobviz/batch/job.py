@@ -11,8 +11,8 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow.parquet import read_table
 
+from mobviz.batch.options import BatchOptions
 from mobviz.batch.parquet import Table
-from mobviz.batch.settings import Settings
 from mobviz.batch.visits import Visits
 from mobviz.core.dataset import Dataset
 
@@ -25,7 +25,7 @@ Outcome = Mapping[str, Iterable[Table]]
 class Request:
     data: Dataset
     people: pd.Index  # sorted: the chosen, or everyone
-    settings: Settings
+    settings: BatchOptions
 
     @property
     def is_everyone(self) -> bool:

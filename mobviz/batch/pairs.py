@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -28,8 +29,13 @@ class Pairs(Job):
         data, settings = request.data, request.settings
         if not sources(data):
             raise InsufficientData("This needs fixes, visits or events, and there are none.")
+        scales: dict[str, Any] = {
+            "source": settings.compare,
+            "step": settings.step,
+            "cell_m": settings.cell_m,
+        }
         # On a copy, so that the dataset does not remember this through the analyses that follow.
-        symbols = partial(discretize, replace(data), step=settings.step, cell_m=settings.cell_m)
+        symbols = partial(discretize, replace(data), **scales)
         self._candidates = found = choose_candidates(symbols, request.people, settings.partners)
         if not found.possible:
             raise InsufficientData(TOO_BRIEF)

@@ -7,15 +7,15 @@ import numpy as np
 import pandas as pd
 
 from mobviz.batch.job import Job, Outcome, PartsOf, Request, in_blocks, read_all, read_each
+from mobviz.batch.options import BatchOptions
 from mobviz.batch.parquet import Table
-from mobviz.batch.settings import Settings
 from mobviz.batch.visits import Visits
 from mobviz.core.errors import InsufficientData
 from mobviz.encounters.extraction import require_encounters
 from mobviz.encounters.index import EncounterIndex
 from mobviz.prediction.evaluation import FEWEST_RECORDS, METRICS, Evaluation, evaluate
 
-_Shared: TypeAlias = tuple[Visits | EncounterIndex, Settings]
+_Shared: TypeAlias = tuple[Visits | EncounterIndex, BatchOptions]
 
 FEWEST_FOR_PROCESSES = 1_000
 

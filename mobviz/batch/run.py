@@ -18,13 +18,14 @@ from mobviz.batch.cluster import cluster_at
 from mobviz.batch.encounters import Encounters
 from mobviz.batch.identity import as_json, describe
 from mobviz.batch.job import Job, Request
+from mobviz.batch.options import BatchOptions
 from mobviz.batch.pairs import Pairs
 from mobviz.batch.pools import Pool, PoolFor, local_pool
 from mobviz.batch.predictor import Predictor
 from mobviz.batch.results import Results, open_results
-from mobviz.batch.settings import Settings
 from mobviz.batch.store import Store, check_folder, open_store
 from mobviz.batch.traces import Backtests, Dynamics
+from mobviz.core.checks import check_dataset
 from mobviz.core.dataset import Dataset
 from mobviz.core.errors import InputError, InsufficientData
 from mobviz.pairs.candidates import check_all_pairs
@@ -71,18 +72,17 @@ def run_batch(
     Results
         What `open_results(out)` gives.
     """
-    if not isinstance(data, Dataset):
-        raise InputError(f"Expected a Dataset from mobviz.load, not a {type(data).__name__}.")
-    known = [each.name for each in fields(Settings)]
+    check_dataset(data)
+    known = [each.name for each in fields(BatchOptions)]
     for name in settings.keys() - known:
         raise InputError(f"There is no setting {name!r}. Choose from {', '.join(known)}.")
-    return run(lambda: data, Path(out), Settings(**settings), people, scheduler, quiet)
+    return run(lambda: data, Path(out), BatchOptions(**settings), people, scheduler, quiet)
 
 
 def run(
     load: Callable[[], Dataset],
     folder: Path,
-    settings: Settings,
+    settings: BatchOptions,
     people: Collection[str] | None,
     scheduler: str | None,
     quiet: bool,
@@ -111,7 +111,7 @@ def run(
     return open_results(folder)
 
 
-def _checked(data: Dataset, people: Collection[str] | None, settings: Settings) -> Request:
+def _checked(data: Dataset, people: Collection[str] | None, settings: BatchOptions) -> Request:
     release_unused()
     if not data.users:
         raise InsufficientData(f"{data.name} holds no fixes, visits, events or encounters.")

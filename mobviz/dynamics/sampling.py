@@ -8,6 +8,7 @@ from datetime import timedelta
 import numpy as np
 
 from mobviz.core import phrases
+from mobviz.core.checks import check_dataset
 from mobviz.core.dataset import Dataset
 from mobviz.core.errors import InputError, InsufficientData
 from mobviz.core.geodesy import LocalPlane
@@ -52,8 +53,7 @@ class Movement:
 
 def trace_of(data: Dataset, user: str) -> Trace:
     """For public functions, which may be handed anything as `data`."""
-    if not isinstance(data, Dataset):
-        raise InputError(f"Expected a Dataset from mobviz.load, not a {type(data).__name__}.")
+    check_dataset(data)
     return data.trace(user)
 
 

@@ -158,3 +158,12 @@ def test_bad_settings_write_nothing(options, message, tmp_path):
     with pytest.raises(InputError, match=message):
         run_batch(town(), tmp_path / "out", **options)
     assert not (tmp_path / "out").exists()
+
+
+def test_the_pages_other_settings_reach_their_analyses(tmp_path):
+    settings = {"compare": "places", "smoothing": 30.0, "only": ["pairs", "predictor"]}
+    results = run_batch(town(), tmp_path, **settings, **QUICK)
+    by_places = mobviz.rank_pairs(town(), source="places")
+    np.testing.assert_allclose(results.table("pairs")["mi"], by_places["mi"])
+    scores = evaluate(index_encounters(town()), models=QUICK["models"], smoothing=30.0).scores
+    assert_same_rows(results.table("predictor_scores"), scores)

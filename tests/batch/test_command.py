@@ -5,7 +5,7 @@ import pytest
 import mobviz
 from mobviz import InputError, cli, synthetic
 from mobviz.batch import command
-from mobviz.batch.settings import Settings
+from mobviz.batch.options import BatchOptions
 from mobviz.core.visits import VisitRules
 from mobviz.ui import launch
 from tests.batch.folders import contents
@@ -38,7 +38,7 @@ def test_options_reach_the_reader_and_the_analyses(capsys):
 
 def test_every_setting_has_an_option_of_its_name():
     options = vars(command._parser().parse_args(["visits.csv", "--out", "out"]))
-    assert {each.name for each in (*fields(Settings), *fields(VisitRules))} <= options.keys()
+    assert {each.name for each in (*fields(BatchOptions), *fields(VisitRules))} <= options.keys()
 
 
 @pytest.mark.parametrize(
@@ -118,6 +118,8 @@ def test_people_as_typed_or_saved(content, tmp_path):
         ([*BATCH, "--people", "7,\x1b[2Jbob"], r"Not in this dataset: '7', '\x1b[2Jbob'"),
         ([*BATCH, "--people", ""], "empty"),
         ([*BATCH, "--partners", "some"], "partners must be"),
+        ([*BATCH, "--compare", "roads"], "no way to compare 'roads'"),
+        ([*BATCH, "--source", "roads"], "roads"),
         (["batch", ".", "--out", "out"], "be read as input"),
         (["batch", "missing.csv", "--out", "out"], "no file or folder"),
     ],

@@ -2,11 +2,12 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, fields
+from typing import get_args
 
 from mobviz.core.errors import InputError
 from mobviz.encounters.extraction import EncounterRules
 from mobviz.pairs.candidates import Partners, check_partners
-from mobviz.pairs.discretization import check_scales
+from mobviz.pairs.discretization import Source, check_scales
 from mobviz.population import StudyOptions
 from mobviz.prediction.evaluation import Scheme, check_scheme
 from mobviz.prediction.models import MODELS
@@ -16,10 +17,11 @@ ANALYSES = ("pairs", "encounters", "predictor", "dynamics", "backtests")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings(EncounterRules, StudyOptions, ModelOptions):
-    """The pages' options by their own names and defaults, and those of pairs and the predictor."""
+class BatchOptions(EncounterRules, StudyOptions, ModelOptions):
+    """The pages' options by their own names and defaults, and a few that only a run has."""
 
     only: Collection[str] = ANALYSES
+    compare: Source | None = None
     cell_m: float | None = None
     partners: Partners = None
     models: Collection[str] = tuple(MODELS)
@@ -31,6 +33,8 @@ class Settings(EncounterRules, StudyOptions, ModelOptions):
         ModelOptions.__post_init__(self)
         object.__setattr__(self, "only", _in_order(self.only, ANALYSES, "analysis"))
         object.__setattr__(self, "models", _in_order(self.models, tuple(MODELS), "model"))
+        if self.compare is not None:
+            _in_order(self.compare, get_args(Source), "way to compare")
         check_scales(self.step, self.cell_m)
         check_partners(self.partners)
         check_scheme(self.scheme)
