@@ -53,6 +53,9 @@ def main() -> None:
     write("calls", "calls", calls.data.events)
     write("calls", "towers", calls.data.listed_places)
     write("calls", "ties", calls.ties)
+    herd = synthetic.herd().data
+    write("herd", "fixes", herd.fixes)
+    write("herd", "individuals", herd.attributes)
     if traj:
         write("harbor", "fixes", best_covered_vessels(traj))
 

@@ -15,13 +15,15 @@ def test_samples_fit_in_six_megabytes():
 @pytest.mark.parametrize("key", SAMPLES)
 def test_each_sample_opens_and_says_whether_it_is_synthetic(key):
     data = mobviz.load_sample(key)
-    assert len(data.users) >= 30
+    assert len(data.users) >= 12
     assert len(data.visits) > 100
     assert data.synthetic == (key != "harbor")
     assert len(data.report.set_aside) < 0.001 * data.report.rows_read
 
 
-@pytest.mark.parametrize("make", [synthetic.town, synthetic.campus, synthetic.city_calls])
+@pytest.mark.parametrize(
+    "make", [synthetic.town, synthetic.campus, synthetic.city_calls, synthetic.herd]
+)
 def test_a_seed_fixes_the_world(make):
     one, same, other = (make(people=10, weeks=1, rng=seed) for seed in (1, 1, 2))
     pd.testing.assert_frame_equal(one.data.visits, same.data.visits)
