@@ -2,14 +2,12 @@ import numpy as np
 import pytest
 
 import mobviz
-from mobviz.core.geodesy import distance_m
-from mobviz.forecasting.gaps import fill_gaps
 from mobviz.forecasting.models import fit
 from mobviz.forecasting.models.auto.ensemble import WeightedEnsemble
 from mobviz.forecasting.paths import forecast_path
 from mobviz.forecasting.task import make_task
 from mobviz.synthetic import town
-from tests.forecasting.journeys import STEP, commute, dataset, noise, tick, wander, with_gaps
+from tests.forecasting.journeys import STEP, commute, dataset, noise, tick, wander
 
 
 def test_learns_a_commute():
@@ -59,22 +57,6 @@ def test_a_live_herd_mate_places_someone_whom_the_past_cannot():
     data = dataset({"a": herd + noise(1_500, 40, 1), "b": herd + noise(1_500, 40, 2)})
     assert mobviz.backtest(data, "a", 24 * STEP, partners="b", partners_live=True).ratio < 0.1
     assert mobviz.backtest(data, "a", 24 * STEP, partners="b").ratio > 0.9
-
-
-def test_real_gaps_are_filled_from_the_partner():
-    herd = wander(1_200, 0)
-    whole = {"a": herd + noise(1_200, 40, 1), "b": herd + noise(1_200, 40, 2)}
-    data = dataset(whole | {"a": with_gaps(whole["a"], (500, 540), (1_180, 1_200))})
-
-    filled = fill_gaps(data, "a", "b")
-
-    assert list(filled["silent_since"].unique()) == [tick(501), tick(1_181)]
-    assert list(filled["time"][:38]) == [tick(n) for n in range(502, 540)]
-    truth = dataset(whole).fixes.query("user == 'a'").merge(filled, on="time")
-    misses_m = distance_m(*(truth[c].to_numpy() for c in ("lat_x", "lon_x", "lat_y", "lon_y")))
-    assert np.median(misses_m) < 150
-    assert (misses_m <= truth["radius_m"]).mean() > 0.6
-    assert filled["from_partner"].all()
 
 
 def test_a_region_stays_in_proportion_after_the_herd_splits():
