@@ -16,8 +16,7 @@ from mobviz.forecasting.gaps.model import Filled, GapFiller
 from mobviz.forecasting.gaps.polyline import Gaps
 from mobviz.forecasting.gaps.references import Evidence
 from mobviz.forecasting.track import to_degrees
-from mobviz.runtime.blas import single_threaded
-from mobviz.runtime.parallel import Progress, thread_map
+from mobviz.runtime.parallel import Progress, single_threaded, thread_map
 
 SHORTEST_GAP_STEPS = 1.5
 STEPS_AFTER_LAST_FIX = 256
