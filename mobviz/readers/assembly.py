@@ -90,7 +90,10 @@ def assemble(parts: list[Part], timezone: str | None, name: str, notes: list[str
         copies=find_copies(timed["fixes"]) if "fixes" in timed else {},
         name=name,
     )
-    people = pd.Index(data.users, dtype="str")
+    ids = [
+        table["user" if "user" in table else "user_a"].cat.categories for table in tables.values()
+    ]
+    people = pd.Index([], dtype="str").append(ids).unique()
     if "events" in timed and "other" in timed["events"]:
         tie_parts.append(ties.contacts_in(timed["events"], people))
     if any(tie_parts):

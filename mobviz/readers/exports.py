@@ -107,7 +107,8 @@ def _with_joined_times(table: RawTable, names: Names) -> RawTable:
         table = joined("date", ["year", "month", "day"], "-")
     elif has_day := {"year", "doy"} <= whole.keys():
         year, day = (pd.Series(to_numbers(cells[whole[part]])) for part in ("year", "doy"))
-        dates = pd.to_datetime(year * 1_000 + day, format="%Y%j", errors="coerce")
+        new_year = pd.to_datetime({"year": year, "month": 1, "day": 1}, errors="coerce")
+        dates = new_year + pd.to_timedelta(day.where(day.between(1, 366)) - 1, unit="D")
         name = f"date ({whole['year']}, {whole['doy']})"
         table = _with(table, name, pa.array(dates.dt.strftime("%Y-%m-%d")))
     if "hour" in whole and "clock" not in written and (has_day or "date" in written):

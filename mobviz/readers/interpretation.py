@@ -19,7 +19,7 @@ from mobviz.readers.rows import PERSON_COLUMNS, ROWS_PER_TABLE, TIME_COLUMNS, Ro
 from mobviz.readers.values import positions
 from mobviz.readers.values.dates import BARE, ELAPSED, INSTANT, NO_TIME, AmbiguousDates
 from mobviz.readers.values.numbers import to_duration_seconds, to_numbers
-from mobviz.readers.values.text import Column, is_blank, is_missing, matches, to_ids, to_text
+from mobviz.readers.values.text import Column, is_blank, is_missing, matches, tidy, to_ids, to_text
 from mobviz.readers.values.times import Numbers, Times, is_time_of_day, to_times, with_dates
 from mobviz.readers.values.words import is_true, session_status
 from mobviz.readers.vocabulary import Roles, unit_scale, words
@@ -125,7 +125,7 @@ class _Interpretation:
 
     def _note_markers(self) -> None:
         """Bluetooth logs write -1 for an empty scan and -2 for a device outside the study."""
-        is_marker = matches(self._labels["user_b"], r"^-\d$")
+        is_marker = matches(tidy(self._labels["user_b"]), r"^-\d$")
         if "user_a" not in self.roles or not matches(self._labels["user_a"], r"^-\d+$").any():
             marked = np.append(is_marker, False)[self._columns["user_b"]]
             self._faults.append(("empty scan, or a device outside the study", marked, None))
@@ -194,8 +194,13 @@ class _Interpretation:
             name = self.roles[role]
             order = self.choices.date_order or self._shown_date_order
             order = order or stated_date_order(self.table, self.roles.get("date", name))
-            unit_s, has_zero = self._unit_s(name), bool(self.choices.time_zero)
-            times = to_times(cells[role], order, Numbers("date" in words(name), unit_s, has_zero))
+            hint = Numbers(
+                may_be_days="date" in words(name),
+                unit_s=self._unit_s(name),
+                has_zero=bool(self.choices.time_zero),
+                decimal_mark=self.table.decimal_mark,
+            )
+            times = to_times(cells[role], order, hint)
             self._shown_date_order = times.date_order or self._shown_date_order
             return times
 

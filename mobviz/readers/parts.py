@@ -45,10 +45,12 @@ class Part:
         return self.rows[role][at], self.rows.labels[role]
 
     def unused_at(self, column: str, at: Ints) -> Labels:
-        """The same for an unused column."""
+        """The same for an unused column. `at` is in order."""
         if column not in self.unused.column_names:
             return self.labels_of("", at)
-        return to_ids(self.unused[column].take(at if self.kept is None else self.kept[at]))
+        is_asked = np.zeros(len(self.unused), dtype=bool)  # taking would copy the whole column
+        is_asked[at if self.kept is None else self.kept[at]] = True
+        return to_ids(self.unused[column].filter(is_asked))
 
     def with_ids(self, column: str, ids: Labels) -> "Part":
         rows = self.rows.assign(**{column: ids[0].astype(np.int32, copy=False)})

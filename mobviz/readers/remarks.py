@@ -32,7 +32,7 @@ def remarks_on(data: Dataset, report: ReadReport, people: pd.Index) -> Iterator[
             f"{clashes:,} fixes clash with others of the same individual. Check that the id column "
             "tells individuals apart and that the times have not been rounded."
         )
-    if not data.users and data.ties["count"].any():
+    if people.empty and data.ties["count"].any():
         yield (
             "These pairs are read as ties: a call or a message is no meeting. If they are "
             "meetings with times, read the table as encounters."

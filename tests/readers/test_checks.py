@@ -137,6 +137,11 @@ def test_what_nothing_explains_is_asked_about():
     assert answers(table(walk(45), walk(45.1, phase_s=300))) == {"Read it as it is": ("data",)}
 
 
+def test_visits_with_no_id_that_overlap_are_asked_about():
+    lines = [f"{'xyz'[at % 3]},{T + 600 * at},3600" for at in range(12)]
+    assert answers("\n".join(["place,start,duration", *lines])) == {"Read it as it is": ("data",)}
+
+
 def test_visitors_under_an_unknown_header_are_told_apart():
     lines = [f"{who},{who}{at % 2},{T + 3600 * at},3000" for who in "pq" for at in range(6)]
     assert read("\n".join(["Proband,place,start,duration", *lines])).users == ("p", "q")

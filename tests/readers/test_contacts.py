@@ -89,6 +89,12 @@ def test_calls_and_messages_are_no_meetings(name, header):
     assert (len(data.encounters), len(data.ties)) == (0, 2)
 
 
+@pytest.mark.parametrize("written", ["1.020", "1 020"])
+def test_thousands_in_a_time_are_no_decimals(written):
+    data = read(f"t;i;j\n1000;a;b\n{written};a;b", decimal_mark=",")
+    assert spans(data, 0) == [("a", "b", 1000, 1040)]
+
+
 def test_steps_are_not_taken_for_seconds():
     text = log("time_step,user1_id,user2_id", [(1, "a,b"), (2, "a,b"), (4, "a,b")], zero=0)
     with pytest.raises(InputError, match="counts steps"):

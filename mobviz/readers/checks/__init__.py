@@ -22,7 +22,7 @@ from mobviz.readers.parts import Labels, Part, qualified
 from mobviz.readers.questions import Question
 from mobviz.readers.raw import RawTable
 from mobviz.readers.values.text import to_text
-from mobviz.readers.values.times import to_times
+from mobviz.readers.values.times import Numbers, to_times
 from mobviz.readers.vocabulary import Roles, describes_a_record
 
 _TOP_ROWS = 5_000
@@ -49,7 +49,9 @@ def with_finest_time(table: RawTable, roles: Roles) -> Roles:
     for name in shaped(top, unused, "time", "epoch"):
         if re.search(_NOT_WHEN_IT_HAPPENED, name.lower()) or distinct(*who, name) <= records:
             continue
-        exact = pd.Series(to_times(top[name], "dmy").micros)
+        exact = pd.Series(
+            to_times(top[name], "dmy", Numbers(decimal_mark=table.decimal_mark)).micros
+        )
         rounded = [np.asarray(to_text(top[each])) for each in clock]
         first, last = exact.groupby(rounded).agg(["min", "max"]).sort_values("min").to_numpy().T
         if (last - first).max() < DAY_S * MICROS_PER_SECOND and (last[:-1] < first[1:]).all():
@@ -95,7 +97,8 @@ def _piece_of_path(depth: int, part: Part, at: Ints) -> Labels:
 
 def _checked(parts: list[Part], notes: list[str]) -> list[Part]:
     candidates = list(_candidates(parts))
-    if not candidates and parts[0].reading.kind != "fixes":
+    is_named = "user" in parts[0].reading.columns
+    if not candidates and parts[0].reading.kind != "fixes" and is_named:
         return parts
     sample = Sample(parts)
     trials = [trial for each in candidates if (trial := sample.trial(each))]
@@ -182,19 +185,8 @@ def _ask_if_ties_repeat(part: Part) -> None:
 
 
 def _ask_if_unexplained(sample: Sample) -> None:
-    """Nothing in the files explains it, but most fixes would be lost or most legs be false."""
-    if sample.kind != "fixes" or len(legs := sample.as_read) < _FEWEST_LEGS_TO_ASK:
-        return
-    first, second, length = (legs[name].to_numpy() for name in ("first", "second", "length"))
-    is_far = (legs["seconds"].to_numpy() <= HOUR_S / 2) & (length > FAR_M)
-    turns_back = is_far[:-1] & (sample.length(first[:-1], second[1:]) < length[:-1] / 10)
-    fixes = pd.DataFrame(dict(enumerate((sample.user, sample.time, *sample.where))))
-    distinct = fixes.drop_duplicates() if legs["clashes"].mean() > 0.1 else fixes[:0]
-    if distinct.duplicated([0, 1]).sum() >= max(len(distinct) / 2, _FEWEST_LEGS_TO_ASK / 2):
-        fault = "most fixes share their time with another of the same individual, and would be lost"
-    elif not sample.has_id_column and turns_back.mean() >= 0.8:
-        fault = "the fixes jump back and forth between two tracks"
-    else:
+    """Nothing in the files explains it, but most records would be lost or be false."""
+    if len(sample.as_read) < _FEWEST_LEGS_TO_ASK or not (fault := _fault(sample)):
         return
     part = sample.parts[0]
     raise Question(
@@ -203,3 +195,20 @@ def _ask_if_unexplained(sample: Sample) -> None:
         "columns",
         {"Read it as it is": {"columns": {**part.choices.columns, "track": None}}},
     ).about(part.reading.file)
+
+
+def _fault(sample: Sample) -> str | None:
+    legs = sample.as_read
+    if sample.kind != "fixes":
+        is_crowd = sample.kind == "visits" and sample.is_lone and legs["clashes"].mean() >= 0.5
+        return "most visits overlap another at a different place" if is_crowd else None
+    if legs["clashes"].mean() > 0.1:
+        fixes = pd.DataFrame(dict(enumerate((sample.user, sample.time, *sample.where))))
+        is_lost = fixes.drop_duplicates().duplicated([0, 1])
+        if is_lost.sum() >= max(len(is_lost), _FEWEST_LEGS_TO_ASK) / 2:
+            return "most fixes share their time with another of the same individual"
+    first, second, length = (legs[name].to_numpy() for name in ("first", "second", "length"))
+    is_far = (legs["seconds"].to_numpy() <= HOUR_S / 2) & (length > FAR_M)
+    turns_back = is_far[:-1] & (sample.length(first[:-1], second[1:]) < length[:-1] / 10)
+    is_shuttle = not sample.has_id_column and turns_back.mean() >= 0.8
+    return "the fixes jump back and forth between two tracks" if is_shuttle else None

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from mobviz.core.tables import MICROS_PER_SECOND, Floats, Ints
 from mobviz.readers.values.dates import BARE, ELAPSED, INSTANT, NO_TIME, offset_minutes, read_dates
-from mobviz.readers.values.numbers import plain_numbers, to_numbers
+from mobviz.readers.values.numbers import to_numbers
 from mobviz.readers.values.text import Column, cast_all, is_text, matches, tidy, to_mask
 
 _EARLIEST, _LATEST = np.array(["1800", "2250"], dtype="datetime64[us]").view(np.int64)
@@ -36,6 +36,7 @@ class Numbers:
     may_be_days: bool = False  # whole numbers may be a spreadsheet's day numbers
     unit_s: float = 1.0  # if they count from a start
     has_zero: bool = False  # the analyst has given that start
+    decimal_mark: str | None = "."
 
 
 def to_times(column: Column, date_order: str | None, hint: Numbers = Numbers()) -> Times:
@@ -110,7 +111,7 @@ def _from_text(text: Column, date_order: str | None, hint: Numbers | None) -> Ti
     unread = np.flatnonzero(micros == NO_TIME)
     if hint and len(unread):
         rest = text.take(unread)
-        numbers = plain_numbers(pc.replace_substring(rest, ",", "."))
+        numbers = to_numbers(rest, hint.decimal_mark)
         if len(unread) < len(text) / 2:  # a small number among dates is a slip, not 1970
             numbers[numbers < _FIRST_UNIX_TIME] = np.nan
         epochs = _from_numbers(numbers, hint)
@@ -124,7 +125,10 @@ def _from_clean_text(text: Column, hint: Numbers) -> Times | None:
         with suppress(pa.ArrowInvalid):
             values = cast_all(text, kind)
             if kind == pa.float64():
-                return _from_numbers(np.asarray(values), hint)
+                numbers = np.asarray(values)
+                if hint.decimal_mark != "." and (numbers[numbers < 1_000] % 1 > 0).any():
+                    numbers = to_numbers(text, hint.decimal_mark)  # 1.200 may be twelve hundred
+                return _from_numbers(numbers, hint)
             times = _from_stamps(values)
             if times.zone and not to_mask(pc.ends_with(text, "Z")).all():
                 return Times(times.micros, offset_minutes(pc.utf8_slice_codeunits(text, -6)))
