@@ -11,8 +11,8 @@ import mobviz
 from benchmarks.inputs import Inputs, afresh, described
 from benchmarks.timing import Peer, Work, compare, start_table
 from mobviz.core.geodesy import LocalPlane
-from mobviz.core.tables import Ints
-from mobviz.encounters.instants import positions_at
+from mobviz.core.tables import Floats, Ints
+from mobviz.core.trace import Trace
 from mobviz.pairs.discretization import discretize
 from mobviz.pairs.mutual_information import mutual_information
 from mobviz.pairs.sequences import SymbolSequences
@@ -92,14 +92,24 @@ def scikit_learns(
 
 
 def scipys(data: mobviz.Dataset, step: timedelta, spatial: ModuleType) -> Work:
-    """It is handed the positions in metres by instant, and stops at the close pairs."""
-    positions = positions_at(data.fixes, step)
-    plane, order = LocalPlane.around(positions.lat, positions.lon), np.argsort(positions.tick)
-    metres = plane.to_metres(positions.lat, positions.lon)[order]
-    instants = np.split(metres, np.flatnonzero(np.diff(positions.tick[order])) + 1)
-    return lambda: [
-        spatial.cKDTree(each).query_pairs(100, output_type="ndarray") for each in instants
-    ]
+    """It interpolates in a local plane and stops at the close pairs, without joining spells."""
+    step_s, plane = step.total_seconds(), LocalPlane.around(data.fixes["lat"], data.fixes["lon"])
+
+    def place(trace: Trace, instants: Floats) -> Floats:
+        metres = plane.to_metres(trace.lat, trace.lon).T
+        after = np.searchsorted(trace.seconds, instants).clip(1, len(trace) - 1)
+        is_gap = trace.seconds[after] - trace.seconds[after - 1] > 2.5 * step_s
+        placed = [np.interp(instants, trace.seconds, each, np.nan, np.nan) for each in metres]
+        return np.where(is_gap, np.nan, placed).T
+
+    def search() -> list[Ints]:
+        first, last = (at.timestamp() for at in data.fixes["time"].agg(["min", "max"]))
+        instants = np.arange(first // step_s, last // step_s + 1) * step_s
+        metres = np.stack([place(data.trace(user), instants) for user in data.users], axis=1)
+        trees = (spatial.cKDTree(each[np.isfinite(each[:, 0])]) for each in metres)
+        return [tree.query_pairs(100, output_type="ndarray") for tree in trees]
+
+    return search
 
 
 def _afresh(find: Work, data: mobviz.Dataset, **options: int) -> object:

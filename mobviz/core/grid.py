@@ -73,7 +73,8 @@ def round_steps_s(interval_s: ArrayLike, tracked_s: ArrayLike = 0.0) -> Floats:
 
 def choose_step(interval: timedelta, tracked: timedelta) -> timedelta:
     """`round_steps_s` for one record."""
-    return timedelta(seconds=round_steps_s(interval.total_seconds(), tracked.total_seconds())[()])
+    step_s = round_steps_s(interval.total_seconds(), tracked.total_seconds())
+    return timedelta(seconds=float(step_s))
 
 
 def common_step(traces: Iterable[Trace]) -> timedelta:

@@ -69,9 +69,9 @@ def _by_distance(
         start, end = spell_edges(positions, runs)
         pair, pairs = pd.factorize(user[runs.first_a].astype(np.int64) * count + user[runs.first_b])
         first, last = np.flatnonzero(~np.roll(continues, 1)), np.flatnonzero(~continues)
-        edges = (positions.tick[rows] * positions.step.total_seconds() for rows in (first, last))
-        together = np.bincount(pair, end - start)
-        tables.append(_table(ids, *np.divmod(pairs, count), together, (user[first], *edges)))
+        observed = user[first], positions.seconds(first), positions.seconds(last)
+        a, b = np.divmod(pairs, count)
+        tables.append(_table(ids, a, b, np.bincount(pair, end - start), observed))
     return pd.concat(tables)
 
 
@@ -88,9 +88,9 @@ def _by_encounters(
         whose, start, end = _joined(records[records["user"].isin(ids.categories)], ids, _SILENCE_S)
     else:
         whose, start, end = _joined(rules.visits(data), ids, 0)
-    limits = (data.selection.since, data.selection.until)
-    since_s, until_s = (None if at is None else at.timestamp() for at in limits)
-    spans = whose, start.clip(since_s, until_s), end.clip(since_s, until_s)
+    since, until = data.selection.since, data.selection.until
+    period = since.timestamp() if since else -np.inf, until.timestamp() if until else np.inf
+    spans = whose, start.clip(*period), end.clip(*period)
     return _table(ids, a, b, pairs["hours"].to_numpy() * HOUR_S, spans)
 
 

@@ -7,15 +7,16 @@ clocks into a distance.
 
 from dataclasses import dataclass
 from datetime import timedelta
+from math import ceil, floor
 
 import numpy as np
 import pandas as pd
 
 from mobviz.core import geodesy
 from mobviz.core.errors import InputError
-from mobviz.core.tables import Bools, Floats, Ints, codes, ranges, row_bounds, to_seconds
+from mobviz.core.tables import Bools, Floats, Ints, ranges, row_bounds, to_micros
 from mobviz.runtime.kernels import kernel
-from mobviz.runtime.parallel import Progress, thread_map
+from mobviz.runtime.parallel import Progress, core_count, thread_map
 
 MAX_POSITIONS = 40_000_000
 MAX_RUNS = 20_000_000
@@ -23,7 +24,9 @@ MAX_CLOSE_MOMENTS = 400_000_000
 
 _TOLERANCE_STEPS = 1.25  # bridges one lost fix, with room for jitter
 _SHORTEST_TOLERANCE = timedelta(seconds=30)
-_BLOCK_POSITIONS = 100_000
+_MICROSECOND = timedelta(microseconds=1)
+_BLOCK_POSITIONS = 30_000
+_COSINES = np.cos(np.radians(np.arange(91)))
 _DEGREES_PER_INSTANT = 400  # more than any two latitudes and a distance differ by
 
 
@@ -32,11 +35,14 @@ class Positions:
     """Where individuals were at the instants of one step, in order of individual, then instant."""
 
     step: timedelta
-    user: Ints  # positions among the categories of the fixes' `user`
+    user: np.ndarray  # positions among the categories of the fixes' `user`
     tick: Ints
     lat: Floats
     lon: Floats
     continues: Bools  # whether the next row is the same individual, one step later
+
+    def seconds(self, rows: Ints | slice = slice(None)) -> Floats:
+        return self.tick[rows].astype(float) * self.step.total_seconds()
 
     def metres(self, here: Ints, there: Ints) -> Floats:
         """The distances between the positions in these rows and those."""
@@ -75,32 +81,30 @@ def positions_at(
 
     `usable` has an entry for each fix: whether the way from it to the next may be used.
     """
-    seconds, step_s = to_seconds(fixes["time"]), step.total_seconds()
-    reach_s = 2 * (tolerance or usual_tolerance(step)).total_seconds()
-    is_leg = np.append(np.diff(seconds) <= reach_s, False)
-    is_leg[row_bounds(fixes["user"]) - 1] = False
-    if usable is not None:
-        is_leg &= usable
-    first = np.ceil(seconds / step_s)
-    stop = np.append(first[1:], 0)
-    # An instant that falls on a fix goes to the leg that leaves it or, failing that, arrives.
-    stop[:-1] += ~is_leg[1:] & (first[1:] * step_s == seconds[1:])
-    counts = np.where(is_leg, stop - first, 0).astype(np.int64)
-    size = int(counts.sum())
-    if size > MAX_POSITIONS:
+    reach = 2 * (tolerance or usual_tolerance(step))
+    usable = np.ones(len(fixes), bool) if usable is None else usable
+    records = to_micros(fixes["time"]), fixes["lat"].to_numpy(), fixes["lon"].to_numpy()
+    for column in records:
+        column.flags.writeable = False  # one array type, so the kernel is compiled once
+    bounds = row_bounds(fixes["user"])
+    counts = np.zeros(len(bounds) - 1, np.int64)
+
+    def place(size: int) -> tuple[Ints, Floats, Floats, Bools]:
+        placed = np.empty(size, np.int64), np.empty(size), np.empty(size), np.zeros(size, bool)
+        rows = bounds, np.cumsum(counts) - counts, counts
+        given = *records, usable, *rows, step / _MICROSECOND, reach / _MICROSECOND
+        batches = np.array_split(np.arange(len(counts)), 4 * core_count())
+        thread_map(lambda users: _interpolate(users, *given, *placed), batches)
+        return placed
+
+    place(0)
+    if counts.sum() > MAX_POSITIONS:
         raise InputError(
             f"That would compare over {MAX_POSITIONS:,} positions. Choose a shorter time "
             "tolerance, fewer individuals or a shorter period."
         )
-    tick, lat, lon = np.empty(size, np.int64), np.empty(size), np.empty(size)
-    place = fixes["lat"].to_numpy(), fixes["lon"].to_numpy()
-    for column in place:
-        column.flags.writeable = False  # one array type, so the kernel is compiled once
-    _interpolate(seconds, *place, counts, step_s, tick, lat, lon)
-    user = np.repeat(codes(fixes["user"]), counts)
-    continues = np.zeros(size, bool)
-    continues[:-1] = (tick[1:] == tick[:-1] + 1) & (user[1:] == user[:-1])
-    return Positions(step, user, tick, lat, lon, continues)
+    user = np.repeat(np.arange(len(counts), dtype=np.int32), counts)
+    return Positions(step, user, *place(len(user)))
 
 
 def close_runs(
@@ -113,13 +117,13 @@ def close_runs(
 
     Each of `involving` marks some individuals, and a pair counts only with one of each.
     """
-    marks = np.zeros(len(positions.user), np.uint8)
+    lacks = np.zeros(positions.user[-1:].sum() + 1, np.uint8)  # a bit for each of `involving`
     for bit, marked in enumerate(involving):
-        marks |= (marked.astype(np.uint8) << bit)[positions.user]
-    arrays = positions.lat, positions.lon, positions.continues, marks, 2 ** len(involving) - 1
+        lacks |= (~marked[: len(lacks)]).astype(np.uint8) << bit
+    arrays = positions.user, positions.lat, positions.lon, positions.continues, lacks
     by_tick = np.argsort(positions.tick, kind="stable")
-    ticks = positions.tick[by_tick]
-    cuts = np.unique(np.searchsorted(ticks, ticks[_BLOCK_POSITIONS::_BLOCK_POSITIONS]))
+    edges = positions.tick[by_tick[_BLOCK_POSITIONS::_BLOCK_POSITIONS]]
+    cuts = np.unique(np.searchsorted(positions.tick, edges, sorter=by_tick))
     runs, moments = [0], [0]  # of each finished block
 
     def search(block: Ints) -> Floats:
@@ -149,35 +153,51 @@ def close_runs(
 
 @kernel
 def _interpolate(
-    seconds: Floats,
+    users: Ints,
+    micros: Ints,
     fix_lat: Floats,
     fix_lon: Floats,
+    usable: Bools,
+    bounds: Ints,
+    first_rows: Ints,
     counts: Ints,
-    step_s: float,
+    step_us: float,
+    reach_us: float,
     tick: Ints,
     lat: Floats,
     lon: Floats,
+    continues: Bools,
 ) -> None:
-    row = 0
-    for fix in range(len(counts)):
-        for k in range(counts[fix]):
-            tick[row] = np.ceil(seconds[fix] / step_s) + k
-            along = (tick[row] * step_s - seconds[fix]) / (seconds[fix + 1] - seconds[fix])
-            east = geodesy.longitude_near(fix_lon[fix + 1] - fix_lon[fix], 0.0)
-            lat[row] = fix_lat[fix] + along * (fix_lat[fix + 1] - fix_lat[fix])
-            lon[row] = geodesy.longitude_near(fix_lon[fix] + along * east, 0.0)
-            row += 1
+    """Count these users' positions and, if there is room for them, write them."""
+    for user in users:
+        row, latest = first_rows[user], -(2**62)
+        for fix in range(bounds[user], bounds[user + 1] - 1):
+            leg_us = micros[fix + 1] - micros[fix]
+            if not usable[fix] or leg_us > reach_us:
+                continue
+            since = max(ceil(micros[fix] / step_us), latest + 1)
+            for now in range(since, floor(micros[fix + 1] / step_us) + 1):
+                if len(tick):
+                    along = (now * step_us - micros[fix]) / leg_us
+                    east = geodesy.longitude_near(fix_lon[fix + 1] - fix_lon[fix], 0.0)
+                    tick[row] = now
+                    lat[row] = fix_lat[fix] + along * (fix_lat[fix + 1] - fix_lat[fix])
+                    lon[row] = geodesy.longitude_near(fix_lon[fix] + along * east, 0.0)
+                    if now == latest + 1:
+                        continues[row - 1] = True
+                row, latest = row + 1, now
+        counts[user] = row - first_rows[user]
 
 
 @kernel
 def _sweep(
     key: Floats,
     rows: Ints,
+    user: np.ndarray,
     lat: Floats,
     lon: Floats,
     continues: Bools,
-    marks: np.ndarray,
-    all_marks: int,
+    lacks: np.ndarray,
     distance_m: float,
     most_moments: int,
     found: Floats,
@@ -191,14 +211,14 @@ def _sweep(
     count, moments = 0, 0
     for i in range(len(rows)):
         # No way between two close points comes nearer a pole than this.
-        shrink = np.cos(np.radians(min(abs(lat[rows[i]]) + band, 90.0)))
+        shrink = _COSINES[min(int(abs(lat[rows[i]]) + band) + 1, 90)]
         for j in range(i + 1, len(rows)):
             if key[j] - key[i] > min(band, 180.0):
                 break
             a, b = min(rows[i], rows[j]), max(rows[i], rows[j])
             if abs(geodesy.longitude_near(lon[a] - lon[b], 0.0)) * shrink > band:
                 continue
-            if marks[a] | marks[b] != all_marks:
+            if lacks[user[a]] & lacks[user[b]]:
                 continue
             if (
                 continues[a - 1]
@@ -211,7 +231,7 @@ def _sweep(
                 apart_m = geodesy.distance_m(lat[a + k], lon[a + k], lat[b + k], lon[b + k])
                 if apart_m > distance_m:
                     break
-                k, total_m = k + 1, total_m + apart_m
+                k, total_m = k + 1, total_m + float(apart_m)
             if k:
                 found[count, 0], found[count, 1], found[count, 2] = a, b, k
                 found[count, 3] = total_m

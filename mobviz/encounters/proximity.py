@@ -88,7 +88,7 @@ def find_moving_together(
         step_s = positions.step.total_seconds()
         runs = runs.take((runs.length > 1) & ((runs.length - 1) * step_s >= least_s))
         path_m, reach_m = _travel(positions, runs)
-        start = positions.tick[runs.first_a] * step_s
+        start = positions.seconds(runs.first_a)
         spells = _spells(data, positions, runs, start, start + (runs.length - 1) * step_s)
         tables.append(spells.assign(path_m=path_m, apart_m=runs.apart_m)[reach_m >= min_travel_m])
     return data.selection.touching(_by_start(tables))

@@ -39,8 +39,8 @@ def distance_over_time(data: Dataset, first: str, second: str) -> tuple[Floats, 
     step = timedelta(seconds=np.nan_to_num(own_steps_s(data)[ends].max(), nan=DAY_S))
     positions = positions_at(data.select([first, second]).fixes, step)
     own = np.count_nonzero(positions.user == ends.min())
-    ticks, a, b = np.intersect1d(*np.split(positions.tick, [own]), True, return_indices=True)
-    return ticks * step.total_seconds(), positions.metres(a, own + b), step
+    _, a, b = np.intersect1d(positions.tick[:own], positions.tick[own:], return_indices=True)
+    return positions.seconds(a), positions.metres(a, own + b), step
 
 
 def hours_by_day(encounters: pd.DataFrame, zone: str) -> pd.DataFrame:

@@ -123,7 +123,7 @@ def discretize(
 
 
 @register_jitable
-def cell_of(lat: Floats, lon: Floats, cell_m: Floats | float) -> Floats:
+def cell_of(lat: Floats | float, lon: Floats | float, cell_m: Floats | float) -> Floats:
     """Number the squares of a worldwide grid laid like bricks, in rows of equal latitude."""
     height = cell_m / METRES_PER_DEGREE
     row = np.floor(lat / height)
@@ -244,7 +244,7 @@ def _locate(
         until = np.minimum(until, since + _LONGEST_VISIT_STEPS * step_s)
         grid = grid_of_spans(since, until, step, whose)
     if "place" in records:
-        labels = codes(records["place"])
+        labels: np.ndarray = codes(records["place"])
     else:
         labels = cell_of(records["lat"].to_numpy(), records["lon"].to_numpy(), cells_m[whose])
     return whose[grid.rows], grid.ticks, labels[grid.rows]

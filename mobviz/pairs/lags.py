@@ -81,7 +81,7 @@ def lagged_mutual_information(
 def _cells(fixes: pd.DataFrame, cell_m: float, step: timedelta, zone: str) -> tuple[Ints, Ints]:
     """Ticks of the local clock, and the interpolated cell at each."""
     positions, step_s = positions_at(fixes, step), step.total_seconds()
-    wall = local_seconds(positions.tick * step_s, zone)
+    wall = local_seconds(positions.seconds(), zone)
     ticks, rows = np.unique((wall // step_s).astype(np.int64), return_index=True)
     return ticks, cell_of(positions.lat[rows], positions.lon[rows], cell_m).astype(np.int64)
 

@@ -241,4 +241,4 @@ def _in_larger(label: int, own_m: float, other_m: float) -> float:
     if own_m >= other_m:
         return float(label)
     lat, lon = centre_of(label, own_m)
-    return cell_of(lat, lon, other_m)
+    return float(cell_of(lat, lon, other_m))

@@ -66,7 +66,7 @@ def test_ties_are_found_among_visits_and_calls(make, least):
     world = make(people=60)
     ranked = mobviz.rank_pairs(world.data).merge(world.ties.astype("str"), how="left")
     assert significant(ranked[ranked["kind"].notna()]).mean() >= least
-    assert significant(ranked[ranked["kind"].isna()]).mean() <= 0.002
+    assert ranked.loc[significant(ranked), "kind"].isna().mean() <= 0.1  # 5% are expected
 
 
 def test_two_who_move_alike_far_apart_are_found():

@@ -20,7 +20,7 @@ from mobviz.pairs.discretization import (
     discretize,
     sources,
 )
-from mobviz.pairs.ranking import order_by, rank_pairs
+from mobviz.pairs.ranking import Measure, order_by, rank_pairs
 from mobviz.pairs.significance import SIGNIFICANT_Q
 from mobviz.plots import pairs as plots
 from mobviz.runtime.cache import compute
@@ -32,8 +32,8 @@ from mobviz.views.pairs import pair, ranking, ties
 from mobviz.views.pairs.settings import OFFERED_STEPS, Order, Settings
 from mobviz.views.scope import assumed_lengths, attribute_values, visit_rule_controls
 
-QUICK_BUDGET = 3e8  # up to here, everyone is ranked unasked
-GLANCE_BUDGET = 1e8  # spent on the best observed otherwise
+QUICK_BUDGET = 2e8  # up to here, everyone is ranked unasked
+GLANCE_BUDGET = 5e7  # spent on the best observed otherwise
 
 _SOURCES = {"cells": "Map cells", "places": "Places visited"}
 _ORDER_HELP = (
@@ -73,13 +73,14 @@ def sections(data: Dataset, settings: Settings) -> s.Sections:
     by = _order(survey.table, settings.rank_by)
     table = compute(_ordered, data, survey, by)
     yield _answer(data, settings, survey, table, by, len(symbols.comparable))
-    yield s.Columns([_ranking(data, settings, table), _matrix(data, table, by)], (4, 3))
+    yield s.Columns([_ranking(data, settings, table), _matrix(data, table, by)], (3, 2))
     yield s.Note(_scope(data, survey, symbols))
     yield from assumed_lengths(data)
     yield from _by_attribute(data, settings, table)
     found = yield from pair.sections(data, settings, table, by, survey.is_complete)
     if len(survey.pairs):
-        measure = "mi" if by == "mi" or not survey.pairs["excess_mi"].count() else "excess_mi"
+        is_raw = by == "mi" or not survey.pairs["excess_mi"].count()
+        measure: Measure = "mi" if is_raw else "excess_mi"
         if prints := (yield from ties.sections(data, survey.pairs, measure, survey.is_complete)):
             line = f"ties = {snippet.call('tie_auc', on='pairs, data', by=measure)}"
             found = s.Python([*found.lines, line], {**found.prints, **prints})
@@ -182,7 +183,7 @@ def _ranking(data: Dataset, settings: Settings, table: pd.DataFrame) -> s.Sectio
     def pick(row: int) -> s.Change:
         return {"person": table["user_a"][row], "partner": table["user_b"][row]}
 
-    two = [settings.person, settings.partner]
+    two = [settings.person, settings.partner] if settings.person else table.loc[0, ranking.PAIR]
     ticked = np.flatnonzero(table["user_a"].isin(two) & table["user_b"].isin(two)).tolist()
     yield s.Heading("Ranking", "Tick a row to look at that pair below, and on the other pages.")
     yield ranking.ranking_table(table, f"Pairs in {data.name}", pick, next(iter(ticked), None))
@@ -198,7 +199,9 @@ def _matrix(data: Dataset, table: pd.DataFrame, by: Order) -> s.Sections:
 
 
 def _by_attribute(data: Dataset, settings: Settings, table: pd.DataFrame) -> s.Sections:
-    if not (names := list(attribute_values(data))) or "share" not in table:
+    kinds_of = attribute_values(data)
+    names = [name for name, values in kinds_of.items() if max(map(len, values.values())) > 1]
+    if not names or "share" not in table:
         return
     name = c.choose(settings.attribute, names, names[0])
     yield s.Heading(f"Pairs by {name}", "Of the pairs in the ranking, except the briefly observed.")
@@ -248,9 +251,9 @@ def _python(
 ) -> s.Python:
     lines, prints = [], {}
     if len(survey.pairs):
-        options = settings.scales(data) | {"best_observed": survey.best_observed}
-        order = {} if by == "share" else {"by": by}
-        lines.append(f"pairs = {snippet.call('rank_pairs', **order, **options)}")
+        options: dict[str, Any] = {} if by == "share" else {"by": by}
+        options |= {**settings.scales(data), "best_observed": survey.best_observed}
+        lines.append(f"pairs = {snippet.call('rank_pairs', **options)}")
         if ranking.tally(survey.pairs)[1]:
             count = f"(pairs.q_value < {SIGNIFICANT_Q}).sum()"
             prints["Pairs in step"] = f"{{{count}:,}} of {{pairs.q_value.count():,}}"

@@ -136,7 +136,8 @@ def _pick_partner(
 
 
 def verdict(data: Dataset, settings: Settings, pair: Pair) -> s.Answer:
-    row, figures = pair.row, {}
+    row = pair.row
+    figures: dict[str, str] = {}
     if row["share"] > 0:
         text, figures = ranking.share_sentence(data, settings.within_m, pair.names, row, "Together")
     else:
@@ -212,9 +213,8 @@ def _space_time(data: Dataset, settings: Settings, pair: Pair) -> s.Sections:
     if hours.empty:
         raise InsufficientData("This shows a day on which they met, and there is none.")
     hours.index = hours.index.date
-    day = c.choose(
-        settings.day, list(hours.index), hours.index[np.argsort(hours.array)[len(hours) * 3 // 4]]
-    )
+    typical = hours.sort_values().index[len(hours) // 2]
+    day = c.choose(settings.day, list(hours.index), typical)
 
     def say(each: Any) -> str:
         together = phrases.duration(timedelta(hours=hours[each]))
@@ -224,7 +224,9 @@ def _space_time(data: Dataset, settings: Settings, pair: Pair) -> s.Sections:
 
     yield c.Select("day", "Day, and time together", day, list(hours.index), format=say, width=280)
     period = data.instant(day), data.instant(day + timedelta(days=1))
-    meetings = met[["start", "end", "lat", "lon"]]
+    # The middle of a spell that runs on past this day may lie far from the day's paths.
+    is_ringed = (met["start"] >= period[0]) & (met["end"] <= period[1]) | ("place" in met)
+    meetings = met.loc[is_ringed, ["start", "end", "lat", "lon"]]
     view = space_time_map(
         data, pair.users, *period, colors=pair.colors, meetings=meetings, width_px=1_000
     )

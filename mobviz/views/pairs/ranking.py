@@ -21,7 +21,6 @@ COLUMNS: dict[str, s.Column | str] = {
     "excess_mi": s.Column("Excess MI", ".3f", "In nats: what habit leaves unexplained."),
     "q_value": s.Column("q", ".2g", "The expected share of false pairs up to this q."),
     "mi": s.Column("Raw MI", ".3f", "In nats."),
-    "p_value": s.Column("p", ".2g", "The chance of such agreement between independent two."),
     "high_mi": s.Column("Top 5%", help="The “high MI” pairs of De Domenico et al."),
 }
 

@@ -23,7 +23,7 @@ class Settings(Subject):
     step: timedelta | None = setting(None, among=OFFERED_STEPS)
     cell_m: float | None = setting(None, among=CELL_SIZES_M)
     everyone: bool = False
-    attribute: str | None = None
+    attribute: str | None = setting(None, shared=True)
     detail: str | None = None
     day: date | None = setting(None, reset_by=("person", "partner"))
 
