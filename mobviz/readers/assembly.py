@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from datetime import timedelta
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
+from mobviz.core import phrases
 from mobviz.core.dataset import Dataset
 from mobviz.core.errors import InputError
 from mobviz.core.read_report import ReadReport
@@ -60,7 +62,9 @@ def assemble(parts: list[Part], timezone: str | None, name: str, notes: list[str
     if readings and is_beside_others:  # the contacts that rankings are checked against
         tie_parts.append(ties.readings_as_ties(readings))
     met = readings and contacts.as_encounters(readings)
-    if met:
+    if readings and met:
+        lasts = phrases.duration(timedelta(seconds=readings["scan_s"][0]))
+        notes.append(f"A reading of a contact lasts {lasts}, and consecutive readings are joined.")
         met = stack([met, timed["encounters"]]) if "encounters" in timed else met
         timed["encounters"] = met.sorted_by("start", "user_a", "user_b", "place", "end")
     elif readings and not is_beside_others:

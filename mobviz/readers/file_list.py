@@ -210,7 +210,7 @@ def _blamed(error: InputError, suspects: Sequence[ListedFile]) -> dict[str, Inpu
     # A file that is read already may need an answer before another can join it.
     if isinstance(error, Question) and error.file:
         return {last: Question(f"{last} cannot join the other files yet. {cause}", file=last)}
-    return {last: InputError(f"{last} was not read. {cause}")}
+    return {last: InputError(f"{last}: {cause}")}
 
 
 def _is_about(error: InputError, file: ListedFile) -> bool:

@@ -33,6 +33,7 @@ def test_consecutive_readings_join(header):
     data = read(log(header))
     assert spans(data) == JOINED
     assert data.encounters["place"].isna().all()
+    assert "lasts 20 s" in data.report.notes[-1]
     assert len(mobviz.find_encounters(data)) == 3
 
 

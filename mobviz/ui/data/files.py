@@ -42,7 +42,10 @@ def amend(step: Callable[[FileList, Progress | None], FileList]) -> None:
             is_amended = not {*names}.isdisjoint(before.arguments[0])
             session.use_dataset(after.data, opening, keep_settings=is_amended)
     except InputError as error:  # a hosted server is full
-        session.keep_files(before if before.files else None, before.size_bytes)
+        if before.files:
+            session.keep_files(before, before.size_bytes)
+        else:
+            session.remove_own()
         st.session_state.refusal = str(error)
     st.session_state.amendments = amendments() + 1
 

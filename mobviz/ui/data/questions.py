@@ -115,7 +115,10 @@ def ask_about_clocks(listed: FileList, data: Dataset) -> None:
         with st.container(border=True):
             choice, picture = st.columns([2, 3], gap="medium", vertical_alignment="center")
             with choice:
-                _ask_zone() if data.report.lacks_zone else _ask_clock(bare, data)
+                if data.report.lacks_zone:
+                    _ask_zone()
+                else:
+                    _ask_clock(bare, data)
             with picture:
                 drawn = activity_figure(compute(activity_by_hour, data))
                 figure.chart(drawn, f"Activity by hour: {data.name}", "activity")
