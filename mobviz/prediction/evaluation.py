@@ -100,13 +100,17 @@ def evaluate(
     check_scheme(scheme)
     options, makers = ModelOptions(slot, smoothing), _named_models(models)
 
+    has_places = index.has_places
+    calibrated = TARGETS.index("place" if has_places else "contact")
+
     def score(user: str) -> tuple[Floats, Floats]:
         records = Records.of(index, user)
         if scheme == "folds":
             splits = _folds(records, np.random.default_rng([rng, crc32(user.encode())]))
         else:
             splits = _days_ahead(records)
-        return _score(records, _predict(records, splits, list(makers.values()), options))
+        found = _predict(records, splits, list(makers.values()), options, calibrated)
+        return _score(records, found, calibrated)
 
     everyone = index.people.categories if users is None else users
     everyone = [everyone] if isinstance(everyone, str) else everyone
@@ -116,6 +120,8 @@ def evaluate(
     if not metrics.size or not metrics[..., 0].any():
         days = ", with some on a day before the middle one" if scheme == "day ahead" else ""
         raise InsufficientData(f"Scoring needs someone with {FEWEST_RECORDS} encounters{days}.")
+    if not has_places:
+        metrics[..., 1 : 1 + TOP] = np.nan
     axes: dict[str, Sequence] = {"model": list(makers), "per": UNITS}
     bins = np.sum([each for _, each in results], axis=0)
     pooled = _tabulate(bins, ["questions", *_SHARES], **axes, bin=range(CALIBRATION_BINS))
@@ -169,14 +175,18 @@ def _folds(records: Records, rng: np.random.Generator) -> Iterator[_Split]:
 class _Predictions:
     is_asked: Bools  # (records,)
     top: Ints  # (records, models, targets, TOP) codes, or -1
-    confidence: Floats  # (records, models), of the top class of `_calibrated`
+    confidence: Floats  # (records, models), of the top place or, without places, contact
     seconds: Floats  # (records, models)
 
 
 def _predict(
-    records: Records, splits: Iterable[_Split], makers: list[ModelMaker], options: ModelOptions
+    records: Records,
+    splits: Iterable[_Split],
+    makers: list[ModelMaker],
+    options: ModelOptions,
+    calibrated: int,
 ) -> _Predictions:
-    shape, calibrated = (len(records), len(makers)), _calibrated(records)
+    shape = len(records), len(makers)
     found = _Predictions(
         np.zeros(len(records), bool),
         np.empty((*shape, len(TARGETS), TOP), int),
@@ -200,10 +210,6 @@ def _predict(
     return found
 
 
-def _calibrated(records: Records) -> int:
-    return TARGETS.index("place" if records.index.has_places else "contact")
-
-
 def _in_batches(records: Records, asked: Ints) -> list[Ints]:
     """The rows in runs whose tables, of queries by classes and of days by records, stay small."""
     if not len(asked):
@@ -220,9 +226,9 @@ def _in_batches(records: Records, asked: Ints) -> list[Ints]:
     return np.split(asked, np.flatnonzero(np.diff(cells // _CELLS_AT_ONCE, prepend=0)) + 1)
 
 
-def _score(records: Records, found: _Predictions) -> tuple[Floats, Floats]:
+def _score(records: Records, found: _Predictions, calibrated: int) -> tuple[Floats, Floats]:
     """By model and unit: the questions and `METRICS`; and questions, stated and true by tenth."""
-    models, calibrated = found.seconds.shape[1], _calibrated(records)
+    models = found.seconds.shape[1]
     metrics = np.zeros((models, len(UNITS), 1 + len(METRICS)))
     bins = np.zeros((models, len(UNITS), CALIBRATION_BINS, 3))
     _, openings, gathering = np.unique(records.gathering, True, True)
@@ -247,8 +253,6 @@ def _score(records: Records, found: _Predictions) -> tuple[Floats, Floats]:
         metrics[:, unit, 0], metrics[:, unit, -1] = len(rows), error.mean(axis=1)
         metrics[:, unit, 1:-2] = hits.mean(axis=0).reshape(models, -1)
         metrics[:, unit, -2] = (error[:, len(rows) // 2] + error[:, (len(rows) - 1) // 2]) / 2
-    if not records.index.has_places:
-        metrics[:, :, 1 : 1 + TOP] = np.nan
     return metrics, bins
 
 

@@ -98,18 +98,23 @@ def reasons(
     """For one query, at one place if it is given."""
     query, options = predictor.queries(wall, place), predictor.options
     naive, weighted = NaiveBayes(query, options), WeightedBayes(query, options)
-    records, (logs, weights) = weighted.records, weighted.terms(target)
+    records, (weights,) = weighted.records, weighted.fit(target)[1]
     labels, ids = records.labels(target), records.ids(target)
     counts = weighted.training.counts[target][0]
     past, asked = map(options.weekday_and_slot, (records.wall, wall))
     same_weekday, same_slot = np.equal(past, asked)
     alike = same_weekday & same_slot
+
+    def likelihood(matches: np.ndarray, values: int) -> Floats:
+        matching = np.bincount(labels.of_row[matches], minlength=len(ids))
+        return (matching + options.smoothing) / (counts + options.smoothing * values)
+
     bayes = {
         "records": counts,
         "in_slot": np.bincount(labels.of_row[alike], minlength=len(ids)),
         "prior": counts / len(records),
-        "weekday": np.exp(logs[0, 0]),
-        "slot": np.exp(logs[1, 0]),
+        "weekday": likelihood(same_weekday, 7),
+        "slot": likelihood(same_slot, options.slots_a_day),
         "naive": naive.probabilities(target)[0],
         "weighted": weighted.probabilities(target)[0],
     }
@@ -129,7 +134,7 @@ def reasons(
         pd.DataFrame(bayes, ids)[counts > 0].sort_values(
             "weighted", ascending=False, kind="stable"
         ),
-        weights[:, 0],
+        weights,
         factors,
         pd.DataFrame(supporting),
         int(same_weekday.sum()),

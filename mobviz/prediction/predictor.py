@@ -146,7 +146,7 @@ class EncounterPredictor:
         ids, is_known = model.records.ids(target), model.training.counts[target][0] > 0
         answer = pd.Series(model.probabilities(target)[0], ids, name="probability")[is_known]
         met_all = target == "contact" and len(ids) + 1 == len(self.records.index.people.categories)
-        if (novelty := model.novelty(target)[0]) and not met_all:
+        if (novelty := np.ravel(model.novelty(target))[0]) and not met_all:
             answer[NEW[target]] = novelty
         return (answer / answer.sum()).sort_values(ascending=False, kind="stable")
 

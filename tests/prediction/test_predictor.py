@@ -14,7 +14,7 @@ from mobviz.encounters import index_encounters
 from mobviz.prediction import explanation
 from mobviz.prediction.models import MODELS, Auto
 from mobviz.prediction.models.circular_kernel import CircularKernel
-from mobviz.prediction.records import Labels, Queries, Records, spans_of
+from mobviz.prediction.records import Labels, Queries, Records, arrivals_of
 from tests.encounters.naive import DAY, WEEK, meetings, sessions
 from tests.tables import at
 
@@ -171,22 +171,26 @@ def test_chance_counts_encounters_in_progress_among_observed_slots():
     assert np.isnan(model.chance(at(720)))  # the visits end as this slot begins
 
 
-@pytest.mark.parametrize("width_s", [300, 3_000])
+@pytest.mark.parametrize("width_s", [300.0, 3_000.0])
 def test_the_circular_kernel_equals_brute_force(events, width_s):
     rng = np.random.default_rng(0)
     wall, asked = rng.uniform(0, 1e6, 400), np.sort(rng.uniform(0, 3 * 86_400, 19))
-    weight, day, day_weight = rng.random(400), rng.integers(0, 4, 400), rng.random((3, 4))
-    labels, prior = rng.integers(-1, 5, (3, 400)), rng.random((3, 5))
+    weight, day_weight, prior = rng.random(400), rng.random((3, 12)), rng.random((3, 7))
+    labels, shift = rng.integers(0, 5, (3, 400)), rng.integers(-1, 3, (3, 4))
     today = (asked // 86_400).astype(int)
     expected = prior[today]
     for query, moment in np.ndindex(19, 400):
-        if (label := labels[today[query], moment]) >= 0:
+        if (offset := shift[today[query], moment // 100]) >= 0:
             away = abs((asked[query] - wall[moment] + 43_200) % 86_400 - 43_200)
-            vote = weight[moment] * day_weight[today[query], day[moment]]
-            expected[query, label] += vote * np.exp(-away / width_s)
+            vote = weight[moment] * day_weight[today[query], int(wall[moment] // 86_400)]
+            expected[query, labels[today[query], moment] + offset] += vote * np.exp(-away / width_s)
     queries = Queries.of(EncounterPredictor().fit(events, "S01").records, asked)
-    sums = CircularKernel(wall, day, width_s, weight).sums(queries, day_weight, labels, prior)
-    np.testing.assert_allclose(sums, expected, atol=1e-5)
+    kernel = CircularKernel(
+        wall % 86_400, (wall // 86_400).astype(int), width_s, weight, 100 * np.arange(5)
+    )
+    np.testing.assert_allclose(
+        kernel.sums(queries, day_weight, labels, prior, shift), expected, atol=1e-5
+    )
 
 
 def test_gaussian_equals_bell_curves_fitted_by_hand(events):
@@ -211,13 +215,15 @@ def test_gaussian_equals_bell_curves_fitted_by_hand(events):
     np.testing.assert_allclose(places[odds.index], odds / odds.sum(), atol=1e-9)
 
 
-def test_a_contacts_spans_are_those_of_their_own_records(small_campus, events):
+def test_a_contacts_arrivals_are_those_of_their_own_records(small_campus, events):
     listed = index_encounters(Dataset(encounters=events, timezone=small_campus.data.timezone))
     for index in (index_encounters(small_campus.data), listed):
-        for code, rows in zip([3, 1], spans_of(index, index.zone_of("S01"), [3, 1]), strict=True):
+        for code, rows in zip(
+            [3, 1], arrivals_of(index, index.zone_of("S01"), [3, 1]), strict=True
+        ):
             records = Records.of(index, index.people.categories[code])
-            _, first, length = records.spans
-            expected = zip(records.wall[first], length, records.place.values[first], strict=True)
+            _, first, _ = records.spans
+            expected = zip(records.wall[first], records.place.values[first], strict=True)
             assert sorted(map(tuple, rows)) == sorted(expected)
 
 

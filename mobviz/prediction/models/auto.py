@@ -14,7 +14,7 @@ from mobviz.core.tables import Floats, Ints
 from mobviz.prediction.models.base import Model
 from mobviz.prediction.models.durations import mix_durations
 from mobviz.prediction.models.evidence import Evidence
-from mobviz.prediction.records import Queries, Target, TrainingSets, count_by_row
+from mobviz.prediction.records import Queries, Records, Target, count_known
 
 CALIBRATION_DAYS = 14
 
@@ -30,28 +30,28 @@ class Factor:
     power: float
 
     def log(self, count: Floats) -> Floats:
-        logs = count + self.floor
-        np.log(logs, out=logs)
-        logs -= np.log(self.floor)
-        logs *= self.power
-        return logs
+        """Of the factor, in the place of `count`."""
+        count *= 1 / self.floor
+        count += 1
+        np.log(count, out=count)
+        count *= self.power
+        return count
 
 
 FACTORS = {
     "place": (
         Factor("Own encounters began at this time", 3.0, 1.5),
-        Factor("Was there at this time", 0.003, 0.35),
+        Factor("Was there at this time", 0.009, 0.37),
         Factor("Came at this time lately", 0.03, 0.1),
         Factor("Goes there lately", 0.01, 0.2),
-        Factor("Contacts arrive about now", 0.001, 0.17),
-        Factor("Contacts arrive now, this weekday", 5.0, 2.9),
+        Factor("Contacts arrive about now", 0.001, 0.15),
+        Factor("Contacts arrive now, this weekday", 5.0, 3.4),
     ),
     "contact": (
-        Factor("Met there lately", 0.001, 0.33),
-        Factor("Met in the last days", 10.0, 0.66),
-        Factor("Met there at this time", 0.1, 0.57),
-        Factor("Is there at this time", 0.09, 0.28),
-        Factor("Arrives there about now", 0.0007, 0.15),
+        Factor("Met there lately", 0.0001, 0.54),
+        Factor("Met there about this time", 0.1, 0.33),
+        Factor("Met there at this very time", 0.15, 0.1),
+        Factor("Arrives there about now", 0.03, 0.45),
     ),
 }
 
@@ -64,16 +64,27 @@ class Auto(Model):
             return power * logs[:, rows]
         logs, closest = self._contact_logs()
         full = np.zeros((len(logs), *logs[0].shape))
-        full[:2] = logs[:2]
-        np.put_along_axis(full[2:], closest[None], logs[2:], axis=2)
+        full[0] = logs[0]
+        np.put_along_axis(full[1:], closest[None], logs[1:], axis=2)
         return full
 
-    def novelty(self, target: Target) -> Floats:
-        return _good_turing(self.training, target)[self._distinct.split]
+    def novelty(self, target: Target) -> Floats | float:
+        if target == "duration":
+            return 0.0
+        training = self.training
+        counts = (
+            _span_counts(self.records, training.known)
+            if target == "place"
+            else training.counts[target]
+        )
+        return _share_seen_once(counts)[self._distinct.split, None]
 
     def durations(self, quantiles: Sequence[float]) -> Floats:
-        bands, seconds = self._mix(quantiles)
-        vars(self)["_bands"] = bands
+        evidence = self._places[0]
+        today = evidence.queries.day.classes.searchsorted(self._distinct.day.classes)
+        day_weight = evidence.routine[today].take(evidence.record_days, axis=1)
+        bands, seconds = mix_durations(self._distinct, day_weight, self._where, quantiles)
+        self._scored["duration"] = np.log(bands + 1e-9)  # found on the way
         return seconds
 
     @cached_property
@@ -85,30 +96,33 @@ class Auto(Model):
         """
         records, (evidence, logs), spans = self.records, self._replay, self._replayed_spans
         if not len(spans):
-            return np.ones(len(self._same_as))
+            return np.ones(len(self._distinct.wall))
         asked = evidence.queries
         rows = asked.wall.searchsorted(records.wall[spans])
-        scores = _among_known(logs.sum(axis=0)[rows], asked.take(rows), "place")
-        odds = np.exp(np.multiply.outer(np.exp(_LOG_POWERS), scores - scores.max(axis=1)[:, None]))
-        stated = (1 - _good_turing(asked.training, "place")[asked.split[rows]]) / odds.sum(axis=2)
+        scores = logs.sum(axis=0)[rows]
+        counts = _span_counts(records, asked.training.known)[asked.split[rows]]
+        scores[counts == 0] = -np.inf
+        below = (scores - scores.max(axis=1, keepdims=True)).T
+        odds = np.exp(np.exp(_LOG_POWERS)[:, None, None] * below)
+        stated = (1 - _share_seen_once(counts)) / odds.sum(axis=1)
         stated = np.minimum(np.maximum(stated, _NEVER_SURER), 1 - _NEVER_SURER)
         is_right = scores.argmax(axis=1) == records.place.of_row[spans]
         fits = np.log(np.where(is_right, stated, 1 - stated))
 
         days_back = self._days_known[:, None] - records.day.of_row[spans]
         log_weights = ((days_back > 0) & (days_back <= CALIBRATION_DAYS)) @ fits.T + _LOG_PRIOR
-        weights = self._odds(log_weights)
-        return np.exp(weights @ _LOG_POWERS / weights.sum(axis=1))[self._distinct.split]
+        weights = _softmax(log_weights)
+        return np.exp(weights @ _LOG_POWERS)[self._distinct.split]
 
-    def _scores(self, target: Target) -> Floats:
+    def _score(self, target: Target) -> Floats:
         if target == "place":
             return self.inverse_temperature[:, None] * self._place_scores
         if target == "duration":
-            return _among_known(np.log(self._bands + 1e-9), self._distinct, target)
-        (scores, yesterday, *others), closest = self._contact_logs()
-        scores += yesterday
-        scores[np.arange(len(scores))[:, None], closest] += sum(others)
-        return _among_known(scores, self._distinct, target)
+            self.durations([])
+            return self._scored[target]
+        (scores, *others), closest = self._contact_logs()
+        scores.ravel()[closest + scores.shape[1] * np.arange(len(scores))[:, None]] += sum(others)
+        return scores
 
     @cached_property
     def _days_known(self) -> Ints:
@@ -142,22 +156,12 @@ class Auto(Model):
     @cached_property
     def _place_scores(self) -> Floats:
         _, logs, rows = self._places
-        return _among_known(logs.sum(axis=0)[rows], self._distinct, "place")
+        is_known = self.training.counts["place"][self._distinct.split] > 0
+        return np.where(is_known, logs.sum(axis=0)[rows], -np.inf)
 
     @cached_property
     def _where(self) -> Floats:
-        odds = self._odds(self._place_scores)
-        return odds / odds.sum(axis=1, keepdims=True)
-
-    @cached_property
-    def _bands(self) -> Floats:
-        return self._mix([])[0]
-
-    def _mix(self, quantiles: Sequence[float]) -> tuple[Floats, Floats]:
-        evidence = self._places[0]
-        today = evidence.queries.day.classes.searchsorted(self._distinct.day.classes)
-        day_weight = evidence.routine[today][:, evidence.record_days]
-        return mix_durations(self._distinct, day_weight, self._where, quantiles)
+        return _softmax(self._place_scores)
 
     def _contact_logs(self) -> tuple[list[Floats], Ints]:
         counts, closest = self._places[0].for_contacts(self._distinct, self._where)
@@ -169,16 +173,18 @@ def _weigh_places(queries: Queries) -> tuple[Evidence, Floats]:
     return evidence, np.array(list(map(Factor.log, FACTORS["place"], evidence.for_places())))
 
 
-def _among_known(scores: Floats, queries: Queries, target: Target) -> Floats:
-    scores[(queries.training.counts[target] == 0)[queries.split]] = -np.inf
-    return scores
+def _softmax(scores: Floats) -> Floats:
+    odds = np.exp(scores - scores.max(axis=1, keepdims=True))
+    return odds / odds.sum(axis=1, keepdims=True)
 
 
-def _good_turing(training: TrainingSets, target: Target) -> Floats:
-    """(training sets,) the share of occasions whose class occurred just once."""
-    records, counts = training.records, training.counts[target]
-    if target == "duration":
-        return np.zeros(len(counts))
-    if target == "place":
-        counts = count_by_row(training.labels[target][:, records.spans[1]], counts.shape[1])
+def _span_counts(records: Records, known: Ints) -> Ints:
+    """(training sets, places) spans: a crowd makes many records of one occasion."""
+    first = records.spans[1]
+    places = records.place.of_row[first][None]
+    return count_known(places, first.searchsorted(known), len(records.place.classes))
+
+
+def _share_seen_once(counts: Ints) -> Floats:
+    """For each row, Good and Turing's estimate of the probability of a class not yet seen."""
     return (counts == 1).sum(axis=1) / (counts.sum(axis=1) + 2)

@@ -13,7 +13,7 @@ _WIDTH_S = 1_800.0
 _SCHEDULED_S = 1_800.0  # longer encounters tend to end by the clock, however late they began
 _BINS_PER_E = 50  # so lengths are told apart to 2%
 _MOST_AT_A_PLACE = 256  # of more records, an evenly spaced sample is taken
-_UNLIKELY = 0.02  # places with less than this share of the likeliest one's probability are skipped
+_UNLIKELY = 0.01  # places with less than this share of the likeliest one's probability are skipped
 
 
 def mix_durations(
@@ -26,15 +26,16 @@ def mix_durations(
     """
     training, records = queries.training, queries.training.records
     order = np.argsort(records.place.of_row, kind="stable")
-    time, lengths = records.wall[order] % DAY_S, training.lengths.take(order, axis=1)
+    wall, length = records.wall[order], records.length[order]
+    rise = np.exp((time := records.time_of_day[order]) / _WIDTH_S)
     bins = int(_BINS_PER_E * np.log1p(1.5 * records.length.max())) + 2
     bands, seconds = np.zeros((len(where), len(BANDS))), np.empty((len(where), len(quantiles)))
     _mix(
         (queries.time_of_day, queries.day.of_row, queries.split),
         where * (where >= _UNLIKELY * where.max(axis=1, keepdims=True)),
-        (time, np.exp(time / _WIDTH_S), np.exp(-time / _WIDTH_S)),
-        day_weight.take(records.day.of_row[order], axis=1),
-        (lengths, _BINS_PER_E * np.log(1 + lengths)),
+        (time, rise, 1 / rise),
+        (day_weight, records.day.of_row[order]),
+        (wall, length, _BINS_PER_E * np.log(1 + length), training.cutoffs * DAY_S),
         records.place.bounds,
         training.counts["place"],
         np.array(quantiles, dtype=float),
@@ -49,8 +50,8 @@ def _mix(
     queries: tuple[Floats, Ints, Ints],
     where: Floats,
     times: tuple[Floats, Floats, Floats],
-    weights: Floats,
-    lengths: tuple[Floats, Floats],
+    weights: tuple[Floats, Ints],
+    lengths: tuple[Floats, Floats, Floats, Floats],
     bounds: Ints,
     known: Ints,
     quantiles: Floats,
@@ -58,10 +59,11 @@ def _mix(
     out: tuple[Floats, Floats],
 ) -> None:
     (asked, day, split), (time, rise, fall), (mass, moment, near) = queries, times, space
+    (day_weight, past_day), (wall, length, usual_bin, cutoffs) = weights, lengths
     wrap = np.exp(-DAY_S / _WIDTH_S)
     for query in range(len(asked)):
-        up, weight, bands = np.exp(asked[query] / _WIDTH_S), weights[day[query]], out[0][query]
-        length, usual_bin = lengths[0][split[query]], lengths[1][split[query]]
+        up, weight, bands = np.exp(asked[query] / _WIDTH_S), day_weight[day[query]], out[0][query]
+        until = cutoffs[split[query]]
         down, total, lowest, highest = 1 / up, 0.0, len(mass), 0
         for place in range(where.shape[1]):
             count = known[split[query], place]
@@ -73,19 +75,20 @@ def _mix(
                 row = np.uint64(bounds[place] + at * stride)
                 ahead, behind = up * fall[row], down * rise[row]
                 closeness = max(min(ahead, behind), wrap * max(ahead, behind))
-                near[at] = stride * weight[row] * closeness
+                near[at] = stride * weight[np.uint64(past_day[row])] * closeness
                 votes += near[at]
             for at in range(taken):
                 row = np.uint64(bounds[place] + at * stride)
                 # One record's worth of weight is spread over the place's, whatever their time.
                 vote = (near[at] + 1 / taken) * (where[query, place] / votes)
-                seconds, fine = length[row], int(usual_bin[row])
+                seconds, fine = min(length[row], until - wall[row]), int(usual_bin[row])
                 if seconds > _SCHEDULED_S:
                     late = asked[query] - time[row]
                     late -= DAY_S * np.rint(late * (1 / DAY_S))
                     if abs(late) < seconds / 2:
                         seconds -= late
-                        fine = int(_BINS_PER_E * np.log(1 + seconds))
+                if seconds != length[row]:
+                    fine = int(_BINS_PER_E * np.log(1 + seconds))
                 band = 0
                 for edge in range(len(BAND_EDGES_S)):
                     band += seconds >= BAND_EDGES_S[edge]

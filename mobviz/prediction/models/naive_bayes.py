@@ -18,101 +18,123 @@ _NEGLIGIBLE = 1e-12
 class NaiveBayes(SlotModel):
     is_weighted = False
 
-    def terms(self, target: Target) -> tuple[Floats, Floats]:
-        """For the weekday and the slot: log likelihoods, (2, distinct queries, classes), and
-        weights, (2, training sets)."""
-        asked, smoothing = self._distinct, float(self.options.smoothing)
-        labels, counts = self.training.labels[target], self.training.counts[target]
-        logs = np.empty((2, len(asked.wall), counts.shape[1]))
-        gains = np.zeros((2, len(labels)))
-        for (past, now, values), log, gain in zip(self._features, logs, gains, strict=True):
-            tables = np.zeros((values, counts.shape[1]), np.int64), *self._log_tables[values]
-            _fit(past, labels, counts, now, asked.bounds, *tables, log)
-            if self.is_weighted:
-                _gain_ratios(past, labels, counts, smoothing, *tables[:2], gain)
-        mean = gains.sum(axis=0) / 2
-        return logs, np.divide(gains, mean, out=np.ones(gains.shape), where=mean > _NEGLIGIBLE)
+    def fit(self, target: Target) -> tuple[Floats, Floats]:
+        """The scores, and the weights of the weekday and the slot, (training sets, 2)."""
+        training, asked = self.training, self._distinct
+        counts, (past, now, logs) = training.counts[target], self._tables
+        scores, weights = np.empty((len(now), counts.shape[1])), np.ones((len(counts), 2))
+        values = 7 + self.options.slots_a_day
+        _fit(
+            (past, training.labels[target], training.known, counts),
+            (now, asked.bounds),
+            (logs, float(self.options.smoothing), self.is_weighted),
+            (
+                np.zeros((values, counts.shape[1]), np.int32),
+                np.empty((2, values)),
+                np.empty(counts.shape[1]),
+            ),
+            (scores, weights),
+        )
+        return scores, weights
 
-    def _scores(self, target: Target) -> Floats:
-        (logs, weights), split = self.terms(target), self._distinct.split
-        if self.is_weighted:
-            logs *= weights[:, split, None]
-        return self._log_counts(target)[split] + logs[0] + logs[1]
-
-    @cached_property
-    def _features(self) -> list[tuple[Ints, Ints, int]]:
-        """Each feature in the records, in the queries, and how many values it has."""
-        past, now = map(self.options.weekday_and_slot, (self.records.wall, self._distinct.wall))
-        return list(zip(past, now, (7, self.options.slots_a_day), strict=True))
+    def _score(self, target: Target) -> Floats:
+        return self.fit(target)[0]
 
     @cached_property
-    def _log_tables(self) -> dict[int, tuple[Floats, Floats]]:
-        """The logarithm of every count and total that can occur, once smoothed."""
-        count, smoothing = np.arange(len(self.records) + 1.0), self.options.smoothing
-        logs = np.log(count + smoothing)
-        return {values: (logs, np.log(count + smoothing * values)) for *_, values in self._features}
+    def _tables(self) -> tuple[Ints, Ints, Floats]:
+        """The features of the records and of the queries, with slots numbered on from weekdays,
+        and the logarithm of every count: plain, smoothed, and as the total of either feature."""
+        wall, options = np.concatenate([self.records.wall, self._distinct.wall]), self.options
+        features = np.empty((len(wall), 2), dtype=np.int64)
+        features[:, 0], features[:, 1] = options.weekday_and_slot(wall)
+        features[:, 1] += 7
+        added = options.smoothing * np.array([[0], [1], [7], [options.slots_a_day]])
+        with np.errstate(divide="ignore"):
+            logs = np.log(np.arange(len(self.records) + 1.0) + added)
+        return features[: len(self.records)], features[len(self.records) :], logs
 
 
 class WeightedBayes(NaiveBayes):
     is_weighted = True
 
 
-@kernel
+@kernel(error_model="numpy")
 def _fit(
-    past: Ints,
-    labels: Ints,
-    counts: Ints,
-    asked: Ints,
-    bounds: Ints,
-    joint: Ints,
-    log_count: Floats,
-    log_total: Floats,
-    logs: Floats,
+    training: tuple[Ints, Ints, Ints, Ints],
+    queries: tuple[Ints, Ints],
+    model: tuple[Floats, float, bool],
+    space: tuple[np.ndarray, Floats, Floats],
+    out: tuple[Floats, Floats],
 ) -> None:
-    """Write log P(value asked | class) into `logs`. `joint` is scratch space, left as zeros."""
-    for split in range(len(labels)):
-        _tally(past, labels[split], joint, 1)
+    """score(c) = log P(c) + sum_i w_i log P(a_i|c), for each training set in turn."""
+    (past, labels, known, counts), (asked, bounds) = training, queries
+    (logs, smoothing, is_weighted), (joint, sums, constant), (scores, weights) = model, space, out
+    smoothed, tallied = logs[1], 0
+    for split in range(len(known)):
+        label, total, weight = labels[split % len(labels)], counts[split], weights[split]
+        if len(labels) > 1:  # running encounters have changed their band, so count afresh
+            tallied = 0
+            for value in range(len(joint)):
+                for at in range(len(total)):
+                    joint[value, at] = 0
+        for row in range(tallied, known[split]):
+            for feature in range(2):
+                joint[np.uint64(past[row, feature]), np.uint64(label[row])] += 1
+        tallied = known[split]
+        if is_weighted:
+            _weigh(past[:tallied], label, total, joint, smoothed, smoothing, sums, weight)
+        of_day, of_slot = weight[0], weight[1]
+        for at in range(len(total)):
+            size = np.uint64(total[at])
+            constant[at] = logs[0, size] - of_day * logs[2, size] - of_slot * logs[3, size]
         for query in range(bounds[split], bounds[split + 1]):
-            matching, total, out = joint[asked[query]], counts[split], logs[query]
-            for at in range(len(out)):
-                out[at] = log_count[np.uint64(matching[at])] - log_total[np.uint64(total[at])]
-        _tally(past, labels[split], joint, -1)
-
-
-@kernel
-def _gain_ratios(
-    past: Ints,
-    labels: Ints,
-    counts: Ints,
-    smoothing: float,
-    joint: Ints,
-    log_count: Floats,
-    gains: Floats,
-) -> None:
-    """sum_a P(a) KL(a) / H(A): how far the feature moves the classes, per nat of its own."""
-    for split in range(len(labels)):
-        _tally(past, labels[split], joint, 1)
-        size, pseudo = 0, 0.0
-        for count in counts[split]:
-            size, pseudo = size + count, pseudo + smoothing * (count > 0)
-        gain, entropy, total = 0.0, 0.0, counts[split]
-        for value in range(len(joint)):
-            matching, of_value, divergence = joint[value], 0, 0.0
+            day, slot, score = joint[asked[query, 0]], joint[asked[query, 1]], scores[query]
             for at in range(len(total)):
-                if total[at]:
-                    ratio = log_count[np.uint64(matching[at])] - log_count[np.uint64(total[at])]
-                    divergence += (matching[at] + smoothing) * ratio
-                    of_value += matching[at]
-            if 0 < of_value < size:
-                share, smoothed = of_value / size, of_value + pseudo
-                gain += share * (divergence / smoothed + np.log((size + pseudo) / smoothed))
+                matching = (
+                    of_day * smoothed[np.uint32(day[at])] + of_slot * smoothed[np.uint32(slot[at])]
+                )
+                score[at] = constant[at] + matching
+
+
+@kernel(error_model="numpy")
+def _weigh(
+    past: Ints,
+    label: Ints,
+    total: Ints,
+    joint: np.ndarray,
+    smoothed: Floats,
+    smoothing: float,
+    sums: Floats,
+    weight: Floats,
+) -> None:
+    """w_i = sum_a P(a) KL(a) / H(A_i), scaled to a mean of one.
+
+    KL(a) sums over all classes. It starts as if none had been seen with the value a, and each
+    record then adds its share of the difference for its own class.
+    """
+    unseen, pseudo, size = 0.0, 0.0, len(past)
+    for count in total:
+        unseen += (count > 0) * smoothing * (smoothed[0] - smoothed[np.uint64(count)])
+        pseudo += (count > 0) * smoothing
+    of_value, divergence = sums[0], sums[1]
+    for value in range(len(joint)):
+        of_value[value], divergence[value] = 0.0, unseen
+    for row in range(size):
+        own = np.uint64(label[row])
+        for feature in range(2):
+            value = np.uint64(past[row, feature])
+            count = np.uint32(joint[value, own])
+            ratio = smoothed[count] - smoothed[np.uint64(total[own])]
+            divergence[value] += ratio + smoothing * (smoothed[count] - smoothed[0]) / count
+            of_value[value] += 1
+    for feature in range(2):
+        gain, entropy = 0.0, 0.0
+        for value in range(7 * feature, len(joint) if feature else 7):
+            if 0 < of_value[value] < size:
+                share, scale = of_value[value] / size, of_value[value] + pseudo
+                gain += share * (divergence[value] / scale + np.log((size + pseudo) / scale))
                 entropy -= share * np.log(share)
-        gains[split] = max(gain, 0.0) / entropy if entropy else 0.0
-        _tally(past, labels[split], joint, -1)
-
-
-@kernel(inline="always")
-def _tally(feature: Ints, label: Ints, joint: Ints, step: int) -> None:
-    for row in range(len(label)):
-        if label[row] >= 0:
-            joint[np.uint64(feature[row]), np.uint64(label[row])] += step
+        weight[feature] = max(gain, 0.0) / entropy if entropy else 0.0
+    mean = (weight[0] + weight[1]) / 2
+    for feature in range(2):
+        weight[feature] = weight[feature] / mean if mean > _NEGLIGIBLE else 1.0
