@@ -80,7 +80,7 @@ def for_print(figure: go.Figure, title: str, width: Width = "page", source: str 
             "yanchor": "top",
             "yref": "container",
             "automargin": True,
-            "pad": {"t": _MARGIN_PX},
+            "pad": {"t": _MARGIN_PX, "b": _MARGIN_PX},
         },
     )
 

@@ -65,6 +65,7 @@ def test_brushing_and_a_click_on_a_place_make_a_link_that_restores_them(dashboar
     assert "2024-04-15 to 2024-04-21" in unquote_plus(page.url)
     page.reload()
     expect(page.get_by_text(visits)).to_be_visible(timeout=60_000)
+    assert dashboard.settle().maps == 1
     expect(page.locator(".mobviz-map .legend")).to_contain_text("km/h")
     dashboard.click("Show all")
     expect(period).to_have_value("")
@@ -72,7 +73,7 @@ def test_brushing_and_a_click_on_a_place_make_a_link_that_restores_them(dashboar
 
 def test_a_map_is_light_and_has_its_geojson(dashboard):
     page, frames = dashboard.page, listen(dashboard.page)
-    dashboard.open("trajectories").select("Draw beside", "T07")
+    dashboard.open("trajectories")
     assert dashboard.maps == 1
     with page.expect_download() as download:
         page.get_by_role("button", name="GeoJSON").click()

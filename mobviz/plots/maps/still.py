@@ -115,8 +115,10 @@ def _paper(view: Map, width_px: int, camera: Mapping[str, Any]) -> _Paper:
     flat = box @ turn
     extent, width = margin * np.ptp(flat, axis=0), width_px - _AXIS_PX
     size = np.array([width, np.clip(width * extent[1] / extent[0], 0.45 * width, min(width, 520))])
-    room = size - [120 * bool(frame.top), 0]  # for the times beside the axis
-    return _Paper(frame, (flat.min(axis=0) + flat.max(axis=0)) / 2, max(extent / room), size, turn)
+    times_px = np.array([80 * bool(frame.top), 0])  # beside the axis, on the right
+    pixel = max(extent / (size - times_px))
+    middle = (flat.min(axis=0) + flat.max(axis=0) + pixel * times_px) / 2
+    return _Paper(frame, middle, pixel, size, turn)
 
 
 def _traces(layer: Layer, paper: _Paper) -> Iterator[Trace]:
