@@ -126,7 +126,7 @@ class Dataset:
         if not isinstance(user, str) or user not in self.whole.record_counts:
             raise no_such_user(user)
         if user not in self.record_counts:
-            raise InsufficientData(f"{user} has no records in this selection.")
+            raise InsufficientData(f"{user} has no records within the filter.")
 
     def instant(self, moment: Moment | timedelta, zone: str | None = None) -> pd.Timestamp:
         """A date or time on the dataset's clock or, with `relative_time`, a time from the start."""

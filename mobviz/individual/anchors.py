@@ -63,12 +63,12 @@ def time_by_hour(record: Record) -> pd.DataFrame:
 
 def find_anchors(record: Record, hours: pd.DataFrame) -> list[tuple[Anchor, Anchor]]:
     """For each individual: home is where nights are spent, work another place in working time."""
-    owners, (owner, *spans) = len(record.users), record.observed
-    span, hour, opens, closes = cut_spans(*spans, HOUR_S)
+    owners, (owner, start, end) = len(record.users), record.observed
+    span, hour, opens, closes = cut_spans(start, end, HOUR_S)
     observed = pd.DataFrame({"owner": owner[span], "hour": hour, "seconds": closes - opens})
 
     def seconds(rows: pd.DataFrame) -> Floats:
-        return np.bincount(rows["owner"], rows["seconds"], owners)
+        return np.bincount(rows["owner"], rows["seconds"], owners).astype(float)
 
     def days(rows: pd.DataFrame, starting_at: int = 0) -> Ints:
         dated = pd.DataFrame({"owner": rows["owner"], "day": (rows["hour"] - starting_at) // 24})

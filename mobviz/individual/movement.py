@@ -72,7 +72,7 @@ def between_visits(arrivals: Trace, end: Floats, owner: Ints, owners: int) -> Mo
     end = np.fmin(end, following)
     usual_s = pd.Series(following - start).groupby(owner).median().reindex(range(owners))
     gap_s = gap_limit_s(usual_s.fillna(0).to_numpy())
-    lat, lon, both = (np.repeat(each, 2) for each in (arrivals.lat, arrivals.lon, owner))
+    lat, lon, both = arrivals.lat.repeat(2), arrivals.lon.repeat(2), owner.repeat(2)
     trace = Trace(arrivals.user, arrivals.zone, np.column_stack([start, end]).ravel(), lat, lon)
     is_gap = np.zeros(len(trace) - 1, dtype=bool)
     is_gap[1::2] = (is_last | (following - end > gap_s[owner]))[:-1]

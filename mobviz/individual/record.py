@@ -105,7 +105,7 @@ class Records:
 
     def _rows_of(self, users: Sequence[str]) -> pd.DataFrame:
         positions = self._rows.index.get_indexer(pd.Index(users, dtype=object))
-        for unknown in np.flatnonzero(positions < 0):
+        for unknown in np.flatnonzero(positions < 0).tolist():
             self._data.check_user(users[unknown])
             raise InsufficientData(f"{users[unknown]} has no fixes or visits.")
         return self._rows.iloc[positions]

@@ -201,19 +201,3 @@ def _start_housekeeping() -> None:
 def _script(page: Page) -> st.Page:
     path = APP_ROOT / "pages" / f"{page.name}.py"
     return st.Page(path, title=page.title, icon=f":material/{page.icon}:")
-
-
-# The rest serves pages that are not views yet.
-
-
-def open_page(*, may_be_empty: bool = False) -> Dataset:
-    enter_frame()
-    return session.current() if may_be_empty and not session.is_gone() else _records()
-
-
-def require_records(data: Dataset) -> None:
-    _records()
-
-
-def go_to(title: str) -> None:
-    st.switch_page(_script(PAGES[title.lower()]))

@@ -48,7 +48,8 @@ class Renderer:
     _tab: str = ""
 
     def draw(self, sections: s.Sections) -> None:
-        sort, run = None, None
+        sort: Any = None
+        run = None
         for section in sections:
             last, sort = sort, next((each for each in _RUNS if isinstance(section, each)), None)
             if sort is None:

@@ -221,17 +221,3 @@ def _sample(name: SampleKey) -> Dataset:
 @st.cache_resource(show_spinner="Reading the files named at launch…", max_entries=1)
 def _launch_data() -> Dataset | None:
     return load_launch_data(launch_arguments())
-
-
-# The rest serves pages that are not views yet.
-
-
-def linked(name: str) -> dict[str, Any]:
-    return {"key": key(name), "persist_state": "session"}
-
-
-kept = linked
-
-
-def choice() -> str:
-    return tab().dataset

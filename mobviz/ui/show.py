@@ -1,22 +1,18 @@
 """Text and downloads. Whatever these take as text is shown as text, never as Markdown."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from threading import BoundedSemaphore
 from typing import Any
 
 import pandas as pd
-import plotly.graph_objects as go
 import streamlit as st
 
-from mobviz.plots.csv import to_csv, without_formulas
+from mobviz.plots.csv import to_csv
 from mobviz.plots.files import file_name
-from mobviz.plots.maps import Map
 from mobviz.plots.theme import rgb
-from mobviz.ui import figure
-from mobviz.views.sections import Download, Rows
+from mobviz.views.sections import Download
 
-_ROW_PX = 33
 _writing = BoundedSemaphore(2)  # Streamlit writes downloads outside any page run, on demand
 # Only what Markdown acts on, since a screen reader is given a label with its escapes.
 _MARKUP = re.compile(r"[!#$&*+\-:<=>@\[-`{-~]|(?<=\d)[.)](?= |$)")
@@ -94,9 +90,8 @@ def legend(colors: Mapping[str, str], stacked: bool = False) -> None:
     st.markdown(("  \n" if stacked else "&emsp;").join(entries))
 
 
-def download(file: Any, *old: Any, **options: Any) -> None:
+def download(file: Download, **options: Any) -> None:
     """Options are `st.download_button`'s."""
-    file = Download(old[1], old[0], file) if old else file
 
     def write() -> bytes:
         with _writing:
@@ -111,40 +106,3 @@ def download(file: Any, *old: Any, **options: Any) -> None:
         on_click="ignore",
         **options,
     )
-
-
-# The rest serves pages that are not views yet.
-
-
-def chart(drawn: go.Figure, **options: Any) -> Any:
-    return st.plotly_chart(drawn, **options)
-
-
-def map_view(view: Map, name: str, on_click: Callable[[str], None] | None = None) -> None:
-    figure.map_view(view, name, name, True, on_click)
-
-
-def table(
-    rows: pd.DataFrame,
-    visible_rows: int = 10,
-    *,
-    name: str,
-    full: Rows | None = None,
-    **options: Any,
-) -> Any:
-    """A table that scrolls if long, and its CSV. `full` is for one that is shown cut or rounded.
-
-    Options are `st.dataframe`'s.
-    """
-    height = _ROW_PX * (min(len(rows), visible_rows) + 1) + 3
-    defaults: dict[str, Any] = {
-        "hide_index": True,
-        "placeholder": "–",
-        "row_height": _ROW_PX,
-        "height": height,
-    }
-    with st.container(gap=None, horizontal_alignment="right"):
-        # The table has its own download and copy; an invisible mark keeps ids inert there too.
-        event = st.dataframe(without_formulas(rows, "\u2060"), **(defaults | options))
-        download(rows if full is None else full, name, "CSV", type="tertiary")
-    return event

@@ -32,7 +32,6 @@ class Workspace:
     choices: Choices = field(default_factory=Choices)  # those of the tab that was used last
     # Places found from stays are numbered anew under other rules.
     place_names: dict[VisitRules | None, dict[str, str]] = field(default_factory=dict)
-    settings: dict[str, Any] = field(default_factory=dict)  # of pages that are not views yet
 
 
 @dataclass(eq=False)

@@ -51,7 +51,7 @@ def draw_control(control: c.Control, name: str, bounds: Bounds, on_change: OnCha
             st.multiselect(label, options, list(value), control.format, **limits)
         case c.Segments(options=options):
             if isinstance(value, tuple):
-                mode = {"selection_mode": "multi", "default": list(value)}
+                mode: dict[str, Any] = {"selection_mode": "multi", "default": list(value)}
                 mode |= showing(list(value), tuple)
             else:
                 mode = {"required": True, "default": value} | showing(value)

@@ -7,7 +7,6 @@ returns the settings of each part that a report on one individual or pair should
 
 from dataclasses import dataclass
 from importlib import import_module
-from importlib.util import find_spec
 from types import ModuleType
 from typing import TYPE_CHECKING
 
@@ -28,11 +27,9 @@ class Page:
 
     @property
     def view(self) -> ModuleType:
-        found = find_spec(name := f"mobviz.views.{self.name}") and import_module(name)
-        return found if found and hasattr(found, "Settings") else import_module(_PENDING)
+        return import_module(f"mobviz.views.{self.name}")
 
 
-_PENDING = "mobviz.views.pending"
 _LOOK, _WHO, _NEXT, _HOW = "What is there?", "Who is together?", "What comes next?", "How regular?"
 PAGES = {
     page.name: page

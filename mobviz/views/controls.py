@@ -177,11 +177,8 @@ def pick_person(
     options = among if person in among else [person, *among]
     yield Select("person", "Individual", person, options, keep=True, width=240)
     if person not in among:
-        raise InsufficientData(
-            f"{person} {lack if person in data.users else 'has no records within the filter'}."
-            if person in data.whole.users
-            else f"There is nobody called {person} in this dataset."
-        )
+        data.check_user(person)
+        raise InsufficientData(f"{person} {lack}.")
     return person
 
 

@@ -44,7 +44,6 @@ class Subject:
     partner: str | None = setting(None, shared=True, reset_by=("person",))
 
 
-@cache
 def declared(kind: type) -> dict[str, Field]:
     return {each.name: each for each in fields(kind)}
 
@@ -90,7 +89,7 @@ class Choices:
 
     def change(self, kind: type, **values: Any) -> None:
         """These values, and the default of each setting that depends on one that has changed."""
-        before = self.settings(kind)
+        before: object = self.settings(kind)
         changed = [_key(kind, n) for n, value in values.items() if value != getattr(before, n)]
         for owner, name in changed:  # grows as settings are reset
             for key, (_, reset_by) in list(self._values.items()):

@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Sequence
 from dataclasses import MISSING, fields, is_dataclass
 from datetime import date, timedelta
+from typing import Any
 
 import numpy as np
 
@@ -25,7 +26,7 @@ def script(opening: Sequence[str], python: Python) -> str:
     return "\n\n".join([*imports, body])
 
 
-def call(name: str, *values: object, on: str = "data", **named: object) -> str:
+def call(name: str, *values: object, on: Any = "data", **named: Any) -> str:
     """A call of a public function, without the arguments that are at its defaults."""
     parameters = inspect.signature(getattr(mobviz, name)).parameters
     changed = {

@@ -21,8 +21,8 @@ def settings_to_save(choices: Choices, page: str) -> dict[str, Any]:
 def saved_choices(data: Dataset) -> tuple[Choices, str | None]:
     """The settings and page that were saved with this dataset. Its visit rules always hold."""
     choices, views, page = Choices(), data.settings.get("views"), data.settings.get("page")
-    for name, kind in _kinds().items() if isinstance(views, Mapping) else ():
-        if isinstance(texts := views.get(name), Mapping):
+    for name, kind in _kinds().items():
+        if isinstance(views, Mapping) and isinstance(texts := views.get(name), Mapping):
             choices.set(kind, **parse(kind, texts))
     choices.set(Scope, **vars(data.rules))
     return choices, next((name for name in PAGES if name == page), None)

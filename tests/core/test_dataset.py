@@ -45,7 +45,7 @@ def test_a_bare_id_selects_one_individual_and_an_unknown_one_is_an_error():
         data.select(["1", "3"])
     with pytest.raises(InputError, match="Ids are text"):
         data.select([12])
-    with pytest.raises(InsufficientData, match="no records in this selection"):
+    with pytest.raises(InsufficientData, match="no records within the filter"):
         data.select(start=at(1)).check_user("1")
 
 

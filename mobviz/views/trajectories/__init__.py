@@ -69,8 +69,10 @@ def sections(data: Dataset, settings: Settings) -> s.Sections:
 
 
 def for_report(settings: Settings) -> list[Settings]:
-    beside = settings.beside and tuple(dict.fromkeys([settings.partner, *settings.beside]))
-    return [replace(settings, beside=beside and tuple(filter(None, beside)), travel=True)]
+    beside = settings.beside and tuple(
+        filter(None, dict.fromkeys([settings.partner, *settings.beside]))
+    )
+    return [replace(settings, beside=beside, travel=True)]
 
 
 def _ask(
@@ -190,7 +192,7 @@ def _visits(data: Dataset, own: Portrait, place: str, visible_rows: int) -> s.Se
 
 
 def _standing(
-    data: Dataset, settings: Settings, own: Portrait, limits: dict[str, str]
+    data: Dataset, settings: Settings, own: Portrait, limits: dict[str, Any]
 ) -> s.Sections:
     yield s.Heading("Among the others", "Each small dot is another individual, in the same period.")
     compared, everyone = compute(peers, data), compute(people, data)
@@ -211,7 +213,7 @@ def _standing(
     yield s.Download("Everyone's visits", f"Visits in {data.name}", partial(_all, data, limits))
 
 
-def _all(data: Dataset, limits: dict[str, str]) -> pd.DataFrame:
+def _all(data: Dataset, limits: dict[str, Any]) -> pd.DataFrame:
     visits, places = data.select(**limits).visits, data.places.astype({"place": str})
     return data.format_times(visits.astype({"place": str}).merge(places, "left", "place"))
 
@@ -227,7 +229,7 @@ def _places(own: Portrait) -> s.Sections:
 
 
 def _companions(
-    data: Dataset, settings: Settings, users: list[str], limits: dict[str, str]
+    data: Dataset, settings: Settings, users: list[str], limits: dict[str, Any]
 ) -> s.Sections:
     user, *beside = users
     tick = " Tick one to draw them." * _can_be_mapped(data)

@@ -1,6 +1,7 @@
 """An individual's habits in words and figures."""
 
 from math import isnan
+from typing import Any
 
 from mobviz.core import phrases
 from mobviz.core.dataset import Dataset
@@ -106,7 +107,7 @@ def _basis(portrait: Portrait) -> s.Note:
     return s.Note(text, {"Places visited": f"{len(portrait.places):,}", **labelled})
 
 
-def python(portrait: Portrait, limits: dict[str, str]) -> s.Python:
+def python(portrait: Portrait, limits: dict[str, Any]) -> s.Python:
     measures, prints = portrait.measures, {"Places visited": "{found.places:,}"}
     for role, label in _BASES.items():
         if getattr(measures, role).place:

@@ -1,5 +1,0 @@
-"""For pages that are not views yet."""
-
-from mobviz.runtime.jobs import job
-
-waiting = job
