@@ -100,7 +100,8 @@ def _order_by_bic(series: Floats) -> int:
     windows = _unbroken_windows(series, highest)
     windows = (windows - windows.mean(axis=0)) / np.tile(np.nanstd(series, axis=0), highest + 1)
     # With the present put last, one QR factorisation holds the residuals of every order.
-    present = np.linalg.qr(np.roll(windows, -components, axis=1), mode="r")[:, -components:]
+    triangle = np.asarray(np.linalg.qr(np.roll(windows, -components, axis=1), mode="r"))
+    present = triangle[:, -components:]
 
     def bic(order: int) -> float:
         misfit = np.linalg.slogdet(_covariance(present[order * components :], len(windows)))[1]

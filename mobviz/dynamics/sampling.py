@@ -134,7 +134,7 @@ def _a_step_apart(seconds: Floats, step_s: float) -> tuple[Ints, Ints]:
 
     The fixes between hops are never read, and the walk ends once it is past the limit.
     """
-    times, rows = memoryview(seconds), [0]
+    times, rows = seconds.data, [0]
     while len(rows) <= MOST_POINTS:
         due = times[rows[-1]] + step_s
         after = bisect_left(times, due, rows[-1] + 1)

@@ -128,9 +128,10 @@ def surrogate_test(
     original = count(values)
     _require_tested(original[0].max())
     sizes = np.diff([*range(0, n_surrogates, BATCH), n_surrogates])
+    streams = {method: rng.spawn(len(sizes)) for method in get_args(Method)}
 
     def against(method: Method, make: Maker, progress: Progress | None) -> SurrogateTest:
-        rngs, examples = rng.spawn(len(sizes)), []
+        rngs, examples = streams[method], []
 
         def count_batch(batch: int) -> list[Ints]:
             made = make(sizes[batch], rngs[batch])
@@ -142,7 +143,7 @@ def surrogate_test(
         counts = np.stack([original, *(each for batch in batches for each in batch)], axis=1)
         return _ranked(counts, examples[0], method)
 
-    tests, kinds = [], len(get_args(Method)) if normal_scores else 1
+    tests, kinds = [], len(streams) if normal_scores else 1
     for turn, (method, make) in enumerate(_null_models(raw, values, normal_scores, rng)):
         tests.append(against(method, make, part_of(progress, turn / kinds, (turn + 1) / kinds)))
         if tests[-1].p_value >= _SETTLED_P:
@@ -153,12 +154,12 @@ def surrogate_test(
 def _null_models(
     raw: Floats, tested: Floats, all_kinds: bool, rng: np.random.Generator
 ) -> Iterator[tuple[Method, Maker]]:
-    """Models are fitted to the raw values: ranks would bend a slow series out of shape."""
-    yield "iaaft", partial(iaaft, impute_gaps(tested, rng))
+    """The quickest first. Models are fitted to the raw values: ranks would bend a slow series."""
     if all_kinds:
         yield "autoregressive", partial(Autoregression.fit(raw).surrogates, raw)
-        if could_be_a_walk(raw, rng):
-            yield "random walk", partial(correlated_walks, raw)
+    yield "iaaft", partial(iaaft, impute_gaps(tested, rng))
+    if all_kinds and could_be_a_walk(raw, rng):
+        yield "random walk", partial(correlated_walks, raw)
 
 
 def _ranked(counts: Ints, example: Floats, method: Method) -> SurrogateTest:

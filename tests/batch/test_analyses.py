@@ -115,18 +115,19 @@ def test_chosen_people_get_the_rows_of_the_full_run(full, monkeypatch, tmp_path)
         chosen.table("encounters", campus().users[0])
 
 
-def test_screening_keeps_the_measures_and_never_lowers_a_q_value(full, tmp_path):
+def test_screening_keeps_the_measures_and_never_lowers_a_q_value(tmp_path):
+    data = synthetic.campus(people=24, weeks=8).data
     options = {"only": "pairs", "partners": 2, "quiet": True}
-    screened = run_batch(campus(), tmp_path / "all", **options)
-    pairs, every = screened.table("pairs"), full.table("pairs")
+    screened = run_batch(data, tmp_path / "all", **options)
+    pairs, every = screened.table("pairs"), mobviz.rank_pairs(data)
     both = pairs.merge(every, on=["user_a", "user_b", "mi", "excess_mi", "p_value"])
-    assert len(both) == len(pairs) <= 2 * len(campus().users)
+    assert len(both) == len(pairs) <= 2 * len(data.users)
     assert not (both["q_value_x"] < both["q_value_y"] - 1e-12).any()
     assert both["q_value_x"].min() < 1
     assert pairs["high_mi"].isna().all()
 
     user = pairs["user_a"][0]
-    alone = run_batch(campus(), tmp_path / "one", people=user, **options)
+    alone = run_batch(data, tmp_path / "one", people=user, **options)
     assert_same_rows(
         *(r.table("partners", user).drop(columns="q_value") for r in (alone, screened))
     )

@@ -9,7 +9,7 @@ from tests.dynamics.systems import linear, trace_of
 def test_the_town_opens_on_a_verdict_with_every_curve(dashboard):
     dashboard.open("Dynamics")
     assert re.search(r"nonlinearity \(p = 0\.\d+\)\. At a delay of [\d.]+ h", dashboard.answer)
-    assert "prove determinism" in dashboard.text
+    assert "is no proof" in dashboard.text
     assert "first minimum of average mutual information" in dashboard.text
     assert dashboard.charts == 6
     assert "Drag to rotate" in dashboard.click("Delay portrait").text

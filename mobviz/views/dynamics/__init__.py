@@ -84,12 +84,12 @@ def sections(data: Dataset, settings: Settings) -> s.Sections:
     yield s.Columns([[delay], [findings.dimension(user, curves, color)]])
     yield findings.delay_note(study)
     yield findings.sampling_note(study, options["components"], settings.all_fixes)
+    test = None
     try:
         test = compute(_test, data, user, options, label="Comparing with surrogates", **testing)
     except InsufficientData as lack:
-        test = None
         yield s.Missing(str(lack))
-    else:
+    if test:
         yield answer(test.p_value)
         yield from findings.surrogates(study, test, color, settings.normal_scores)
     details: dict[str, s.Sections] = {

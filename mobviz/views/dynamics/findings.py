@@ -87,7 +87,9 @@ def significance(user: str, curves: pd.DataFrame, color: str) -> s.Figure:
 def surrogates(study: DynamicsStudy, test: SurrogateTest, color: str, on_ranks: bool) -> s.Sections:
     about = "The share of false neighbours, beside that of random series with the same gaps."
     about += " All are compared on their ranks." * on_ranks
-    band = s.Figure(plots.band_figure(study, test, color), "Surrogates", about, of=study.user)
+    band = s.Figure(
+        plots.band_figure(study, test, color), "Against surrogates", about, of=study.user
+    )
     yield s.Columns([[band], [significance(study.user, study.curves(test), color)]])
     kind = f"These surrogates {_SURROGATES[test.method]}."
     if test.rejected and on_ranks:

@@ -137,7 +137,7 @@ def population(results: Results, settings: Settings) -> s.Sections:
 
 
 def stored_places(results: Results) -> pd.DataFrame:
-    """The first format's oldest results have no names of places."""
+    """Older results have no names of places."""
     places = results.table("places")
     return places if "name" in places else places.assign(name=places["place"])
 
