@@ -65,7 +65,7 @@ def describe_clock(data: "Dataset") -> str:
 
 def _run(options: argparse.Namespace, folder: Path) -> "Results":
     from mobviz.batch.options import BatchOptions
-    from mobviz.batch.run import run
+    from mobviz.batch.run import progress_bar, run
     from mobviz.core.visits import VisitRules
     from mobviz.readers import load
 
@@ -74,8 +74,6 @@ def _run(options: argparse.Namespace, folder: Path) -> "Results":
         return {name: value for name, value in values.items() if value is not None}
 
     def read() -> "Dataset":
-        from mobviz.batch.bars import progress_bar
-
         choices: dict[str, Any] = {"max_gigabytes": _MAX_GIGABYTES} | reading_choices(options)
         with progress_bar("Reading", 100, None, options.quiet) as bar:
             data = load(

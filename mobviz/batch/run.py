@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from tqdm import tqdm
 
 from mobviz.batch import parquet
-from mobviz.batch.bars import progress_bar
 from mobviz.batch.cluster import cluster_at
 from mobviz.batch.encounters import Encounters
 from mobviz.batch.identity import as_json, describe
@@ -39,6 +39,8 @@ _JOBS: dict[str, type[Job]] = {
     "backtests": Backtests,
 }
 _MOST_NAMED = 5
+_REDRAW_S, _LOGGED_S = 0.2, 15
+_LABEL_WIDTH = len("encounters")
 
 
 def run_batch(
@@ -109,6 +111,20 @@ def run(
             "Once that is mended, the same command resumes."
         ) from error
     return open_results(folder)
+
+
+def progress_bar(label: str, total: int, unit: str | None, quiet: bool) -> tqdm:
+    """A bar that also suits a log file."""
+    counts = f"{{n:,}}/{{total:,}} {unit} " if unit and total else ""
+    return tqdm(
+        desc=label.title().ljust(_LABEL_WIDTH),
+        total=total,
+        bar_format=f"{{l_bar}}{{bar}}| {counts}[{{elapsed}}<{{remaining}}]",
+        mininterval=_REDRAW_S if sys.stderr.isatty() else _LOGGED_S,
+        miniters=0,  # parts kept from an earlier run fly by, and must not set the pace
+        maxinterval=_LOGGED_S,
+        disable=quiet,
+    )
 
 
 def _checked(data: Dataset, people: Collection[str] | None, settings: BatchOptions) -> Request:
