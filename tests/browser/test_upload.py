@@ -45,8 +45,10 @@ def test_questions_are_answered_and_choices_outlast_other_files_and_pages(dashbo
 def test_the_start_and_the_zone_of_contacts_are_asked_for(dashboard, saved):
     dashboard.open().upload(saved("ward.dat", "20 1 2\n40 1 2\n40 2 3\n"))
     assert "2 encounters of 3 individuals, over 40 s" in dashboard.answer
-    assert "06 Dec 2010" in dashboard.enter("Time zero", "2010-12-06 23:30Z").answer
-    assert "07 Dec 2010" in dashboard.select("In which time zone", "Asia/Tokyo").answer
+    assert "06 Dec 2010" in dashboard.enter("Time zero", "2010-12-06 13:00").answer
+    dashboard.click("Remove").upload(saved("unix.csv", "user,place,time\na,x,1700000000"))
+    assert "14 Nov 2023" in dashboard.answer
+    assert "15 Nov 2023" in dashboard.select("In which time zone", "Asia/Tokyo").answer
 
 
 def test_bare_times_named_at_launch_can_be_read_as_utc(browser, saved):
