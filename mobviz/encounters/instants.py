@@ -26,7 +26,6 @@ _TOLERANCE_STEPS = 1.25  # bridges one lost fix, with room for jitter
 _SHORTEST_TOLERANCE = timedelta(seconds=30)
 _MICROSECOND = timedelta(microseconds=1)
 _BLOCK_POSITIONS = 30_000
-_COSINES = np.cos(np.radians(np.arange(91)))
 _DEGREES_PER_INSTANT = 400  # more than any two latitudes and a distance differ by
 
 
@@ -124,17 +123,25 @@ def close_runs(
     by_tick = np.argsort(positions.tick, kind="stable")
     edges = positions.tick[by_tick[_BLOCK_POSITIONS::_BLOCK_POSITIONS]]
     cuts = np.unique(np.searchsorted(positions.tick, edges, sorter=by_tick))
+    band = distance_m / geodesy.METRES_PER_DEGREE
     runs, moments = [0], [0]  # of each finished block
 
     def search(block: Ints) -> Floats:
-        instant = np.cumsum(np.diff(positions.tick[block], prepend=0) != 0)
-        key = instant * _DEGREES_PER_INSTANT + positions.lat[block]
+        instant, lat = (
+            np.cumsum(np.diff(positions.tick[block], prepend=0) != 0),
+            positions.lat[block],
+        )
+        key = instant * _DEGREES_PER_INSTANT + lat
         order = np.argsort(key)
+        rows = block[order]
+        # No way between two close points comes nearer a pole than this.
+        shrink = np.cos(np.radians(min(np.abs(lat).max(initial=0) + band, 90)))
+        swept = key[order], positions.lon[rows], rows, min(band, 180.0), band / shrink
         found, room = np.empty((0, 4)), len(block) + 1
         while len(found) < room:
             found = np.empty((room, 4))
             spare = MAX_CLOSE_MOMENTS - sum(moments)
-            count, close = _sweep(key[order], block[order], *arrays, distance_m, spare, found)
+            count, close = _sweep(*swept, *arrays, distance_m, spare, found)
             if close > spare or sum(runs) + count > MAX_RUNS:
                 raise InputError(
                     f"Pairs are that close in over {MAX_RUNS:,} spells or at over "
@@ -192,7 +199,10 @@ def _interpolate(
 @kernel
 def _sweep(
     key: Floats,
+    east: Floats,
     rows: Ints,
+    lat_band: float,
+    lon_band: float,
     user: np.ndarray,
     lat: Floats,
     lon: Floats,
@@ -207,17 +217,14 @@ def _sweep(
     A run is found where it begins and followed from there, so blocks of instants need not be
     joined. Returns the runs written to `found`, until it is full, and their close moments.
     """
-    band = distance_m / geodesy.METRES_PER_DEGREE
     count, moments = 0, 0
     for i in range(len(rows)):
-        # No way between two close points comes nearer a pole than this.
-        shrink = _COSINES[min(int(abs(lat[rows[i]]) + band) + 1, 90)]
         for j in range(i + 1, len(rows)):
-            if key[j] - key[i] > min(band, 180.0):
+            if key[j] - key[i] > lat_band:
                 break
-            a, b = min(rows[i], rows[j]), max(rows[i], rows[j])
-            if abs(geodesy.longitude_near(lon[a] - lon[b], 0.0)) * shrink > band:
+            if 180 - abs(abs(east[j] - east[i]) - 180) > lon_band:
                 continue
+            a, b = min(rows[i], rows[j]), max(rows[i], rows[j])
             if lacks[user[a]] & lacks[user[b]]:
                 continue
             if (

@@ -13,9 +13,9 @@ def picked(dashboard, label):
 
 def test_the_town_opens_on_its_ties_and_names_a_leader(dashboard):
     dashboard.open("Pairs")
-    assert re.match(r"\d+ of 780 pairs move in step beyond chance", dashboard.answer)
+    assert re.search(r"within 100 m of each other for \d+%.* of 780 pairs move", dashboard.answer)
     assert "15 of 15 known ties" in dashboard.text
-    assert (dashboard.charts, dashboard.maps) == (6, 2)
+    assert (dashboard.charts, dashboard.maps) == (5, 1)
     assert "T01 leads by about 30 min" in dashboard.select("Individual", "T22").text
     assert "raw mutual information" in dashboard.click("Raw MI").answer
 
@@ -28,7 +28,7 @@ def test_a_ticked_row_sets_the_pair_and_one_click_forecasts_it(dashboard):
     second = picked(dashboard, "Individual"), picked(dashboard, "Partner")
     assert second != first
     dashboard.click("Forecast this pair")
-    dashboard.page.get_by_role("heading", name="Forecast", level=1).wait_for()
+    dashboard.page.get_by_role("heading", name="Location forecast", level=1).wait_for()
     assert picked(dashboard.settle(), "Individual") == second[0]
     assert second[1] in dashboard.text
 
@@ -43,9 +43,16 @@ def test_choosing_someone_else_clears_the_tick(dashboard):
 
 
 def test_symbolic_places_work_with_and_without_coordinates(dashboard):
-    assert "Where they spend their time" in dashboard.open("Pairs", "Campus").text
-    assert "Time at the same place" in dashboard.open("Pairs", "City calls").text
-    assert dashboard.maps == 2
+    assert "Time together, day by day" in dashboard.open("Pairs", "Campus").text
+    assert dashboard.open("Pairs", "City calls").click("Where they spend time").maps == 2
+
+
+def test_phone_numbers_stay_distinguishable(dashboard, tmp_path):
+    rng, numbers = np.random.default_rng(0), [f"39333123456789{last}" for last in range(3)]
+    hourly_fixes({user: commuter(21, rng) for user in numbers}).to_csv(tmp_path / "phones.csv")
+    dashboard.open().upload(tmp_path / "phones.csv").go("Pairs")
+    for axis in "xy":
+        assert set(numbers) <= set(dashboard.page.locator(f".{axis}tick text").all_text_contents())
 
 
 def test_hostile_ids_stay_text(dashboard, tmp_path):

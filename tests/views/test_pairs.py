@@ -82,7 +82,7 @@ def test_two_in_step_who_never_meet_point_to_a_common_cause():
 def test_a_short_record_gives_the_share_and_no_verdict(days):
     shown = Shown("pairs", tracks(herd("ab", days, np.random.default_rng(0))))
     assert "100% of the time" in shown.assert_snippet_matches().answer
-    assert "cannot be tested" in verdict(shown)
+    assert "too few days in common" in verdict(shown)
 
 
 def test_one_who_never_moves_shares_no_information():
@@ -117,3 +117,11 @@ def test_contacts_give_shares_by_attribute_and_a_brief_pair_does_not_lead():
 )
 def test_a_share_is_never_rounded_to_none_or_all(share, text):
     assert f"{share:{share_format(share)}}" == text
+
+
+def test_a_pair_that_met_briefly_ranks_above_those_that_never_met():
+    rng = np.random.default_rng(0)
+    apart = [herd(user, 9, rng).assign(lat=10 + number) for number, user in enumerate("abc")]
+    visitor = apart[0].head(4).assign(user="d", lat=10.0001)
+    shown = Shown("pairs", tracks(*apart, visitor)).assert_snippet_matches()
+    assert shown.answer.startswith("a and d rank first")

@@ -69,7 +69,7 @@ def sections(data: Dataset, settings: Settings) -> s.Sections:
     survey = compute(_survey, data, scales, nearness, best_observed, label="Comparing pairs")
     if survey.table.empty:
         near, _ = ranking.together(data, settings.within_m)
-        raise InsufficientData(f"Nobody was ever {near}. {TOO_BRIEF}")
+        raise InsufficientData(f"No two were ever {near}. {_scope(data, survey, symbols)}")
     by = _order(survey.table, settings.rank_by)
     table = compute(_ordered, data, survey, by)
     yield _answer(data, settings, survey, table, by, len(symbols.comparable))
@@ -228,14 +228,13 @@ def _scope(data: Dataset, survey: Survey, symbols: Discretization) -> str:
         if survey.is_screened:
             parts.append(f"q allows for the {passed:,} pairs that were passed over.")
         elif passed or len(survey.table) > len(survey.pairs):
-            parts.append(f"Pairs located together at under {MIN_OVERLAP} steps have none.")
+            parts.append(f"It needs {MIN_OVERLAP} steps at which both are located.")
     else:
         parts.append(
             TOO_BRIEF if sources(data) else "Mutual information needs positions or places."
         )
     if "brief" in survey.table and (brief := int(survey.table["brief"].sum())):
-        pairs = phrases.count(brief, "briefly observed pair")
-        parts.append(f"By time together, the table ends with {pairs}.")
+        parts.append(f"Briefly observed pairs ({brief:,}) rank by time together after the others.")
     if not survey.is_complete:
         parts.append("The individual chosen below is compared with everyone.")
     if data.copies:

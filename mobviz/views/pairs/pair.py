@@ -150,7 +150,7 @@ def verdict(data: Dataset, settings: Settings, pair: Pair) -> s.Answer:
         measures = f"excess MI {figures['Excess MI']}, {figures['q']}"
         text += f" They {moves} in step beyond habit and chance ({measures})."
     elif sources(data):
-        text += f" Whether they move in step cannot be tested, {ranking.UNTESTED}."
+        text += f" They have {ranking.UNTESTED}."
     lead = pair.lags.lead if pair.lags else None
     if pair.is_significant and (apart_m := _always_apart_m(data, pair)):
         apart = phrases.distance(apart_m)

@@ -12,7 +12,7 @@ from mobviz.pairs.significance import SIGNIFICANT_Q
 from mobviz.views import sections as s
 
 PAIR = ["user_a", "user_b"]
-UNTESTED = "which takes about a week of days in common"
+UNTESTED = "too few days in common to test whether they move in step, which takes about a week"
 COLUMNS: dict[str, s.Column | str] = {
     "user_a": "Individual",
     "user_b": "Partner",
@@ -30,16 +30,17 @@ _BRIEF_SHARE = 0.1  # of the median pair's time observed
 def with_shares(pairs: pd.DataFrame, shares: pd.DataFrame) -> pd.DataFrame:
     """A ranking and an association table as one. A ranked pair that never met has a share of 0."""
     table = pairs.merge(shares.astype(dict.fromkeys(PAIR, "str")), "outer", PAIR)
-    observed = table["observed"].fillna(table["overlap"])
-    is_brief = observed < _BRIEF_SHARE * observed.median()
-    table["high_mi"] = table["high_mi"].astype("boolean")
-    return table.assign(observed=observed, share=table["share"].fillna(0), brief=is_brief)
+    is_brief = table["observed"] < _BRIEF_SHARE * shares["observed"].median()
+    high_mi = table["high_mi"].astype("boolean")
+    return table.assign(share=table["share"].fillna(0), brief=is_brief, high_mi=high_mi)
 
 
 def by_share(table: pd.DataFrame) -> pd.DataFrame:
-    """Best first. A share of a few moments says little, so briefly observed pairs come last."""
-    order = np.lexsort((-table["excess_mi"], -table["share"], table["brief"]))
-    return table.iloc[order].reset_index(drop=True)
+    """Best first. A share of a few moments says little, so it comes after the other shares."""
+    keys = {"never": table["share"] == 0, "rounded": table["share"].round(3)}
+    order = ["never", "brief", "rounded", "together", "excess_mi"]
+    ranked = table.assign(**keys).sort_values(order, ascending=[True, True, False, False, False])
+    return ranked.drop(columns=list(keys)).reset_index(drop=True)
 
 
 def share_format(share: float) -> str:
@@ -74,7 +75,7 @@ def tally(pairs: pd.DataFrame, among: str = "") -> tuple[str, dict[str, str]]:
     if not (pairs["mi"] > 0).any():
         text = "no pair shares any information: in each, at least one never moves."
     elif not tested:
-        text = f"no pair can be tested for moving in step, {UNTESTED}."
+        text = f"all pairs have {UNTESTED}."
     elif tested == 1:
         verdict = "moves" if found else "does not clearly move"
         text = f"the one pair that can be tested {verdict} in step beyond habit and chance."
@@ -85,7 +86,7 @@ def tally(pairs: pd.DataFrame, among: str = "") -> tuple[str, dict[str, str]]:
         verb = "move" if found > 1 else "moves"
         text = f"{found:,} of {tested:,} pairs {verb} in step beyond habit and chance."
     if 0 < tested < len(pairs):
-        text += f" Too few days in common leave {len(pairs) - tested:,} more untested."
+        text += f" Untested, for too few days in common: {len(pairs) - tested:,} more."
     return f"{among}, {text}" if among else text[0].upper() + text[1:], figures
 
 
@@ -96,7 +97,7 @@ def ranking_table(
     picked: int | None = None,
 ) -> s.Table:
     """Of `rank_pairs`, with or without shares."""
-    days = table.get("observed", table["overlap"]) / pd.Timedelta(days=1)
+    days = table.get("observed", table["overlap"]).fillna(table["overlap"]) / pd.Timedelta(days=1)
     columns = {key: each for key, each in COLUMNS.items() if key not in table or table[key].count()}
     full = partial(_in_hours, table)
     rows = table.assign(days=days)
