@@ -1,33 +1,70 @@
 """Score the encounter predictors on public data: python -m benchmarks.validation.predictor FOLDER.
 
-FOLDER holds studentlife_visits.csv.gz and gowalla.zip.
+FOLDER holds studentlife_visits.csv.gz, gowalla.zip, baboon_contacts.tsv.gz and
+hospital_contacts.dat.gz.
 """
 
 import argparse
+from datetime import timedelta
+from functools import cache
 from pathlib import Path
 
 import mobviz
-from mobviz import evaluate, index_encounters
 
 SHOWN = ["place_top1", "contact_top3", "median_error_min", "mean_error_min", "calibration_error"]
+FILES = {
+    "StudentLife": ("studentlife_visits.csv.gz", "America/New_York"),
+    "Gowalla": ("gowalla.zip", None),
+    "Baboons": ("baboon_contacts.tsv.gz", "Europe/Paris"),
+    "Hospital": ("hospital_contacts.dat.gz", None),
+}
+HOURS_2 = timedelta(hours=2)
+MEETINGS = [
+    ("StudentLife", {}),
+    ("StudentLife", {"window": HOURS_2, "at": "14:00"}),
+    ("Baboons", {}),
+    ("Baboons", {"window": HOURS_2}),
+    ("Baboons", {"window": HOURS_2, "day_ahead": False}),
+    ("Hospital", {}),
+    ("Gowalla", {"days": 28}),
+]
+
+
+def score_predictors(data: mobviz.Dataset, name: str, scheme: str) -> None:
+    index = mobviz.index_encounters(data, smooth=False)
+    result = mobviz.evaluate(index, scheme=scheme)
+    means = result.scores.groupby(["per", "model"])[SHOWN[:2]].mean().add_prefix("mean_")
+    people = result.scores["user"].nunique()
+    print(f"{name}, {scheme}: {index.count:,} encounters, {people} people scored")
+    print(result.summary()[SHOWN].join(means).sort_index().round(3).to_string(), flush=True)
+
+
+def score_meetings(data: mobviz.Dataset, name: str, options: dict) -> None:
+    result = mobviz.evaluate_meetings(data, smooth=False, **options)
+    rows = result.forecasts
+    counts = f"{len(rows):,} forecasts, {rows['met'].sum():,} met, {result.missed:,} unlisted met"
+    print(f"{name}, {options}: {rows['start'].nunique()} windows, {counts}")
+    print(result.summary().round(4).to_string(), flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    folder = parser.parse_args().folder
-    students = mobviz.load(folder / "studentlife_visits.csv.gz", timezone="America/New_York")
-    for name, data, scheme in (
-        ("StudentLife", students, "day ahead"),
-        ("StudentLife", students, "folds"),
-        ("Gowalla", mobviz.load(folder / "gowalla.zip"), "day ahead"),
-    ):
-        index = index_encounters(data, smooth=False)
-        result = evaluate(index, scheme=scheme)
-        means = result.scores.groupby(["per", "model"])[SHOWN[:2]].mean().add_prefix("mean_")
-        people = result.scores["user"].nunique()
-        print(f"{name}, {scheme}: {index.count:,} encounters, {people} people scored")
-        print(result.summary()[SHOWN].join(means).sort_index().round(3).to_string(), flush=True)
+    parser.add_argument("--only", choices=["predictors", "meetings"])
+    arguments = parser.parse_args()
+
+    @cache
+    def load(name: str) -> mobviz.Dataset:
+        file, zone = FILES[name]
+        return mobviz.load(arguments.folder / file, timezone=zone)
+
+    if arguments.only != "meetings":
+        score_predictors(load("StudentLife"), "StudentLife", "folds")
+        for name in FILES:
+            score_predictors(load(name), name, "day ahead")
+    if arguments.only != "predictors":
+        for name, options in MEETINGS:
+            score_meetings(load(name), name, options)
 
 
 if __name__ == "__main__":

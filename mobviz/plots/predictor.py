@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from mobviz.core import phrases
 from mobviz.core.clock import WEEKDAYS
 from mobviz.plots import theme
 from mobviz.plots.encounters import ranking_figure, short_labels
@@ -64,6 +65,14 @@ def chances_figure(
     )
     figure.update_xaxes(tickformat=".0%", range=[0, 1.2 * chances.max()], showticklabels=False)
     return figure.update_yaxes(range=[rows - 0.5, -0.5]).update_layout(margin_t=0)
+
+
+def percentiles_figure(lengths: pd.Series, color: str, rows: int) -> go.Figure:
+    """Timedeltas by quantile."""
+    names, minutes = lengths.index.map("{:.0%} within".format), lengths / timedelta(minutes=1)
+    figure = chances_figure(minutes.set_axis(names), [color] * len(names), rows, "Length (min)")
+    said = lengths.map(phrases.duration)
+    return figure.update_traces(text=said, hovertemplate="%{hovertext} %{text}<extra></extra>")
 
 
 def meetings_figure(pairs: pd.DataFrame, colors: list[str]) -> go.Figure:

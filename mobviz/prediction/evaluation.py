@@ -12,7 +12,7 @@ import pandas as pd
 
 from mobviz.core.errors import InputError, InsufficientData
 from mobviz.core.tables import Bools, Floats, Ints
-from mobviz.encounters.index import EncounterIndex
+from mobviz.encounters.index import NO_PLACE, EncounterIndex
 from mobviz.prediction.models import MODELS, model_named
 from mobviz.prediction.models.base import SLOT, Model, ModelOptions
 from mobviz.prediction.models.classifier import Classifier
@@ -44,8 +44,8 @@ _SHARES = ["stated", "observed"]
 class Evaluation:
     """What `evaluate` found.
 
-    scores: user, model, per (gathering or record), questions, then `METRICS`. For contacts without
-        a place, the columns of places are missing values.
+    scores: user, model, per (gathering or record), questions, then `METRICS`. *Where* is scored on
+        the encounters that have a place, and is missing if none has.
     calibration: model, per, and for each tenth (`bin`) of the top place's probability its
         questions, mean probability (`stated`) and share that came true (`observed`), over all the
         users. Without places it is of the top contact.
@@ -100,8 +100,8 @@ def evaluate(
     check_scheme(scheme)
     options, makers = ModelOptions(slot, smoothing), _named_models(models)
 
-    has_places = index.has_places
-    calibrated = TARGETS.index("place" if has_places else "contact")
+    calibrated = TARGETS.index("place" if index.has_places else "contact")
+    nowhere = index.places.categories.get_indexer([NO_PLACE])[0]
 
     def score(user: str) -> tuple[Floats, Floats]:
         records = Records.of(index, user)
@@ -110,7 +110,7 @@ def evaluate(
         else:
             splits = _days_ahead(records)
         found = _predict(records, splits, list(makers.values()), options, calibrated)
-        return _score(records, found, calibrated)
+        return _score(records, found, calibrated, nowhere)
 
     everyone = index.people.categories if users is None else users
     everyone = [everyone] if isinstance(everyone, str) else everyone
@@ -120,8 +120,6 @@ def evaluate(
     if not metrics.size or not metrics[..., 0].any():
         days = ", with some on a day before the middle one" if scheme == "day ahead" else ""
         raise InsufficientData(f"Scoring needs someone with {FEWEST_RECORDS} encounters{days}.")
-    if not has_places:
-        metrics[..., 1 : 1 + TOP] = np.nan
     axes: dict[str, Sequence] = {"model": list(makers), "per": UNITS}
     bins = np.sum([each for _, each in results], axis=0)
     pooled = _tabulate(bins, ["questions", *_SHARES], **axes, bin=range(CALIBRATION_BINS))
@@ -226,7 +224,9 @@ def _in_batches(records: Records, asked: Ints) -> list[Ints]:
     return np.split(asked, np.flatnonzero(np.diff(cells // _CELLS_AT_ONCE, prepend=0)) + 1)
 
 
-def _score(records: Records, found: _Predictions, calibrated: int) -> tuple[Floats, Floats]:
+def _score(
+    records: Records, found: _Predictions, calibrated: int, nowhere: int
+) -> tuple[Floats, Floats]:
     """By model and unit: the questions and `METRICS`; and questions, stated and true by tenth."""
     models = found.seconds.shape[1]
     metrics = np.zeros((models, len(UNITS), 1 + len(METRICS)))
@@ -252,6 +252,10 @@ def _score(records: Records, found: _Predictions, calibrated: int) -> tuple[Floa
         error = np.sort(np.abs(found.seconds[rows].T - records.length[rows])) / 60
         metrics[:, unit, 0], metrics[:, unit, -1] = len(rows), error.mean(axis=1)
         metrics[:, unit, 1:-2] = hits.mean(axis=0).reshape(models, -1)
+        if not (is_placed := truth[rows, 0] != nowhere).all():
+            metrics[:, unit, 1 : 1 + TOP] = (
+                hits[is_placed, :, 0].mean(axis=0) if is_placed.any() else np.nan
+            )
         metrics[:, unit, -2] = (error[:, len(rows) // 2] + error[:, (len(rows) - 1) // 2]) / 2
     return metrics, bins
 

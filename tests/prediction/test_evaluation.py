@@ -14,11 +14,11 @@ from mobviz import (
     find_encounters,
     index_encounters,
 )
-from mobviz.core.tables import missing_ids
+from mobviz.core.tables import id_type, missing_ids
 from mobviz.prediction.models import MODELS
 from mobviz.prediction.predictor import NEW
 from mobviz.synthetic import campus
-from tests.encounters.naive import DAY, sessions
+from tests.encounters.naive import DAY, meetings, sessions
 
 
 @pytest.fixture(scope="module")
@@ -167,3 +167,13 @@ def test_contacts_without_a_place_are_scored_on_whom_and_how_long(events):
     assert summary.filter(like="place").isna().all(axis=None)
     assert summary.loc[("record", "auto"), "contact_top3"] > 0.2
     assert summary["calibration_error"].max() > 0
+
+
+def test_having_no_known_place_is_never_scored_as_a_right_place():
+    rows = [("a", "b", "X" if day % 4 == 3 else "", day * DAY, day * DAY + 30) for day in range(16)]
+    table = meetings(rows).astype(dict.fromkeys(["user_a", "user_b"], id_type("ab")))
+    data = Dataset(
+        encounters=table.assign(place=table["place"].replace("", None).astype(id_type("X")))
+    )
+    scores = evaluate(index_encounters(data), users="a", models="frequent").scores
+    assert scores[["place_top1", "place_top2"]].to_numpy().tolist() == [[0, 1], [0, 1]]

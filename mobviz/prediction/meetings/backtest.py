@@ -4,6 +4,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import time, timedelta
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ from mobviz.runtime.parallel import Progress
 METHODS = ("probability", "frequency")
 
 _BINS = 10
+_RECORDED_SHARE = 0.95  # of a window; if the records stop earlier, its outcome is unknown
 _PAIR = ["user_a", "user_b"]
 
 
@@ -60,62 +62,64 @@ def evaluate_meetings(
     window: timedelta = DAY,
     at: time | str | None = None,
     days: int | None = None,
+    day_ahead: bool = True,
     users: Collection[str] | None = None,
     progress: Progress | None = None,
     **rules: Any,
 ) -> MeetingScores:
-    """Score `forecast_meetings` a day ahead: each day is forecast from the records before it.
+    """Score `forecast_meetings` on past windows, each forecast from the records before it.
 
     Args:
         data: from `mobviz.load`.
         window: the length of the windows.
         at: the time of day at which they start, such as "14:00". By default they fill the day.
         days: score only this many of the last days. By default, the later half of the record.
+        day_ahead: forecast from the midnight before a window, or else from its very start.
         users: only the pairs of these individuals, with anyone.
         rules: what counts as an encounter, as for `find_encounters`.
     """
-    if not as_duration(window, "window") or not (
-        days is None or (isinstance(days, int) and days > 0)
-    ):
-        raise InputError("The window's length and the number of days must be above zero.")
-    offsets = (
-        [window * each for each in range(max(DAY // window, 1))] if at is None else [_offset(at)]
-    )
-    encounters = require_encounters(data, EncounterRules(**rules)).table(users)
-    first, last, _ = (each.tz_localize(None) for each in record_limits(data))
-    # A window that the records stop in, or just before, has no known outcome.
-    midnights = pd.date_range(first.normalize(), last - offsets[0] - 0.95 * window)
-    midnights = midnights[len(midnights) // 2 :][-(days or MOST_REPEATS) :]
-
+    if not as_duration(window, "window"):
+        raise InputError("The window must last longer than zero.")
+    if days is not None and not (isinstance(days, int) and days > 0):
+        raise InputError(f"days must be a whole number above zero, not {days!r}.")
+    index = require_encounters(data, EncounterRules(**rules))
+    encounters, chosen = index.table(users), set(index.people.categories[index.are_among(users)])
+    begun, over, windows = encounters["start"], encounters["end"], _windows(data, window, at, days)
+    before = lru_cache(maxsize=1)(data.before)
     scored, missed = [], 0
-    for done, midnight in enumerate(midnights):
-        past = data.before(midnight)
-        known = (
-            None
-            if users is None
-            else set(past.users) & set([users] if isinstance(users, str) else users)
-        )
-        for begins in (
-            midnight + each for each in offsets if midnight + each + 0.95 * window <= last
-        ):
-            start, end = data.instant(begins), data.instant(begins + window)
-            with suppress(InsufficientData):
-                if end <= start:  # an hour that the clocks skip
-                    continue
-                rows = forecast_meetings(past, start=start, end=end, users=known, **rules)
-                begun, over = encounters["start"], encounters["end"]
-                met = encounters[(begun < end) & ((over > start) | (begun >= start))]
-                met = pd.MultiIndex.from_frame(met[_PAIR]).unique()
-                came = pd.MultiIndex.from_frame(rows[_PAIR]).isin(met)
-                rows = rows[[*_PAIR, *METHODS]].astype(encounters.dtypes[_PAIR])
-                scored.append(rows.assign(start=start, met=came))
-                missed += len(met) - int(came.sum())
+    for done, (midnight, start, end) in enumerate(windows, start=1):
+        past = before(midnight if day_ahead else start)
+        with suppress(InsufficientData):
+            rows = forecast_meetings(
+                past, start=start, end=end, users=chosen & set(past.users), **rules
+            )
+            met = encounters[(begun < end) & ((over > start) | (begun >= start))]
+            met = pd.MultiIndex.from_frame(met[_PAIR]).unique()
+            came = pd.MultiIndex.from_frame(rows[_PAIR]).isin(met)
+            rows = rows[[*_PAIR, *METHODS]].astype(encounters.dtypes[_PAIR])
+            scored.append(rows.assign(start=start, met=came))
+            missed += len(met) - int(came.sum())
         if progress:
-            progress((done + 1) / len(midnights))
+            progress(done / len(windows))
     if not sum(map(len, scored)):
         raise InsufficientData("Scoring needs encounters in such a window on two days or more.")
     forecasts = pd.concat(scored, ignore_index=True)
     return MeetingScores(forecasts[["start", *_PAIR, *METHODS, "met"]], missed)
+
+
+def _windows(
+    data: Dataset, length: timedelta, at: time | str | None, days: int | None
+) -> list[tuple[pd.Timestamp, ...]]:
+    """The midnight, start and end of each window to score."""
+    filling = [length * each for each in range(max(DAY // length, 1))]
+    offsets = filling if at is None else [_offset(at)]
+    first, last, _ = (each.tz_localize(None) for each in record_limits(data))
+    latest = last - _RECORDED_SHARE * length
+    midnights = pd.date_range(first.normalize(), latest - offsets[0])
+    midnights = midnights[len(midnights) // 2 :][-(days or MOST_REPEATS) :]
+    starts = [(day, day + each) for day in midnights for each in offsets if day + each <= latest]
+    windows = [tuple(map(data.instant, (day, start, start + length))) for day, start in starts]
+    return [each for each in windows if each[1] < each[2]]  # the clocks may skip one
 
 
 def _offset(at: time | str) -> timedelta:

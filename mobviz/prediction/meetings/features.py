@@ -137,7 +137,7 @@ class Pairs:
             age = presence.origins - np.arange(len(windows.opens))[:, None]
             weights = np.exp(np.abs(age) / -_CANDIDATE_MEMORY) * (age >= 0)
             is_candidate = _most_met(a, b, days @ weights, chosen)
-        return cls(a, b, is_candidate, met, presence).take(is_candidate.any(axis=1))
+        return cls(a, b, is_candidate, met, presence).take(is_candidate.sum(axis=1) > 0)
 
     def take(self, kept: Bools) -> "Pairs":
         met = self.encounters.take(kept[self.encounters.owner])
@@ -183,7 +183,8 @@ class Pairs:
 
     def frequency(self) -> Floats:
         """(pairs,) the share of all earlier windows in which they met."""
-        return self.seconds.sign() @ self._last_memories["ever"]
+        is_earlier = self.presence.windows.is_earlier
+        return self.seconds.sign() @ is_earlier / is_earlier.sum()
 
     def usual_seconds(self) -> Floats:
         """(pairs,) a geometric mean over the earlier windows in which they met; else NaN."""
@@ -194,9 +195,10 @@ class Pairs:
         """(pairs,) where they spent most of such windows, else of any time; -1 if nowhere."""
         met, inside = self.encounters, self._inside
         weight = np.bincount(inside.span, inside.seconds * self._usual[inside.window], len(met.end))
-        weight = weight + 1e-12 * (met.end - met.start + 1)
         shape = len(self.a), met.place.max(initial=0) + 1
-        by_place = sparse.csr_array((weight, (met.owner, met.place)), shape).tocoo()
+        by_place = sparse.csr_array(
+            (weight + 1e-12 * (met.end - met.start + 1), (met.owner, met.place)), shape
+        ).tocoo()
         order, place = np.lexsort((-by_place.col, by_place.data)), np.full(len(self.a), -1)
         place[by_place.row[order]] = by_place.col[order]  # the largest is written last
         return place
@@ -206,13 +208,9 @@ class Pairs:
         return self.presence.windows.inside(self.encounters.start, self.encounters.end)
 
     @cached_property
-    def _last_memories(self) -> dict[str, Floats]:
-        memories = self.presence.windows.memories(self.presence.origins[-1:])
-        return {name: weights[0] for name, weights in memories.items()}
-
-    @property
     def _usual(self) -> Floats:
-        return self._last_memories["same kind of day"] + self._last_memories["same weekday"]
+        memories = self.presence.windows.memories(self.presence.origins[-1:])
+        return memories["same kind of day"][0] + memories["same weekday"][0]
 
 
 def _table(row: Ints, touched: Overlap, rows: int, windows: Windows) -> sparse.csr_array:

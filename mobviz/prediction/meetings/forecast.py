@@ -69,17 +69,16 @@ def forecast_meetings(
     wanted = [users] if isinstance(users, str) else users
     for user in () if wanted is None else wanted:
         data.whole.check_user(user)
-    start = next_midnight(data) if start is None else _instant(data, start)
-    end = start + pd.DateOffset(days=1) if end is None else _instant(data, end)
-    if end <= start:
+    opens = next_midnight(data) if start is None else _instant(data, start)
+    closes = opens + pd.DateOffset(days=1) if end is None else _instant(data, end)
+    if closes <= opens:
         raise InputError("The window must end after it starts.")
 
-    past = _Past.of(data, start, EncounterRules(**rules))
-    windows = past.windows(start, end)
-    if not windows.is_known[-1].any():
+    past = _Past.of(data, opens, closes, EncounterRules(**rules))
+    index, presence = past.index, past.presence(past.windows())
+    if not presence.windows.is_earlier.any():
         raise InsufficientData("A forecast needs the records of at least one earlier such window.")
-    model = _fit(past, start, end)
-    index, presence = past.index, past.presence(windows, np.array([len(windows.opens) - 1]))
+    model = _fit(past, presence)
     people = index.people.categories
     chosen = np.arange(len(people)) if wanted is None else np.flatnonzero(people.isin(wanted))
 
@@ -136,15 +135,19 @@ def _instant(data: Dataset, moment: Moment | timedelta) -> pd.Timestamp:
 
 @dataclass(frozen=True, eq=False)
 class _Past:
-    """All that a forecast may read."""
+    """All that the forecast of the window from `start` to `end` may read."""
 
     data: Dataset
     index: EncounterIndex
     spans: Spans  # everyone's visits or, without them, their contacts
+    start: pd.Timestamp
+    end: pd.Timestamp
     cutoff: pd.Timestamp
 
     @classmethod
-    def of(cls, data: Dataset, start: pd.Timestamp, rules: EncounterRules) -> "_Past":
+    def of(
+        cls, data: Dataset, start: pd.Timestamp, end: pd.Timestamp, rules: EncounterRules
+    ) -> "_Past":
         _, last, ended = record_limits(data)
         if data is not data.whole or last >= start or ended > start:
             data = data.before(start)
@@ -159,15 +162,16 @@ class _Past:
             times = [each / MICROS_PER_SECOND for each in micros]
         spans = Spans(owner.astype(np.int64), place.astype(np.int64), *times)
         # The time since the recording stopped is unknown, which is not the same as quiet.
-        return cls(data, index, spans, start if start - ended <= _STILL_RECORDING else last)
+        cutoff = start if start - ended <= _STILL_RECORDING else last
+        return cls(data, index, spans, start, end, cutoff)
 
-    def windows(
-        self, start: pd.Timestamp, end: pd.Timestamp, early: timedelta = 0 * DAY
-    ) -> Windows:
-        times = start - early, end - early, self.cutoff - early, record_limits(self.data)[0]
-        return Windows.repeating(*times, self.index)
+    def windows(self, early: timedelta = timedelta(0)) -> Windows:
+        times = self.start - early, self.end - early, self.cutoff - early
+        return Windows.repeating(*times, record_limits(self.data)[0], self.index)
 
-    def presence(self, windows: Windows, origins: Ints) -> Presence:
+    def presence(self, windows: Windows, origins: Ints | None = None) -> Presence:
+        """By default, as seen from the cutoff of the window asked about."""
+        origins = np.array([len(windows.opens) - 1]) if origins is None else origins
         return Presence(self.spans, len(self.index.people.categories), windows, origins)
 
     def place_ids(self, place: Ints, asked: Dataset) -> pd.Categorical:
@@ -212,20 +216,13 @@ class _SmoothedFrequency:
         return (pairs.frequency() * self.windows + self.prior) / (self.windows + 1), {}
 
 
-def _fit(past: _Past, start: pd.Timestamp, end: pd.Timestamp) -> _Model | _SmoothedFrequency:
+def _fit(past: _Past, now: Presence) -> _Model | _SmoothedFrequency:
     from sklearn.linear_model import LogisticRegression  # slow to import
 
-    examples = list(_examples(past, start, end))
-    own_outcomes = examples[0][1] if examples else np.empty(0)
-    days = int(past.windows(start, end).is_known[-1].sum())
-    if not own_outcomes.any() or own_outcomes.all():
-        windows = past.windows(start, end)
-        pairs = Pairs.of(
-            past.index,
-            _sample(past.index),
-            past.presence(windows, np.array([len(windows.opens) - 1])),
-        )
-        return _SmoothedFrequency(days, pairs.frequency().mean() if len(pairs.a) else 0.0)
+    examples, days = list(_examples(past)), int(now.windows.is_earlier.sum())
+    if not examples or len(np.unique(examples[0][1])) < 2:
+        shares = Pairs.of(past.index, _sample(past.index), now).frequency()
+        return _SmoothedFrequency(days, shares.sum() / max(len(shares), 1))
     design, met, weight = map(np.concatenate, zip(*examples, strict=True))
     mean, scale = design.mean(axis=0), design.std(axis=0) + 0.1
     # Each time of day has an intercept of its own, and the one asked about comes first.
@@ -238,17 +235,15 @@ def _fit(past: _Past, start: pd.Timestamp, end: pd.Timestamp) -> _Model | _Smoot
     return _Model(regression.intercept_[0] + phases[0], mean, weights / scale)
 
 
-def _examples(
-    past: _Past, start: pd.Timestamp, end: pd.Timestamp
-) -> Iterator[tuple[Floats, np.ndarray, Floats]]:
+def _examples(past: _Past) -> Iterator[tuple[Floats, np.ndarray, Floats]]:
     """Features, outcomes and weights for a sample of pairs in the window's earlier repeats.
 
     If those are few and the window is short, other times of day follow, the nearest first.
     """
-    phases, room = int(np.clip(DAY // (end - start), 1, _MOST_PHASES)), TRAINING_ROWS
+    phases, room = int(np.clip(DAY // (past.end - past.start), 1, _MOST_PHASES)), TRAINING_ROWS
     sampled, rng = _sample(past.index), np.random.default_rng(0)
     for phase in sorted(range(phases), key=lambda phase: min(phase, phases - phase)):
-        windows = past.windows(start, end, phase * DAY / phases)
+        windows = past.windows(phase * DAY / phases)
         known = windows.is_known.sum(axis=1)
         origins = np.flatnonzero(windows.is_known[-1] & (known > 0))[-TRAINING_DAYS:]
         if (room < TRAINING_ROWS / 2 and phase) or not len(origins):

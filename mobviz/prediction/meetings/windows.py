@@ -64,6 +64,11 @@ class Windows:
         """(windows, windows): whether the second is over at the cutoff of the first."""
         return self.closes <= self.cutoffs[:, None]
 
+    @cached_property
+    def is_earlier(self) -> np.ndarray:
+        """(windows,): whether any of it is known, and it is over before the one asked about."""
+        return (self.opens < self.cutoffs[-1]) & (self.closes <= self.opens[-1])
+
     def memories(self, origins: Ints) -> dict[str, Floats]:
         """(origins, windows) weights of the windows that are over. Each row sums to one."""
         is_known, number = self.is_known[origins], np.arange(len(self.opens))

@@ -62,10 +62,9 @@ class Auto(Model):
         if target == "place":
             (_, logs, rows), power = self._places, self.inverse_temperature[:, None]
             return power * logs[:, rows]
-        logs, closest = self._contact_logs()
-        full = np.zeros((len(logs), *logs[0].shape))
-        full[0] = logs[0]
-        np.put_along_axis(full[1:], closest[None], logs[1:], axis=2)
+        (of_all, *others), closest = self._contact_logs()
+        full = np.array([of_all, *np.zeros((len(others), *of_all.shape))])
+        np.put_along_axis(full[1:], closest[None], others, axis=2)
         return full
 
     def novelty(self, target: Target) -> Floats | float:
@@ -141,7 +140,7 @@ class Auto(Model):
         """Those spans asked a day ahead. Queries that are so too share the pass."""
         if not self.training.is_day_ahead and not len(self._replayed_spans):
             return _weigh_places(self._distinct)
-        own = self._distinct.wall if self.training.is_day_ahead else []
+        own = self._distinct.wall if self.training.is_day_ahead else np.empty(0)
         wall = np.union1d(self.records.wall[self._replayed_spans], own)
         return _weigh_places(Queries.of(self.records, wall, day_ahead=True))
 

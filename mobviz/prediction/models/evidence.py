@@ -45,7 +45,7 @@ class Evidence:
         self._own = _Spans(records.wall[first], records.place.of_row[first], length)
         self._cutoffs = queries.training.cutoffs[queries.split[queries.day.bounds[:-1]], None]
         self._is_closest = self._choose_closest()
-        self._ever_closest = self._is_closest.any(axis=0).nonzero()[0]
+        self._ever_closest = np.flatnonzero(self._is_closest.any(axis=0))
         self._theirs = self._arrivals_of_closest()
 
         wall = np.concatenate([records.wall, self._theirs.wall])
@@ -75,7 +75,9 @@ class Evidence:
 
         # A crowd counts for more than one other individual, but not in proportion.
         crowd = Labels.of(records.spans[0] * len(records.day.classes) + records.day.of_row)
-        began = self._kernel(records.wall, 480, (crowd.counts**-0.5)[crowd.of_row])
+        began = self._kernel(
+            records.wall, 480, 1 / np.sqrt(crowd.counts[crowd.of_row], dtype=float)
+        )
         present, arrivals = own.presence(), self._kernel(theirs.wall, 420, bounds=theirs.bounds)
         shift = self._is_closest.take(self._ever_closest, axis=1) - 1
         timetable = self._memory * (self._same_weekday & self._is_other_day)
@@ -187,4 +189,4 @@ def _averaged(counts: Floats, where: Floats, *, as_shares: bool) -> Floats:
 def _crosstab(rows: Labels, columns: Labels) -> Floats:
     shape = len(rows.classes), len(columns.classes)
     cells = rows.of_row * shape[1] + columns.of_row
-    return np.bincount(cells, np.ones(len(cells)), shape[0] * shape[1]).reshape(shape)
+    return np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape).astype(float)

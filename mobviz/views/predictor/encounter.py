@@ -30,6 +30,7 @@ from mobviz.views.predictor.settings import Settings
 WHY, HOW_WELL = "Why", "How well it predicts"
 
 _EXPLAINED = 5
+_BRIEF = 0.9  # with this much in the first band, the bands say too little
 _MODEL_HELP = (
     "KL-weighted Bayes is the model of Keramat Jahromi et al. Auto also reads the exact time, "
     "recent habits and the routines of the closest contacts."
@@ -57,11 +58,11 @@ def sections(data: Dataset, settings: Settings, user: str) -> s.Sections:
     yield s.Columns([_bars(question, target, settings, colors) for target in question.targets])
     yield _assumptions(question)
     yield from meaning(data, settings.rules)
-    yield s.Download("All the answers", f"Answers for {question.of}", partial(_answers, question))
     if place_map := list(_map(question)):
         yield s.Columns([_slots(question, colors), place_map], (3, 2))
     else:
         yield from _slots(question, colors)
+    yield s.Download("All the answers", f"Answers for {question.of}", partial(_answers, question))
     details = {WHY: _reasons(question, settings), HOW_WELL: scores.sections(data, settings, user)}
     yield s.Tabs("detail", details, settings.detail)
     yield python(question, settings, sentence)
@@ -78,7 +79,13 @@ def _ask(data: Dataset, settings: Settings, user: str) -> Generator[s.Section, N
         yield c.Select("weekday", "Weekday", day, WEEKDAYS, keep=True, width=140)
         weekday = WEEKDAYS.index(day) + 1
     at = settings.at or at
-    yield c.Clock("at", "Time into the day" if data.relative_time else "Time", at, keep=True)
+    yield c.Clock(
+        "at",
+        "Time into the day" if data.relative_time else "Time",
+        at,
+        keep=True,
+        width=170 if data.relative_time else 120,
+    )
     places = explanation.usual_places(predictor)
     place = settings.place if settings.place in places else None
     if places:
@@ -114,6 +121,17 @@ def _bars(
     question: Question, target: Target, settings: Settings, place_colors: dict[str, str]
 ) -> s.Sections:
     chances, title = question.chances[target].head(settings.listed), TARGET_NAMES[target]
+    rows = max(settings.listed, len(BANDS))
+    if question.place and target != "place":
+        title += f" at {question.label('place', question.place)}"
+    if target == "duration" and chances.get(BANDS[0], 0) > _BRIEF:
+        figure = plots.percentiles_figure(
+            question.lengths, theme.MODEL_COLORS[settings.model], rows
+        )
+        yield s.Figure(
+            figure, title, "This share of such encounters would be over by then.", of=question.of
+        )
+        return
     if target == "duration":
         chances = question.chances[target].reindex(BANDS, fill_value=0.0)
         colors = [theme.MODEL_COLORS[settings.model]] * len(BANDS)
@@ -121,10 +139,8 @@ def _bars(
         colors = [_color(question, target, name, place_colors) for name in chances.index]
     if not question.predictor.attended(question.wall)[0]:
         colors = [theme.faded(theme.GREY, 0.4)] * len(chances)
-    if question.place and target != "place":
-        title += f" at {question.label('place', question.place)}"
     named = chances.rename(partial(question.label, target))
-    figure = plots.chances_figure(named, colors, max(settings.listed, len(BANDS)))
+    figure = plots.chances_figure(named, colors, rows)
     yield s.Figure(figure, title, of=question.of)
 
 
@@ -135,7 +151,7 @@ def _color(question: Question, target: Target, name: str, place_colors: dict[str
 
 
 def _assumptions(question: Question) -> s.Note:
-    low, _, high = map(phrases.duration, question.lengths)
+    low, high = map(phrases.duration, question.lengths[[0.1, 0.9]])
     if question.data.relative_time:
         when = f"on {question.moment}. Days count from the start, whose date and hour are unknown"
     else:
@@ -171,7 +187,7 @@ def _map(question: Question) -> s.Sections:
 def _slots(question: Question, place_colors: dict[str, str]) -> s.Sections:
     """The likeliest place in each slot or, without places, the likeliest contact."""
     data, predictor = question.data, question.predictor
-    target: Target = "place" if "place" in question.targets else "contact"
+    target = question.leading_target
     grid = compute(_likeliest_by_slot, data, predictor, target)
     colors = [_color(question, target, name, place_colors) for name in grid["likeliest"]]
     named = grid.assign(
@@ -199,13 +215,18 @@ def _likeliest_by_slot(_: Dataset, predictor: EncounterPredictor, target: Target
 
 def _reasons(question: Question, settings: Settings) -> s.Sections:
     data, targets = question.data, question.targets
-    target = c.choose(settings.explain, targets, "place" if "place" in targets else "contact")
+    target = c.choose(settings.explain, targets, question.leading_target)
     yield c.Segments("explain", "Explain", target, targets, format=TARGET_NAMES.__getitem__)
     place, label = None if target == "place" else question.place, partial(question.label, target)
     why = explanation.reasons(question.predictor, question.wall, target, place)
     if why.factors is not None:
         against = "Odds against one with no evidence"
-        figure = plots.factors_figure(why.factors.head(_EXPLAINED).rename(label), against)
+        factors = why.factors.head(_EXPLAINED).rename(label)
+        if "place" not in targets:
+            factors.columns = factors.columns.str.replace(" there", "").str.replace(
+                "Arrives", "Meets others"
+            )
+        figure = plots.factors_figure(factors, against)
         yield s.Figure(figure, "Auto's evidence", _FACTORS_HELP, of=question.of)
 
     day = "day of a 7-day cycle" if data.relative_time else "weekday"

@@ -97,7 +97,12 @@ def _ask(
     offered = sorted({day, *(each for each in days if each > first)}, reverse=True)
     about = "An earlier day is forecast from the records before it."
     yield c.Select("day", "Day", day, offered, format=name, help=about, width=240)
-    yield c.Clock("opens", "From, into the day" if data.relative_time else "From", settings.opens)
+    yield c.Clock(
+        "opens",
+        "From, into the day" if data.relative_time else "From",
+        settings.opens,
+        width=190 if data.relative_time else 120,
+    )
     yield c.Select("window", "Lasting", settings.window, WINDOWS, width=120)
     opens = datetime.combine(day, settings.opens)
     return data.instant(opens), data.instant(opens + settings.window)

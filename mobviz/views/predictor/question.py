@@ -21,6 +21,7 @@ from mobviz.views.predictor.settings import Settings
 
 _FEWEST_FOR_A_CHANCE = 4
 _LEAST_LIKELY = 0.1
+_QUANTILES = [0.1, 0.25, 0.5, 0.75, 0.9, 0.95]
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +42,10 @@ class Question:
     def targets(self) -> tuple[Target, ...]:
         return TARGETS if self.predictor.records.index.has_places else TARGETS[1:]
 
+    @property
+    def leading_target(self) -> Target:
+        return "place" if "place" in self.targets else "contact"
+
     @cached_property
     def wall(self) -> Floats:
         return upcoming(self.predictor, self.weekday, [self.at])
@@ -58,9 +63,10 @@ class Question:
         return {each: ranked(each, anywhere if each == "place" else there) for each in self.targets}
 
     @cached_property
-    def lengths(self) -> pd.TimedeltaIndex:
-        """The 10th, 50th and 90th percentiles."""
-        return lengths(self.predictor.ask(self.wall, self.place), [0.1, 0.5, 0.9])
+    def lengths(self) -> pd.Series:
+        """By quantile."""
+        model = self.predictor.ask(self.wall, self.place)
+        return pd.Series(lengths(model, _QUANTILES), _QUANTILES)
 
     @property
     def moment(self) -> str:
@@ -98,7 +104,7 @@ def answer(question: Question) -> s.Answer:
         figures = {"Slots": f"{met} of {observed}"}
         often = f"met someone on {met} of {observed} observed {slots}, too few to give a chance"
 
-    figures["Length"] = phrases.duration(question.lengths[1])
+    figures["Length"] = phrases.duration(question.lengths[0.5])
     figures["With whom"], whom = _likeliest(question, "contact")
     if question.place or "place" not in question.targets:
         there = f" at {question.label('place', question.place)}" if question.place else ""
@@ -124,9 +130,9 @@ def python(question: Question, settings: Settings, shown: s.Answer) -> s.Python:
     ]
     prints = {
         "Shortest tenth": snippet.duration(
-            f"model.duration_range(when{there})[0]", question.lengths[0]
+            f"model.duration_range(when{there})[0]", question.lengths[0.1]
         ),
-        "Length": snippet.duration(f"model.duration(when{there})", question.lengths[1]),
+        "Length": snippet.duration(f"model.duration(when{there})", question.lengths[0.5]),
         "Chance": "{model.chance(when):.0%}",
         "With whom": "{contacts.index[0]} ({contacts.iloc[0]:.0%})",
         "Where": "{data.place_label(places.index[0])} ({places.iloc[0]:.0%})",

@@ -64,8 +64,9 @@ def sections(data: Dataset, settings: Settings, user: str) -> s.Sections:
         call = snippet.call("evaluate", on="index", users=[user], **options)
         metric = f"{_led_by(own.scores)}_top{top}"
         lines = [f"index = {index}", f"scores = {call}.summary().loc[{per!r}]"]
-        yield s.Python(lines, {f"Right for {user}": f"{{scores.{metric}['auto']:.0%}}"})
+        python = [s.Python(lines, {f"Right for {user}": f"{{scores.{metric}['auto']:.0%}}"})]
     else:
+        python = []
         yield s.Missing(f"{user} cannot be scored by {_UNITS[per].lower()}: {needs}.")
 
     everyone, people = people_to_score(settings.rules.index(data))
@@ -80,6 +81,7 @@ def sections(data: Dataset, settings: Settings, user: str) -> s.Sections:
         yield from group_sections(group, scheme, per, top, own and own.scores, drawn)
     else:
         yield s.Missing(f"Nobody can be scored by {_UNITS[per].lower()}: {needs}.")
+    yield from python
 
 
 def unit_control(per: str) -> c.Segments:
