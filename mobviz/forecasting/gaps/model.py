@@ -132,8 +132,11 @@ def _importance(evidence: Evidence, gaps: Gaps, truth: Points) -> Floats:
 
 
 def _within_reach(evidence: Evidence, gaps: Gaps, departure: Points) -> Points:
-    """No further from the line than the individual's top speed allows from the nearer fix."""
-    reach = evidence.top_speed_m_s * np.minimum(gaps.since_s, gaps.until_s) / evidence.stride_m
+    """No further from the line than top speed allows, less the speed that the line itself takes."""
+    spare = (
+        evidence.top_speed_m_s / evidence.stride_m - evidence.chord(gaps) / gaps.length_s[gaps.gap]
+    )
+    reach = spare.clip(0) * np.minimum(gaps.since_s, gaps.until_s)
     return departure * np.minimum(reach / np.maximum(np.abs(departure), 1e-9), 1)
 
 

@@ -16,7 +16,7 @@ from mobviz.runtime.cache import compute
 from mobviz.views import controls as c
 from mobviz.views import sections as s
 from mobviz.views import snippet
-from mobviz.views.forecast import replay, scores, sentences
+from mobviz.views.forecast import gaps, replay, scores, sentences
 from mobviz.views.forecast.question import Question, Settings, ask
 from mobviz.views.scope import erratic_caution
 
@@ -37,6 +37,7 @@ def sections(data: Dataset, settings: Settings) -> s.Sections:
             "Scores": scores.table(data, experiment, settings),
             "Error against horizon": scores.by_horizon(data, experiment, question),
         }
+    tabs[gaps.TITLE] = gaps.sections(data, question.user, settings)
     yield s.Tabs("tab", tabs, settings.tab)
     if found or experiment:
         yield _python(question, arguments, found, experiment)

@@ -55,6 +55,10 @@ class Settings(Subject):
     origin: int | None = setting(None, reset_by=("person", "step"))  # a tick of the grid
     moments: bool = False
     degrees: bool = False
+    gap_part: Literal["gaps", "hidden", "after"] | None = None
+    gap: int | None = setting(None, reset_by=("person",))  # its first row in `fill_gaps`
+    gap_length: timedelta | None = None
+    hidden: str = setting("", reset_by=("person",))
 
 
 @dataclass(frozen=True)
