@@ -70,8 +70,9 @@ def forecasts(found: Population) -> None:
 def top_pairs(taxis: mobviz.Dataset) -> None:
     """The paper's own "High MI": the top 5% of all pairs, of which every fourth is forecast."""
     options = StudyOptions(as_published=True)
-    plans = {user: plan_person(taxis, user, options) for user in taxis.tracked_users}
-    ranked = mobviz.rank_pairs(taxis, min(plan.test_from for plan in plans.values()), by="mi")
+    plans = {user: plan_person(taxis, user, options) for user in taxis.sound_users}
+    until = min(plan.test_from for plan in plans.values() if plan.test_from)
+    ranked = mobviz.rank_pairs(taxis, until, by="mi")
     top, parts = ranked[ranked["high_mi"]], []
     for pair in top[::4].itertuples():
         plan = replace(plans[pair.user_a], high=Partner(pair.user_b, pair.mi), low=None)
@@ -99,9 +100,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="the folder of public datasets")
     parser.add_argument("--as-published", action="store_true", help="the paper's own procedure")
+    parser.add_argument("--sample", type=int, help="study only so many taxis")
     given = parser.parse_args()
     taxis = mobviz.load(given.folder / "cabspotting.zip")
-    report(mobviz.study_population(taxis, as_published=given.as_published))
+    report(mobviz.study_population(taxis, sample=given.sample, as_published=given.as_published))
     if given.as_published:
         top_pairs(taxis)
 

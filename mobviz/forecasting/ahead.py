@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mobviz.core import phrases
 from mobviz.core.clock import Moment
 from mobviz.core.dataset import Dataset
 from mobviz.core.errors import InsufficientData
@@ -17,7 +18,7 @@ from mobviz.dynamics.sampling import trace_of
 from mobviz.forecasting.models import DEFAULT_MODEL, fit
 from mobviz.forecasting.models.nonlinear import EmbeddingChoice
 from mobviz.forecasting.paths import ForecastPath, forecast_path, last_origin
-from mobviz.forecasting.task import grid_for, in_words, make_task, own_step, seconds_of
+from mobviz.forecasting.task import grid_for, make_task, own_step, seconds_of
 from mobviz.forecasting.track import bearing_deg
 
 
@@ -68,7 +69,10 @@ class Forecast:
 
     @property
     def region(self) -> dict[str, Any]:
-        """The smallest region that holds the truth 80% of the time, as a GeoJSON MultiPolygon."""
+        """The smallest region that holds the truth 80% of the time, as a GeoJSON MultiPolygon.
+
+        Across the antimeridian its longitudes run on past 180 degrees.
+        """
         polygons = [
             [np.column_stack([longitude_near(r[:, 1], self.lon), r[:, 0]]).tolist() for r in rings]
             for rings in self.parts["rings"]
@@ -127,8 +131,8 @@ def forecast(
     lat, lon, radius_m = end[["lat", "lon", "radius_m"]].astype(float)
     if np.isnan(lat):
         raise InsufficientData(
-            f"{fitted.label} has no forecast {in_words(steps * step)} after the last fix of "
-            f"{user}: gaps leave too few usable past moments."
+            f"{fitted.label} has no forecast {phrases.duration(steps * step)} after the last fix "
+            f"of {user}: gaps leave too few usable past moments."
         )
     move = complex(end["east_m"], end["north_m"]) - task.track.at(np.array([origin]))
     return Forecast(

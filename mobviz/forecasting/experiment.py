@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from mobviz.core import phrases
 from mobviz.core.clock import Moment
 from mobviz.core.dataset import Dataset
 from mobviz.core.errors import InputError, InsufficientData
@@ -19,7 +20,7 @@ from mobviz.forecasting.models.nonlinear import EmbeddingChoice
 from mobviz.forecasting.models.plugin import takes_partners
 from mobviz.forecasting.rolling import forecasts_of
 from mobviz.forecasting.scores import ErrorChange, block_bootstrap, partner_verdict, summarise
-from mobviz.forecasting.task import Task, in_words, make_task
+from mobviz.forecasting.task import Task, make_task
 from mobviz.runtime.parallel import Progress, thread_map
 
 MOST_ORIGINS = 3_000
@@ -73,12 +74,13 @@ class Experiment:
         origins = task.test_origins(design.test_until, MOST_ORIGINS)
         if not len(origins):
             raise InsufficientData(
-                f"In the test period, {user} has no two positions {in_words(horizon)} apart."
+                f"In the test period, {user} has no two positions "
+                f"{phrases.duration(horizon)} apart."
             )
         if (task.track.at(origins) == task.track.at(origins + task.horizon)).all():
             raise InsufficientData(
-                f"{user} never moves in the test period, seen at steps of {in_words(task.step)}: "
-                "there is nothing to forecast."
+                f"{user} never moves in the test period, seen at steps of "
+                f"{phrases.duration(task.step)}: there is nothing to forecast."
             )
         return cls(design, task, origins, embedding)
 

@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from mobviz.core import phrases
 from mobviz.core.clock import Moment, in_zone
 from mobviz.core.dataset import Dataset
 from mobviz.core.erratic import is_erratic
@@ -155,14 +156,14 @@ def make_task(
         raise InsufficientData(f"{user} has too few fixes before the test period to learn from.")
     if step < past.interval / 2:
         raise InsufficientData(
-            f"{user} has a fix about every {in_words(past.interval)}, too rarely for a horizon or "
-            f"grid step of {in_words(step)}."
+            f"{user} has a fix about every {phrases.duration(past.interval)}, too rarely for a "
+            f"horizon or grid step of {phrases.duration(step)}."
         )
     plane = LocalPlane.around(past.lat, past.lon)
     task = Task(data, plane, Track.of(trace, step, plane), split, steps)
     if not task.can_be_learned:
         raise InsufficientData(
-            f"{user} has too few positions {in_words(horizon)} apart to learn from: "
+            f"{user} has too few positions {phrases.duration(horizon)} apart to learn from: "
             f"{len(task.examples)} pairs, where {FEWEST_EXAMPLES} are the least."
         )
     return task
@@ -244,17 +245,10 @@ def grid_for(horizon: timedelta, step: timedelta | None, usual: timedelta) -> tu
             raise InputError(f"The {name} must be a positive timedelta, not {value!r}.")
     if step is not None and horizon % step:
         raise InputError(
-            f"The horizon, {in_words(horizon)}, is no multiple of the step, {in_words(step)}."
+            f"The horizon, {phrases.duration(horizon)}, is no multiple of the step, "
+            f"{phrases.duration(step)}."
         )
     steps = math.ceil(horizon / (step or usual))
     if steps > MAX_HORIZON_STEPS:
         raise InputError(f"The horizon is {steps:,} grid steps; the most is {MAX_HORIZON_STEPS:,}.")
     return horizon / steps, steps
-
-
-def in_words(duration: timedelta) -> str:
-    seconds = duration.total_seconds()
-    for unit, size, least in (("days", 86_400, 2), ("h", 3_600, 1), ("min", 60, 1)):
-        if seconds >= least * size:
-            return f"{seconds / size:.3g} {unit}"
-    return f"{seconds:.3g} s"

@@ -110,7 +110,7 @@ def to_degrees(plane: LocalPlane, points: Points) -> tuple[Floats, Floats]:
 
 def bearing_deg(moves: Points) -> Floats:
     """Clockwise from north."""
-    return (90 - np.angle(moves, deg=True)) % 360
+    return (90 - np.angle(moves, deg=True).astype(float)) % 360
 
 
 def as_columns(*parts: np.ndarray) -> Floats:

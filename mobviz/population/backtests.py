@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mobviz.core import phrases
 from mobviz.core.dataset import Dataset
 from mobviz.core.errors import InputError, InsufficientData
 from mobviz.core.tables import Bools, Floats, Ints
@@ -14,7 +15,7 @@ from mobviz.forecasting.models import fit
 from mobviz.forecasting.models.base import Forecaster
 from mobviz.forecasting.rolling import tabulate
 from mobviz.forecasting.scores import running_error
-from mobviz.forecasting.task import Task, in_words, make_task
+from mobviz.forecasting.task import Task, make_task
 from mobviz.pairs.ranking import Measure
 from mobviz.population.options import StudyOptions, path_steps
 from mobviz.population.results import Tables, table
@@ -116,7 +117,8 @@ def _score(tasks: dict[str, Task], plan: Plan, progress: Progress | None) -> Tab
     if len(origins) < min(_FEWEST_ORIGINS, plan.options.origins):
         raise InsufficientData(
             f"The test period of {task.user} has too few positions "
-            f"{in_words(task.horizon * task.step)} apart: {_FEWEST_ORIGINS} pairs are the least."
+            f"{phrases.duration(task.horizon * task.step)} apart: "
+            f"{_FEWEST_ORIGINS} pairs are the least."
         )
     leads = np.arange(1, path_steps(task.horizon) + 1)
     seen = task.track.has(origins + leads[:, None])

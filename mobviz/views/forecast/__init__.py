@@ -142,7 +142,8 @@ def _python(
     found: Forecast | None,
     experiment: Experiment | None,
 ) -> s.Python:
-    q, lines, prints = question, [], {}
+    q, lines = question, []
+    prints: dict[str, str] = {}
     if found:
         lines.append(f"found = {snippet.call('forecast', q.user, q.horizon, **arguments)}")
         prints |= {"Latitude": "{found.lat:.5f}", "Longitude": "{found.lon:.5f}"}

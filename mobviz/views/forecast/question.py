@@ -3,7 +3,7 @@
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass, field
 from datetime import timedelta
-from typing import Literal
+from typing import Any, Literal
 
 from mobviz.core import phrases
 from mobviz.core.dataset import Dataset
@@ -72,7 +72,7 @@ class Question:
     model: str
     step: timedelta
     embedding: EmbeddingChoice
-    period: dict[str, str] = field(hash=False)  # test_from and test_until, if they are pinned
+    period: dict[str, Any] = field(hash=False)  # test_from and test_until, if they are pinned
 
 
 def ask(data: Dataset, settings: Settings) -> Generator[s.Section, None, Question]:
@@ -138,7 +138,7 @@ def _tested(settings: Settings) -> c.Typed:
     return c.Typed("tested", "Test period", typed, placeholder=c.AUTOMATIC, help=_TESTED_HELP)
 
 
-def _limits(tested: str) -> dict[str, str]:
+def _limits(tested: str) -> dict[str, Any]:
     if not tested:
         return {}
     period = Period.parse(tested)

@@ -24,6 +24,7 @@ from mobviz.runtime.parallel import part_of
 from mobviz.views import controls as c
 from mobviz.views import sections as s
 from mobviz.views import snippet
+from mobviz.views.dynamics.findings import published_caution
 from mobviz.views.population import attributes, findings
 from mobviz.views.settings import setting
 
@@ -67,6 +68,7 @@ def sections(data: Dataset, settings: Settings) -> s.Sections:
     found = compute(_gather, data, options, tuple(order[:done]))
     groups = attributes.groups(data, attribute) if attribute else None
     yield from findings.sections(found, among=len(order), groups=groups, opens=_open)
+    yield from published_caution(options.as_published, normal_scores=not options.as_published)
     if attribute:
         yield from attributes.compare(data, attribute, settings.measure)
     everyone = findings.individuals(found, data.name)
@@ -133,8 +135,13 @@ def _open(user: str, partner: str | None, page: str) -> s.Change:
 
 
 def _python(found: Population, options: StudyOptions) -> s.Python:
-    given = {"horizon": options.horizon, "as_published": options.as_published}
-    lines = [f"found = {snippet.call('study_population', sample=len(found.users), **given)}"]
+    call = snippet.call(
+        "study_population",
+        sample=len(found.users),
+        horizon=options.horizon,
+        as_published=options.as_published,
+    )
+    lines = [f"found = {call}"]
     prints = {"Individuals": "{len(found.users):,}"}
     if len(found.scores) and len(found.comparison.against_stay):
         lines.append('ratio = found.summary()["ratio_to_stay"]')
