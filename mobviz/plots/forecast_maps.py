@@ -19,13 +19,13 @@ _PARTS_LABELLED = 6
 _EARLIER_POSITIONS = 600
 
 
-def answer_map(found: ForecastPath, color: str, with_moments: bool) -> Map:
+def answer_map(found: ForecastPath, spec: ModelSpec, with_moments: bool) -> Map:
     """A forecast whose outcome is not known."""
-    target = found.until_horizon[-1:]
+    target, color, name = found.until_horizon[-1:], color_of(spec), f"Forecast by {name_of(spec)}"
     view = _backdrop(found, color, with_moments, [target])
-    _draw_end(view, _seen(found, 0, 0), TRUTH, "Last seen", 7)
-    _draw_end(view, target, color, "Forecast", 7)
-    view.legend({"Earlier positions": theme.GREY, "Last seen": TRUTH, "Forecast": color})
+    _draw_end(view, _seen(found, 0, 0), TRUTH, "Last seen", 9)
+    _draw_end(view, target, color, name, 6)
+    view.legend({"Earlier positions": theme.GREY, "Last seen": TRUTH, name: color})
     view.legend({REGION: color}, "ring")
     return view
 

@@ -11,7 +11,6 @@ from mobviz.forecasting.experiment import Experiment, ModelSpec
 from mobviz.forecasting.models import MODELS
 from mobviz.individual.period import Period
 from mobviz.plots.forecast_maps import answer_map
-from mobviz.plots.forecast_style import color_of
 from mobviz.runtime.cache import compute
 from mobviz.views import controls as c
 from mobviz.views import sections as s
@@ -109,7 +108,7 @@ def _where(
         yield from beside()
         return
     company = "combined" if found.used_partners else "single"
-    view = answer_map(found.path, color_of(ModelSpec(question.model, company)), settings.moments)
+    view = answer_map(found.path, ModelSpec(question.model, company), settings.moments)
     of = f"{found.user}, {data.format_time(found.time)}"
     yield s.Columns([[s.Figure(view, "Location forecast", of=of, headed=False)], beside()], (5, 2))
     if settings.moments:

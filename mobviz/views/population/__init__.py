@@ -115,8 +115,10 @@ class _Study:
 
     def reach(self, count: int) -> None:
         data, options, total = self._data, self._options, len(self._users)
-        for at in range(self.count, min(count, total)):
-            with job(f"Studying {phrases.people(total)}") as progress:
+        if not (due := range(self.count, min(count, total))):
+            return
+        with job(f"Studying {phrases.people(total)}") as progress:
+            for at in due:
                 user, report = self._users[at], part_of(progress, at / total, (at + 1) / total)
                 if user not in self.backtests:
                     plan = plan_person(data, user, options)
