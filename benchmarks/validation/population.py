@@ -104,7 +104,7 @@ def main() -> None:
     given = parser.parse_args()
     taxis = mobviz.load(given.folder / "cabspotting.zip")
     report(mobviz.study_population(taxis, sample=given.sample, as_published=given.as_published))
-    if given.as_published:
+    if given.as_published and not given.sample:
         top_pairs(taxis)
 
 
