@@ -24,7 +24,7 @@ from tests.browser.dashboard import CHROMIUM
 
 USUAL = (
     *("pages", "commands", "reading", "stays", "individual", "dynamics", "pairs", "forecasting"),
-    *("encounters", "predictor", "population", "maps"),
+    *("groups", "encounters", "predictor", "population", "maps"),
 )
 ON_REQUEST = ("load", "batch")
 

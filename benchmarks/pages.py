@@ -25,6 +25,7 @@ CHANGES: dict[str, dict[str, Callable[[Stopwatch], Gesture]]] = {
     "Trajectories": {"place": use("menu", "Visits to a place"), **_PERSON},
     "Dynamics": _PERSON,
     "Pairs": {"measure": use("button", "Raw MI"), **_PERSON},
+    "Groups": {},
     "Forecast": {"origin": use("slider", "Origin"), "horizon": use("menu", "Horizon"), **_PERSON},
     "Encounters": {"view": use("button", "One individual"), **_PERSON},
     "Predictor": {

@@ -37,6 +37,9 @@ PAGES = {
         Page("data", _LOOK, "Data", "database", "What did I load, and how good is it?"),
         Page("trajectories", _LOOK, "Trajectories", "route", "Where do they go, and when?"),
         Page("pairs", _WHO, "Pairs", "join", "Who moves with whom, beyond chance?"),
+        Page(
+            "groups", _WHO, "Groups", "workspaces", "Who is in which group, and who leads?", "herd"
+        ),
         Page("encounters", _WHO, "Encounters", "hub", "Who met whom, where and when?", "campus"),
         Page(
             "forecast",

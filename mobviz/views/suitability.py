@@ -47,6 +47,9 @@ def judge_analyses(data: Dataset, coverage: Coverage) -> dict[str, Suitability]:
             "Needs fixes, visits or events.",
         ),
         "pairs": pairs,
+        "groups": together
+        if len(data.tracked_users) > 1
+        else Suitability(False, "Needs the fixes of two individuals."),
         "encounters": together,
         "forecast": traces,
         "predictor": _judge(

@@ -1,0 +1,168 @@
+"""Who is in front while a group travels, and how sure that is."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from datetime import timedelta
+from math import ceil
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from mobviz.core import geodesy
+from mobviz.core.checks import as_positive, check_dataset
+from mobviz.core.clock import DAY_S, wall_seconds
+from mobviz.core.dataset import Dataset
+from mobviz.core.tables import Floats, Ints, codes, from_seconds, to_seconds
+from mobviz.encounters.groups.fusions import Fusions, Place, as_place, fusions_by_step
+from mobviz.encounters.groups.membership import checked_users
+from mobviz.encounters.instants import Positions
+from mobviz.encounters.proximity import DISTANCE_M
+from mobviz.runtime.kernels import kernel
+from mobviz.runtime.parallel import Progress
+
+MIN_SPEED_M_S = 0.1
+FEWEST_DAYS = 5
+
+_BLOCKS = 8  # few and long, since an individual may keep its place for days
+_HEADING_SPAN = timedelta(minutes=5)  # either side of an instant, and at least a step
+_SUMS = ["ahead_m", "in_front", "bias_m"]
+
+
+def find_leaders(
+    data: Dataset,
+    *,
+    distance_m: float = DISTANCE_M,
+    split_m: float | None = None,
+    min_duration: timedelta | None = None,
+    min_speed_m_s: float = MIN_SPEED_M_S,
+    users: Collection[str] | None = None,
+    progress: Progress | None = None,
+) -> pd.DataFrame:
+    """How far each individual is ahead of its companions, along their way, while they travel.
+
+    Companions are those who keep company in `fission_fusion`. Two travel when both advance along
+    their mean heading at `min_speed_m_s`. Successive fixes are not independent, so the interval
+    comes from the means of up to eight blocks of whole days (Student's t). It is widened by the
+    error that interpolating between unsynchronised fixes can cause.
+
+    Returns user, days (with travel), in_front (the share of companions that it is ahead of; 0.5
+    by chance), ahead_m, low_m and high_m (the mean and its 95% interval), p_value (two-sided) and
+    q_value (Benjamini-Hochberg, over the whole dataset), the foremost first. With under five
+    days, the last four are missing.
+    """
+    check_dataset(data)
+    speed = as_positive(min_speed_m_s, "min_speed_m_s")
+    by_step = fusions_by_step(data, distance_m, split_m, min_duration, progress)
+    travel = pd.concat([_travel(fusions, speed, data) for fusions in by_step])
+    table = _estimate(replace(data.selection, users=None).touching(travel), data.timezone)
+    if users is not None:
+        table = table[table["user"].isin(checked_users(data, users))]
+    table = table.sort_values("ahead_m", ascending=False, kind="stable", ignore_index=True)
+    return data.selection.touching(table)
+
+
+def _travel(fusions: Fusions, speed_m_s: float, data: Dataset) -> pd.DataFrame:
+    """A row for each individual and instant of travel: the means over its companions."""
+    at, step_s = fusions.positions, fusions.positions.step.total_seconds()
+    span, sums = ceil(_HEADING_SPAN / at.step), np.zeros((len(at.tick), 4))
+    least_m = speed_m_s * 2 * span * step_s
+    stretches = fusions.first_a, fusions.first_b, fusions.last
+    _add_leads(*stretches, as_place(at), _phases(at, data), span, least_m, fusions.split_m, sums)
+    rows = np.flatnonzero(sums[:, 3])
+    return pd.DataFrame(sums[rows, :3] / sums[rows, 3:], columns=_SUMS).assign(
+        user=pd.Categorical.from_codes(at.user[rows], dtype=data.whole.fixes["user"].dtype),
+        time=from_seconds(at.tick[rows] * step_s, data.timezone),
+        seconds=step_s,
+    )
+
+
+def _phases(at: Positions, data: Dataset) -> Floats:
+    """For each position, the steps since that individual's latest fix."""
+    fixes, step_s = data.whole.fixes, at.step.total_seconds()
+    steps = to_seconds(fixes["time"]) / step_s
+    span = np.ptp(steps) + 1  # so that individuals lie end to end on one axis
+    fixed, wanted = codes(fixes["user"]) * span + steps, at.user * span + at.tick
+    return wanted - fixed[np.searchsorted(fixed, wanted, "right") - 1]
+
+
+def _estimate(travel: pd.DataFrame, zone: str) -> pd.DataFrame:
+    weighted = travel[_SUMS].mul(travel["seconds"], axis=0).assign(seconds=travel["seconds"])
+    day = wall_seconds(to_seconds(travel["time"]), zone) // DAY_S
+    daily = weighted.groupby([travel["user"].array, day]).sum()
+    by_user = daily.groupby(level=0)
+    days, totals = by_user.size(), by_user.sum()
+    means = totals[_SUMS].div(totals["seconds"], axis=0)
+
+    block = by_user.cumcount() * _BLOCKS // by_user["seconds"].transform("size")
+    blocks = daily.groupby([daily.index.get_level_values(0), block.to_numpy()]).sum()
+    # Each block has one vote, which keeps the t test valid when their variances differ.
+    votes = (blocks["ahead_m"] / blocks["seconds"]).groupby(level=0)
+    ahead, error, freedom = votes.mean(), votes.sem().where(days >= FEWEST_DAYS), votes.size() - 1
+    bias = means["bias_m"]
+    margin = stats.t.isf(0.025, freedom) * error + bias
+    p_value = pd.Series(2 * stats.t.sf((ahead.abs() - bias).clip(0) / error, freedom), ahead.index)
+    p_value = p_value.fillna(1.0).where(error.notna())
+    tested = p_value.dropna()
+    return pd.DataFrame(
+        {
+            "days": days,
+            "in_front": means["in_front"],
+            "ahead_m": ahead,
+            "low_m": ahead - margin,
+            "high_m": ahead + margin,
+            "p_value": p_value,
+            "q_value": pd.Series(stats.false_discovery_control(tested), tested.index),
+        }
+    ).reset_index(names="user")
+
+
+@kernel
+def _add_leads(
+    first_a: Ints,
+    first_b: Ints,
+    last: Ints,
+    place: Place,
+    phase: Floats,
+    span: int,
+    least_m: float,
+    split_m: float,
+    sums: Floats,
+) -> None:
+    """To each row of `sums`, add the columns of `_SUMS` and a 1 for each travelling companion."""
+    user, tick, lat, lon = place
+    moves = np.zeros(len(user), np.complex128)  # from `span` before to `span` after
+    for row in range(span, len(user) - span):
+        before, after = row - span, row + span
+        if user[before] == user[after] and tick[after] - tick[before] == 2 * span:
+            moves[row] = _metres(lat, lon, before, after)
+    for fusion in range(len(last)):
+        a, b = first_a[fusion], first_b[fusion]
+        while True:
+            lag = tick[a] - tick[b]
+            if lag == 0 and min(abs(moves[a]), abs(moves[b])) >= least_m:
+                # Multiplying by this turns their heading onto the real axis.
+                turn = (moves[a] + moves[b]).conjugate() / max(abs(moves[a] + moves[b]), 1e-9)
+                advance_m = min((moves[a] * turn).real, (moves[b] * turn).real)
+                apart = _metres(lat, lon, b, a) * turn
+                if advance_m >= least_m and abs(apart) <= split_m:
+                    # Interpolation cuts a change of pace short. Fixes half a step out of phase
+                    # differ in that by up to an eighth of the second difference.
+                    offset = abs((phase[a] - phase[b] + 0.5) % 1 - 0.5)
+                    for row, ahead_m in ((a, apart.real), (b, -apart.real)):
+                        bend = _metres(lat, lon, row, row + 1) + _metres(lat, lon, row, row - 1)
+                        sums[row, 0] += ahead_m
+                        sums[row, 1] += (np.sign(ahead_m) + 1) / 2
+                        sums[row, 2] += abs((bend * turn).real) * offset / 4
+                        sums[row, 3] += 1
+            if lag == 0 and tick[a] == last[fusion]:
+                break
+            a, b = a + (lag <= 0), b + (lag >= 0)
+
+
+@kernel
+def _metres(lat: Floats, lon: Floats, here: int, there: int) -> complex:
+    """The short way between two rows, as east + north * 1j."""
+    shrink = np.cos(np.radians(lat[here] + lat[there]) / 2)
+    east = geodesy.longitude_near(lon[there] - lon[here], 0.0) * shrink
+    return (east + 1j * (lat[there] - lat[here])) * geodesy.METRES_PER_DEGREE

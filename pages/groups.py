@@ -1,0 +1,3 @@
+from mobviz.ui.page import show_view
+
+show_view()
