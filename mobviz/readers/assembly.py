@@ -26,6 +26,7 @@ from mobviz.readers.rows import TIME_COLUMNS, Rows, stack
 from mobviz.readers.zones import Zones, find_zones
 
 _OPTIONAL = {"fixes": ("alt", "accuracy"), "events": ("duration", "other"), "places": ("name",)}
+_ENDS = ("status", "end", "duration")
 _FIELDS = {"visits": "sessions"}
 _NO_RHYTHM = (
     "its contacts have no end, and their times do not show how often the sensors scan. "
@@ -116,7 +117,7 @@ def _clocks(parts: list[Part]) -> set[str]:
 
 
 def _are_readings(part: Part) -> bool:
-    is_open = "end" not in part.rows and "duration" not in part.rows
+    is_open = part.rows.columns.keys().isdisjoint(_ENDS)
     return part.reading.kind == "encounters" and is_open
 
 
@@ -130,7 +131,7 @@ def _stacked(parts: Sequence[Part], ledger: list[tuple[str, Rows]]) -> dict[str,
             scan_s = np.full(len(rows), given.total_seconds() if given else np.nan)
             group, rows = "readings", rows.assign(scan_s=scan_s)
         elif "start" in rows:
-            group += next(f" {how}" for how in ("status", "end", "duration") if how in rows)
+            group += next(f" {how}" for how in _ENDS if how in rows)
         groups.setdefault(group, []).append(rows)
     return {group: stack(each, empties=True) for group, each in groups.items()}
 
@@ -150,6 +151,7 @@ def _cleaned(groups: dict[str, Rows], zones: Zones) -> dict[str, Rows]:
         "fixes": clean_fixes,
         "events": records.clean_events,
         "visits status": records.pair_starts_with_stops,
+        "encounters status": records.pair_starts_with_stops,
     }
     by_kind: dict[str, list[Rows]] = {}
     for group in list(groups):

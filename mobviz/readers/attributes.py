@@ -11,7 +11,7 @@ from mobviz.core.tables import Bools, Ints, empty_table
 from mobviz.readers.parts import Part, joined
 from mobviz.readers.raw import RawTable, distinct_names
 from mobviz.readers.values.text import MISSING, to_ids, to_text
-from mobviz.readers.vocabulary import describes_a_record, meaning, normalise
+from mobviz.readers.vocabulary import describes_a_record, meaning, normalise, role_of
 
 _SAMPLE_ROWS = 20_000
 _NUMBER = r"-?(0|[1-9]\d{0,5})(\.\d+)?"
@@ -52,7 +52,7 @@ def keyed_by_id(
 
 
 def _is_undated(table: RawTable) -> bool:
-    return all((meaning(name) or [""])[0] != "time" for name in table.cells.column_names)
+    return all(role_of(name) != "time" for name in table.cells.column_names)
 
 
 def attribute_table(listed: Sequence[tuple[RawTable, str]], parts: Sequence[Part]) -> pd.DataFrame:

@@ -7,13 +7,15 @@ import pandas as pd
 import pyarrow as pa
 
 from mobviz.readers.values.numbers import plain_numbers
+from mobviz.readers.values.positions import PAIR_OF_DEGREES
 from mobviz.readers.values.text import Column, is_missing, matches, tidy
-from mobviz.readers.vocabulary import Roles, meaning, words
+from mobviz.readers.values.times import to_times
+from mobviz.readers.vocabulary import Roles, meaning, role_of, words
 
 _ROWS_JUDGED = 200
 # The first that most of a column's values fit.
 _SHAPES = {
-    "point": r"(?i)^(SRID=\d+;)?POINT ?Z?M? ?\(",
+    "point": rf"(?i)^(SRID=\d+;)?POINT ?Z?M? ?\(|{PAIR_OF_DEGREES}",
     "clock": r"(?i)^\d\d?:\d\d[\d:.]*( ?[ap]\.?m\.?)?$",
     "date": r"^\d{1,4}([-/.]\w{1,9}[-/.]| [A-Za-z]{3,9} )\d{2,4}$|^\d{4}[-/.]\d\d?[-/.]\d$",
     "time": r"\d[-/. ]\w+[-/., ]+\d+.{1,3}\d:\d\d|^(19|20)\d{6}T\d{4}",
@@ -58,15 +60,24 @@ def lacking_roles(cells: pa.Table, found: Roles) -> Roles:
 
 
 def readings_without_header(cells: pa.Table) -> Roles:
-    """A clock and two ids, or two ids and a clock: how proximity sensors are logged."""
+    """A clock and two ids, or two ids, a clock and perhaps an end: how contacts are logged."""
     names = cells.column_names
     if min(cells.shape) < _FEWEST_READINGS:
         return {}
     for clock, ids in ((names[0], names[1:3]), (names[2], names[:2])):
         is_clock = shape(cells[clock]) in ("time", "epoch") or advances(cells[clock])
         if is_clock and (pair := _pair(cells, ids, {})):
-            return {"time": clock, **pair}
+            has_end = clock == names[2] and names[3:] and _ends(cells[clock], cells[3])
+            return {"time": clock, **pair} | ({"end": names[3]} if has_end else {})
     return {}
+
+
+def _ends(start: Column, column: Column) -> bool:
+    """Whether the column varies as the starts do and never comes before them."""
+    if shape(column) != shape(start):
+        return False
+    first, last = (to_times(each, "dmy").micros for each in (start, column))
+    return bool((last >= first).all() and len(set(last)) > len(set(first)) / 2)
 
 
 def _time(cells: pa.Table, free: list[str], found: Roles) -> Roles:
@@ -109,7 +120,7 @@ def _pair(cells: pa.Table, free: list[str], found: Roles) -> Roles:
     unknown = [
         name
         for name in shaped(cells, free, "integer", "text")
-        if all((meaning(word) or [""])[0] != "place" for word in words(name))
+        if all(role_of(word) != "place" for word in words(name))
     ]
     ids = {name: np.asarray(tidy(cells[name])) for name in filter(None, (named, *unknown))}
     pairs = [

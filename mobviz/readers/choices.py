@@ -13,7 +13,7 @@ from zoneinfo import available_timezones
 import pandas as pd
 
 from mobviz.core.errors import InputError
-from mobviz.readers.vocabulary import KINDS, ROLES, meaning
+from mobviz.readers.vocabulary import KINDS, ROLES, role_of
 
 Columns = Mapping[str, str | int | None] | Sequence[str | None]
 
@@ -129,7 +129,7 @@ def _by_role(columns: Columns | None) -> dict[str, str | int | None]:
         raise InputError("Give columns as {role: column}, or as a list of roles in file order.")
     by_role: dict[str, str | int | None] = {}
     for name, column in pairs:
-        role = name if name in ROLES else (meaning(str(name)) or [None])[0]
+        role = name if name in ROLES else role_of(str(name))
         if not isinstance(role, str):
             raise InputError(f"{name!r} is not a role of a column. Roles: {', '.join(ROLES)}.")
         if role in by_role:

@@ -17,7 +17,7 @@ from mobviz.readers.raw import RawTable
 from mobviz.readers.values.numbers import to_numbers
 from mobviz.readers.values.text import Column, is_missing, matches, tidy, to_ids, to_text
 from mobviz.readers.values.words import says
-from mobviz.readers.vocabulary import meaning, normalise, words
+from mobviz.readers.vocabulary import meaning, normalise, role_of, words
 
 Names = dict[str, str]  # normalised name -> column
 
@@ -46,12 +46,14 @@ def prepared(table: RawTable) -> RawTable:
 
 
 def defines_utc(table: RawTable, column: str) -> bool:
-    """Whether bare times in this column are UTC: by their format, their name, AIS or Movebank."""
+    """Whether bare times in this column are UTC: by format, name, zone, AIS or Movebank."""
     names, said = _names(table), set(words(column))
     is_ais = "mmsi" in names and "local" not in said
     is_movebank = "locationlat" in names and normalise(column) == "timestamp"
     is_named = not said.isdisjoint(("utc", "gmt")) or normalise(column) == "basedatetime"
-    return table.is_utc or is_named or is_ais or is_movebank
+    zones = (table.cells[names[each]] for each in ("timezone", "tz") if each in names)
+    is_stated = "local" not in said and any(says(each, "utc|gmt|z").all() for each in zones)
+    return table.is_utc or is_stated or is_named or is_ais or is_movebank
 
 
 def stated_date_order(table: RawTable, column: str) -> str | None:
@@ -119,10 +121,10 @@ def _with_joined_times(table: RawTable, names: Names) -> RawTable:
 
 def _with_full_clock(table: RawTable, names: Names) -> RawTable:
     """Loggers write 093005 for the time of day, or keep the seconds or milliseconds apart."""
-    if not (name := next((n for n in names.values() if (meaning(n) or [""])[0] == "time"), None)):
+    if not (name := next((n for n in names.values() if role_of(n) == "time"), None)):
         return table
     top = tidy(table.cells[name][:200])
-    has_date = any((meaning(each) or [""])[0] == "date" for each in names.values())
+    has_date = any(role_of(each) == "date" for each in names.values())
     if has_date and matches(top, _HHMMSS).all() and matches(top, r"^\d{6}").any():
         padded = pc.utf8_lpad(tidy(table.cells[name]), 6, "0")
         return _with(table, name, pc.replace_substring_regex(padded, r"^(..)(..)", r"\1:\2:"))
@@ -152,9 +154,8 @@ def _radius(table: RawTable, names: Names) -> RawTable:
     def cells(name: str) -> Column:
         return to_text(table.cells[names[name]]).cast("string")
 
-    if "calledstationid" in names:  # the access point, then a colon and the network's name
-        access_point = pc.replace_substring_regex(cells("calledstationid"), _BEFORE_SSID, r"\1")
-        table = _with(table, names["calledstationid"], access_point)
+    if "calledstationid" in names:
+        table = _with(table, names["calledstationid"], _access_points(cells("calledstationid")))
     if {"username", "callingstationid"} <= names.keys():  # an outer name hides who it is
         is_hidden = says(cells("username"), _ANONYMOUS)
         user = pc.if_else(is_hidden, cells("callingstationid"), cells("username"))
@@ -171,6 +172,16 @@ def _radius(table: RawTable, names: Names) -> RawTable:
         end = pc.if_else(is_open, cells("acctupdatetime"), cells("acctstoptime"))
         table = _with(table, names["acctstoptime"], end)
     return table
+
+
+def _access_points(stations: Column) -> Column:
+    """Without the network's name after the colon, and with each address spelled in one way."""
+    at, labels = to_ids(stations)
+    names = pc.replace_substring_regex(labels, _BEFORE_SSID, r"\1").to_pandas()
+    digits = names.str.upper().str.replace("[-:.]", "", regex=True)
+    address = digits.where(digits.str.fullmatch("[0-9A-F]{12}"), names)
+    spelled = pa.array(names.groupby(address).transform("first"), pa.string())
+    return spelled.take(pa.array(at, mask=at < 0))
 
 
 def _ais(table: RawTable, names: Names) -> RawTable:

@@ -15,6 +15,10 @@ _BYTES_PER_CELL = 4
 _BYTES_PER_ROW = 24
 
 
+class OverLimit(InputError):
+    """It stops the whole load, whichever file it is met in."""
+
+
 @dataclass
 class Budget:
     """Counts bytes and files before they are unpacked, and refuses the first one too many."""
@@ -26,9 +30,9 @@ class Budget:
 
     def check(self, name: str, *, size: int = 0, files: int = 0) -> None:
         if self.files + files > MAX_FILES:
-            raise InputError(f"{name}: more than the limit of {MAX_FILES:,} files.")
+            raise OverLimit(f"{name}: more than the limit of {MAX_FILES:,} files.")
         if self.spent_bytes + size > self.max_gigabytes * GIGABYTE:
-            raise InputError(
+            raise OverLimit(
                 f"{name}: the data unpacks to more than the limit of {self.max_gigabytes:g} GB."
             )
 
@@ -42,6 +46,10 @@ class Budget:
         check_width(name, columns)
         least_bytes = rows * max(columns * _BYTES_PER_CELL, _BYTES_PER_ROW)
         self.spend(name, size=max(0, least_bytes - paid_bytes))
+
+    def spend_on_json(self, name: str, text: bytes) -> None:
+        values = sum(text.count(mark) for mark in (b",", b"[", b"{"))
+        self.spend_on_table(name, rows=values, columns=1, paid_bytes=len(text))
 
 
 def check_width(name: str, columns: int) -> None:

@@ -6,13 +6,14 @@ from typing import Any
 
 import pandas as pd
 
+from mobviz.core.errors import InputError
 from mobviz.readers.by_values import shape
 from mobviz.readers.choices import SKIP, Columns, ReadOptions
 from mobviz.readers.exports import prepared
 from mobviz.readers.formats import read_tables
-from mobviz.readers.limits import MAX_GIGABYTES, Budget
+from mobviz.readers.limits import MAX_GIGABYTES, Budget, OverLimit
 from mobviz.readers.questions import Question
-from mobviz.readers.raw import NotMobilityData, RawTable
+from mobviz.readers.raw import RawTable
 from mobviz.readers.recognition import guess, recognise
 from mobviz.readers.sources import File, Source, list_files
 from mobviz.readers.values.text import tidy
@@ -74,7 +75,9 @@ def preview(source: Source, max_gigabytes: float = MAX_GIGABYTES) -> list[Previe
     def tops(file: File) -> list[RawTable]:
         try:
             tables = read_tables(file, budget)
-        except NotMobilityData:
+        except InputError as error:
+            if isinstance(error, OverLimit):
+                raise
             return []
         # Copied, since a slice would keep the whole table in memory.
         rows = (list(range(min(len(each.cells), _ROWS_JUDGED))) for each in tables)

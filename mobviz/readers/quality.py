@@ -9,7 +9,7 @@ from mobviz.readers.cleaning.reasons import INVALID_ARGOS_CLASS, MARKED_OUTLIER
 from mobviz.readers.raw import RawTable
 from mobviz.readers.values.text import Column, is_blank
 from mobviz.readers.values.words import is_true, says
-from mobviz.readers.vocabulary import meaning, normalise
+from mobviz.readers.vocabulary import normalise, role_of
 
 # Argos bounds the error of classes 3 to 1 only. The others are round figures of the right order.
 _ARGOS_ERRORS_M = {"3": 250, "2": 500, "1": 1_500, "0": 5_000, "A|-1": 5_000, "B|-2": 10_000}
@@ -21,7 +21,7 @@ def flagged_rows(table: RawTable, roles: Mapping[str, str]) -> dict[str, Bools]:
     names = {normalise(name): name for name in cells.column_names}
     is_outlier = np.zeros(len(cells), dtype=bool)
     if "outlier" in roles:
-        marks = (name for name in names.values() if (meaning(name) or [""])[0] == "outlier")
+        marks = (name for name in names.values() if role_of(name) == "outlier")
         for name in {roles["outlier"], *marks}:
             is_outlier |= is_true(cells[name])
     if "manuallymarkedvalid" in names:

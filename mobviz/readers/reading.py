@@ -16,8 +16,9 @@ from mobviz.readers.choices import SKIP, ReadOptions
 from mobviz.readers.exports import prepared
 from mobviz.readers.file_ids import ids_from_names
 from mobviz.readers.formats import read_tables
+from mobviz.readers.formats.content import Content
 from mobviz.readers.interpretation import interpret
-from mobviz.readers.limits import Budget
+from mobviz.readers.limits import Budget, OverLimit
 from mobviz.readers.parts import Part, within_scopes
 from mobviz.readers.questions import Question
 from mobviz.readers.raw import NotMobilityData, RawTable
@@ -31,14 +32,15 @@ from mobviz.readers.recognition import (
 from mobviz.readers.rows import PERSON_COLUMNS
 from mobviz.readers.sources import File, Listing
 from mobviz.readers.values.dates import AmbiguousDates
-from mobviz.readers.vocabulary import Roles
+from mobviz.readers.vocabulary import Roles, role_of
 from mobviz.runtime.parallel import Progress, thread_map
 
 _TABLES_PER_FILE = 2**10
 _MOST_FILES_NAMED = 5
 _MOST_ROWS_OF_ATTRIBUTES = 2**21
 _EVERY_FILE = ""
-_NOTES = (".txt", ".log", "")
+_HEAD_BYTES = 4_096
+_WHERE_OR_WITH_WHOM = {"lat", "lon", "point", "place", "other", "user_b"}
 # Its x and y are no position.
 _MOTION_SENSOR = re.compile(
     r"(?<![a-z])(acc(el[a-z]*)?|gyro[a-z]*|magnet[a-z]*|imu)(?![a-z])[^/]*$"
@@ -54,6 +56,7 @@ class _Unread:
     may_be_passed_over: bool
     table: RawTable | None = None
     key: str | None = None  # its column of ids, if it is known to describe individuals
+    damaged: File | None = None
 
 
 @dataclass(eq=False)
@@ -74,8 +77,8 @@ class Reader:
         if not parts:
             if not unread:
                 raise InputError(f"Every file of {self.listing.title} was skipped.")
-            raise _first(each.error for each in sorted(unread, key=lambda e: e.may_be_passed_over))
-        parts = self._with_owners(parts)
+            raise _first(each.error for each in sorted(unread, key=_is_harmless))
+        parts = self._without_strangers(self._with_owners(parts))
         for column, scope in (("user", "track"), ("place", "area")):
             parts = within_scopes(parts, column, scope)
         parts = checks.with_tracks_apart(parts, self.notes)
@@ -121,11 +124,10 @@ class Reader:
         except NotMobilityData as error:
             return [_Unread(file.name, error, file.is_member)]
         except InputError as error:
-            # Free text need not parse, but a damaged file among its like is damaged data.
-            is_odd = sum(each.suffix == file.suffix for each in self.listing.files) == 1
-            if file.is_member and is_odd and file.suffix in _NOTES and "limit" not in str(error):
-                return [_Unread(file.name, error, True)]
-            raise
+            is_its_own = str(error).startswith(file.name)  # and not its archive's
+            if isinstance(error, OverLimit) or not (file.is_member and is_its_own):
+                raise
+            return [_Unread(file.name, error, True, damaged=file)]
         results: list[Part | _Unread] = []
         for within, table in enumerate(tables, start=number * _TABLES_PER_FILE):
             is_companion = file.is_member or len(tables) > 1  # a workbook has sheets of notes
@@ -144,9 +146,8 @@ class Reader:
         try:
             kind, roles, choices = self._recognise(table, scope, choices)
             if kind == "individuals":
-                error = UnknownColumns("it describes individuals. Add their records.").about(
-                    table.file
-                )
+                cause = f"{table.file}: it describes individuals. Add their records."
+                error = UnknownColumns(cause, file=table.file)
                 return [_Unread(table.file, error, is_companion, table, roles.get("user"))]
             if choices.columns.keys().isdisjoint(("time", "start")):
                 roles = checks.with_finest_time(table, roles)
@@ -241,6 +242,21 @@ class Reader:
                 parts[at] = part.with_ids(column, (np.zeros(len(part.rows), np.int32), owner))
         return parts
 
+    def _without_strangers(self, parts: list[Part]) -> list[Part]:
+        """A folder's log of the weather has times and stations, but is no individual's."""
+        events = [part for part in parts if part.reading.kind == "events"]
+        others = [part for part in parts if part.reading.kind in ("fixes", "visits")]
+        if len(events) != 1 or not others or events[0].choices.has_layout:
+            return parts
+        name, unused = events[0].reading.file, events[0].unused
+        user = self._ids_of_files.get(name)
+        is_member = self.listing.files[events[0].number // _TABLES_PER_FILE].is_member
+        has_measures = user and is_member and shaped(unused, unused.column_names, "decimal")
+        if not has_measures or user in _users(others):
+            return parts
+        self.notes.append(f"Passed over: {name} has no id column, and its name is nobody's id.")
+        return [part for part in parts if part is not events[0]]
+
     def _note_ids_of_files(self, parts: list[Part]) -> None:
         for part in parts:
             file, user = part.reading.file, self._ids_of_files.get(part.reading.file)
@@ -254,21 +270,44 @@ class Reader:
         """The tables keyed by id, with that column. The others are passed over, or refused."""
         if not unread:
             return []
-        ids = (part.rows.labels[n] for part in parts for n in PERSON_COLUMNS if n in part.rows)
-        users = pd.Index(pa.chunked_array(ids, pa.string()).unique().to_pandas())
-        listed, refused = [], []
+        users = _users(parts)
+        listed, refused, causes = [], [], []
         for each in unread:
             keyed = each.table and attributes.keyed_by_id(each.table, users, each.key)
             if keyed:
                 listed.append(keyed)
                 self.notes.append(f"{each.name} gives attributes of individuals, by {keyed[1]!r}.")
-            elif each.may_be_passed_over:
-                self.listing.passed_over.append(each.name)
-            else:
+            elif not each.may_be_passed_over or self._is_damaged_data(each.damaged, parts):
                 refused.append(each.error)
+            elif each.damaged and len(causes) < _MOST_FILES_NAMED:
+                causes.append(f"Passed over: {each.error}")
+            else:
+                self.listing.passed_over.append(each.name)
         if refused:
             raise _first(refused)
+        self.notes += causes
         return listed
+
+    def _is_damaged_data(self, file: File | None, parts: list[Part]) -> bool:
+        """Whether it is of the same type as a file of records, and not plainly something else."""
+        if file is None:
+            return False
+        read = {part.number // _TABLES_PER_FILE for part in parts}
+        if all(self.listing.files[number].suffix != file.suffix for number in read):
+            return False
+        head = Content.of(file, self.budget).data[:_HEAD_BYTES].decode(errors="ignore")
+        starts_with_names = re.match(r"\W*[^\W\d][^\d\r\n]*[\r\n]", head)
+        roles = set(map(role_of, re.split(r'[,;|\t\r\n"<>]', head)))
+        return not starts_with_names or not roles.isdisjoint(_WHERE_OR_WITH_WHOM)
+
+
+def _is_harmless(unread: _Unread) -> bool:
+    return unread.may_be_passed_over and not unread.damaged
+
+
+def _users(parts: list[Part]) -> pd.Index:
+    ids = (part.rows.labels[name] for part in parts for name in PERSON_COLUMNS if name in part.rows)
+    return pd.Index(pa.chunked_array(ids, pa.string()).unique().to_pandas())
 
 
 def _first(errors: Iterable[InputError]) -> InputError:

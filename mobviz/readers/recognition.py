@@ -35,6 +35,7 @@ _STAND_INS = {
 _REMOTE = (
     r"call(s|er|ee|ed|ing)?|cdrs?|sms|mms|texts?|voice|e?mails?|messages?|sender|recipient"
     r"|correspondent|(cell)?towers?|cell(id)?|antenna|friend(ship)?s?|relation(ship)?|ties?|declared"
+    r"|originating|terminating|diall?ed|msisdn"
 )
 _TRAITS = {"sex", "gender", "age", "species", "taxon"}
 
@@ -139,6 +140,8 @@ def _by_name(names: list[str], cells: pa.Table) -> Roles:
             continue
         elif is_call and normalise(name) in ("receiver", "receiverid"):  # else it detects tags
             role = "other"
+        elif normalise(name) == "location" and shape(cells[name]) == "point":
+            role = "point"
         elif role == "user" and len(cells) > 1 and _is_empty(cells[name]):
             continue
         candidates.setdefault(role, []).append(name)
@@ -148,6 +151,9 @@ def _by_name(names: list[str], cells: pa.Table) -> Roles:
     }
     if "time" in found and len(dates := candidates.get("date", [])) > 1:  # UTC Time with UTC Date
         found["date"] = max(dates, key=lambda name: len({*words(name)} & {*words(found["time"])}))
+    sites = [name for name in candidates.get("place", []) if {"site", "bts"} & {*words(name)}]
+    if sites and "cell" in words(found["place"]):  # each site may number its cells from 1
+        found.setdefault("area", sites[0])
     return found
 
 
@@ -214,12 +220,12 @@ def _are_remote(file: str, found: Roles, sample: pa.Table) -> bool:
     said = [word for name in found.values() for word in words(name)]
     if "place" not in found:
         said += words(file.rpartition("/")[2])
-    is_addressed = normalise(found.get("user_b", "")) == "to"
-    return is_addressed or any(re.fullmatch(_REMOTE, word) for word in said)
+    is_addressed = normalise(found.get("user_b", "")) in ("to", "tonumber", "tophone")
+    return is_addressed or _are_calls(sample) or any(re.fullmatch(_REMOTE, word) for word in said)
 
 
 def _are_calls(sample: pa.Table) -> bool:
-    return any({"call", "caller"} & {*words(name)} for name in sample.column_names)
+    return any({"call", "caller", "billsec"} & {*words(name)} for name in sample.column_names)
 
 
 def _has_times(sample: pa.Table) -> bool:
@@ -271,7 +277,9 @@ def _answers(table: RawTable, choices: ReadOptions, roles: Roles) -> Answers:
         ] + [{"point": name} for name in shaped(cells, free, "point")]
         if not wheres and not table.has_header and len(labels) > 1:
             wheres = [{"place": labels[1]}, {"user_a": labels[0], "user_b": labels[1]}]
-        wheres = wheres or [{"place": name} for name in labels[::-1]]
+        if not wheres:
+            roles_to_try = ("place", "user_b") if "user" in roles else ("place",)
+            wheres = [{role: name} for name in labels[::-1] for role in roles_to_try]
 
     answers = {}
     for columns in (when | where for when in whens for where in wheres):

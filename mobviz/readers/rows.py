@@ -79,7 +79,8 @@ class Rows:
 
     def sorted_by(self, *names: str) -> "Rows":
         """Stable. Files are mostly in order already, and few rows tie on the first two columns."""
-        keys = [self[name] for name in names if name in self]
+        names = tuple(name for name in names if name in self)
+        keys = [self[name] for name in names]
         first, second = keys[0], keys[min(1, len(keys) - 1)]
         rows = self
         if (
@@ -90,7 +91,7 @@ class Rows:
             return rows
         tied = np.flatnonzero(is_tied | np.roll(is_tied, -1))
         order = np.arange(len(rows))
-        order[tied] = tied[np.lexsort([rows[name][tied] for name in names[::-1] if name in rows])]
+        order[tied] = tied[np.lexsort([rows[name][tied] for name in names[::-1]])]
         return rows.take(order)
 
     def grouped(self) -> "Rows":

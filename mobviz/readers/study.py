@@ -38,8 +38,7 @@ def open_study(listing: Listing, budget: Budget, *, has_choices: bool) -> Datase
     update = "Update mobviz to open it."
     try:
         text = members[MANIFEST]()
-        values = sum(text.count(mark) for mark in (b",", b"[", b"{"))
-        budget.spend_on_table(file.name, rows=values, columns=1, paid_bytes=len(text))
+        budget.spend_on_json(file.name, text)
         manifest = json.loads(text, parse_constant=_refuse_constant)
         if manifest["version"] > VERSION:
             raise UnknownField(f"format {manifest['version']:g}")

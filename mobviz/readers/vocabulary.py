@@ -31,7 +31,7 @@ KINDS: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
     ),
     "encounters": (
         ("user_b", "start"),
-        ("user_a", "place", "end", "duration", *_DATES, *_LOCATED),
+        ("user_a", "place", "end", "duration", "status", *_DATES, *_LOCATED),
     ),
     "ties": (("user_b",), ("user_a", "count", "time", "kind", "declared", "date")),
     "places": (("place", "lat", "lon"), ("name", "area", *_POSITION)),
@@ -47,7 +47,7 @@ _NAMES = {
         vehicleid taxi taxiid cab cabid driver driverid vessel vesselid ship shipid bird birdid
         icao24 objectid agent agentid device deviceid devicemac client clientid clientmac
         callingstationid imsi msisdn imei collar collarid taglocalidentifier tagid mac macaddress
-        trajid trajectoryid trackid tid callsign flight flightid""",
+        transmitter transmitterid trajid trajectoryid trackid tid callsign flight flightid""",
     "track": "studyname studyid",
     "time": """time timestamp datetime trackedat basedatetime t ts epoch unixtime unixtimestamp
         eventtimestamp recordedat checkintime eventtime calltime gpstime fixtime acquisitiontime
@@ -75,7 +75,8 @@ _NAMES = {
         cellid building buildingid room site siteid station stationid receiver placename
         locationname startcell firstcell cgi ci cid eci nci receiverid btsid nasidentifier
         nasipaddress""",
-    "area": "lac tac locationarea locationareacode trackingareacode area",
+    "area": """enodeb enodebid enbid gnbid lac tac locationarea locationareacode trackingareacode
+        area""",
     "other_place": "",
     "other_area": "",
     "other_lat": "",
@@ -83,11 +84,11 @@ _NAMES = {
     "start": """start starttime startedat startdatetime starttimestamp begin begintime arrival
         arrivaltime arrived sessionstart acctstarttime callstart callstarttime contactstart
         encounterstarttime colocationstarttime encounterstart connecttime firstseen entrytime
-        checkin""",
+        checkin firsttime onset""",
     "end": """end endtime finishedat endedat enddatetime endtimestamp stop stoptime finish departure
         departuretime departed leavingdatetime sessionend encounterendtime colocationendtime
         encounterend acctstoptime callend callendtime contactend disconnecttime exittime lastseen
-        checkout checkouttime""",
+        checkout checkouttime lasttime terminus""",
     "end_date": "enddate",
     "duration": """duration callduration sessiontime accesssessiontime acctsessiontime
         sessionduration sessionlength contactduration encounterduration encounterlength dwell
@@ -129,6 +130,10 @@ _TRACK_WORDS = re.compile(
     r"device|tag|collar|track|trajectory|study|project|deployment|logger|serial|imei|phone"
     r"|transmitter|ptt"
 )
+_EPISODE_WORDS = re.compile(
+    r"trip|journey|tour|route|track|seg(ment)?|leg|lap|stage|burst|session|phase|period|day|date"
+    r"|week|month|season|year|mode|state|label|behaviou?r|file|folder|device"
+)
 _RECORD_WORDS = re.compile(
     r"provider|source|sensor|network|signal|rssi|quality|accuracy|fix|[hvp]?dop|sats?|satellites"
     r"|speed|[sc]og|rot|bearing|heading|course|direction|interaction|activity|travelstate|visible|outlier"
@@ -156,6 +161,10 @@ def meaning(name: str) -> tuple[str, int] | None:
     return known or _of_a_party(words(name)) or _of_a_pair(normalise(name))
 
 
+def role_of(name: str) -> str | None:
+    return sense[0] if (sense := meaning(name)) else None
+
+
 def _of_a_party(said: tuple[str, ...]) -> tuple[str, int] | None:
     for party, ends, prefix in ((_CALLER, _FROM, ""), (_CALLEE, _TO, "other_")):
         rest = "".join(word for word in said if word not in party | ends)
@@ -178,15 +187,18 @@ def _of_a_pair(plain: str) -> tuple[str, int] | None:
 
 def names_a_track(name: str) -> bool:
     """Whether a column of this name could tell individuals, or their devices, apart."""
-    role = (meaning(name) or [""])[0]
-    return role in ("user", "track") or any(map(_TRACK_WORDS.fullmatch, words(name)))
+    return role_of(name) in ("user", "track") or any(map(_TRACK_WORDS.fullmatch, words(name)))
+
+
+def names_an_episode(name: str) -> bool:
+    """Whether a column of this name divides one individual's time, as trips and days do."""
+    return any(map(_EPISODE_WORDS.fullmatch, words(name)))
 
 
 @lru_cache(maxsize=4096)
 def describes_a_record(name: str) -> bool:
     """Whether a column of this name says when, where or how a record was made, and not of whom."""
-    role = (meaning(name) or ["user"])[0]
-    is_of_whom = role in ("user", "track", "name", "kind", "area")
+    is_of_whom = role_of(name) in (None, "user", "track", "name", "kind", "area")
     return not is_of_whom or any(map(_RECORD_WORDS.fullmatch, words(name)))
 
 

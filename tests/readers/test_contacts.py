@@ -117,7 +117,7 @@ def test_numbered_rooms_are_not_taken_for_partners():
     text = log("time,user,raum", [(0, "1,2"), (20, "2,1"), (40, "3,1")])
     with pytest.raises(InputError) as asked:
         read(text)
-    assert list(asked.value.answers) == ["place: raum"]
+    assert list(asked.value.answers) == ["place: raum", "user_b: raum"]
 
 
 def test_a_change_of_room_ends_an_encounter():

@@ -106,7 +106,7 @@ BROKEN = {
     "cut.json": (b'{"locations": [{"latitudeE7": 4', "cut off"),
     "cut.gpx": (b'<gpx><trk><trkseg><trkpt lat="1" lon="1">', "cut off"),
     "deep.json": (b"[" * 100_000, "not valid JSON"),
-    "odd.json": (b'{"locations": [1]}', "malformed"),
+    "odd.json": (b'{"locations": [{"latitudeE7": 1}, 1]}', "malformed"),
     "none.zip": (zipped({}), "no data files"),
     "prose.txt": (b"Dear colleague,\nhere is the data.\n", "column"),
 }

@@ -11,7 +11,7 @@ from mobviz.core.clock import DAY_S, HOUR_S
 from mobviz.core.geodesy import distance_m
 from mobviz.core.tables import MICROS_PER_SECOND, Bools, Floats, Ints
 from mobviz.readers.parts import Labels, Part, joined
-from mobviz.readers.vocabulary import names_a_track
+from mobviz.readers.vocabulary import names_a_track, names_an_episode
 
 SHORTER_BY = 2.5  # how many times shorter the legs must become
 FAR_M = 1_000
@@ -152,7 +152,9 @@ class Sample:
             leads = candidate.column == self.parts[0].first_column
             jumps = switches.mean_length > np.maximum(FAR_M, 10 * after.mean_length)
             jumps &= is_sorted & (not candidate.names_tracks)
-            explains = explains | (interleaves & (is_sorted | leads)) | jumps
+            pauses = switches.seconds * after.legs >= 5 * after.seconds * switches.legs
+            take_turns = (pauses | leads) & is_sorted & (not names_an_episode(candidate.column))
+            explains = explains | (interleaves & (is_sorted | leads)) | jumps | take_turns
 
         # One student's laptop may stay at home, and one of many may fit an unknown label by chance.
         least = 0.5 if self.kind != "fixes" else 0 if candidate.names_tracks else 0.05

@@ -9,6 +9,8 @@ from mobviz.readers.rows import Rows
 from mobviz.readers.values.words import INTERIM, START, STOP
 
 _CLOCK_SLACK_MICROS = 60 * MICROS_PER_SECOND
+_WHO = ("user", "user_a", "user_b")
+_SESSION = (*_WHO, "place", "session")
 
 
 def clean_events(rows: Rows) -> Rows:
@@ -33,11 +35,11 @@ def unordered_pairs(rows: Rows) -> Rows:
 
 
 def pair_starts_with_stops(log: Rows) -> Rows:
-    """Visits from a log. A Stop that states the session's length needs no Start.
+    """Visits or encounters from a log. A Stop that states the session's length needs no Start.
 
     A visit made of two records has the first one as its `start_origin`.
     """
-    order = ("user", "place", "session", "start", "status", "duration")
+    order = (*_SESSION, "start", "status", "duration")
     log = log.sorted_by(*order)
     log = log.set_aside(log.repeats_previous(*order), reasons.REPEATED)
     if (log["status"] == INTERIM).any():
@@ -47,7 +49,7 @@ def pair_starts_with_stops(log: Rows) -> Rows:
     length_s = log["duration"] if "duration" in log else np.full(len(log), np.nan)
     is_timed = is_stop & (length_s > 0)
     implied_start = time - _micros(np.where(is_timed, length_s, 0))
-    follows_start = np.roll(log["status"] == START, 1) & log.repeats_previous(*order[:3])
+    follows_start = np.roll(log["status"] == START, 1) & log.repeats_previous(*_SESSION)
     agrees = ~is_timed | (np.abs(np.roll(time, 1) - implied_start) <= _CLOCK_SLACK_MICROS)
     is_paired = is_stop & follows_start & agrees
 
@@ -61,7 +63,7 @@ def pair_starts_with_stops(log: Rows) -> Rows:
 
 def _with_last_updates_as_stops(log: Rows) -> Rows:
     """An interim update shows that a session lasted until then (RFC 2866), and where it now is."""
-    session = ("user", "session" if "session" in log else "place")
+    session = (*_WHO, "session" if "session" in log else "place")
     is_opening = log["status"] == START
     log = log.assign(rank=np.where(is_opening, 0, 3 + log["status"]))
     log = log.sorted_by(*session, "start", "rank")
@@ -87,7 +89,7 @@ def with_ends(rows: Rows) -> Rows:
 
 def _with_instant_sessions_in_order(log: Rows) -> Rows:
     """At one instant a Stop sorts before a Start, which is right only if a session is open."""
-    is_second = log.repeats_previous("user", "place", "session", "start")
+    is_second = log.repeats_previous(*_SESSION, "start")
     is_second &= log["status"] == START
     is_second &= np.roll(log["status"] == STOP, 1)
     if "duration" in log:
@@ -95,7 +97,7 @@ def _with_instant_sessions_in_order(log: Rows) -> Rows:
     order = np.arange(len(log))
     is_tied = is_second | np.roll(is_second, -1)
     deciding = np.maximum.accumulate(
-        np.where(is_tied & log.repeats_previous("user", "place", "session") | is_second, 0, order)
+        np.where(is_tied & log.repeats_previous(*_SESSION) | is_second, 0, order)
     )
     at = np.flatnonzero(is_second & (log["status"][deciding] == STOP))
     order[at], order[at - 1] = at - 1, at

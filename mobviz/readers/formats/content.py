@@ -21,7 +21,6 @@ from defusedxml.ElementTree import ParseError, iterparse
 from mobviz.core.errors import InputError
 from mobviz.readers import archives
 from mobviz.readers.limits import Budget
-from mobviz.readers.raw import NotMobilityData
 
 _HEAD_BYTES = 4096
 # The first that decodes is taken: a table holds too little prose to judge by its language.
@@ -83,8 +82,7 @@ class Content:
         looks_like_it = re.match(rb'\{\s*["}]|\[\s*[{\[\]]', self.text_head)
         if not (looks_like_it or (self.file.suffix.endswith("json") and self.text_head)):
             return None
-        values = sum(text.count(mark) for mark in (b",", b"[", b"{"))
-        self.budget.spend_on_table(self.name, rows=values, columns=1, paid_bytes=len(text))
+        self.budget.spend_on_json(self.name, text)
         if re.match(rb"\s*\{[^\n]*\}\s*\n\{", text):
             text = b"[%b]" % b",\n".join(line for line in text.splitlines() if line.strip())
         try:
@@ -115,7 +113,7 @@ def as_utf8(name: str, data: bytes) -> bytes:
     head = data[:_HEAD_BYTES]
     is_wide = head.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
     if not is_wide and len(_CONTROL_BYTES.findall(head)) > len(head) / 30:
-        raise NotMobilityData(f"{name} is a binary file, not a table or a track.")
+        raise InputError(f"{name} is a binary file, not a table or a track.")
     if data.isascii():
         return data
     readings = from_bytes(data, steps=1, cp_isolation=_ENCODINGS, threshold=math.inf)

@@ -15,14 +15,10 @@ from mobviz.readers.limits import check_width
 from mobviz.readers.raw import NotMobilityData, RawTable, distinct_names
 from mobviz.readers.values.crs import names_degrees
 from mobviz.readers.values.positions import point_coordinates
-from mobviz.readers.vocabulary import meaning
+from mobviz.readers.vocabulary import role_of
 
 NOT_A_POINT = "not a point"
 BESIDE_A_TRACK = "waypoint or route point beside a track"
-
-
-def role_of(column: str) -> str | None:
-    return (meaning(column) or [None])[0]
 
 
 def with_coordinates(table: RawTable, geometry: str, crs: str | None) -> RawTable:

@@ -29,6 +29,8 @@ def read(content: Content) -> list[RawTable]:
             tracks.append(element.findtext("name") or f"track {len(tracks) + 1}")
     if not rows:
         raise NotMobilityData(f"{content.name} is XML, but holds no GPX or KML points.")
+    if not any(time for time, *_ in rows):
+        raise NotMobilityData(f"{content.name} has no times. Export the track with its times.")
     cells = text_table(["time", "lat", "lon", "ele"], rows)
     if len(tracks) > 1:
         names = pa.array([*distinct_names(tracks), None])

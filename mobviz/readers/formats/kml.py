@@ -14,8 +14,9 @@ import numpy as np
 from mobviz.core.errors import InputError
 from mobviz.readers import archives
 from mobviz.readers.formats.content import Content
-from mobviz.readers.formats.geometry import BESIDE_A_TRACK, NOT_A_POINT, role_of
+from mobviz.readers.formats.geometry import BESIDE_A_TRACK, NOT_A_POINT
 from mobviz.readers.raw import NotMobilityData, RawTable, record_table
+from mobviz.readers.vocabulary import role_of
 
 SUFFIXES = (".kml", ".kmz")
 

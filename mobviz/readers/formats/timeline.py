@@ -15,7 +15,7 @@ SUFFIXES = (".json",)
 
 Row = tuple[Any, ...]
 
-_LISTS = {"locations", "semanticSegments", "rawSignals", "timelineObjects"}
+_LISTS = {"semanticSegments", "rawSignals", "timelineObjects"}
 _FIX_COLUMNS = ("time", "lat", "lon", "altitude", "accuracy", "deviceTag")
 _VISIT_COLUMNS = ("start", "end", "place", "lat", "lon")
 _LAT_LON = re.compile(r"(-?[\d.]+)°?, ?(-?[\d.]+)")
@@ -24,7 +24,8 @@ _LAT_LON = re.compile(r"(-?[\d.]+)°?, ?(-?[\d.]+)")
 def fits(content: Content) -> bool:
     document = content.document
     if isinstance(document, dict):
-        return not _LISTS.isdisjoint(document)
+        is_googles = "locations" in document and b'E7"' in content.text  # other apps use the word
+        return is_googles or not _LISTS.isdisjoint(document)
     parts = {"timelinePath", "visit", "activity"}
     first = document[:100] if isinstance(document, list) else []
     return any(isinstance(one, dict) and "startTime" in one and one.keys() & parts for one in first)

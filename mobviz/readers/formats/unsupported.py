@@ -20,6 +20,7 @@ _FORMATS = (
     ("an NMEA log", "nmea", rb"\s*\$G[A-Z]{4},", "Convert it to GPX, with GPSBabel for example."),
     ("an IGC flight log", "igc", None, "Convert it to GPX, with GPSBabel for example."),
     ("raw AIS messages", "", rb"[^\n]{,80}![A-Z]{2}VD[MO],", "Decode the positions to CSV."),
+    ("a RADIUS detail file", "", rb"\w{3} \w{3} [^\n]+\n\t[\w-]+ = ", "Export radacct as CSV."),
     ("R data", "rds rda rdata", rb"RD[XAB][23]\n|X\n\0\0\0[\x02\x03]", _FROM_R),
     ("a MATLAB file", "mat", rb"MATLAB \d\.\d MAT", "Write the table with writetable()."),
     ("NetCDF or HDF5", "nc h5 hdf5", rb"CDF[\x01\x02\x05]|\x89HDF", _AS_TABLE),

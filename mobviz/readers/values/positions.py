@@ -1,7 +1,6 @@
 """Cells as latitudes and longitudes."""
 
 import re
-from collections.abc import Mapping
 
 import numpy as np
 import pyarrow as pa
@@ -25,9 +24,9 @@ from mobviz.readers.values.numbers import plain_numbers
 from mobviz.readers.values.text import Column, cast_all, matches, tidy, to_text
 from mobviz.readers.values.times import to_times
 from mobviz.readers.values.words import says
-from mobviz.readers.vocabulary import meaning, unit_scale
+from mobviz.readers.vocabulary import Roles, meaning, unit_scale
 
-Roles = Mapping[str, str]
+PAIR_OF_DEGREES = r"^[(\[]?(?P<x>-?\d{1,3}\.\d+)(?:, ?| )(?P<y>-?\d{1,3}\.\d+)[)\]]?$"
 
 _ANGLE = (
     r"""^(?P<before>[NSEW+-]?) ?(?P<degrees>[\d.]+) ?[°o]?"""
@@ -44,14 +43,6 @@ def read_positions(table: RawTable, roles: Roles, crs: str | None) -> tuple[Floa
     A CRS that the file declares comes first. `crs` serves the other tables, except that a
     projected one leaves columns alone that are named and sized as degrees.
     """
-    try:
-        lat, lon = _in_wgs84(table, roles, crs)
-        return lat, _checked_longitudes(lat, lon)
-    except Question as question:
-        raise question.about(table.file) from None
-
-
-def _in_wgs84(table: RawTable, roles: Roles, crs: str | None) -> tuple[Floats, Floats]:
     if is_point := "point" in roles:
         x, y, _ = point_coordinates(table.cells[roles["point"]])
         declared, are_x_and_y = _stated_srid(table.cells[roles["point"]]), False
@@ -72,7 +63,7 @@ def _in_wgs84(table: RawTable, roles: Roles, crs: str | None) -> tuple[Floats, F
         raise _what_x_and_y_are(x, y)
     if is_point and not crs:
         _ask_if_latitude_first(table, roles, x, y)
-    return y, x
+    return y, _checked_longitudes(y, x)
 
 
 def to_degrees(column: Column) -> Floats:
@@ -92,7 +83,7 @@ def to_degrees(column: Column) -> Floats:
 
 
 def point_coordinates(column: Column) -> tuple[Floats, Floats, Floats]:
-    """x, y and z of points written as WKT, WKB or GeoArrow. Other shapes give NaN."""
+    """x, y and z of points written as WKT, WKB, GeoArrow or a pair. Other shapes give NaN."""
     if isinstance(column.type, pa.BaseExtensionType):
         column = column.cast(column.type.storage_type)
     missing = np.full(len(column), np.nan)
@@ -109,8 +100,13 @@ def point_coordinates(column: Column) -> tuple[Floats, Floats, Floats]:
         is_alone = shapely.get_num_geometries(shapes) == 1
         points = shapely.get_geometry(np.where(is_alone, shapes, None), 0)
         return shapely.get_x(points), shapely.get_y(points), shapely.get_z(points)
-    x, y = pc.extract_regex(to_text(column), _WKT_POINT).flatten()
+    written_as = PAIR_OF_DEGREES if _holds_pairs(column) else _WKT_POINT
+    x, y = pc.extract_regex(to_text(column), written_as).flatten()
     return plain_numbers(x), plain_numbers(y), missing
+
+
+def _holds_pairs(column: Column) -> bool:
+    return bool(matches(to_text(column[:100]), PAIR_OF_DEGREES).any())
 
 
 def decimal_mark_of(column: Column) -> str | None:
@@ -175,7 +171,9 @@ def _ask_if_latitude_first(table: RawTable, roles: Roles, x: Floats, y: Floats) 
     if not abs(x[row]) <= 90:
         return
     doubt = "lie beyond the poles"
-    if not (np.abs(y) > 90).mean() > 0.5:
+    if _holds_pairs(table.cells[roles["point"]]):
+        doubt = "are taken for longitude and latitude"
+    elif not (np.abs(y) > 90).mean() > 0.5:
         role = next((role for role in ("time", "start") if role in roles), None)
         if role is None or not abs(y[row]) <= 90:
             return

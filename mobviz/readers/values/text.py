@@ -13,7 +13,7 @@ from mobviz.readers.raw import as_text
 Column: TypeAlias = pa.Array | pa.ChunkedArray
 
 # What programs write for a value that they do not have.
-MISSING = r"|n/?a|#n/a|<na>|na[nt]|null|none|\\n|-+|\?"
+MISSING = r"|n/?a|#n/a|<na>|na[nt]|null|none|\\n|-+|\?|0000-00-00[ 0:]*"
 _PADDING = " \t\r\n\0\u00a0\u200b\u3000\ufeff"
 
 

@@ -21,7 +21,7 @@ def is_true(column: Column) -> Bools:
 
 def session_status(column: Column) -> NDArray[np.int8]:
     """START, STOP, INTERIM, or 0 for any other record."""
-    starts = says(column, "start|attach|(re)?associated?|connect(ed)?")
-    stops = says(column, "stop|end|detach|disassociated?|disconnect(ed)?")
+    starts = says(column, "start|attach|(re)?associated?|connect(ed)?|up")
+    stops = says(column, "stop|end|detach|disassociated?|disconnect(ed)?|down")
     goes_on = says(column, "interim([-_ ]?update)?|alive")
     return np.select([starts, stops, goes_on], [START, STOP, INTERIM], 0).astype(np.int8)
