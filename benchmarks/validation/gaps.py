@@ -51,12 +51,13 @@ def in_herd(data: mobviz.Dataset, user: str, fills: pd.DataFrame) -> pd.Series:
 def summary(fills: pd.DataFrame) -> str:
     errors = fills.groupby("user")[["error_m", "line_error_m"]].sum()
     ratios = errors["error_m"] / errors["line_error_m"]
+    coverage = (fills["error_m"] <= fills["radius_m"]).mean()
     return (
         f"{fills.groupby(['user', 'draw', 'gap_start']).ngroups} gaps, line "
         f"{fills['line_error_m'].mean():.0f} m, ratio "
         f"{errors['error_m'].sum() / errors['line_error_m'].sum():.3f}, median individual "
         f"{ratios.median():.3f}, worst {ratios.max():.2f}, {(ratios > 1.02).sum()} of "
-        f"{len(ratios)} above 1.02; regions hold {(fills['error_m'] <= fills['radius_m']).mean():.1%}"
+        f"{len(ratios)} above 1.02; regions hold {coverage:.1%}"
     )
 
 

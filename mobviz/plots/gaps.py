@@ -9,16 +9,16 @@ from mobviz.core.dataset import Dataset
 from mobviz.core.geodesy import METRES_PER_DEGREE
 from mobviz.core.tables import to_seconds
 from mobviz.plots import theme
-from mobviz.plots.forecast_style import PARTNER, TRUTH
+from mobviz.plots.forecast_style import TRUTH
 from mobviz.plots.maps import Map
 
-FILL, LINE, REGION = "Filled", "Straight line", "80% region"
+FILL, LINE, REGION, HIDDEN = "Filled", "Straight line", "80% region", "Hidden fixes"
 
-_FILL_COLOR = theme.ORANGE
+_FILL_COLOR, _COMPANION_COLOR = theme.ORANGE, theme.PURPLE
 _WHITE = "#FFFFFF"
-_CONTEXT_FIXES = 4
 _MOST_REGIONS = 6
 _MOST_COMPANIONS = 3
+_LEAST_DRAWN_WEIGHT = 0.1
 
 
 def gap_map(data: Dataset, user: str, rows: pd.DataFrame) -> Map:
@@ -27,13 +27,12 @@ def gap_map(data: Dataset, user: str, rows: pd.DataFrame) -> Map:
     is_open = pd.isna(end)
     limits_s = to_seconds(pd.Series([start, rows["time"].iloc[-1] if is_open else end]))
     first, last = np.searchsorted(trace.seconds, limits_s)
-    before = trace.take(slice(max(first - _CONTEXT_FIXES, 0), first + 1))
-    after = trace.take(slice(last, last + _CONTEXT_FIXES + 1))
     known = trace.take(slice(first, last + 1))  # the ends, and any hidden fixes
+    ends = known.take(np.array([0] if is_open else [0, -1]))
 
     def between_ends(prefix: str) -> tuple[np.ndarray, np.ndarray]:
-        lat = np.r_[before.lat[-1], rows[f"{prefix}lat"], after.lat[:1]]
-        return lat, np.r_[before.lon[-1], rows[f"{prefix}lon"], after.lon[:1]]
+        lat, lon = rows[f"{prefix}lat"], rows[f"{prefix}lon"]
+        return np.insert(ends.lat, 1, lat), np.insert(ends.lon, 1, lon)
 
     regions = rows.iloc[len(rows) // (2 * _MOST_REGIONS) :: -(-len(rows) // _MOST_REGIONS)]
     view = _framed(regions, np.r_[known.lat, rows["lat"]], np.r_[known.lon, rows["lon"]])
@@ -47,20 +46,21 @@ def gap_map(data: Dataset, user: str, rows: pd.DataFrame) -> Map:
         tips=[f"{REGION}, {data.format_time(time)}" for time in regions["time"]],
         name=REGION,
     )
-    named = rows["companion"].value_counts().loc[lambda counts: counts > 0].index[:_MOST_COMPANIONS]
+    weights = rows.groupby("companion")["companion_weight"].sum() / len(rows)
+    named = weights[weights >= _LEAST_DRAWN_WEIGHT].nlargest(_MOST_COMPANIONS).index
     for other in named:
         theirs = data.trace(other)
         theirs = theirs.take(slice(*np.searchsorted(theirs.seconds, limits_s + np.array([0, 1]))))
-        view.path(theirs.lat, theirs.lon, color=PARTNER, opacity=0.35, tip=other, name=other)
-    for side, name in ((before, "Before"), (after, "After")):
-        view.path(side.lat, side.lon, color=TRUTH, opacity=0.35, width_px=3, tip=name, name=name)
+        view.path(
+            theirs.lat, theirs.lon, color=_COMPANION_COLOR, opacity=0.5, tip=other, name=other
+        )
     lines = {FILL if not is_open else "Estimate after the last fix": _FILL_COLOR}
     if not is_open:
         view.path(*between_ends("line_"), color=theme.GREY, tip=LINE, name=LINE)
         lines[LINE] = theme.GREY
     if "true_lat" in rows:
-        view.path(known.lat, known.lon, color=TRUTH, width_px=3, tip="Hidden fixes", name="Hidden")
-        lines["Hidden fixes"] = TRUTH
+        view.path(known.lat, known.lon, color=TRUTH, dot_px=3, tip=HIDDEN, name=HIDDEN)
+        lines[HIDDEN] = TRUTH
     view.path(*between_ends(""), color=_FILL_COLOR, width_px=3, name=FILL)
     tips = [
         f"{data.format_time(time)}, within {phrases.distance(radius_m)}"
@@ -76,10 +76,13 @@ def gap_map(data: Dataset, user: str, rows: pd.DataFrame) -> Map:
         properties=facts,
         name=FILL,
     )
-    ends = np.r_[before.lat[-1], after.lat[:1]], np.r_[before.lon[-1], after.lon[:1]]
     labels = ["Last fix"] if is_open else ["Start", "End"]
-    view.points(*ends, color=TRUTH, radius=7, outline=_WHITE, labels=labels, name="Ends")
-    view.legend(lines | ({phrases.listed(list(named)): PARTNER} if len(named) else {}), "line")
+    view.points(
+        ends.lat, ends.lon, color=TRUTH, radius=7, outline=_WHITE, labels=labels, name="Ends"
+    )
+    view.legend(
+        lines | ({phrases.listed(list(named)): _COMPANION_COLOR} if len(named) else {}), "line"
+    )
     view.legend({REGION: _FILL_COLOR}, "ring")
     return view
 

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 import mobviz
+from mobviz.core.geodesy import distance_m
 from mobviz.forecasting.gaps.companions import find_companions
 from tests.forecasting.journeys import STEP, dataset, errands, noise, wander
 
@@ -43,4 +44,17 @@ def test_strangers_in_the_same_field_are_seldom_companions():
     paths = {f"s{n}": np.convolve(noise(604, 200, n), np.ones(5), "valid") for n in range(300)}
     data = dataset(paths)
     found = [find_companions(data, data.trace(f"s{n}"), STEP) for n in range(5)]
-    assert sum(map(len, found)) <= 4  # of 1,495 pairs
+    assert sum(map(len, found)) <= 1  # of 1,495 pairs
+
+
+@pytest.mark.slow
+def test_regions_after_the_last_fix_hold_80_percent():
+    held = []
+    for seed in range(8):
+        paths = herd(seed)
+        data = dataset(paths | {"a": paths["a"][:-60]})
+        fills = mobviz.fill_gaps(data, "a", after_last_fix=True)
+        truth = dataset(paths).trace("a").take(slice(-60, None))
+        error_m = distance_m(truth.lat, truth.lon, fills["lat"].to_numpy(), fills["lon"].to_numpy())
+        held += list(error_m <= fills["radius_m"])
+    assert np.mean(held) == pytest.approx(0.8, abs=0.07)

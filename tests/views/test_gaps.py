@@ -49,6 +49,6 @@ def test_a_stretch_that_cannot_be_hidden_says_why_and_can_be_retyped():
 @pytest.mark.slow
 def test_time_after_the_last_fix_is_labelled_apart():
     page = shown("a", gap_part="after").assert_snippet_matches()
-    assert "20 h after the last fix, a was probably within" in page.text
+    assert "20 h after the last fix, a was within" in page.text
     assert "After the last fix" in titles(page)
     assert "reports after their last fix" in shown("loner", gap_part="after").text

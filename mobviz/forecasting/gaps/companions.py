@@ -16,7 +16,7 @@ MOST_COMPANIONS = 32
 
 _SPANS_STEPS = (2, 6, 18)
 _MOST_PROBES = 1_500  # of each span
-_LEAST_Z = 3.5
+_LEAST_Z = 4.5  # high, so that a stranger among thousands seldom passes
 _REACH = 5  # times the mean distance travelled in a probe
 
 

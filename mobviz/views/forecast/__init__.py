@@ -38,7 +38,7 @@ def sections(data: Dataset, settings: Settings) -> s.Sections:
         }
     tabs[gaps.TITLE] = gaps.sections(data, question.user, settings)
     yield s.Tabs("tab", tabs, settings.tab)
-    if found or experiment:
+    if (found or experiment) and settings.tab != gaps.TITLE:  # that tab has Python of its own
         yield _python(question, arguments, found, experiment)
 
 

@@ -45,12 +45,21 @@ def sections(data: Dataset, user: str, settings: Settings) -> s.Sections:
         yield from _after_last_fix(data, user)
         return
     test = yield from _test(data, user, settings)
+    text = ""
     if part == "hidden":
-        yield from _hidden(data, user, settings, test)
-    else:
+        text = settings.hidden or (_example(test[1].fills) if test else "")
+        yield c.Typed("hidden", "Stretch to hide", text or None, help=_HIDE_HELP, width=340)
+    lines = [f"fills = {snippet.call('fill_gaps', user)}"]
+    prints: dict[str, str] = {}
+    tested = (yield from _verdict(user, *test)) if test else None
+    hidden = (yield from _hidden(data, user, text)) if text else None
+    if part == "gaps":
         yield from _real(data, user, settings, fills)
-    if test:
-        yield from _verdict(user, *test)
+    for each in filter(None, (tested, hidden)):
+        lines += each.lines
+        prints |= each.prints
+    if prints:
+        yield s.Python(lines, prints)
 
 
 def _test(
@@ -78,7 +87,9 @@ def _limits(data: Dataset, user: str) -> tuple[timedelta, timedelta]:
     return step, timedelta(seconds=longest_gap_s(trace.seconds, step.total_seconds()))
 
 
-def _verdict(user: str, length: timedelta, test: GapBacktest) -> s.Sections:
+def _verdict(
+    user: str, length: timedelta, test: GapBacktest
+) -> Generator[s.Section, None, s.Python]:
     figures = {
         "Test error": phrases.distance(test.error_m),
         "Test error of the line": phrases.distance(test.line_error_m),
@@ -98,16 +109,12 @@ def _verdict(user: str, length: timedelta, test: GapBacktest) -> s.Sections:
     )
     few = " So few stretches give only a rough idea." * (test.stretches < _FEW_STRETCHES)
     yield s.Note(f"{company} The partner, horizon and model above play no part here.{few}")
-    lines = [
-        f"fills = {snippet.call('fill_gaps', user)}",
-        f"test = {snippet.call('backtest_gaps', user, length)}",
-    ]
     prints = {
         "Test error": snippet.distance("test.error_m", test.error_m),
         "Test error of the line": snippet.distance("test.line_error_m", test.line_error_m),
         "Test coverage": "{test.coverage:.0%}",
     }
-    yield s.Python(lines, prints)
+    return s.Python([f"test = {snippet.call('backtest_gaps', user, length)}"], prints)
 
 
 def _real(data: Dataset, user: str, settings: Settings, fills: pd.DataFrame) -> s.Sections:
@@ -139,20 +146,14 @@ def _real(data: Dataset, user: str, settings: Settings, fills: pd.DataFrame) -> 
     yield _beside_map(data, user, rows, "Filled gap", beside)
 
 
-def _hidden(
-    data: Dataset, user: str, settings: Settings, test: tuple[timedelta, GapBacktest] | None
-) -> s.Sections:
-    text = settings.hidden or (_example(test[1].fills) if test else "")
-    yield c.Typed("hidden", "Stretch to hide", text or None, help=_HIDE_HELP, width=340)
-    if not text:
-        return
+def _hidden(data: Dataset, user: str, text: str) -> Generator[s.Section, None, s.Python | None]:
     try:
         period = Period.parse(text)
         limits = {"start": str(period.start), "end": str(period.end)}
         found = compute(backtest_gaps, data, user, label=_FILLING, **limits)
     except InputError as fault:
         yield s.Missing(str(fault))
-        return
+        return None
     errors = {"Error of the fill": found.error_m, "Error of the line": found.line_error_m}
     figures = {label: phrases.distance(metres) for label, metres in errors.items()}
     hidden = phrases.count(len(found.fills), "hidden fix", "hidden fixes")
@@ -168,7 +169,7 @@ def _hidden(
         "Error of the fill": snippet.distance("hidden.error_m", found.error_m),
         "Error of the line": snippet.distance("hidden.line_error_m", found.line_error_m),
     }
-    yield s.Python([f"hidden = {snippet.call('backtest_gaps', user, **limits)}"], prints)
+    return s.Python([f"hidden = {snippet.call('backtest_gaps', user, **limits)}"], prints)
 
 
 def _example(fills: pd.DataFrame) -> str:
@@ -192,7 +193,7 @@ def _after_last_fix(data: Dataset, user: str) -> s.Sections:
     lat, lon, radius = figures.values()
     yield s.Answer(
         f"On {data.format_time(last.time)}, {phrases.duration(last.time - last.gap_start)} after "
-        f"the last fix, {user} was probably within {radius} of {lat}, {lon}.",
+        f"the last fix, {user} was within {radius} of {lat}, {lon}, with 80% probability.",
         figures,
     )
     beside = [
@@ -216,12 +217,12 @@ def _grounds(rows: pd.DataFrame) -> s.Sections:
         {
             "From companions": f"{company:.0%}",
             "From habit": f"{habit:.0%}",
-            "Widest 80% circle": phrases.distance(rows["radius_m"].max()),
+            "Widest circle": phrases.distance(rows["radius_m"].max()),
         },
         {
             "From habit": "The weight of the individual's own paths at other times. What neither "
             "habit nor companions supply comes from the fixes at the ends.",
-            "Widest 80% circle": "The distance from the fill that holds the truth 80% of the time.",
+            "Widest circle": "The distance from the fill that holds the truth 80% of the time.",
         },
         columns=2,
     )
