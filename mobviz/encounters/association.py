@@ -71,7 +71,7 @@ def _by_distance(
         first, last = np.flatnonzero(~np.roll(continues, 1)), np.flatnonzero(~continues)
         observed = user[first], positions.seconds(first), positions.seconds(last)
         a, b = np.divmod(pairs, count)
-        tables.append(_table(ids, a, b, np.bincount(pair, end - start), observed))
+        tables.append(_table(ids, a, b, np.bincount(pair, end - start).astype(float), observed))
     return pd.concat(tables)
 
 

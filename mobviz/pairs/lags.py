@@ -73,9 +73,10 @@ def lagged_mutual_information(
     ]
     copies = SymbolSequences.of(blocks, step, np.repeat(cells_m, [1, len(lags)]))
     found = mutual_information(copies, np.zeros_like(lags), np.arange(1, len(moved)))
+    lags = lags[found.rows]
     table = {"lag": lags * np.timedelta64(step), "mi": found.mi, "excess_mi": found.excess_mi}
-    peak = _clear_peak(found, reach)
-    return LaggedInformation(pd.DataFrame(table), None if peak is None else (peak - reach) * step)
+    peak = _clear_peak(found, lags.tolist().index(0)) if 0 in lags else None
+    return LaggedInformation(pd.DataFrame(table), None if peak is None else int(lags[peak]) * step)
 
 
 def _cells(fixes: pd.DataFrame, cell_m: float, step: timedelta, zone: str) -> tuple[Ints, Ints]:

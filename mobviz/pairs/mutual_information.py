@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numba.extending import register_jitable
 
 from mobviz.core.tables import Floats, Ints
 from mobviz.pairs.discretization import MIN_OVERLAP, cell_of, centre_of
@@ -17,14 +16,17 @@ from mobviz.pairs.significance import FEWEST_CONTRASTS
 from mobviz.runtime.kernels import kernel
 
 _DAYS_APART = (1, 7, 2)
-_SHORT_DAYS = 35  # only shorter records need the last of those
+_SHORT_DAYS = 42  # only shorter records need the last of those
 _ROUNDING = 1e-9
+
+_inlined = kernel(inline="always")  # compiled once with the kernel, not alone and then again
 
 
 @dataclass(frozen=True, eq=False)
 class Information:
-    """An entry for each pair, in nats. NaN below the minimum overlap."""
+    """An entry for each pair that has the minimum overlap, in nats."""
 
+    rows: Ints  # positions among the pairs that were asked for
     overlap: Floats  # steps at which both are located
     mi: Floats
     contrasts: Floats  # as `dependence_p` takes them, by the days of the pair's first individual
@@ -77,20 +79,21 @@ def mutual_information(
         np.zeros((3, rows), np.uint32),
         np.zeros((7, max(days, 7)), np.int64),
     )
-    totals, contrasts = np.zeros((len(pairs), 5)), np.full((len(pairs), 2, 3, days), np.nan)
-    _measure(sequences, scratch, pairs, with_habit, totals, contrasts)
-    overlap, mi = totals[:, 0], np.where(totals[:, 1] < _ROUNDING, 0, totals[:, 1])
-    contrasts[np.abs(contrasts) < _ROUNDING] = 0
+    own_days = np.diff(sequences.day_bounds)[first].max(initial=0) * with_habit
+    totals, contrasts = np.zeros((len(pairs), 5)), np.empty((len(pairs), 2, 3, own_days))
+    _measure(sequences, scratch, pairs, totals, contrasts)
+    kept = np.flatnonzero(totals[:, 0] >= MIN_OVERLAP)
+    totals, contrasts = totals[kept], contrasts[: len(kept)]
+    mi = np.where(totals[:, 1] < _ROUNDING, 0, totals[:, 1])
+    contrasts[(contrasts < _ROUNDING) & (contrasts > -_ROUNDING)] = 0
     contrasts[mi == 0] *= 0  # one who never moves agrees with nobody
-    mi[overlap < MIN_OVERLAP] = np.nan
-    return Information(overlap, mi, contrasts, totals[:, 2:4])
+    return Information(kept, totals[:, 0], mi, contrasts, totals[:, 2:4])
 
 
-@kernel
-def _measure(
-    s: SymbolSequences, w: _Scratch, pairs: Ints, with_habit: bool, totals: Floats, found: Floats
-) -> None:
-    """Fill in each pair's overlap, MI and steps compared, and their contrasts."""
+@kernel(error_model="numpy")
+def _measure(s: SymbolSequences, w: _Scratch, pairs: Ints, totals: Floats, found: Floats) -> None:
+    """Fill in each pair's overlap, MI and steps compared; and contrasts, if the overlap will do."""
+    kept = 0
     for pair in range(len(pairs)):
         a, b = pairs[pair, 0], pairs[pair, 1]
         shared_days = _match_days(s, w, a, b)
@@ -98,16 +101,20 @@ def _measure(
             continue
         _spread(s, w, a, b)
         totals[pair, 0], totals[pair, 1] = _mutual(s, w, a, b)
-        if with_habit and totals[pair, 0] >= MIN_OVERLAP:
+        if found.size and totals[pair, 0] >= MIN_OVERLAP:
+            for k in range(6):
+                for day in range(found.shape[3]):
+                    found[kept, k // 3, k % 3, day] = np.nan
             for turn in range(6 if shared_days < _SHORT_DAYS else 4):
                 kind, backwards = turn // 2, turn % 2
                 _choose_like_days(s, w, a, b, _DAYS_APART[kind], backwards)
-                totals[pair, 2 + kind] += _add_contrasts(s, w, a, b, found, pair, kind)
+                totals[pair, 2 + kind] += _add_contrasts(s, w, a, b, found, kept, kind)
+            kept += 1
         for row in range(s.row_bounds[s.symbol_bounds[b]], s.row_bounds[s.symbol_bounds[b + 1]]):
             w.line[(s.day[row] + 1) * s.steps_a_day + s.time[row]] = 0
 
 
-@register_jitable
+@_inlined
 def _match_days(s: SymbolSequences, w: _Scratch, a: int, b: int) -> int:
     """Note where on the line each of a's days begins, and count those that b has too."""
     first, days, j, shared = s.day_bounds[b], s.day_bounds[b + 1] - s.day_bounds[b], 0, 0
@@ -123,7 +130,7 @@ def _match_days(s: SymbolSequences, w: _Scratch, a: int, b: int) -> int:
     return shared
 
 
-@register_jitable
+@_inlined
 def _spread(s: SymbolSequences, w: _Scratch, a: int, b: int) -> None:
     """Write b along the line, and note how rare each symbol is on the shared days."""
     before, located = s.symbol_bounds[b] - 1, 0
@@ -138,7 +145,7 @@ def _spread(s: SymbolSequences, w: _Scratch, a: int, b: int) -> None:
         w.symbols[_SURPRISE, symbol] += w.log[located]
 
 
-@register_jitable
+@_inlined
 def _mutual(s: SymbolSequences, w: _Scratch, a: int, b: int) -> tuple[int, float]:
     """The overlap and the MI.
 
@@ -166,7 +173,7 @@ def _mutual(s: SymbolSequences, w: _Scratch, a: int, b: int) -> tuple[int, float
     return overlap, total / max(overlap, 1)
 
 
-@register_jitable
+@_inlined
 def _choose_like_days(
     s: SymbolSequences, w: _Scratch, a: int, b: int, apart: int, backwards: int
 ) -> None:
@@ -190,7 +197,7 @@ def _choose_like_days(
             w.days[_UNTIL, this] = ends - date * s.steps_a_day
 
 
-@register_jitable
+@_inlined
 def _add_contrasts(
     s: SymbolSequences, w: _Scratch, a: int, b: int, found: Floats, pair: int, kind: int
 ) -> float:
@@ -235,7 +242,7 @@ def _add_contrasts(
     return compared / 2
 
 
-@register_jitable
+@_inlined
 def _in_larger(label: int, own_m: float, other_m: float) -> float:
     """Of the larger of two sizes, the cell that holds the middle of this one."""
     if own_m >= other_m:

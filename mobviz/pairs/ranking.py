@@ -13,7 +13,7 @@ from mobviz.core.dataset import Dataset
 from mobviz.core.errors import InputError
 from mobviz.core.tables import Floats, Ints
 from mobviz.pairs.candidates import Candidates, Partners, choose_candidates
-from mobviz.pairs.discretization import MIN_OVERLAP, Discretization, Source, discretize
+from mobviz.pairs.discretization import Discretization, Source, discretize
 from mobviz.pairs.mutual_information import mutual_information
 from mobviz.pairs.significance import FEWEST_CONTRASTS, benjamini_hochberg, dependence_p
 from mobviz.runtime.parallel import Progress, part_of, thread_map
@@ -79,14 +79,14 @@ def measure_pairs(
 ) -> pd.DataFrame:
     """The measures of these pairs, whom user_a and user_b give as positions in `symbols.ids`."""
     steps_s = np.maximum(symbols.steps_s[first], symbols.steps_s[second])
-    found = np.empty((len(first), 6))
+    found = np.zeros((len(first), 6))
 
     def measure(rows: Ints) -> None:
         # In one order, so that a pair has the same numbers from both its sides.
         ends = np.sort([first[rows], second[rows]], axis=0)
         each = mutual_information(symbols.by_step[steps_s[rows[0]]], *ends)
         columns = each.overlap, each.mi, each.excess_mi, dependence_p(each.contrasts), each.counts
-        found[rows] = np.column_stack(columns)
+        found[rows[each.rows]] = np.column_stack(columns)
 
     tasks = []
     for step_s, sequences in symbols.by_step.items():
@@ -96,7 +96,7 @@ def measure_pairs(
         )
         tasks += [rows[at : at + size + 1] for at in range(0, len(rows), size + 1)]
     thread_map(measure, tasks, progress)
-    kept = found[:, 0] >= MIN_OVERLAP
+    kept = found[:, 0] > 0
     overlap, mi, excess_mi, p_value, daily, weekly = found[kept].T
     return pd.DataFrame(
         {

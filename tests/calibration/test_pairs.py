@@ -33,7 +33,7 @@ def test_a_change_of_habit_does_not_make_strangers_move_in_step(change, days):
 
 
 @pytest.mark.parametrize("days", [10, 21, 35, 180])
-@pytest.mark.parametrize("change", ["none", "holiday week", "all move home"])
+@pytest.mark.parametrize("change", ["none", "holiday week", "closure", "all move home"])
 def test_nor_does_a_shared_weekly_timetable(change, days):
     ranked = mobviz.rank_pairs(strangers(change, days, np.random.default_rng(0), timetable=True))
     assert significant(ranked).mean() <= 0.02

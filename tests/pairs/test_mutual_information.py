@@ -95,7 +95,7 @@ def test_too_few_days_give_no_p_value_and_too_little_overlap_no_mi():
     few = measure(*pair(4, 4))
     assert np.isnan(dependence_p(few.contrasts))
     assert np.isfinite(few.excess_mi)
-    assert np.isnan(measure(*pair(2, 4)).mi)
+    assert not len(measure(*pair(2, 4)).mi)
 
 
 def test_the_robust_test_is_a_t_test_of_capped_contrasts():

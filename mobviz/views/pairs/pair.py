@@ -250,7 +250,7 @@ def _where(data: Dataset, pair: Pair) -> s.Sections:
 
 
 def _lags(pair: Pair) -> s.Sections:
-    if pair.lags is None:
+    if pair.lags is None or pair.lags.table.empty:
         raise InsufficientData("This needs two who both move while both are tracked.")
     figure = plots.lag_figure(pair.lags.table, *pair.users, pair.colors[0])
     yield s.Figure(figure, "Who leads", of=pair.names, headed=False)
