@@ -14,7 +14,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
 from mobviz.core.errors import InputError
-from mobviz.core.tables import Floats, Ints, ranges, row_bounds, to_seconds
+from mobviz.core.tables import MICROS_PER_SECOND, Floats, Ints, ranges, row_bounds, to_micros
 from mobviz.core.trace import Trace
 from mobviz.runtime.kernels import kernel
 
@@ -55,12 +55,13 @@ def sampling(records: pd.DataFrame) -> tuple[Floats, Floats]:
     `records` is sorted by user and time. Entries follow the categories of its `user`, and are NaN
     with under two records.
     """
-    gaps, bounds = np.diff(to_seconds(records["time"])), row_bounds(records["user"])
+    gaps, bounds = np.diff(to_micros(records["time"])), row_bounds(records["user"])
     counts = np.diff(bounds) - 1
     interval_s = np.full(len(counts), np.nan)
     for count in np.unique(counts[counts > 0]):  # one call for all records of a length
         alike = np.flatnonzero(counts == count)
-        interval_s[alike] = np.median(sliding_window_view(gaps, count)[bounds[alike]], axis=1)
+        own = sliding_window_view(gaps, count)[bounds[alike]]
+        interval_s[alike] = np.median(own, axis=1, overwrite_input=True) / MICROS_PER_SECOND
     return interval_s, interval_s * counts
 
 

@@ -7,6 +7,7 @@ the longer of its two steps. So nobody else in the dataset affects a pair's resu
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import timedelta
+from math import gcd
 from numbers import Real
 from typing import Literal
 
@@ -149,6 +150,9 @@ def _discretize(
     ids = records["user"].cat.categories
     steps_s = _own_steps_s(records, step)
     steps_s[ids.isin([*data.copies, *data.erratic_users])] = np.nan
+    levels_s = np.unique(steps_s[np.isfinite(steps_s)]).tolist()
+    if "time" in records and levels_s:
+        records = _thinned(records, levels_s)
     blocks = [records.iloc[rows] for rows in blocks_of_ids(records["user"], _BLOCK_ROWS)]
     cells_m = np.full(len(ids), float(cell_m or 0))
     if cell_m is None:
@@ -164,7 +168,7 @@ def _discretize(
 
         return SymbolSequences.of(thread_map(locate, blocks), step, cells_m)
 
-    by_step = {each: at_step(each) for each in np.unique(steps_s[np.isfinite(steps_s)]).tolist()}
+    by_step = {each: at_step(each) for each in levels_s}
     sizes = np.zeros(len(ids), np.int64)
     for step_s, sequences in by_step.items():
         np.copyto(sizes, sequences.sizes, where=steps_s == step_s)
@@ -221,6 +225,13 @@ def _nearest(values: ArrayLike, sizes: tuple[float, ...]) -> Floats:
     return ladder[np.searchsorted(np.sqrt(ladder[1:] * ladder[:-1]), values)]
 
 
+def _thinned(records: pd.DataFrame, steps_s: list[float]) -> pd.DataFrame:
+    """Without the records that count at no tick, so that memory follows the grid."""
+    unit_s = gcd(_ZONE_UNIT_MS, *(round(1_000 * each) for each in steps_s)) / 1_000
+    chunks = (records.iloc[at : at + _BLOCK_ROWS] for at in range(0, len(records), _BLOCK_ROWS))
+    return records[np.concatenate([_is_last_of_step(chunk, unit_s) for chunk in chunks])]
+
+
 def _is_last_of_step(records: pd.DataFrame, step_s: Floats | float) -> Bools:
     tick, whose = np.ceil(to_seconds(records["time"]) / step_s), codes(records["user"])
     return (tick != np.roll(tick, -1)) | (np.diff(whose, append=-1) != 0)
@@ -230,18 +241,14 @@ def _locate(
     records: pd.DataFrame, step: timedelta, cells_m: Floats, zone: str
 ) -> tuple[np.ndarray, Ints, np.ndarray]:
     """Whose, tick and label. A visit holds while it lasts; a fix, call or check-in for a while."""
-    step_s = step.total_seconds()
+    whose = codes(records["user"])
     if "time" in records:
-        unit_s = np.gcd(round(1_000 * step_s), _ZONE_UNIT_MS) / 1_000
-        records = records[_is_last_of_step(records, unit_s)]  # no other can count at a tick
-        whose = codes(records["user"])
         since = local_seconds(to_seconds(records["time"]), zone, whose)
         grid = grid_of_fixes(since, step, whose=whose)
     else:
-        whose = codes(records["user"])
         since = local_seconds(to_seconds(records["start"]), zone, whose)
         until = wall_seconds(to_seconds(records["end"]), zone)
-        until = np.minimum(until, since + _LONGEST_VISIT_STEPS * step_s)
+        until = np.minimum(until, since + _LONGEST_VISIT_STEPS * step.total_seconds())
         grid = grid_of_spans(since, until, step, whose)
     if "place" in records:
         labels: np.ndarray = codes(records["place"])

@@ -32,8 +32,9 @@ def dependence_p(contrasts: Floats) -> Floats:
     # In a short record one change of habit spoils every week. A timetable of alternate days then
     # still gives itself away, by explaining most of what the next day does not.
     doubted = (p < 1) & np.isfinite(alternate).any(axis=-1) & np.isfinite(daily).any(axis=-1)
-    remains = np.nanmedian(alternate[doubted], axis=-1) >= np.nanmean(daily[doubted], axis=-1) / 3
-    p[doubted] = np.where(remains, p[doubted], 1)
+    after_one, after_two = daily[doubted], alternate[doubted]
+    least = np.maximum(np.nanmedian(after_one, axis=-1) / 2, np.nanmean(after_one, axis=-1) / 3)
+    p[doubted] = np.where(np.nanmedian(after_two, axis=-1) >= least, p[doubted], 1)
     return np.minimum((p / _ERROR_SHARES).min(axis=1), 1)
 
 
