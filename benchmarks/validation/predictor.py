@@ -9,6 +9,8 @@ from datetime import timedelta
 from functools import cache
 from pathlib import Path
 
+import numpy as np
+
 import mobviz
 
 SHOWN = ["place_top1", "contact_top3", "median_error_min", "mean_error_min", "calibration_error"]
@@ -36,6 +38,9 @@ def score_predictors(data: mobviz.Dataset, name: str, scheme: str) -> None:
     means = result.scores.groupby(["per", "model"])[SHOWN[:2]].mean().add_prefix("mean_")
     people = result.scores["user"].nunique()
     print(f"{name}, {scheme}: {index.count:,} encounters, {people} people scored")
+    where = result.scores.pivot(index=["per", "user"], columns="model", values="place_top1")
+    lead = np.sign(where["auto"] - where["kernel"]).groupby("per").value_counts()
+    print(f"Where, auto against the kernel (1 is ahead): {lead.to_dict()}")
     print(result.summary()[SHOWN].join(means).sort_index().round(3).to_string(), flush=True)
 
 

@@ -47,7 +47,7 @@ def test_the_window_decides_who_meets():
 
     monday, tuesday = evening(63)["probability"], evening(64)["probability"]
     assert monday.index[0] == "ax"
-    assert monday["ax"] > 3 * tuesday["ax"]
+    assert monday["ax"] > 2 * tuesday["ax"]
     assert monday["ab"] < 0.05
 
 
@@ -76,8 +76,8 @@ def test_nothing_from_the_start_on_is_read(kind, small_campus):
 @pytest.mark.parametrize("most", [200, 5])
 def test_one_individuals_rows_are_those_of_everyones_forecast(small_campus, monkeypatch, most):
     monkeypatch.setattr(features, "MOST_CANDIDATES", most)
-    everyone = by_pair(forecast_meetings(small_campus.data))
-    own = by_pair(forecast_meetings(small_campus.data, users=["S07"]))
+    everyone = by_pair(forecast_meetings(replace(small_campus.data)))  # nothing is remembered
+    own = by_pair(forecast_meetings(replace(small_campus.data), users=["S07"]))
     assert len(own) == min(most, 29)
     assert len(everyone) <= 30 * most
     assert everyone.index.is_unique

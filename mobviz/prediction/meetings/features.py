@@ -5,6 +5,7 @@ from functools import cached_property
 from math import ceil
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from mobviz.core.clock import DAY_S, HOUR_S
@@ -50,58 +51,49 @@ class Spans:
         return np.maximum(cutoffs - np.maximum.accumulate(latest, axis=1)[:, :-1], 0)
 
 
-@dataclass(frozen=True, eq=False)
 class Presence:
-    """Everyone's own records, as seen from the cutoffs of the windows numbered `origins`."""
+    """Everyone's own records, as seen from the cutoffs of the windows numbered `origins`.
 
-    spans: Spans
-    people: int
-    windows: Windows
-    origins: Ints
+    Attributes:
+        silence: (people, origins) seconds since their last record; infinite before their first.
+        activity: by memory, (people, origins) shares of the days with any record.
+    """
 
-    @cached_property
-    def silence(self) -> Floats:
-        """(people, origins) seconds since their last record; infinite before their first."""
-        return self.spans.last_end(self.windows.cutoffs[self.origins], self.people)
+    def __init__(self, spans: Spans, people: int, windows: Windows, origins: Ints) -> None:
+        self.people, self.windows, self.origins = people, windows, origins
+        self.silence = spans.last_end(windows.cutoffs[origins], people)
+        touched = windows.trailing(spans.start, spans.end)
+        days = _table(spans.owner[touched.span], touched, people, windows).sign()
+        memories = windows.trailing_memories(origins)
+        self.activity = {name: days @ weights.T for name, weights in memories.items()}
 
-    @cached_property
-    def activity(self) -> dict[str, Floats]:
-        """By memory, (people, origins) shares of the days with any record."""
-        touched = self.windows.trailing(self.spans.start, self.spans.end)
-        days = _table(self.spans.owner[touched.span], touched, self.people, self.windows).sign()
-        weights = self.windows.trailing_memories(self.origins)
-        return {name: days @ each.T for name, each in weights.items()}
+        # A cell is a place in a part of the window. `_row_of` numbers, from one, the cells that
+        # each individual has been in, and that row of `_days` says on which days.
+        parts = min(ceil((windows.closes[-1] - windows.opens[-1]) / _PART_S), _PARTS) or 1
+        touched = windows.inside(spans.start, spans.end, parts)
+        cells = (spans.place.max(initial=0) + 1) * parts
+        row, keys = pd.factorize(
+            (spans.owner * cells + spans.place * parts)[touched.span] + touched.part
+        )
+        numbers = np.arange(len(keys), dtype=np.int32) + 1, np.divmod(keys, cells)
+        self._row_of = sparse.csr_array(numbers, (people, cells))
+        self._days = _table(row, touched, len(keys), windows).sign().astype(np.float32)
 
     def shared_places(self, a: Ints, b: Ints) -> dict[str, Floats]:
         """By memory, (pairs, origins): how often their routines, if independent, would coincide."""
-        row_of, days = self._occupancy
         memories = self.windows.memories(self.origins)
         weights = np.concatenate(list(memories.values()), dtype=np.float32).T
         sums = [np.empty((0, weights.shape[1]), np.float32)]
         at_once = _PAIRS_AT_ONCE * max(1, 10 // len(self.origins))
         for first in range(0, len(a), at_once):
-            ones, others = (row_of[side[first : first + at_once]] for side in (a, b))
+            ones, others = (self._row_of[side[first : first + at_once]] for side in (a, b))
             ones, others = ones * others.sign(), others * ones.sign()
-            rows, same = np.unique(np.append(ones.data, others.data) - 1, return_inverse=True)
-            shares = days[rows] @ weights
+            same, rows = pd.factorize(np.append(ones.data, others.data) - 1)
+            shares = self._days[rows] @ weights
             both = shares[same[: ones.nnz]] * shares[same[ones.nnz :]]
             by_pair = np.ones(ones.nnz, np.float32), np.arange(ones.nnz), ones.indptr
             sums.append(sparse.csr_array(by_pair, (ones.shape[0], ones.nnz)) @ both)
         return dict(zip(memories, np.split(np.concatenate(sums), len(memories), 1), strict=True))
-
-    @cached_property
-    def _occupancy(self) -> tuple[sparse.csr_array, sparse.csr_array]:
-        """A cell is a place in a part of the window. The first table numbers, from one, the cells
-        that each individual has been in. The second has a row for each, and a column for a day."""
-        spans, windows = self.spans, self.windows
-        parts = min(ceil((windows.closes[-1] - windows.opens[-1]) / _PART_S), _PARTS) or 1
-        touched = windows.inside(spans.start, spans.end, parts)
-        cells = (spans.place.max(initial=0) + 1) * parts
-        keys = spans.owner[touched.span] * cells + spans.place[touched.span] * parts + touched.part
-        keys, row = np.unique(keys, return_inverse=True)
-        numbers = np.arange(len(keys), dtype=np.int32) + 1, np.divmod(keys, cells)
-        days = _table(row, touched, len(keys), windows).sign().astype(np.float32)
-        return sparse.csr_array(numbers, (self.people, cells)), days
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit, logit
 
 from mobviz.core.checks import check_dataset
 from mobviz.core.clock import Moment
 from mobviz.core.dataset import Dataset
 from mobviz.core.errors import InputError, InsufficientData
 from mobviz.core.geodesy import distance_m
-from mobviz.core.tables import MICROS_PER_SECOND, Floats, Ints, codes, to_seconds
+from mobviz.core.tables import MICROS_PER_SECOND, Bools, Floats, Ints, codes, to_seconds
 from mobviz.encounters.extraction import EncounterRules, require_encounters
 from mobviz.encounters.index import EncounterIndex
 from mobviz.prediction.meetings.features import (
@@ -32,6 +33,8 @@ TRAINING_ROWS = 40_000
 
 _HALF_LIFE_DAYS = 7
 _INVERSE_PENALTY = 0.02  # scikit-learn's C, with two weeks of examples
+_DAY_SPREAD = 0.3  # the prior standard deviation of a day's own log odds
+_HALF_TRUST = 200  # examples of the rarer outcome, or about four for each weight
 _MOST_PHASES = 12
 _SAMPLED_PAIRS, _ENCOUNTERS_AT_ONCE = 8_000, 1_000_000
 _STILL_RECORDING = timedelta(hours=1)
@@ -74,11 +77,10 @@ def forecast_meetings(
     if closes <= opens:
         raise InputError("The window must end after it starts.")
 
-    past = _Past.of(data, opens, closes, EncounterRules(**rules))
-    index, presence = past.index, past.presence(past.windows())
-    if not presence.windows.is_earlier.any():
-        raise InsufficientData("A forecast needs the records of at least one earlier such window.")
-    model = _fit(past, presence)
+    asked = opens, closes, EncounterRules(**rules)
+    index, presence, model, places = data.memo.get(
+        (_prepare, *asked), lambda: _prepare(data, *asked)
+    )
     people = index.people.categories
     chosen = np.arange(len(people)) if wanted is None else np.flatnonzero(people.isin(wanted))
 
@@ -97,7 +99,7 @@ def forecast_meetings(
     return table.assign(
         user_a=pd.Categorical.from_codes(table["user_a"], dtype=index.people),
         user_b=pd.Categorical.from_codes(table["user_b"], dtype=index.people),
-        place=past.place_ids(table["place"].to_numpy(), data),
+        place=_as_known_now(index.place_ids(table["place"].to_numpy()), places, data),
         duration=pd.to_timedelta(table["duration"], unit="s"),
     )
 
@@ -169,74 +171,82 @@ class _Past:
         times = self.start - early, self.end - early, self.cutoff - early
         return Windows.repeating(*times, record_limits(self.data)[0], self.index)
 
-    def presence(self, windows: Windows, origins: Ints | None = None) -> Presence:
-        """By default, as seen from the cutoff of the window asked about."""
-        origins = np.array([len(windows.opens) - 1]) if origins is None else origins
+    def presence(self, windows: Windows, origins: Ints) -> Presence:
         return Presence(self.spans, len(self.index.people.categories), windows, origins)
 
-    def place_ids(self, place: Ints, asked: Dataset) -> pd.Categorical:
-        """Places found from stays are numbered anew for the past, so they take the nearest id."""
-        ids = self.index.place_ids(place)
-        if self.data is asked or asked.visit_source != "stays" or self.data.places.empty:
-            return ids
-        known, past = asked.whole.places, self.data.places
-        nearest = {
-            row.place: distance_m(row.lat, row.lon, known["lat"], known["lon"]).argmin()
-            for row in past[past["place"].isin(ids)].itertuples()
-        }
-        names = {place: known["place"].iloc[row] for place, row in nearest.items()}
-        return pd.Categorical(pd.Series(ids).astype("str").map(names), dtype=known["place"].dtype)
+
+def _prepare(
+    data: Dataset, start: pd.Timestamp, end: pd.Timestamp, rules: EncounterRules
+) -> tuple[EncounterIndex, Presence, "_Model", pd.DataFrame]:
+    """What the forecasts of all individuals share, and the places as they were known then."""
+    past = _Past.of(data, start, end, rules)
+    if not (windows := past.windows()).is_earlier.any():
+        raise InsufficientData("A forecast needs the records of at least one earlier such window.")
+    now = past.presence(windows, np.array([len(windows.opens) - 1]))
+    return past.index, now, _fit(past, now), past.data.places
+
+
+def _as_known_now(ids: pd.Categorical, then: pd.DataFrame, data: Dataset) -> pd.Categorical:
+    """Places found from stays are numbered anew for the past, so each takes the nearest's id."""
+    if data.visit_source != "stays" or (now := data.whole.places).empty:
+        return ids
+    nearest = {
+        row.place: now["place"].iloc[distance_m(row.lat, row.lon, now["lat"], now["lon"]).argmin()]
+        for row in then[then["place"].isin(ids)].itertuples()
+    }
+    return pd.Categorical(pd.Series(ids).astype("str").map(nearest), dtype=now["place"].dtype)
 
 
 @dataclass(frozen=True, eq=False)
 class _Model:
-    """Log odds are `intercept` plus each column's weight times its distance from its `mean`."""
+    """The regression's log odds, averaged with those of each pair's smoothed past frequency.
 
-    intercept: float
-    mean: Floats
-    weights: Floats
+    `trust` is the regression's share. Its log odds are `intercept` plus each column's weight times
+    its distance from its `mean`.
+    """
+
+    base_rate: float
+    trust: float = 0.0
+    intercept: float = 0.0
+    mean: Floats | float = 0.0
+    weights: Floats | float = 0.0
 
     def predict(self, pairs: Pairs) -> tuple[Floats, dict[str, Floats]]:
         """The probabilities, and each reason's factor of the odds."""
-        features = pairs.features()
-        terms = (_design(features)[:, 0] - self.mean) * self.weights
+        features, days = pairs.features(), pairs.presence.windows.is_earlier.sum()
+        terms = self.trust * (_design(features)[:, 0] - self.mean) * self.weights
         reason = np.tile([reason for reason, _ in features], 2)
-        factors = {name: np.exp(terms[:, reason == name].sum(axis=1)) for name in REASONS}
-        return 1 / (1 + np.exp(-self.intercept - terms.sum(axis=1))), factors
+        logs = {name: terms[:, reason == name].sum(axis=1) for name in REASONS}
+        smoothed = (pairs.frequency() * days + self.base_rate) / (days + 1)
+        logs[REASONS[0]] += (1 - self.trust) * (logit(smoothed) - logit(self.base_rate))
+        typical = self.trust * self.intercept + (1 - self.trust) * logit(self.base_rate)
+        return expit(typical + sum(logs.values())), {name: np.exp(logs[name]) for name in logs}
 
 
-@dataclass(frozen=True)
-class _SmoothedFrequency:
-    """Stands in while no earlier window shows both pairs that met and pairs that did not."""
-
-    windows: int
-    prior: float
-
-    def predict(self, pairs: Pairs) -> tuple[Floats, dict[str, Floats]]:
-        return (pairs.frequency() * self.windows + self.prior) / (self.windows + 1), {}
-
-
-def _fit(past: _Past, now: Presence) -> _Model | _SmoothedFrequency:
+def _fit(past: _Past, now: Presence) -> _Model:
     from sklearn.linear_model import LogisticRegression  # slow to import
 
     examples, days = list(_examples(past)), int(now.windows.is_earlier.sum())
     if not examples or len(np.unique(examples[0][1])) < 2:
         shares = Pairs.of(past.index, _sample(past.index), now).frequency()
-        return _SmoothedFrequency(days, shares.sum() / max(len(shares), 1))
-    design, met, weight = map(np.concatenate, zip(*examples, strict=True))
+        return _Model((days * shares.sum() + 0.5) / (days * len(shares) + 1))
+    design, met, age, weight = map(np.concatenate, zip(*examples, strict=True))
     mean, scale = design.mean(axis=0), design.std(axis=0) + 0.1
-    # Each time of day has an intercept of its own, and the one asked about comes first.
-    phase = np.eye(len(examples)).repeat([len(each) for _, each, _ in examples], axis=0)
-    regression = LogisticRegression(
-        C=_INVERSE_PENALTY * min(days / 14, 1), solver="newton-cholesky", tol=1e-4
-    )
-    regression.fit(np.hstack([(design - mean) / scale, phase]), met, weight / weight.mean())
-    weights, phases = np.split(regression.coef_[0], [len(mean)])
-    return _Model(regression.intercept_[0] + phases[0], mean, weights / scale)
+    inverse_penalty = _INVERSE_PENALTY * min(days / 14, 1)
+    # Each time of day has an intercept of its own, and the one asked about comes first. So has
+    # each day, or one that was busy for all would pass for a lesson learnt from every pair.
+    phase = np.eye(len(examples)).repeat([len(each[1]) for each in examples], axis=0)
+    day = np.eye(age.max() + 1)[age] * _DAY_SPREAD / np.sqrt(inverse_penalty)
+    regression = LogisticRegression(C=inverse_penalty, solver="newton-cholesky")
+    regression.fit(np.hstack([(design - mean) / scale, phase, day]), met, weight / weight.mean())
+    weights, others = np.split(regression.coef_[0], [len(mean)])
+    rarer = min(met.sum(), (~met).sum())
+    trust, intercept = rarer / (rarer + _HALF_TRUST), regression.intercept_[0] + others[0]
+    return _Model(examples[0][1].mean(), trust, intercept, mean, weights / scale)
 
 
-def _examples(past: _Past) -> Iterator[tuple[Floats, np.ndarray, Floats]]:
-    """Features, outcomes and weights for a sample of pairs in the window's earlier repeats.
+def _examples(past: _Past) -> Iterator[tuple[Floats, Bools, Ints, Floats]]:
+    """Features, outcomes, ages and weights for a sample of pairs in the window's earlier repeats.
 
     If those are few and the window is short, other times of day follow, the nearest first.
     """
@@ -250,11 +260,13 @@ def _examples(past: _Past) -> Iterator[tuple[Floats, np.ndarray, Floats]]:
             return
         pairs = Pairs.of(past.index, sampled, past.presence(windows, origins))
         pairs = pairs.take(rng.random(len(pairs.a)) * pairs.is_candidate.sum() < room)
-        # Recent examples count most, and those with under a week behind them little.
-        weight = 0.5 ** ((origins[-1] - origins) / _HALF_LIFE_DAYS) * np.minimum(known[origins], 7)
         met, rows = pairs.seconds[:, origins].toarray() > 0, pairs.is_candidate
         room -= rows.sum()
-        yield _design(pairs.features())[rows], met[rows], np.broadcast_to(weight, met.shape)[rows]
+        origin = origins[rows.nonzero()[1]]
+        # Recent examples count most, and those with under a week behind them little.
+        age = origins[-1] - origin
+        weight = 0.5 ** (age / _HALF_LIFE_DAYS) * np.minimum(known[origin], 7)
+        yield _design(pairs.features())[rows], met[rows], age, weight
 
 
 def _design(features: Features) -> Floats:

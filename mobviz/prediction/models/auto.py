@@ -40,12 +40,12 @@ class Factor:
 
 FACTORS = {
     "place": (
-        Factor("Own encounters began at this time", 3.0, 1.5),
-        Factor("Was there at this time", 0.009, 0.37),
+        Factor("Own encounters began at this time", 6.0, 2.3),
+        Factor("Was there at this time", 0.05, 0.4),
         Factor("Came at this time lately", 0.03, 0.1),
-        Factor("Goes there lately", 0.01, 0.2),
-        Factor("Contacts arrive about now", 0.001, 0.15),
-        Factor("Contacts arrive now, this weekday", 5.0, 3.4),
+        Factor("Goes there lately", 0.01, 0.3),
+        Factor("Contacts arrive about now", 0.001, 0.18),
+        Factor("Contacts arrive now, this weekday", 3.5, 2.0),
     ),
     "contact": (
         Factor("Met there lately", 0.0001, 0.54),

@@ -12,7 +12,7 @@ from mobviz.runtime.kernels import kernel
 _WIDTH_S = 1_800.0
 _SCHEDULED_S = 1_800.0  # longer encounters tend to end by the clock, however late they began
 _BINS_PER_E = 50  # so lengths are told apart to 2%
-_MOST_AT_A_PLACE = 256  # of more records, an evenly spaced sample is taken
+_MOST_AT_A_PLACE = 512  # of more records, an evenly spaced sample is taken
 _UNLIKELY = 0.01  # places with less than this share of the likeliest one's probability are skipped
 
 

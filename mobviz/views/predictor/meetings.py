@@ -27,7 +27,7 @@ BACKTEST_DAYS = 14
 _DRAWN = 10
 _DAYS_OFFERED = 120
 _MOST_SCORED = 200
-_DAY = timedelta(days=1)
+_DAY, _ENOUGH_HISTORY = timedelta(days=1), timedelta(days=7)
 _REASONS_HELP = (
     "A logistic regression weighs each pair's past. It is fitted to the same window on the earlier "
     "days. Kinds of evidence overlap, so one can pull back what another already says."
@@ -47,17 +47,18 @@ def sections(data: Dataset, settings: Settings, user: str) -> s.Sections:
         return
 
     yield (sentence := _answer(data, pairs, None if settings.everyone else user, period))
+    first, last, _ = record_limits(data)
+    if (seen := min(last, start) - first) < _ENOUGH_HISTORY:
+        yield s.Caution(f"This rests on only {phrases.duration(seen)} of records, so it is rough.")
     top = _named(data, pairs.head(_DRAWN), None if settings.everyone else user).set_index("who")
     colors = [
         theme.TEAL if settings.everyone else theme.person_color(data, who) for who in top.index
     ]
-    figures = [s.Figure(plots.meetings_figure(top, colors), "Likeliest to meet", of=of)]
-    if REASONS[0] in top:
-        figure = plots.factors_figure(top[list(REASONS)], "Odds against a typical pair")
-        figures.append(s.Figure(figure, "Why", _REASONS_HELP, of=of))
-    yield s.Columns([[each] for each in figures])
+    chances = s.Figure(plots.meetings_figure(top, colors), "Likeliest to meet", of=of)
+    factors = plots.factors_figure(top[list(REASONS)], "Odds against a typical pair")
+    yield s.Columns([[chances], [s.Figure(factors, "Why", _REASONS_HELP, of=of)]])
     yield _table(data, pairs, None if settings.everyone else user, of)
-    last, known = record_limits(data)[1], "Only the records before the window are read."
+    known = "Only the records before the window are read."
     if last < start:
         known = f"The last record is from {data.format_time(last)}."
     if len(data.users) > MOST_CANDIDATES + 1:
@@ -135,7 +136,7 @@ def _answer(data: Dataset, pairs: pd.DataFrame, user: str | None, period: str) -
         again = " again" * is_bounded
         count = f"the expected number of pairs that meet{again} is {figures['Expected']}"
     else:
-        among = phrases.count(len(pairs), "past contact" if is_bounded else "other individual")
+        among = phrases.count(len(pairs), "past contact" if is_bounded else "possible contact")
         count = f"{user} can expect to meet {figures['Expected']} of {among}"
     usual = f", typically{usual}" if usual else ""
     first = f"The likeliest is {best['who']} ({figures['Highest']}){usual}."
