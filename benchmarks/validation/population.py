@@ -51,7 +51,7 @@ def significance(found: Population) -> None:
 
 def forecasts(found: Population) -> None:
     comparison = found.comparison
-    print(found.summary().drop(columns="lead").round(3))
+    print(found.summary().drop(columns="lead").round(3).to_string())
     within = comparison.shares.pivot(index="lead", columns="model", values="within")
     print(within.reindex(LEADS).round(3))
     print(f"Lowest share: {within.min().round(3).to_dict()}")
@@ -80,7 +80,7 @@ def top_pairs(taxis: mobviz.Dataset) -> None:
         parts.append({name: rows.assign(user=str(pair.Index)) for name, rows in tables.items()})
     found = Population.of(parts)
     print(f"The top {len(top)} of {len(ranked):,} pairs")
-    print(found.summary().drop(columns="lead").round(3))
+    print(found.summary().drop(columns="lead").round(3).to_string())
     changes(found, ("single", "high_mi"))
 
 
