@@ -97,7 +97,7 @@ def _open_dataset(page: Page, header: DeltaGenerator) -> None:
             st.button("Dismiss", on_click=session.forget_upload)
     sidebar()
     if not session.is_gone() and session.current().users:
-        with header.container(horizontal=True, width="content"):
+        with header.container(horizontal=True, wrap=False, width="content"):
             save_button(page)
             report_button()
 
