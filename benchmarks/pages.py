@@ -26,9 +26,9 @@ CHANGES: dict[str, dict[str, Callable[[Stopwatch], Gesture]]] = {
     "Dynamics": _PERSON,
     "Pairs": {"measure": use("button", "Raw MI"), **_PERSON},
     "Groups": {},
-    "Forecast": {"origin": use("slider", "Origin"), "horizon": use("menu", "Horizon"), **_PERSON},
+    "Location forecast": {"horizon": use("menu", "Horizon"), **_PERSON},
     "Encounters": {"view": use("button", "One individual"), **_PERSON},
-    "Predictor": {
+    "Encounter predictor": {
         "weekday": use("menu", "Weekday"),
         **_PERSON,
         "tab": use("button", "How well it predicts"),

@@ -37,6 +37,9 @@ class Server:
 @contextmanager
 def fresh_server(*paths: Path, **environment: str) -> Iterator[Server]:
     before, started = set(psutil.Process().children()), time()
-    with patch.dict(os.environ, _SILENT | environment), serve(*map(str, paths)) as address:
+    with (
+        patch.dict(os.environ, _SILENT | {"MOBVIZ_WARM_UP": "1"} | environment),
+        serve(*map(str, paths)) as address,
+    ):
         [process] = set(psutil.Process().children()) - before
         yield Server(address, started, process, PeakMemory(process))

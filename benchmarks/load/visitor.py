@@ -4,11 +4,12 @@ Ten real browsers would starve the server of the cores that they share with it.
 """
 
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlencode
 
+import requests
 from streamlit.proto.Alert_pb2 import Alert
 from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
@@ -16,6 +17,7 @@ from streamlit.proto.WidgetStates_pb2 import WidgetState
 from websockets.sync.client import connect
 
 _POLL_S = 0.25
+_LEAVING = ("Dataset", "Remove")
 
 
 @dataclass(frozen=True)
@@ -33,12 +35,12 @@ class Visitor:
         self.controls: dict[str, Control] = {}
         self.downloads: list[str] = []
         self.errors: list[str] = []
-        self.was_queued = False
+        self.was_queued = self.met_long_job = False
         self.trail = [sample]
         self._rng, self._page, self._query = rng, "", urlencode({"dataset": sample})
         self._values: dict[str, WidgetState] = {}
         self._tabs: dict[tuple[int, ...], list[str]] = {}
-        self._address, self._session, self._fragment = address, "", ""
+        self._address, self._session, self._fragment, self._uploader = address, "", "", ""
         self._socket = connect(
             f"{address.replace('http', 'ws')}/_stcore/stream",
             subprotocols=["streamlit"],
@@ -51,7 +53,8 @@ class Visitor:
         self._socket.close()
 
     def go(self, title: str | None = None) -> None:
-        self._page = self.pages[title] if title else ""
+        if title:  # the browser drops the address's settings when the page changes
+            self._page, self._query = self.pages[title], ""
         self.trail.append(title or "open")
         self._rerun()
 
@@ -62,6 +65,18 @@ class Visitor:
         self._rerun(control.fragment)
         if state.trigger_value:
             del self._values[state.id]
+
+    def upload(self, content: bytes) -> None:
+        """On the Data page of a server without XSRF protection."""
+        name, path = "mine.csv", f"/_stcore/upload_file/{self._session}/mine"
+        with requests.Session() as direct:
+            direct.trust_env = False
+            direct.put(self._address + path, files={"file": (name, content)}).raise_for_status()
+        state = WidgetState(id=self._uploader)
+        files = state.file_uploader_state_value.uploaded_file_info
+        files.add(name=name, size=len(content), file_id="mine")
+        self.trail.append("upload")
+        self._rerun(once=[state])
 
     def download(self, file_id: str) -> None:
         message = BackMsg()
@@ -82,7 +97,8 @@ class Visitor:
                 return True
         return False
 
-    def _rerun(self, fragment: str = "") -> None:
+    def _rerun(self, fragment: str = "", once: Sequence[WidgetState] = ()) -> None:
+        self.met_long_job = False
         message, self._fragment = BackMsg(), fragment
         state = message.rerun_script
         state.page_script_hash, state.query_string = self._page, self._query
@@ -90,6 +106,7 @@ class Visitor:
         state.widget_states.widgets.extend(
             value for name, value in self._values.items() if name in self.controls
         )
+        state.widget_states.widgets.extend(once)
         self._socket.send(message.SerializeToString())
 
     def _receive(self, message: ForwardMsg) -> bool:
@@ -128,8 +145,11 @@ class Visitor:
             self._fail(part.message)
         elif kind == "alert" and part.format == Alert.ERROR:
             self._fail(part.body)
-        elif kind == "markdown":
-            self.was_queued |= part.body.startswith("Queued")
+        elif kind == "progress":
+            self.was_queued |= "in the queue" in part.text
+            self.met_long_job |= "long" in part.text
+        elif kind == "file_uploader":
+            self._uploader = part.id
         elif kind == "download_button" and part.deferred_file_id:
             self.downloads.append(part.deferred_file_id)
         elif kind == "tab":
@@ -138,7 +158,7 @@ class Visitor:
             tabs = self._tabs[path] = []
             if getattr(part, "set_value", False):
                 self._values.pop(part.id, None)
-            if getattr(part, "label", "") != "Dataset":
+            if getattr(part, "label", "") not in _LEAVING:
 
                 def changed(rng: random.Random) -> WidgetState:
                     return WidgetState(id=part.id, **_NEW_VALUES[kind](tabs or part, rng))

@@ -18,7 +18,7 @@ Watcher = Callable[[str | None, float], None]
 
 POLL_S = 0.2
 
-_TURN_S = 2.0
+_SHORT_S, _TURN_S = 1.0, 2.0
 
 
 class Queue:
@@ -100,7 +100,8 @@ class _Job:
         self.queue.leave(self)
         self.queue = queue
         queue.wait(self, self._say_queued)
-        self._turn_ends, self._next_report = monotonic() + _TURN_S, monotonic() + POLL_S
+        self._turn_ends = monotonic() + (_SHORT_S if queue is _SHORT else _TURN_S)
+        self._next_report = monotonic() + POLL_S
         self._watch(self._label, self._done)
 
     def report(self, fraction: float) -> None:
@@ -112,4 +113,5 @@ class _Job:
             self._next_report = monotonic() + POLL_S
 
     def _say_queued(self, ahead: int) -> None:
-        self._watch(f"{self._label}: number {ahead + 1} in the queue", self._done)
+        which = "queue" if self.queue is _SHORT else "queue of long jobs"
+        self._watch(f"{self._label}: number {ahead + 1} in the {which}", self._done)
