@@ -12,7 +12,7 @@ import numpy as np
 from mobviz.core.tables import Floats, Ints
 from mobviz.pairs.discretization import MIN_OVERLAP, cell_of, centre_of
 from mobviz.pairs.sequences import Small, SymbolSequences
-from mobviz.pairs.significance import FEWEST_CONTRASTS
+from mobviz.pairs.significance import FEWEST_CONTRASTS, sum_over_days
 from mobviz.runtime.kernels import kernel
 
 _DAYS_APART = (1, 7, 2)
@@ -41,7 +41,7 @@ class Information:
     def excess_mi(self) -> Floats:
         """MI above the better of the two accounts of habit. NaN without two like days."""
         with np.errstate(divide="ignore", invalid="ignore"):
-            daily, weekly = (np.nansum(self.contrasts[:, 0, :2], axis=2) / self.compared).T
+            daily, weekly = (sum_over_days(self.contrasts[:, 0, :2]) / self.compared).T
         weekly[self.counts[:, 1] < FEWEST_CONTRASTS] = np.nan
         return np.minimum(np.fmin(daily, weekly), self.mi)
 

@@ -53,8 +53,8 @@ def robust_t_test(contrasts: Floats, weeks_capped: int = 0) -> Floats:
     rank = values.shape[1] - count + ((count - 1) * _CAPPED_ABOVE).astype(np.int64)
     cap = np.take_along_axis(np.sort(np.abs(values)), rank[:, None], axis=1)
     values = np.clip(values, -cap, cap)
-    total = values.sum(axis=1)
-    squares = np.maximum((values**2).sum(axis=1) - total**2 / count, 0)
+    total = sum_over_days(values)
+    squares = np.maximum(sum_over_days(values**2) - total**2 / count, 0)
     if weeks_capped:
         total -= _surplus_of_best_weeks(values, is_known, weeks_capped)
     with np.errstate(divide="ignore", invalid="ignore"):
@@ -62,6 +62,11 @@ def robust_t_test(contrasts: Floats, weeks_capped: int = 0) -> Floats:
     # However alike the contrasts, that many could all be positive by luck.
     p[tested] = np.maximum(np.nan_to_num(stdtr(count - 1, -t), nan=1), 0.5**count)
     return p
+
+
+def sum_over_days(values: Floats) -> Floats:
+    """Strictly in order, so that the padding for other pairs' days does not change the rounding."""
+    return np.nancumsum(values, axis=-1)[..., -1:].sum(axis=-1)
 
 
 def benjamini_hochberg(p: Floats, among: int | None = None) -> Floats:
