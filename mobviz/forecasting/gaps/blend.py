@@ -81,11 +81,15 @@ class Suggestions:
         return cls(
             departure.astype(np.complex64),
             (-shares * offsets * bridge / (bridge + 0.5)).astype(np.complex64),
-            np.array(np.broadcast_arrays(*weight_features), np.float32),
-            np.array(np.broadcast_arrays(*pull_features), np.float32),
+            _stacked(weight_features),
+            _stacked(pull_features),
             paths.usable,
             paths.source,
         )
+
+
+def _stacked(features: list) -> np.ndarray:
+    return np.array(np.broadcast_arrays(*features), np.float32)
 
 
 def log_size(strides: np.ndarray) -> Floats:

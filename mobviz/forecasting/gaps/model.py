@@ -101,7 +101,8 @@ def training_gaps(
     """
     seconds, step_s, count = evidence.own.seconds, evidence.step_s, _TRAINING_GAPS
     alike_s = rng.choice(lengths_s, count, p=np.sqrt(lengths_s) / np.sqrt(lengths_s).sum())
-    any_s = np.exp(rng.uniform(*np.log([2 * step_s, max(lengths_s.max(), 4 * step_s)]), count))
+    longest_s = max(lengths_s.max(), 4 * step_s)
+    any_s = np.exp(rng.uniform(np.log(2 * step_s), np.log(longest_s), count))
     length_s = np.where(rng.random(count) < 0.5, alike_s * rng.lognormal(0, 0.2, count), any_s)
     # Starts are even in tracked time, so that a burst of fixes counts no more than a single one.
     tracked_s = np.cumsum(np.minimum(np.diff(seconds), step_s))
