@@ -1,33 +1,46 @@
-"""Photograph the dashboard for the README: `python -m scripts.take_tour`. Needs Chromium."""
+"""Photograph the dashboard for the manual: `python -m scripts.take_tour [PICTURE...]`.
 
+Needs Chromium. Tiles are not fetched, so the maps show the data alone.
+"""
+
+import sys
+from io import BytesIO
 from urllib.parse import urlencode
+
+from PIL import Image
 
 from tests.browser.dashboard import ROOT, Dashboard, chromium, serve
 
 FOLDER = ROOT / "docs" / "tour"
 WIDTH_PX, HEIGHT_PX = 1440, 940
-STOPS = {
-    "trajectories": ("light", {"person": "T22"}),
-    "pairs": ("dark", {}),
-    "forecast": ("light", {"person": "T22", "partner": "T01"}),
-    "encounters": ("light", {"dataset": "Campus"}),
-    "predictor": ("dark", {"dataset": "Campus"}),
-    "dynamics": ("dark", {"dataset": "Harbor"}),
-    "population": ("light", {}),
+_STUDENT = {"dataset": "Campus", "person": "S007"}
+PICTURES = {
+    "trajectories": ("trajectories", {"person": "T22"}),
+    "forecast": ("forecast", {"person": "T22", "partner": "T01", "at": "2024-05-16 07:40"}),
+    "population": ("population", {"sample": 8}),
+    "predictor": ("predictor", _STUDENT),
+    "exposure": (
+        "encounters",
+        _STUDENT | {"view": "Exposure", "window": ["2024-04-15", "2024-04-19"]},
+    ),
+    "meetings": ("predictor", _STUDENT | {"question": "Who will meet", "day": "2024-04-22"}),
+    "groups": ("groups", {"dataset": "Herd"}),
+    "gaps": ("forecast", {"dataset": "Herd", "person": "H05", "tab": "Fill gaps"}),
 }
 
 
-def main() -> None:
-    FOLDER.mkdir(exist_ok=True)
+def main(names: list[str]) -> None:
     with serve() as address, chromium() as browser:
-        for page, (theme, view) in STOPS.items():
-            tab = Dashboard(browser, address, theme=theme, width=WIDTH_PX, height=HEIGHT_PX)
-            tab.follow(f"{address}/{page}?{urlencode(view | {'map_tiles': 'false'})}")
+        for name in names or PICTURES:
+            page, settings = PICTURES[name]
+            tab = Dashboard(browser, address, width=WIDTH_PX, height=HEIGHT_PX)
+            tab.follow(f"{address}/{page}?{urlencode({'dataset': 'Town'} | settings, doseq=True)}")
+            print(f"{name} ({tab.maps} maps): {tab.answer}")
             tab.page.wait_for_timeout(1_500)  # charts are painted after the page run ends
-            tab.page.screenshot(path=FOLDER / f"{page}.png")
-            print(f"{page}: {tab.answer}")
+            picture = Image.open(BytesIO(tab.page.screenshot())).convert("RGB")
+            picture.quantize(method=Image.Quantize.FASTOCTREE).save(FOLDER / f"{name}.png")
             tab.close()
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])
