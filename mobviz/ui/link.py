@@ -20,7 +20,8 @@ def follow(page: Page) -> list[str]:
     if not given or (tab.address and (was_clicked or tab.address == (page.name, given))):
         return []
     datasets = {label: name for name, label in session.DATASETS.items()}
-    label = given.pop(_DATASET, [session.DATASETS["town"]])[0]
+    unnamed = session.Tab.dataset if session.is_sample() else session.OWN
+    label = given.pop(_DATASET, [session.DATASETS[unnamed]])[0]
     if label not in datasets:
         return [_DATASET]
     tab.dataset = datasets[label]

@@ -92,3 +92,11 @@ def test_a_filter_that_leaves_out_the_individual_says_so_and_can_be_cleared():
     next(each for each in app.button if each.label == "Clear the filter").click().run()
     assert widget(app, "only").value == []
     assert "T07 is based at" in shown_text(app)
+
+
+def test_an_address_that_names_no_dataset_leaves_ones_own_open():
+    app = open_app("trajectories", mobviz.load(table([("a", "X", 0, 30)], "user place start end")))
+    app.query_params.clear()
+    app.query_params["person"] = "T07"
+    assert shown_text(app.run()).count("T07") == 0
+    assert app.sidebar.selectbox[0].value == "own"
