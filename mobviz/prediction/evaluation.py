@@ -18,7 +18,7 @@ from mobviz.prediction.models.base import SLOT, Model, ModelOptions
 from mobviz.prediction.models.classifier import Classifier
 from mobviz.prediction.models.evidence import CLOSEST
 from mobviz.prediction.records import TARGETS, Queries, Records
-from mobviz.runtime.parallel import Progress, thread_map
+from mobviz.runtime.parallel import Progress, single_threaded, thread_map
 
 Scheme = Literal["day ahead", "folds"]
 ModelMaker = Callable[[Queries, ModelOptions], Model]
@@ -115,7 +115,8 @@ def evaluate(
     everyone = index.people.categories if users is None else users
     everyone = [everyone] if isinstance(everyone, str) else everyone
     people = [user for user in everyone if index.counts[index.code_of(user)] >= FEWEST_RECORDS]
-    results = thread_map(score, people, progress)
+    with single_threaded():
+        results = thread_map(score, people, progress)
     metrics = np.array([each for each, _ in results])
     if not metrics.size or not metrics[..., 0].any():
         days = ", with some on a day before the middle one" if scheme == "day ahead" else ""

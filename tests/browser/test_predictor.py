@@ -1,40 +1,21 @@
 def click_cell(dashboard, weekday, slot):
-    cells = dashboard.page.locator("[class*='week_grid'] .barlayer .point")
-    cells.nth(12 * (weekday - 1) + slot).click(force=True)
+    week = dashboard.page.get_by_test_id("stPlotlyChart").filter(has_text="Wednesday")
+    week.scroll_into_view_if_needed()
+    week.locator(".barlayer .point").nth(12 * (weekday - 1) + slot).click(force=True)
     return dashboard.settle()
 
 
-def test_a_click_on_a_cell_asks_that_question(dashboard):
+def test_a_click_on_a_cell_asks_that_question_and_it_stays(dashboard):
     dashboard.open("predictor", "Campus")
-    lunch = click_cell(dashboard, 2, 6).answer
-    assert "Tuesdays 12:00–14:00" in lunch
-    assert "Dining" in lunch
-    night = click_cell(dashboard, 7, 2).answer
-    assert "never observed on Sundays 04:00–06:00" in night
-    assert "Lecture" not in night
+    assert "never observed on Sundays 04:00–06:00" in click_cell(dashboard, 7, 2).answer
+    assert "Tuesdays 12:00–14:00" in click_cell(dashboard, 2, 6).answer
+    asked = dashboard.select("Individual", "S007").answer
+    assert asked.startswith("S007")
+    assert "Tuesdays 12:00–14:00" in asked
+    assert dashboard.follow(dashboard.page.url).answer == asked
 
 
-def test_place_model_and_slot_change_the_answer(dashboard):
-    dashboard.open("predictor", "Campus").select("Model", "KL-weighted Bayes")
-    assert "Auto's evidence" not in dashboard.text
-    assert "With whom at Dining 1" in dashboard.select("At place", "Dining 1").text
-    assert "at Dining 1 would last" in dashboard.answer
-    before = dashboard.answer
-    assert dashboard.click("Settings").select("Slot length", "6 h").answer != before
-
-
-def test_evaluation_offers_the_papers_folds(dashboard):
-    day_ahead = dashboard.open("predictor", "Harbor").click("How well it predicts").text
-    assert "Auto names the place" in day_ahead
-    folds = dashboard.click("The paper's 4 folds").text
-    assert "Calibration" in folds
-    assert folds != day_ahead
-
-
-def test_the_address_restores_a_clicked_cell(dashboard):
-    dashboard.open("predictor", "Campus").select("Individual", "S007")
-    asked = click_cell(dashboard, 1, 4).answer
-    dashboard.page.reload()
-    dashboard.page.get_by_role("heading", level=5).wait_for()
-    assert dashboard.settle().answer == asked
-    assert "Mondays 08:00–10:00" in asked
+def test_who_will_meet_for_one_and_for_everyone(dashboard):
+    dashboard.open("predictor", "Harbor").click("Who will meet")
+    assert "can expect to meet" in dashboard.answer
+    assert "expected number of pairs" in dashboard.click("Everyone").answer

@@ -26,7 +26,7 @@ from mobviz.prediction.meetings.features import (
     Spans,
 )
 from mobviz.prediction.meetings.windows import DAY, Windows
-from mobviz.runtime.parallel import Progress, thread_map
+from mobviz.runtime.parallel import Progress, single_threaded, thread_map
 
 TRAINING_DAYS = 28
 TRAINING_ROWS = 40_000
@@ -238,7 +238,10 @@ def _fit(past: _Past, now: Presence) -> _Model:
     phase = np.eye(len(examples)).repeat([len(each[1]) for each in examples], axis=0)
     day = np.eye(age.max() + 1)[age] * _DAY_SPREAD / np.sqrt(inverse_penalty)
     regression = LogisticRegression(C=inverse_penalty, solver="newton-cholesky")
-    regression.fit(np.hstack([(design - mean) / scale, phase, day]), met, weight / weight.mean())
+    with single_threaded():
+        regression.fit(
+            np.hstack([(design - mean) / scale, phase, day]), met, weight / weight.mean()
+        )
     weights, others = np.split(regression.coef_[0], [len(mean)])
     rarer = min(met.sum(), (~met).sum())
     trust, intercept = rarer / (rarer + _HALF_TRUST), regression.intercept_[0] + others[0]
