@@ -50,10 +50,10 @@ def timeline_figure(
     slots = _color_slots(group, size)
     order = _row_order(group)
 
-    figure, palette = go.Figure(), theme.PALETTE
+    figure, palette = go.Figure(), list(theme.PALETTE)
     if attribute:
         colors, legend = attribute_colors(data, attribute)
-        palette = (*palette[len(legend) :], *palette[: len(legend)])  # unlike the attribute's
+        palette = palette[len(legend) :] + palette[: len(legend)]  # unlike the attribute's
         order = order[np.argsort(colors[users[order]].map([*legend.values()].index), kind="stable")]
         for name, color in legend.items():
             rows = np.flatnonzero(colors[users[order]] == color)
@@ -106,7 +106,7 @@ def attribute_colors(data: Dataset, attribute: str) -> tuple[pd.Series, dict[str
 
 def _sampled(groups: pd.DataFrame, users: pd.Index, seconds: Floats) -> tuple[Ints, Ints]:
     """Each user's group and its size at these times, with shape (users, times); 0 if unobserved."""
-    group, size = np.zeros((2, len(users), len(seconds)), np.int32)
+    group, size = np.zeros((2, len(users), len(seconds)), np.int64)
     for user, own in groups[groups["user"].isin(users)].groupby("user"):
         at = np.searchsorted(to_seconds(own["start"]), seconds, "right") - 1
         is_seen = (at >= 0) & (seconds < to_seconds(own["end"])[at])

@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -95,7 +93,7 @@ def test_bystanders_on_other_clocks_change_nothing():
 
 def test_a_filter_changes_no_fact():
     herd, chosen = synthetic.herd(people=6, weeks=2).data, ["H1", "H3", "H6"]
-    whole, part = facts(herd, chosen), facts(replace(herd).select(chosen), chosen)
+    whole, part = facts(herd, chosen), facts(herd.select(chosen), chosen)
     for table, narrowed in zip(whole[1:], part[1:], strict=True):
         pd.testing.assert_frame_equal(table, narrowed)
     assert len(part[0].merge(whole[0])) == len(part[0]) > 0

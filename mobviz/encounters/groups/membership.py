@@ -65,8 +65,8 @@ def group_by_individual(
     Returns shape (groups at instants, individuals), indexed by time and group.
     """
     groups = find_groups(data, distance_m=distance_m, progress=progress)
-    step_s = usual_step(data) if step is None else as_duration(step, "step")
-    step_s = as_positive(step_s.total_seconds(), "step")
+    step = usual_step(data) if step is None else as_duration(step, "step")
+    step_s = as_positive(step.total_seconds(), "step")
     first, stop = (np.ceil(to_seconds(groups[edge]) / step_s) for edge in ("start", "end"))
     first, instants = first.astype(np.int64), (stop - first).astype(np.int64)
     column, names = pd.factorize(groups["user"], sort=True)
