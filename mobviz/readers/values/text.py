@@ -1,5 +1,6 @@
 """Cells as text and as ids."""
 
+import unicodedata
 from typing import TypeAlias
 
 import numpy as np
@@ -78,8 +79,11 @@ def to_ids(column: Column) -> tuple[NDArray[np.int32], pa.Array]:
     if isinstance(encoded, pa.ChunkedArray):
         encoded = encoded.combine_chunks()
     labels = pc.utf8_trim(to_text(encoded.dictionary).cast(pa.string()), _PADDING)
+    if not pc.all(pc.string_is_ascii(labels)).as_py():  # older pyarrow does not compose letters
+        composed = [each and unicodedata.normalize("NFC", each) for each in labels.to_pylist()]
+        labels = pa.array(composed, pa.string())
     # A download guards formulas with an apostrophe, which is no part of the id.
-    labels = pc.replace_substring_regex(pc.utf8_normalize(labels, "NFC"), "^'([=+@-])", r"\1")
+    labels = pc.replace_substring_regex(labels, "^'([=+@-])", r"\1")
     if matches(labels, r"^(-?\d+\.0)?$").all():  # whole numbers, saved beside a missing one
         labels = pc.replace_substring(labels, ".0", "")
     positions = np.where(
