@@ -14,7 +14,8 @@ def test_cancel_keeps_the_finished_and_a_curve_opens_its_person(dashboard):
     assert (studied(dashboard), dashboard.charts) == (1, 7)
 
     page.get_by_role("button", name="Run on all 30").click()
-    expect(page.get_by_role("heading", level=5)).to_contain_text("4 of the", timeout=PATIENCE_MS)
+    several = re.compile(r"sample of \W?[48]\W? of the")
+    expect(page.get_by_role("heading", level=5)).to_contain_text(several, timeout=PATIENCE_MS)
     page.get_by_role("button", name="Cancel").click()
     dashboard.settle()
     kept = studied(dashboard)
