@@ -121,7 +121,9 @@ def _from_text(text: Column, date_order: str | None, hint: Numbers | None) -> Ti
 
 def _from_clean_text(text: Column, hint: Numbers) -> Times | None:
     """Columns of nothing but numbers or ISO 8601, which Arrow reads many times faster."""
-    for kind in (pa.float64(), pa.timestamp("ns"), pa.timestamp("ns", "UTC")):
+    # Microseconds first: older Arrow wraps a year such as 9999 around in nanoseconds.
+    stamps = [pa.timestamp(unit, zone) for unit in ("us", "ns") for zone in (None, "UTC")]
+    for kind in (pa.float64(), *stamps):
         with suppress(pa.ArrowInvalid):
             values = cast_all(text, kind)
             if kind == pa.float64():
