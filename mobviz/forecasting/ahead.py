@@ -69,7 +69,7 @@ class Forecast:
 
     @property
     def region(self) -> dict[str, Any]:
-        """The smallest region that holds the truth 80% of the time, as a GeoJSON MultiPolygon.
+        """The likeliest ground, holding the truth 80% of the time, as a GeoJSON MultiPolygon.
 
         Across the antimeridian its longitudes run on past 180 degrees.
         """

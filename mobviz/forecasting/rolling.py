@@ -35,7 +35,7 @@ class Backtest:
         lat, lon, radius_m[, alt]: the forecast and its 80% circle; NaN where there is none.
         true_lat, true_lon[, true_alt]: NaN where the individual was not seen at `time`.
         error_m, stay_error_m: geodesic errors. A missing forecast is scored as stay-put.
-        in_region: 1 if the truth lay in the smallest 80% region, else 0; NaN if either is missing.
+        in_region: 1 if the truth lay in the 80% region, else 0; NaN if either is missing.
         [used_partners]: false where the same model alone stood in.
     test_from : Timestamp
     step : timedelta
@@ -60,7 +60,7 @@ class Backtest:
 
     @property
     def region_coverage(self) -> float:
-        """The share of outcomes that fell within their smallest 80% region."""
+        """The share of outcomes that fell within their 80% region."""
         return float(self.forecasts["in_region"].mean())
 
 

@@ -12,6 +12,7 @@ from mobviz.population.comparison import Comparison
 from mobviz.population.results import MODELS
 
 MODEL_NAMES = {model: name_of(spec) for model, spec in MODELS.items()}
+MODEL_NAMES["auto"] += " (own past)"  # unlike the Auto of a forecast, it learns from nobody else
 
 _SIGMA = "σ"
 _SHARES_SHOWN = (0.06, 0.995)  # of the models' mean curve
@@ -67,7 +68,7 @@ def share_figure(comparison: Comparison) -> go.Figure:
 
 def against_stay_figure(comparison: Comparison, groups: Groups | None = None) -> go.Figure:
     ratios = comparison.against_stay.drop(columns="stay")
-    names = [MODEL_NAMES[model].replace(" + ", "<br>+ ") for model in ratios]
+    names = [MODEL_NAMES[model].replace(" ", "<br>", 1) for model in ratios]
     ratios = ratios.set_axis(range(len(names)), axis=1).rename_axis(columns="place")
     rows = ratios.stack().rename("ratio").reset_index()
     figure = lines_of_people(rows, "place", "ratio", "%{y:.2f} of stay-put's error", groups)

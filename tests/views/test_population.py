@@ -23,7 +23,9 @@ def test_the_page_gives_the_librarys_study(data):
     page = Shown("population", data, sample=3, horizon=2 * STEP, individuals=True)
     assert page.answer.startswith("In a random sample of 3 of the 4 individuals, 1 h ahead")
     page.assert_snippet_matches()
-    assert page.figure("Auto") == page.figure("Auto, Median ratio to stay-put")
+    assert page.figure("Auto (own past)") == page.figure(
+        "Auto (own past), Median ratio to stay-put"
+    )
     assert len(page.all(s.Table)[-1].rows) == 3
 
 

@@ -125,7 +125,7 @@ def _figures(found: Forecast) -> s.Sections:
         },
         {
             "80% circle": "The distance from the forecast that holds the truth 80% of the time.",
-            "80% region": "The smallest area that does so. The map's GeoJSON has its polygons.",
+            "80% region": "The likeliest ground that does so. The map's GeoJSON has its polygons.",
         },
         columns=2,
     )

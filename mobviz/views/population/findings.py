@@ -29,7 +29,7 @@ _ABOUT = {
     "high_mi": f"{_PARTNER} (High MI in that paper)",
     "low_mi": f"{_CONTROL} (Low MI)",
     "stay": MODELS["stay"].help,
-    "auto": f"{MODELS['auto'].help}, here from the individual's own past alone",
+    "auto": f"{MODELS['auto'].help}, without the others' past that Auto also draws on",
 }
 _DOWNLOADS = {
     "ratios": "Error of each forecast",
