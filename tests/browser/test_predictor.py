@@ -9,8 +9,9 @@ def test_a_click_on_a_cell_asks_that_question_and_it_stays(dashboard):
     dashboard.open("predictor", "Campus")
     assert "never observed on Sundays 04:00–06:00" in click_cell(dashboard, 7, 2).answer
     assert "Tuesdays 12:00–14:00" in click_cell(dashboard, 2, 6).answer
-    asked = dashboard.select("Individual", "S007").answer
-    assert asked.startswith("S007")
+    dashboard.select("Individual", "S007")
+    dashboard.page.get_by_role("heading", name="S007", level=5).wait_for(timeout=30_000)
+    asked = dashboard.settle().answer
     assert "Tuesdays 12:00–14:00" in asked
     assert dashboard.follow(dashboard.page.url).answer == asked
 

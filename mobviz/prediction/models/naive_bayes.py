@@ -122,11 +122,11 @@ def _weigh(
     for row in range(size):
         own = np.uint64(label[row])
         for feature in range(2):
-            value = np.uint64(past[row, feature])
-            count = np.uint32(joint[value, own])
+            seen = np.uint64(past[row, feature])
+            count = np.uint32(joint[seen, own])
             ratio = smoothed[count] - smoothed[np.uint64(total[own])]
-            divergence[value] += ratio + smoothing * (smoothed[count] - smoothed[0]) / count
-            of_value[value] += 1
+            divergence[seen] += ratio + smoothing * (smoothed[count] - smoothed[0]) / count
+            of_value[seen] += 1
     for feature in range(2):
         gain, entropy = 0.0, 0.0
         for value in range(7 * feature, len(joint) if feature else 7):
