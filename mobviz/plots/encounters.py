@@ -194,7 +194,7 @@ def _described(own: pd.DataFrame) -> list[str]:
     return [at + _said(60 * minutes) for at, minutes in zip(places, own["minutes"], strict=True)]
 
 
-def _bulk(times_ms: Floats) -> list[float]:
+def _bulk(times_ms: np.ndarray) -> list[float]:
     """An axis range that a stray date far from the rest does not stretch."""
     first, last = main_period(np.asarray(times_ms) / 1_000)
     margin = max(DAY_S, 0.02 * (last - first))

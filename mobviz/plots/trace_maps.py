@@ -80,8 +80,15 @@ def space_time_map(
     draw_time_axis(view, *period, several=len(moving) > 1)
     for movement, _ in moving:  # their shadows on the ground
         trace, breaks = movement.trace, np.flatnonzero(movement.is_gap) + 1
-        look = {"color": theme.GREY, "width_px": 1, "opacity": 0.3}
-        view.path(trace.lat, trace.lon, breaks=breaks, is_guide=True, **look)
+        view.path(
+            trace.lat,
+            trace.lon,
+            breaks=breaks,
+            is_guide=True,
+            color=theme.GREY,
+            width_px=1,
+            opacity=0.3,
+        )
     _draw(view, moving, meetings)
     return view
 
