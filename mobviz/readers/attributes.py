@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from mobviz.core.tables import Bools, Ints, empty_table
 from mobviz.readers.parts import Part, joined
@@ -68,9 +69,9 @@ def attribute_table(listed: Sequence[tuple[RawTable, str]], parts: Sequence[Part
         columns[name] = columns[name].combine_first(column) if name in columns else column
     if not columns:
         return empty_table("individuals")
-    table = pd.DataFrame({name: _typed(column) for name, column in columns.items()})
-    table = table.sort_index().rename_axis("user").reset_index()
-    return table.assign(user=pd.Categorical(table["user"], table["user"], ordered=True))
+    table = pd.DataFrame(columns).dropna(how="all").sort_index()
+    users = pd.Categorical.from_codes(np.arange(len(table)), table.index, ordered=True)
+    return pd.DataFrame({"user": users} | {name: _typed(table[name]) for name in table})
 
 
 def _listed(table: RawTable, key: str) -> Iterator[pd.Series]:
@@ -85,7 +86,9 @@ def _listed(table: RawTable, key: str) -> Iterator[pd.Series]:
 
 def _of_both_sides(parts: list[Part]) -> Iterator[pd.Series]:
     """A contact gives each attribute twice, as status_a and status_b."""
-    first, second = (list(_constants(parts, side)) for side in ("user_a", "user_b"))
+    first, second = (
+        [each.dropna() for each in _constants(parts, side)] for side in ("user_a", "user_b")
+    )
     for one in first:
         for other in (each for each in second if each.name != one.name):
             shared = one.index.intersection(other.index)
@@ -111,9 +114,9 @@ def _constants(parts: list[Part], side: str) -> Iterator[pd.Series]:
         whose, said = users.codes[is_known], values.codes[is_known]
         own = np.full(len(users.categories), -1)
         own[whose] = said
-        has_one = own >= 0
-        if (own[whose] == said).all() and len(said) > has_one.sum():
-            yield pd.Series(values.categories[own[has_one]], users.categories[has_one], name=name)
+        if (own[whose] == said).all() and len(said) > (own >= 0).sum():
+            labels = values.categories.array.take(own, allow_fill=True)
+            yield pd.Series(labels, users.categories, name=name)  # one index, which joins at once
 
 
 def _spread(users: np.ndarray, step: int) -> Ints:
@@ -122,13 +125,18 @@ def _spread(users: np.ndarray, step: int) -> Ints:
         return every
     first, last = np.zeros((2, users.max() + 1), dtype=np.int64)
     first[users[::-1]], last[users] = every[::-1], every
-    return np.unique(np.concatenate([every[::step], first, last]))
+    is_picked = np.zeros(len(users), dtype=bool)
+    is_picked[::step] = is_picked[first] = is_picked[last] = True
+    return np.flatnonzero(is_picked)
 
 
 def _is_known(values: pd.Categorical) -> Bools:
     return np.append(~values.categories.str.fullmatch(MISSING, case=False), False)[values.codes]
 
 
-def _typed(column: pd.Series) -> pd.Series:
+def _typed(column: pd.Series) -> ArrayLike:
     """Ages and weights become numbers, but not codes such as 007."""
-    return pd.to_numeric(column) if column.str.fullmatch(_NUMBER).all() else column
+    at, labels = pd.factorize(column)
+    if not labels.str.fullmatch(_NUMBER).all():
+        return column.array
+    return pd.api.extensions.take(pd.to_numeric(labels).to_numpy(), at, allow_fill=True)

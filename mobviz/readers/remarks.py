@@ -19,9 +19,11 @@ def remarks_on(data: Dataset, report: ReadReport, people: pd.Index) -> Iterator[
         .append([each["place"].cat.categories for each in with_places])
         .unique()
     )
-    if len(data.listed_places) and (unlisted := (~places.isin(data.listed_places["place"])).sum()):
+    if len(data.listed_places) and (
+        unlisted := len(places.difference(data.listed_places["place"]))
+    ):
         yield f"No coordinates for {unlisted:,} of the {len(places):,} places."
-    if len(people) and (strangers := (~tied.isin(people)).sum()):
+    if len(people) and len(tied) and (strangers := len(tied.difference(people))):
         yield f"No records for {strangers:,} of the {len(tied):,} individuals in ties."
     for ids in (people.append(tied).unique(), places):
         if twins := _look_alikes(ids):

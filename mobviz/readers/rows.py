@@ -90,17 +90,22 @@ class Rows:
         if len(keys) < 3 or not (is_tied := rows.repeats_previous(*names[:2])).any():
             return rows
         tied = np.flatnonzero(is_tied | np.roll(is_tied, -1))
-        order = np.arange(len(rows))
-        order[tied] = tied[np.lexsort([rows[name][tied] for name in names[::-1]])]
-        return rows.take(order)
+        return rows.reordered(tied, np.lexsort([rows[name][tied] for name in names[::-1]]))
+
+    def reordered(self, at: Ints, order: Ints) -> "Rows":
+        """With the few rows `at` put in this order among themselves."""
+        columns = {name: each.copy() for name, each in self.columns.items()}
+        for column in columns.values():
+            column[at] = column[at[order]]
+        return replace(self, columns=columns)
 
     def grouped(self) -> "Rows":
         """Sorted by person, each person's rows still in the order they were read."""
         person = self[self.person]
         if (person[1:] >= person[:-1]).all():
             return self
-        low, high = (person & 0xFFFF).astype(np.uint16), (person >> 16).astype(np.uint16)
-        order = np.lexsort((low, high))  # 16-bit keys sort in linear time
+        shifts = range(0, len(self.labels[self.person]).bit_length(), 16)
+        order = np.lexsort([(person >> by).astype(np.uint16) for by in shifts])  # in linear time
         return self._mapped(lambda name: self[name][order])
 
     def person_bounds(self) -> Ints:

@@ -58,7 +58,7 @@ def _spread_of(rows: Rows, places: pd.DataFrame) -> pd.DataFrame:
     few = rows.take(bounds[person] + (2 * within + 1) * sizes[person] // (2 * counts[person]))
     if "lat" in few:
         lat, lon = few["lat"], few["lon"]
-    elif "place" not in few:
+    elif "place" not in few or places.empty:
         lat = lon = np.full(len(few), np.nan)
     else:
         listed = places.set_index("place")[["lat", "lon"]]
@@ -66,7 +66,7 @@ def _spread_of(rows: Rows, places: pd.DataFrame) -> pd.DataFrame:
             listed.reindex([*few.labels["place"].to_pylist(), None]).to_numpy()[few["place"]].T
         )
     time = "time" if "time" in few else "start"
-    user = few.labels[few.person].take(person).to_pandas()
+    user = pd.Categorical.from_codes(person, few.labels[few.person].to_pandas())
     times = {"time": few[time], "offset": few[f"{time}_offset"]}
     return pd.DataFrame({"user": user, "lat": lat, "lon": lon, **times})
 

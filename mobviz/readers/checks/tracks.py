@@ -121,10 +121,13 @@ class Sample:
 
     def trial(self, candidate: Candidate) -> Trial | None:
         """None if the candidate explains nothing."""
-        labels = pd.factorize(self._labels(candidate.labels_at).codes[self._order])[0]
+        labels = self._labels(candidate.labels_at).codes[self._order]
+        if not ((labels[1:] != labels[:-1]) & (self.user[1:] == self.user[:-1])).any():
+            return None
+        labels = pd.factorize(labels)[0]
         tracks, distinct = pd.factorize(self.user * (len(labels) + 1) + labels)
         counts = np.bincount(distinct // (len(labels) + 1), minlength=len(self.ids))
-        if counts.max(initial=0) < 2 or len(distinct) > len(labels) / 2:
+        if len(distinct) > len(labels) / 2:
             return None
         legs = self.as_read
         before, after = self._totals(legs), self._totals(self.legs(tracks))

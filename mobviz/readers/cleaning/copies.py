@@ -28,6 +28,7 @@ def find_copies(fixes: Rows) -> dict[str, str]:
     probes = fixes.take((bounds[people, None] + sizes[people, None] * spread).astype(int).ravel())
     asked = pd.DataFrame({"key": _keys(probes), "copy": probes["user"]})
     holders = _holders(fixes, asked["key"].to_numpy())
+    holders = holders[holders["key"].duplicated(keep=False)]
     rank = np.argsort(np.argsort(-sizes, kind="stable"))
     holders = holders.assign(rank=rank[holders["original"]]).sort_values("rank")
     claims = asked.merge(holders.groupby("key").head(_CANDIDATES_EACH))
@@ -56,7 +57,7 @@ def _keys(fixes: Rows) -> np.ndarray:
 
 def _holders(fixes: Rows, keys: np.ndarray) -> pd.DataFrame:
     """Everyone who has one of these fixes, among a few who merely pass the sieve."""
-    bits = min((len(keys) * _SIEVE_SLOTS_PER_PROBE).bit_length(), 27)
+    bits = min(min(len(keys) * _SIEVE_SLOTS_PER_PROBE, 8 * len(fixes)).bit_length(), 27)
     sieve = np.zeros(2**bits, dtype=bool)
     sieve[keys >> (64 - bits)] = True
 

@@ -35,6 +35,5 @@ def _one_per_instant(rows: Rows) -> Rows:
         degrees = np.hypot(rows["lat"][beside] - rivals["lat"], rows["lon"][beside] - rivals["lon"])
         apart = np.where(rows["user"][beside] == rivals["user"], np.minimum(apart, degrees), apart)
     ranking = ("user", "time", "accuracy", "apart", "lat", "lon")
-    order = np.arange(len(rows))
-    order[shared] = rivals.assign(apart=apart, row=shared).sorted_by(*ranking)["row"]
-    return rows.take(order).set_aside(is_later, reasons.SAME_INSTANT)
+    order = rivals.assign(apart=apart, row=np.arange(len(shared))).sorted_by(*ranking)["row"]
+    return rows.reordered(shared, order).set_aside(is_later, reasons.SAME_INSTANT)

@@ -41,7 +41,7 @@ def read(content: Content) -> list[RawTable]:
     header = find_header(rows)
     names = _names_for_rows(name, header, rows[header.rows_above_data :])
     content.budget.spend_on_table(
-        name, rows=count_lines(text), columns=len(names), paid_bytes=len(text)
+        name, rows=_count_lines(text), columns=len(names), paid_bytes=len(text)
     )
     table = parse(name, text, names, delimiter, skip=header.rows_above_data)
     mark = "." if delimiter == "," else None
@@ -58,9 +58,9 @@ def parse(
     numbers: dict[str, pa.DataType] | None = None,
 ) -> RawTable:
     """The rows below the first `skip`. `numbers` are the only columns wanted, if all is clean."""
-    has_quotes = b'"' in content
     above = re.match(rb"(?:[^\r\n]*(?:\r\n|\r|\n|\Z)){%d}" % skip, content)
-    body = pa.py_buffer(content)[above.end() if above else 0 :]
+    start = above.end() if above else 0
+    body, has_quotes = pa.py_buffer(content)[start:], content.find(b'"', start) >= 0
     table = RawTable(
         file=name, format=_FORMATS[delimiter], cells=text_table(names, []), first_row=skip + 1
     )
@@ -97,15 +97,18 @@ def parse(
                 f"{name} cannot be read as a table: a line is very long or a quote is not closed."
             ) from error
     table = replace(table, cells=cells)
+    ends_in_newline = content.endswith((b"\n", b"\r"))
     if ragged:
-        table = _with_ragged(table, ragged, delimiter, content.endswith((b"\n", b"\r")))
-    if has_quotes:
+        table = _with_ragged(table, ragged, delimiter, ends_in_newline)
+    if has_quotes and skip + len(table.cells) != _count_lines(content) + (not ends_in_newline):
         _refuse_swallowed_rows(table, delimiter)
     return table
 
 
-def count_lines(content: bytes) -> int:
-    return content.count(b"\n") or content.count(b"\r")
+def _count_lines(content: bytes) -> int:
+    """In pieces that stay in the processor's cache, numpy counts faster than bytes.count."""
+    pieces = np.array_split(np.frombuffer(content, np.uint8), len(content) // 2**18 + 1)
+    return sum(int(np.count_nonzero(each == ord("\n"))) for each in pieces) or content.count(b"\r")
 
 
 def _top_lines(content: bytes) -> list[str]:

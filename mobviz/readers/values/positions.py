@@ -34,6 +34,7 @@ _ANGLE = (
     r""" ?(?P<after>[NSEW]?)$"""
 )
 _WKT_POINT = r"(?i)POINT ?Z?M? ?\( ?(?P<x>[^ )]+) (?P<y>[^ )]+)"
+_ROWS_JUDGED = 50_000
 _HEX_WKB = r"^0[01][0-9A-Fa-f]{40,}$"
 
 
@@ -142,7 +143,8 @@ def _stated_srid(points: Column) -> str | None:
 
 
 def _fit_degrees(x: Floats, y: Floats) -> bool:
-    size = np.maximum(np.abs(x), np.abs(y))
+    step = len(x) // _ROWS_JUDGED + 1
+    size = np.maximum(np.abs(x[::step]), np.abs(y[::step]))
     return bool(np.count_nonzero(size > 360) <= np.count_nonzero(size > 0) / 2)
 
 
