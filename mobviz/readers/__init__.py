@@ -14,7 +14,7 @@ from mobviz.readers.reading import Reader
 from mobviz.readers.sources import Source, list_files
 from mobviz.readers.study import open_study
 from mobviz.runtime.memory import release_unused
-from mobviz.runtime.parallel import Progress
+from mobviz.runtime.parallel import Progress, part_of
 
 __all__ = ["load"]
 
@@ -76,8 +76,7 @@ def load(
         has_choices = bool(zone or per_file) or choices != ReadOptions()
         return open_study(listing, budget, has_choices=has_choices)
     reader = Reader(listing, budget, choices, own_choices)
-    reading = progress and (lambda done: progress(done * _SHARE_SPENT_READING))
-    parts, attributes = reader.read(reading)
+    parts, attributes = reader.read(part_of(progress, 0, _SHARE_SPENT_READING))
     listing.files.clear()  # their bytes are no longer needed
     release_unused()
     data = assemble(parts, zone, listing.title, reader.notes)

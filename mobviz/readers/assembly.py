@@ -13,17 +13,14 @@ from mobviz.core.dataset import Dataset
 from mobviz.core.errors import InputError
 from mobviz.core.read_report import ReadReport
 from mobviz.core.tables import COLUMNS, empty_table, from_micros, missing_ids
-from mobviz.readers.accounting import count_records, set_aside_table
-from mobviz.readers.cleaning import contacts, places, reasons, records, ties
+from mobviz.readers.cleaning import places, reasons, records, ties
 from mobviz.readers.cleaning.copies import find_copies
-from mobviz.readers.cleaning.fixes import clean_fixes
-from mobviz.readers.cleaning.local_times import settle_times
-from mobviz.readers.cleaning.outliers import at_null_island
+from mobviz.readers.cleaning.fixes import at_null_island, clean_fixes
 from mobviz.readers.parts import Part
 from mobviz.readers.questions import Question
-from mobviz.readers.remarks import remarks_on
+from mobviz.readers.reporting import count_records, remarks_on, set_aside_table
 from mobviz.readers.rows import TIME_COLUMNS, Rows, stack
-from mobviz.readers.zones import Zones, find_zones
+from mobviz.readers.zones import Zones, find_zones, settle_times
 
 _OPTIONAL = {"fixes": ("alt", "accuracy"), "events": ("duration", "other"), "places": ("name",)}
 _ENDS = ("status", "end", "duration")
@@ -62,7 +59,7 @@ def assemble(parts: list[Part], timezone: str | None, name: str, notes: list[str
     is_beside_others = bool(timed.keys() - {"encounters"})
     if readings and is_beside_others:  # the contacts that rankings are checked against
         tie_parts.append(ties.readings_as_ties(readings))
-    met = readings and contacts.as_encounters(readings)
+    met = readings and records.as_encounters(readings)
     if readings and met:
         lasts = phrases.duration(timedelta(seconds=readings["scan_s"][0]))
         notes.append(f"A reading of a contact lasts {lasts}, and consecutive readings are joined.")
@@ -165,7 +162,7 @@ def _cleaned(groups: dict[str, Rows], zones: Zones) -> dict[str, Rows]:
     if "encounters" in timed:
         timed["encounters"] = records.clean_encounters(timed["encounters"])
     if "readings" in timed:
-        timed["readings"] = contacts.each_reading_once(timed["readings"])
+        timed["readings"] = records.each_reading_once(timed["readings"])
     return timed
 
 
@@ -185,15 +182,10 @@ def _table(kind: str, rows: Rows, zone: str) -> pd.DataFrame:
             columns[name] = missing_ids(len(rows))
             continue
         values = rows[name]
-        is_known = (
-            np.ones(1)
-            if name in COLUMNS[kind]
-            else values >= 0
-            if name in rows.labels
-            else np.isfinite(values)
-        )
-        if not is_known.any():
-            continue
+        if name not in COLUMNS[kind]:
+            is_known = values >= 0 if name in rows.labels else np.isfinite(values)
+            if not is_known.any():
+                continue
         if name in TIME_COLUMNS:
             columns[name] = from_micros(values, zone)
         elif name == "duration":

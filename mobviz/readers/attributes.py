@@ -107,9 +107,9 @@ def _constants(parts: list[Part], side: str) -> Iterator[pd.Series]:
     if not (unknown := [name for name in names if not describes_a_record(name)]):
         return
     picks = [(part, _spread(part.rows[side], step)) for part in parts]
-    users = joined([part.labels_of(side, at) for part, at in picks])
+    users = joined([part.labels_of(at, side) for part, at in picks])
     for name in unknown:
-        values = joined([part.unused_at(name, at) for part, at in picks])
+        values = joined([part.unused_at(at, name) for part, at in picks])
         is_known = _is_known(values)
         whose, said = users.codes[is_known], values.codes[is_known]
         own = np.full(len(users.categories), -1)

@@ -13,11 +13,11 @@ from zoneinfo import available_timezones
 import pandas as pd
 
 from mobviz.core.errors import InputError
+from mobviz.readers.values.dates import ORDERS
 from mobviz.readers.vocabulary import KINDS, ROLES, role_of
 
 Columns = Mapping[str, str | int | None] | Sequence[str | None]
 
-DATE_ORDERS = ("dmy", "mdy", "ymd")
 BARE_TIMES = ("local", "utc")
 SKIP = "skip"
 
@@ -41,7 +41,7 @@ class ReadOptions:
         return cls(
             one_of("kind", raw.kind, (*KINDS, SKIP)),
             _by_role(raw.columns),
-            one_of("date order", raw.date_order, DATE_ORDERS),
+            one_of("date order", raw.date_order, ORDERS),
             one_of("reading of bare times", raw.bare_times, BARE_TIMES),
             None if raw.crs is None else re.sub(r"^(?=\d+$)", "EPSG:", str(raw.crs)),
             one_of("decimal mark", raw.decimal_mark, (".", ",")),

@@ -1,4 +1,4 @@
-"""What the specifications of well-known exports say about their columns.
+"""What well-known exports say about their columns and the quality of rows.
 
 `prepared` leaves a table that the rest of the reader can take at its word.
 """
@@ -12,18 +12,28 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from mobviz.core.tables import Bools, Floats
 from mobviz.readers.by_values import shape
+from mobviz.readers.cleaning.reasons import INVALID_ARGOS_CLASS, MARKED_OUTLIER
 from mobviz.readers.raw import RawTable
 from mobviz.readers.values.numbers import to_numbers
-from mobviz.readers.values.text import Column, is_missing, matches, tidy, to_ids, to_text
-from mobviz.readers.values.words import says
-from mobviz.readers.vocabulary import meaning, normalise, role_of, words
+from mobviz.readers.values.text import (
+    Column,
+    is_blank,
+    is_missing,
+    is_true,
+    matches,
+    says,
+    tidy,
+    to_ids,
+    to_text,
+)
+from mobviz.readers.vocabulary import Roles, meaning, normalise, role_of, words
 
 Names = dict[str, str]  # normalised name -> column
 
 _ANONYMOUS = r"(anonymous|anon)?(@.*)?"
 _BEFORE_SSID = r"^((?:[0-9A-Fa-f]{2}:){5}[0-9A-Fa-f]{2}|[^:]+)(?::.*)?$"
-_RADIUS_STATUSES = {"1": "Start", "2": "Stop", "3": "Interim-Update"}
 _STATED_ORDERS = {"dmy": r"dd\W?mm\W?yy", "mdy": r"mm\W?dd\W?yy", "ymd": r"yy\W?mm\W?dd"}
 _HHMMSS = r"^[0-2]?\d[0-5]\d[0-5]\d$"
 # A column's names, the end of a time that lacks it, the mark between them, and its digits.
@@ -32,6 +42,8 @@ _FINER_COLUMNS = (
     (("ms", "millis", "millisecond", "milliseconds"), r":\d\d:\d\d$|^\d{10}$", ".", 3),
 )
 _SLOT_S = 1_800
+# Argos bounds the error of classes 3 to 1 only. The others are round figures of the right order.
+_ARGOS_ERRORS_M = {"3": 250, "2": 500, "1": 1_500, "0": 5_000, "A|-1": 5_000, "B|-2": 10_000}
 
 
 def prepared(table: RawTable) -> RawTable:
@@ -161,11 +173,9 @@ def _radius(table: RawTable, names: Names) -> RawTable:
         user = pc.if_else(is_hidden, cells("callingstationid"), cells("username"))
         table = _with(table, names["username"], user)
     if "acctstatustype" in names:
-        at, labels = to_ids(cells("acctstatustype"))
-        spelled = pa.array(
-            [_RADIUS_STATUSES.get(each, each) for each in labels.to_pylist()], "string"
-        )
-        status = spelled.take(pa.array(at, mask=at < 0))
+        status = cells("acctstatustype")
+        for code, word in enumerate(("Start", "Stop", "Interim-Update"), start=1):
+            status = pc.if_else(says(status, str(code)), word, status)
         table = _with(table, names["acctstatustype"], status)
     if {"acctstoptime", "acctupdatetime"} <= names.keys():  # open, but known until its last update
         is_open = is_missing(cells("acctstoptime"))
@@ -195,3 +205,31 @@ def _movebank(table: RawTable, names: Names) -> RawTable:
     """Reference data describes the animals, whatever dates and positions it also gives."""
     is_reference = "timestamp" not in names and any(name.startswith("deployon") for name in names)
     return replace(table, kind="individuals") if is_reference else table
+
+
+def flagged_rows(table: RawTable, roles: Roles) -> dict[str, Bools]:
+    """Reason -> rows to set aside. Movebank's `visible` sums up its marks."""
+    cells = table.cells
+    names = _names(table)
+    is_outlier = np.zeros(len(cells), dtype=bool)
+    if "outlier" in roles:
+        marks = (name for name in names.values() if role_of(name) == "outlier")
+        for name in {roles["outlier"], *marks}:
+            is_outlier |= is_true(cells[name])
+    if "manuallymarkedvalid" in names:
+        is_outlier &= ~is_true(cells[names["manuallymarkedvalid"]])
+    if "locationlat" in names and "visible" in names:
+        is_outlier |= says(cells[names["visible"]], "false|0")
+    flagged = {**table.faults, MARKED_OUTLIER: is_outlier}
+    if "argos_class" in roles:
+        flagged[INVALID_ARGOS_CLASS] = says(cells[roles["argos_class"]], "L?Z|-9")
+    return flagged
+
+
+def with_argos_errors(stated_m: Floats | float, classes: Column) -> Floats:
+    """Each fix's accuracy: as stated, else that of its Argos class, else NaN."""
+    found = [says(classes, f"L?({name})") for name in _ARGOS_ERRORS_M]
+    errors_m = np.select(found, list(_ARGOS_ERRORS_M.values()), np.nan)
+    # A column named "lc" may hold classes of land cover.
+    is_argos = np.isfinite(errors_m) | says(classes, "L?Z|-9|G|GPS|NA") | is_blank(classes)
+    return np.where(np.isnan(stated_m) & is_argos.all(), errors_m, stated_m)

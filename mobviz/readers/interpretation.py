@@ -10,25 +10,30 @@ import pyarrow as pa
 from mobviz.core.read_report import FileReading
 from mobviz.core.tables import MICROS_PER_SECOND, Bools, Floats, Ints
 from mobviz.readers.choices import ReadOptions
-from mobviz.readers.exports import defines_utc, stated_date_order
+from mobviz.readers.exports import defines_utc, flagged_rows, stated_date_order, with_argos_errors
 from mobviz.readers.parts import Part
-from mobviz.readers.quality import flagged_rows, with_argos_errors
 from mobviz.readers.questions import Question
 from mobviz.readers.raw import RawTable
 from mobviz.readers.rows import PERSON_COLUMNS, ROWS_PER_TABLE, TIME_COLUMNS, Rows
 from mobviz.readers.values import positions
-from mobviz.readers.values.dates import BARE, ELAPSED, INSTANT, NO_TIME, AmbiguousDates
+from mobviz.readers.values.dates import BARE, DAY_MICROS, ELAPSED, INSTANT, NO_TIME, AmbiguousDates
 from mobviz.readers.values.numbers import to_duration_seconds, to_numbers
-from mobviz.readers.values.text import Column, is_blank, is_missing, matches, tidy, to_ids, to_text
+from mobviz.readers.values.text import (
+    Column,
+    is_blank,
+    is_missing,
+    is_true,
+    matches,
+    session_status,
+    tidy,
+    to_ids,
+    to_text,
+)
 from mobviz.readers.values.times import Numbers, Times, is_time_of_day, to_times, with_dates
-from mobviz.readers.values.words import is_true, session_status
 from mobviz.readers.vocabulary import Roles, unit_scale, words
 
-_DAY_MICROS = 86_400 * MICROS_PER_SECOND
 _LONGEST_DURATION_S = 1e9
 _NEAR_SEA_LEVEL_M = 20
-
-
 _WHERE = ("place", "area", "lat", "lon")
 _WHEN = ("time", "end", "duration", "date", "end_date")
 _LABELS = ("place", "kind", "name", "track", "area", "session")
@@ -142,7 +147,7 @@ class _Interpretation:
             has_only_start_date = "date" in self.roles and "end_date" not in self.roles
             if role == "end" and has_only_start_date and is_time_of_day(self._cells(role)):
                 is_past_midnight = (micros != NO_TIME) & (micros < self._columns[roles[0]])
-                micros = micros + _DAY_MICROS * is_past_midnight
+                micros = micros + DAY_MICROS * is_past_midnight
             if role == "end" and self.kind == "events":
                 is_known = micros >= self._columns["time"]
                 seconds = (micros - self._columns["time"]) / MICROS_PER_SECOND
@@ -243,7 +248,7 @@ class _Interpretation:
         if "lat" in self.roles and not self.choices.decimal_mark:
             mark = positions.decimal_mark_of(self._cells("lat")) or mark
         for role in (role for role in ("alt", "accuracy", "count") if role in self.roles):
-            values = self._scaled(role, to_numbers(self._cells(role), mark))
+            values = to_numbers(self._cells(role), mark) * unit_scale(self.roles[role], role)
             self._columns[role] = np.where(np.isfinite(values), values, np.nan)
         if "argos_class" in self.roles:
             stated_m = self._columns.get("accuracy", np.nan)
@@ -261,10 +266,6 @@ class _Interpretation:
             is_optional = self.kind == "events" or "status" in self.roles
             self._require("duration", "duration", is_unread, if_given=is_optional)
             self._columns["duration"] = seconds
-
-    def _scaled(self, role: str, values: Floats) -> Floats:
-        scale = unit_scale(self.roles[role], role)
-        return values if scale == 1 else values / (1 / scale)
 
     def _sound_rows(self) -> Ints | None:
         """Those that no fault sets aside, or None if there is no fault."""

@@ -38,16 +38,16 @@ class Part:
         column = "user_a" if kind in ("ties", "encounters") else "user"
         return None if kind == "places" or column in self.rows else column
 
-    def labels_of(self, role: str, at: Ints) -> Labels:
+    def labels_of(self, at: Ints, role: str) -> Labels:
         """The ids of a role at these of `rows`. They are blank if it has none."""
         if role not in self.rows:
             return np.full(len(at), -1, dtype=np.int32), pa.array([], pa.string())
         return self.rows[role][at], self.rows.labels[role]
 
-    def unused_at(self, column: str, at: Ints) -> Labels:
+    def unused_at(self, at: Ints, column: str) -> Labels:
         """The same for an unused column. `at` is in order."""
         if column not in self.unused.column_names:
-            return self.labels_of("", at)
+            return self.labels_of(at, "")
         is_asked = np.zeros(len(self.unused), dtype=bool)  # taking would copy the whole column
         is_asked[at if self.kept is None else self.kept[at]] = True
         return to_ids(self.unused[column].filter(is_asked))

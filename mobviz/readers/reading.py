@@ -26,6 +26,7 @@ from mobviz.readers.recognition import (
     UnknownColumns,
     find_column,
     guess,
+    has_times,
     lists_individuals,
     recognise,
 )
@@ -234,8 +235,7 @@ class Reader:
             for time in {"time", "start"} & part.rows.columns.keys() if len(part.rows) else ():
                 ends = part.rows[time].min(), part.rows[time].max()
                 periods[part.reading.file] = [pd.Timestamp(each, unit="us") for each in ends]
-        ids = ids_from_names(list(unnamed.values()), periods)
-        self._ids_of_files = ids
+        ids = self._ids_of_files = ids_from_names(list(unnamed.values()), periods)
         for at, part in enumerate(parts):
             if column := part.id_column:
                 owner = pa.array([part.owner or ids[part.reading.file]])
@@ -324,4 +324,4 @@ def _may_be_a_track(table: RawTable) -> bool:
         is_located = "point" in roles or roles.keys() >= {"lat", "lon"}
     else:
         is_located = len(shaped(table.cells, names, "decimal")) == 2
-    return is_located and bool(shaped(table.cells, names, "time", "date", "epoch"))
+    return is_located and has_times(table.cells)

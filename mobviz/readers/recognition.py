@@ -14,8 +14,7 @@ from mobviz.readers.choices import ReadOptions
 from mobviz.readers.questions import Answers, Question
 from mobviz.readers.raw import NotMobilityData, RawTable
 from mobviz.readers.values.positions import to_degrees
-from mobviz.readers.values.text import is_blank, is_missing, to_ids, to_text
-from mobviz.readers.values.words import says, session_status
+from mobviz.readers.values.text import is_blank, is_missing, says, session_status, to_ids, to_text
 from mobviz.readers.vocabulary import KINDS, Roles, describes_a_record, meaning, normalise, words
 
 _SAMPLE_ROWS = 5_000
@@ -206,7 +205,7 @@ def _kind(file: str, found: Roles, sample: pa.Table, chosen: Mapping[str, object
         return "fixes"  # which also say when their trip starts and ends
     if has_span or (has("status") and has("place")):
         return "events" if has("place") and _are_calls(sample) else "visits"
-    if not is_timed and is_located and (has("place") or not (has("user") or _has_times(sample))):
+    if not is_timed and is_located and (has("place") or not (has("user") or has_times(sample))):
         return "places"
     if has("place") and (not is_located or "place" in chosen or _are_check_ins(found, sample)):
         return "events"
@@ -228,8 +227,8 @@ def _are_calls(sample: pa.Table) -> bool:
     return any({"call", "caller", "billsec"} & {*words(name)} for name in sample.column_names)
 
 
-def _has_times(sample: pa.Table) -> bool:
-    return bool(shaped(sample, sample.column_names, "time", "date", "epoch"))
+def has_times(cells: pa.Table) -> bool:
+    return bool(shaped(cells, cells.column_names, "time", "date", "epoch"))
 
 
 def _are_check_ins(found: Roles, sample: pa.Table) -> bool:

@@ -14,13 +14,14 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from mobviz.core.clock import DAY_S, HOUR_S
-from mobviz.core.tables import MICROS_PER_SECOND, Ints
+from mobviz.core.clock import HOUR_S
+from mobviz.core.tables import Ints
 from mobviz.readers.by_values import shaped
 from mobviz.readers.checks.tracks import FAR_M, SHORTER_BY, Candidate, Sample
 from mobviz.readers.parts import Labels, Part, qualified
 from mobviz.readers.questions import Question
 from mobviz.readers.raw import RawTable
+from mobviz.readers.values.dates import DAY_MICROS
 from mobviz.readers.values.text import to_text
 from mobviz.readers.values.times import Numbers, to_times
 from mobviz.readers.vocabulary import Roles, describes_a_record
@@ -54,7 +55,7 @@ def with_finest_time(table: RawTable, roles: Roles) -> Roles:
         )
         rounded = [np.asarray(to_text(top[each])) for each in clock]
         first, last = exact.groupby(rounded).agg(["min", "max"]).sort_values("min").to_numpy().T
-        if (last - first).max() < DAY_S * MICROS_PER_SECOND and (last[:-1] < first[1:]).all():
+        if (last - first).max() < DAY_MICROS and (last[:-1] < first[1:]).all():
             return {each: column for each, column in roles.items() if each != "date"} | {role: name}
     return roles
 
@@ -79,15 +80,11 @@ def with_tracks_apart(parts: list[Part], notes: list[str]) -> list[Part]:
 def _candidates(parts: list[Part]) -> Iterator[Candidate]:
     for name in dict.fromkeys(name for part in parts for name in part.unused.column_names):
         if not describes_a_record(name):
-            yield Candidate(name, partial(_unused_column, name))
+            yield Candidate(name, partial(Part.unused_at, column=name))
     paths = [part.reading.file.split("/") for part in parts]
     for depth in range(max(map(len, paths))):
         if len({tuple(path[depth : depth + 1]) for path in paths}) > 1:
             yield Candidate(None, partial(_piece_of_path, depth))
-
-
-def _unused_column(name: str, part: Part, at: Ints) -> Labels:
-    return part.unused_at(name, at)
 
 
 def _piece_of_path(depth: int, part: Part, at: Ints) -> Labels:

@@ -2,15 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
 
-from mobviz.core.clock import DAY_S, HOUR_S
+from mobviz.core.clock import HOUR_S
 from mobviz.core.geodesy import distance_m
 from mobviz.core.tables import MICROS_PER_SECOND, Bools, Floats, Ints
 from mobviz.readers.parts import Labels, Part, joined
+from mobviz.readers.values.dates import CLOCK_SLACK_MICROS, DAY_MICROS
 from mobviz.readers.vocabulary import names_a_track, names_an_episode
 
 SHORTER_BY = 2.5  # how many times shorter the legs must become
@@ -18,7 +19,6 @@ FAR_M = 1_000
 
 _SAMPLE_ROWS, _SAMPLE_SHARE = 30_000, 0.02
 _TOO_FAST_M_S = 50
-_CLOCK_SLACK_MICROS = 60 * MICROS_PER_SECOND
 
 
 @dataclass(frozen=True)
@@ -52,10 +52,7 @@ class Sample:
         time = "start" if self.kind == "visits" else "time"
         bits, every = _windows([part.rows[time] for part in parts])
         self._picks = [np.flatnonzero((part.rows[time] >> bits) % every == 0) for part in parts]
-        users, times = (
-            self._labels(lambda part, at: part.labels_of("user", at)),
-            self._numbers(time),
-        )
+        users, times = self._labels(partial(Part.labels_of, role="user")), self._numbers(time)
         self._order = np.lexsort((times, users.codes))
         self.ids, self.user = users.categories, users.codes[self._order].astype(np.int64)
         self.time = times[self._order]
@@ -76,16 +73,16 @@ class Sample:
         """Latitudes and longitudes, or places."""
         if self.is_located:
             return self._numbers("lat")[self._order], self._numbers("lon")[self._order]
-        return (self._labels(lambda part, at: part.labels_of("place", at)).codes[self._order],)
+        return (self._labels(partial(Part.labels_of, role="place")).codes[self._order],)
 
     @cached_property
     def _until(self) -> Ints:
         """When each record lets its individual be elsewhere."""
         if all("end" in part.rows for part in self.parts):
-            return self._numbers("end")[self._order] - _CLOCK_SLACK_MICROS
+            return self._numbers("end")[self._order] - CLOCK_SLACK_MICROS
         if all("duration" in part.rows and "status" not in part.rows for part in self.parts):
             lasts_s = np.nan_to_num(self._numbers("duration")[self._order])
-            return self.time + np.maximum(1, lasts_s * MICROS_PER_SECOND - _CLOCK_SLACK_MICROS)
+            return self.time + np.maximum(1, lasts_s * MICROS_PER_SECOND - CLOCK_SLACK_MICROS)
         return self.time + 1
 
     def length(self, first: Ints, second: Ints) -> Floats:
@@ -186,5 +183,5 @@ def _windows(times: list[Ints]) -> tuple[int, int]:
     every = round(rows / max(_SAMPLE_ROWS, _SAMPLE_SHARE * rows)) | 1
     spread = np.concatenate([each[:: rows // 1_000 + 1] for each in times])
     span = np.ptp(np.quantile(spread, [0.05, 0.95]))
-    window = min(span / (8 * every), DAY_S * MICROS_PER_SECOND)
+    window = min(span / (8 * every), DAY_MICROS)
     return int(window).bit_length(), every if window else 1

@@ -9,7 +9,7 @@ from mobviz.core.places import group_into_places
 from mobviz.core.tables import codes
 from mobviz.core.visits import VisitRules
 from mobviz.readers.cleaning import reasons
-from mobviz.readers.cleaning.outliers import at_null_island
+from mobviz.readers.cleaning.fixes import at_null_island
 from mobviz.readers.rows import Rows, stack
 
 

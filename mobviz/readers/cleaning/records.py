@@ -1,16 +1,20 @@
-"""Visits, events and encounters: in order, each once."""
+"""Visits, events, encounters and the readings of proximity sensors: in order, each once."""
 
 import numpy as np
 
 from mobviz.core.tables import MICROS_PER_SECOND, Ints
 from mobviz.readers.cleaning import reasons
-from mobviz.readers.cleaning.outliers import MISTYPED_GAP_MICROS, mistyped_dates
+from mobviz.readers.cleaning.fixes import MISTYPED_GAP_MICROS, mistyped_dates
 from mobviz.readers.rows import Rows
-from mobviz.readers.values.words import INTERIM, START, STOP
+from mobviz.readers.values.dates import CLOCK_SLACK_MICROS
+from mobviz.readers.values.text import INTERIM, START, STOP
 
-_CLOCK_SLACK_MICROS = 60 * MICROS_PER_SECOND
 _WHO = ("user", "user_a", "user_b")
 _SESSION = (*_WHO, "place", "session")
+_PAIR = ("user_a", "user_b")
+_JITTER = 0.1
+_FEW_GAPS = 10
+_MOST_GAPS = 200_000
 
 
 def clean_events(rows: Rows) -> Rows:
@@ -50,7 +54,7 @@ def pair_starts_with_stops(log: Rows) -> Rows:
     is_timed = is_stop & (length_s > 0)
     implied_start = time - _micros(np.where(is_timed, length_s, 0))
     follows_start = np.roll(log["status"] == START, 1) & log.repeats_previous(*_SESSION)
-    agrees = ~is_timed | (np.abs(np.roll(time, 1) - implied_start) <= _CLOCK_SLACK_MICROS)
+    agrees = ~is_timed | (np.abs(np.roll(time, 1) - implied_start) <= CLOCK_SLACK_MICROS)
     is_paired = is_stop & follows_start & agrees
 
     log.set_aside(~is_stop & ~np.roll(is_paired, -1), reasons.LONE_START)
@@ -117,3 +121,52 @@ def _each_once(rows: Rows, user: str, time: str, *rest: str) -> Rows:
     rows = rows.sorted_by(user, time, *rest)
     rows = rows.set_aside(rows.repeats_previous(user, time, *rest), reasons.REPEATED)
     return rows.set_aside(mistyped_dates(rows[user], rows[time]), reasons.MISTYPED_DATE)
+
+
+def _scan_interval_s(readings: Rows) -> float:
+    """The commonest time from a pair's reading to its next, or NaN if scans have no rhythm."""
+    rows = readings.sorted_by(*_PAIR, "start")
+    gaps = np.diff(rows["start"])[rows.repeats_previous(*_PAIR)[1:]]
+    gaps = np.sort(gaps[gaps > 0][:: len(gaps) // _MOST_GAPS + 1])
+    # A tick of a second, a minute or more may be no more than how the times were rounded.
+    tick_s = np.gcd.reduce(rows["start"] - rows["start"].min()) / MICROS_PER_SECOND
+    is_plain_tick = (
+        5 <= tick_s < 60 and len(gaps) < _FEW_GAPS and len(np.unique(rows["start"][:99])) > 2
+    )
+    ticks = np.count_nonzero(gaps == round(tick_s * MICROS_PER_SECOND))
+    if is_plain_tick or (tick_s > 1 and ticks >= max(1, len(gaps) / 10)):
+        return float(tick_s)
+    if not len(gaps):
+        return np.nan
+    first = np.searchsorted(gaps, gaps * (1 - _JITTER))
+    stop = np.searchsorted(gaps, gaps * (1 + _JITTER), "right")
+    alike = stop - first
+    if alike.max() < max(len(gaps) / 4, min(len(gaps), 2)):
+        return np.nan
+    shortest = np.argmax(alike >= alike.max() / 2)  # a missed scan doubles a gap
+    near = np.flatnonzero(gaps < 1.5 * gaps[shortest])
+    densest = near[alike[near].argmax()]
+    return float(np.median(gaps[first[densest] : stop[densest]])) / MICROS_PER_SECOND
+
+
+def each_reading_once(readings: Rows) -> Rows:
+    """In order, each with its `scan_s`. Both sensors may report one reading."""
+    # Judged while each sensor's own readings can still be told from those of the other.
+    if (is_open := np.isnan(readings["scan_s"])).any():
+        found_s = _scan_interval_s(readings.take(is_open))
+        readings = readings.assign(scan_s=np.where(is_open, found_s, readings["scan_s"]))
+    order = (*_PAIR, "start", "place")
+    rows = unordered_pairs(readings).sorted_by(*order)
+    return rows.set_aside(rows.repeats_previous(*order), reasons.REPEATED)
+
+
+def as_encounters(rows: Rows) -> Rows | None:
+    """A reading lasts one scan interval, and consecutive ones join. None if that is not known."""
+    if np.isnan(rows["scan_s"]).any():
+        return None
+    lasts = _micros(rows["scan_s"])
+    follows = np.diff(rows["start"], prepend=rows["start"][0]) < 1.5 * lasts
+    first = np.flatnonzero(~(follows & rows.repeats_previous(*_PAIR, "place")))
+    ends = np.maximum.reduceat(rows["start"] + lasts, first)
+    records = np.diff(first, append=len(rows)).astype(float)
+    return rows.take(first).assign(end=ends, records=records).without("scan_s")

@@ -1,8 +1,6 @@
 """What the GIS formats share: a column of shapes becomes plain columns of x, y and altitude."""
 
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
@@ -52,19 +50,23 @@ def read_layer(
     GDAL picks its driver by content, and some drivers open whatever a file names. So `data` must
     be known to be a shapefile, or a GeoPackage that refers to nothing outside itself.
     """
+    from pyogrio.errors import DataLayerError, DataSourceError
     from pyogrio.raw import open_arrow  # slow to import, and most files do without
 
+    # Bytes in memory have no ending, which GDAL remarks on.
+    warnings.filterwarnings("ignore", ".*non conformant file extension", RuntimeWarning)
     batches = []
-    with (
-        _refusing_damage(name),
-        open_arrow(data, layer=layer, use_pyarrow=True, datetime_as_string=True) as (about, reader),
-    ):
-        check_width(name, len(reader.schema))
-        for batch in reader:
-            content.budget.spend(name, size=batch.nbytes)
-            batches.append(batch)
-        cells = pa.Table.from_batches(batches, reader.schema)
-        cells.validate(full=True)
+    try:
+        opened = open_arrow(data, layer=layer, use_pyarrow=True, datetime_as_string=True)
+        with opened as (about, reader):
+            check_width(name, len(reader.schema))
+            for batch in reader:
+                content.budget.spend(name, size=batch.nbytes)
+                batches.append(batch)
+            cells = pa.Table.from_batches(batches, reader.schema)
+            cells.validate(full=True)
+    except (DataSourceError, DataLayerError, pa.ArrowException, OSError, UnicodeError) as error:
+        raise InputError(f"{name} is cut off or damaged. Export it again.") from error
     table = RawTable(file=name, format=format, cells=cells)
     if about["geometry_type"] is None:
         return table
@@ -73,15 +75,3 @@ def read_layer(
     kept = [each for each in attributes if role_of(each) not in ("lat", "lon")]
     cells = cells.rename_columns([*attributes, geometry]).select([*kept, geometry])
     return with_coordinates(replace(table, cells=cells), geometry, crs)
-
-
-@contextmanager
-def _refusing_damage(name: str) -> Iterator[None]:
-    from pyogrio.errors import DataLayerError, DataSourceError
-
-    # Bytes in memory have no ending, which GDAL remarks on.
-    warnings.filterwarnings("ignore", ".*non conformant file extension", RuntimeWarning)
-    try:
-        yield
-    except (DataSourceError, DataLayerError, pa.ArrowException, OSError, UnicodeError) as error:
-        raise InputError(f"{name} is cut off or damaged. Export it again.") from error

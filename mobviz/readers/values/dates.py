@@ -14,6 +14,8 @@ NO_TIME = np.iinfo(np.int64).min
 # In place of an offset: a clock reading with no zone, and an instant that says nothing of one.
 BARE, INSTANT = 32_000, 32_001
 ELAPSED = 32_002  # and a time counted from the start of a study
+DAY_MICROS = 86_400 * MICROS_PER_SECOND
+CLOCK_SLACK_MICROS = 60 * MICROS_PER_SECOND  # by which two records of one moment may differ
 
 ORDERS = {"dmy": "Day first", "mdy": "Month first", "ymd": "Year first"}
 

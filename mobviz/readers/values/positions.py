@@ -21,9 +21,8 @@ from mobviz.readers.values.crs import (
 )
 from mobviz.readers.values.dates import BARE, NO_TIME
 from mobviz.readers.values.numbers import plain_numbers
-from mobviz.readers.values.text import Column, cast_all, matches, tidy, to_text
+from mobviz.readers.values.text import Column, cast_all, matches, says, tidy, to_text
 from mobviz.readers.values.times import to_times
-from mobviz.readers.values.words import says
 from mobviz.readers.vocabulary import Roles, meaning, unit_scale
 
 PAIR_OF_DEGREES = r"^[(\[]?(?P<x>-?\d{1,3}\.\d+)(?:, ?| )(?P<y>-?\d{1,3}\.\d+)[)\]]?$"

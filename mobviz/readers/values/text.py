@@ -1,6 +1,7 @@
-"""Cells as text and as ids."""
+"""Cells as text, as ids and as one of a few words."""
 
 import unicodedata
+from contextlib import suppress
 from typing import TypeAlias
 
 import numpy as np
@@ -16,6 +17,7 @@ Column: TypeAlias = pa.Array | pa.ChunkedArray
 # What programs write for a value that they do not have.
 MISSING = r"|n/?a|#n/a|<na>|na[nt]|null|none|\\n|-+|\?|0000-00-00[ 0:]*"
 _PADDING = " \t\r\n\0\u00a0\u200b\u3000\ufeff"
+START, STOP, INTERIM = 1, -1, -2
 
 
 def is_text(column: Column) -> bool:
@@ -25,12 +27,10 @@ def is_text(column: Column) -> bool:
 def to_text(column: Column) -> Column:
     if is_text(column):
         return column
-    if pa.types.is_floating(column.type):  # whole numbers that a missing value made fractional
-        return pa.array([as_text(value) for value in column.to_pylist()], pa.string())
-    try:
-        return column.cast(pa.string())
-    except pa.ArrowException:
-        return pa.array([as_text(value) for value in column.to_pylist()], pa.string())
+    if not pa.types.is_floating(column.type):  # a missing value makes whole numbers fractional
+        with suppress(pa.ArrowException):
+            return column.cast(pa.string())
+    return pa.array([as_text(value) for value in column.to_pylist()], pa.string())
 
 
 def tidy(column: Column) -> Column:
@@ -91,3 +91,21 @@ def to_ids(column: Column) -> tuple[NDArray[np.int32], pa.Array]:
     )
     indices = np.asarray(pc.fill_null(encoded.indices.cast(pa.int32()), -1))
     return np.append(positions, -1).astype(np.int32)[indices], pc.fill_null(labels, "")
+
+
+def says(column: Column, words: str) -> Bools:
+    """Which cells are one of the words, given as a pattern, in any letter case."""
+    positions, labels = to_ids(column)
+    return np.append(matches(labels, rf"(?i)^({words})\.?$"), False)[positions]
+
+
+def is_true(column: Column) -> Bools:
+    return says(column, "true|t|yes|y|1")
+
+
+def session_status(column: Column) -> NDArray[np.int8]:
+    """START, STOP, INTERIM, or 0 for any other record."""
+    starts = says(column, "start|attach|(re)?associated?|connect(ed)?|up")
+    stops = says(column, "stop|end|detach|disassociated?|disconnect(ed)?|down")
+    goes_on = says(column, "interim([-_ ]?update)?|alive")
+    return np.select([starts, stops, goes_on], [START, STOP, INTERIM], 0).astype(np.int8)

@@ -1,6 +1,5 @@
 """Cells as instants, or as clock readings whose zone is not known yet."""
 
-import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -95,11 +94,7 @@ def _from_numbers(numbers: Floats, hint: Numbers) -> Times:
 
 def _are_compact_dates(sample: Floats) -> bool:
     """20240730 and 202407301136, which as Unix times would fall in the 1970s."""
-    if not len(sample) or not re.match(
-        r"(19|20)(\d{6}|\d{10}|\d{12})$", f"{np.median(sample):.0f}"
-    ):
-        return False
-    return bool(matches(tidy(pa.array(sample)), _COMPACT_DATE).mean() > 0.9)
+    return len(sample) > 0 and bool(matches(tidy(pa.array(sample)), _COMPACT_DATE).mean() > 0.9)
 
 
 def _from_text(text: Column, date_order: str | None, hint: Numbers | None) -> Times:
