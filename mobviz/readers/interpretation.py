@@ -16,6 +16,7 @@ from mobviz.readers.questions import Question
 from mobviz.readers.raw import RawTable
 from mobviz.readers.rows import PERSON_COLUMNS, ROWS_PER_TABLE, TIME_COLUMNS, Rows
 from mobviz.readers.values import positions
+from mobviz.readers.values.crs import DEGREES
 from mobviz.readers.values.dates import BARE, DAY_MICROS, ELAPSED, INSTANT, NO_TIME, AmbiguousDates
 from mobviz.readers.values.numbers import to_duration_seconds, to_numbers
 from mobviz.readers.values.text import (
@@ -228,7 +229,10 @@ class _Interpretation:
         sources = ("point", "point") if "point" in self.roles else ("lat", "lon")
         if not self.roles.keys() >= set(sources):
             return
-        lat, lon = positions.read_positions(self.table, self.roles, self.choices.crs)
+        # Whoever assigns x and y to longitude and latitude has said what they are.
+        is_assigned = all(self.choices.columns.get(role) is not None for role in ("lat", "lon"))
+        crs = self.choices.crs or (DEGREES if is_assigned else None)
+        lat, lon = positions.read_positions(self.table, self.roles, crs)
         is_sound = (np.abs(lat) <= 90) & (np.abs(lon) <= 180)
         if not is_sound.all():
             if self.kind == "places" or not ("place" in self.roles or self.kind == "encounters"):

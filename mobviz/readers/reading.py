@@ -271,7 +271,7 @@ class Reader:
         if not unread:
             return []
         users = _users(parts)
-        listed, refused, causes = [], [], []
+        listed, refused, causes = [], [], list[str]()
         for each in unread:
             keyed = each.table and attributes.keyed_by_id(each.table, users, each.key)
             if keyed:

@@ -142,3 +142,22 @@ def test_json_records_may_be_wrapped_and_nested(key):
     record = {"device": "a", "time": str(at(0)), "location": {"lat": 48.1, "lng": 11.5}}
     data = read({"log.json": json.dumps({"count": 1, key: [record]})})
     assert rows(data.fixes, "user", "lat", "lon") == [("a", 48.1, 11.5)]
+
+
+def test_sightings_a_day_apart_are_not_joined_into_one_encounter():
+    content = table("user_a,user_b,time", (f"a,b,{at(1_440 * day)}" for day in range(20)))
+    with pytest.raises(InputError, match="scan interval"):
+        read(content)
+    assert minutes(read(content, scan_interval="5 min").encounters) == [5] * 20
+
+
+def test_x_and_y_assigned_to_longitude_and_latitude_are_degrees():
+    data = read(FIXES.replace("lat,lon", "y,x"), columns={"lat": "y", "lon": "x"})
+    assert data.fixes.equals(read(FIXES).fixes)
+
+
+def test_gpx_tracks_recorded_one_after_another_are_one_individual():
+    point = '<trkpt lat="48.{}" lon="11"><time>{:%Y-%m-%dT%H:%M}:00Z</time></trkpt>'
+    days = ("".join(point.format(100 + i, at(day + i)) for i in range(5)) for day in (0, 1_440))
+    data = read({"me.gpx": f"<gpx><trk>{'</trk><trk>'.join(days)}</trk></gpx>"})
+    assert dict(data.record_counts) == {"me": 10}

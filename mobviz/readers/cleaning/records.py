@@ -14,6 +14,7 @@ _SESSION = (*_WHO, "place", "session")
 _PAIR = ("user_a", "user_b")
 _JITTER = 0.1
 _FEW_GAPS = 10
+_LONGEST_SCAN_S, _LONGEST_SCAN_OF_FEW_S = 3_600, 600
 _MOST_GAPS = 200_000
 
 
@@ -128,6 +129,8 @@ def _scan_interval_s(readings: Rows) -> float:
     rows = readings.sorted_by(*_PAIR, "start")
     gaps = np.diff(rows["start"])[rows.repeats_previous(*_PAIR)[1:]]
     gaps = np.sort(gaps[gaps > 0][:: len(gaps) // _MOST_GAPS + 1])
+    # Two sightings a day apart are no scans, and few gaps may agree by chance.
+    longest_s = _LONGEST_SCAN_S if len(gaps) >= _FEW_GAPS else _LONGEST_SCAN_OF_FEW_S
     # A tick of a second, a minute or more may be no more than how the times were rounded.
     tick_s = np.gcd.reduce(rows["start"] - rows["start"].min()) / MICROS_PER_SECOND
     is_plain_tick = (
@@ -135,7 +138,7 @@ def _scan_interval_s(readings: Rows) -> float:
     )
     ticks = np.count_nonzero(gaps == round(tick_s * MICROS_PER_SECOND))
     if is_plain_tick or (tick_s > 1 and ticks >= max(1, len(gaps) / 10)):
-        return float(tick_s)
+        return float(tick_s) if tick_s <= longest_s else np.nan
     if not len(gaps):
         return np.nan
     first = np.searchsorted(gaps, gaps * (1 - _JITTER))
@@ -146,7 +149,8 @@ def _scan_interval_s(readings: Rows) -> float:
     shortest = np.argmax(alike >= alike.max() / 2)  # a missed scan doubles a gap
     near = np.flatnonzero(gaps < 1.5 * gaps[shortest])
     densest = near[alike[near].argmax()]
-    return float(np.median(gaps[first[densest] : stop[densest]])) / MICROS_PER_SECOND
+    usual_s = float(np.median(gaps[first[densest] : stop[densest]])) / MICROS_PER_SECOND
+    return usual_s if usual_s <= longest_s else np.nan
 
 
 def each_reading_once(readings: Rows) -> Rows:

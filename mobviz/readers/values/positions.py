@@ -48,7 +48,6 @@ def read_positions(table: RawTable, roles: Roles, crs: str | None) -> tuple[Floa
         declared, are_x_and_y = _stated_srid(table.cells[roles["point"]]), False
     else:
         x, y = _signed(table, roles, "lon"), _signed(table, roles, "lat")
-        # Whoever assigns columns of other names to latitude and longitude has said what they are.
         names = roles["lon"], roles["lat"]
         are_x_and_y = all(meaning(name) and not names_degrees(name) for name in names)
         declared = table.crs if are_x_and_y else None
