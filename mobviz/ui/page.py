@@ -17,7 +17,6 @@ from mobviz.plots.publication import source_line
 from mobviz.readers.samples import SAMPLES
 from mobviz.runtime import jobs, memory
 from mobviz.runtime.cache import compute
-from mobviz.runtime.locations import APP_ROOT
 from mobviz.runtime.terminal import as_path
 from mobviz.ui import access, link, session, show, visitors
 from mobviz.ui.launch import launch_request, launch_results, names_results
@@ -39,7 +38,7 @@ def run_app() -> None:
     pages = [RESULTS] if names_results(session.launch_arguments()) else list(PAGES.values())
     script = st.navigation(
         {
-            group: [_script(page) for page in pages if page.group == group]
+            group: [show.script(page) for page in pages if page.group == group]
             for group in dict.fromkeys(page.group for page in pages)
         },
         expanded=True,
@@ -87,7 +86,7 @@ def _open_dataset(page: Page, header: DeltaGenerator) -> None:
             show.problem(f"The files named at launch could not be read. {error}")
         if name := session.tab().next_page:
             session.tab().next_page = None
-            st.switch_page(_script(PAGES[name]))
+            st.switch_page(show.script(PAGES[name]))
         if unknown := link.follow(page):
             show.caution(f"The address has settings that do not apply here: {', '.join(unknown)}.")
         if session.tab().address:
@@ -196,8 +195,3 @@ def _start_housekeeping() -> None:
     if st.context.url:  # a script under test has no browser waiting
         for chore in (warm_up_in_background, memory.sweep, visitors.expire_forever):
             Thread(target=chore, daemon=True).start()
-
-
-def _script(page: Page) -> st.Page:
-    path = APP_ROOT / "pages" / f"{page.name}.py"
-    return st.Page(path, title=page.title, icon=f":material/{page.icon}:")

@@ -15,9 +15,9 @@ from mobviz.plots.maps import Map
 from mobviz.ui import figure, session, show
 from mobviz.ui.table import draw_table
 from mobviz.ui.widgets import bound, draw_control
+from mobviz.views import PAGES, snippet
 from mobviz.views import controls as c
 from mobviz.views import sections as s
-from mobviz.views import snippet
 from mobviz.views.scope import Scope
 from mobviz.views.settings import Choices, bounds_of, declared
 
@@ -30,6 +30,7 @@ _RUNS: dict[type | tuple[type, ...], dict[str, Any]] = {
     _CONTROLS: {"horizontal": True, "vertical_alignment": "bottom"},
     s.Download: {"horizontal": True, "horizontal_alignment": "right"},
     s.Text: {},
+    s.PageLink: {"gap": "xsmall"},
 }
 
 
@@ -82,6 +83,8 @@ class Renderer:
                 show.metrics(section.figures, section.helps, section.columns)
             case s.Legend():
                 show.legend(section.colors, section.stacked)
+            case s.PageLink():
+                show.page_link(PAGES[section.page], section.remark, section.enabled)
             case s.Figure():
                 self._figure(section)
             case s.Table():

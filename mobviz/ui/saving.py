@@ -2,13 +2,16 @@
 
 import streamlit as st
 
+from mobviz.core.coverage import measure_coverage
 from mobviz.core.study_file import SUFFIX, study_bytes
+from mobviz.runtime.cache import compute
 from mobviz.ui import session, show
 from mobviz.views import PAGES, Page
 from mobviz.views.report import describe_period, write_report
 from mobviz.views.sections import Download
 from mobviz.views.settings import Subject
 from mobviz.views.study import settings_to_save
+from mobviz.views.suitability import judge_analyses
 
 
 def save_button(page: Page) -> None:
@@ -43,12 +46,15 @@ def _ask() -> None:
     partner = right.selectbox("Together with", data.users, index, placeholder="Nobody")
     choices.change(Subject, partner=None if partner == person else partner)
     titles = {page.title: page for page in PAGES.values()}
-    chosen = st.pills("Sections", titles, selection_mode="multi", default=list(titles), wrap=True)
+    judged = judge_analyses(data, compute(measure_coverage, data))
+    unserved = [name for name, each in judged.items() if not each.serves]
+    served = [title for title, page in titles.items() if page.name not in unserved]
+    chosen = st.pills("Sections", titles, selection_mode="multi", default=served, wrap=True)
     pages = [page for title, page in titles.items() if title in chosen]
     show.text(describe_period(data, choices))
     show.note(
         "One HTML file that opens offline, with the settings that you last used on each page. "
-        "It holds positions, so share it with care."
+        "It holds individuals' records, so share it with care."
     )
     name = " and ".join(dict.fromkeys(filter(None, [person, partner])))
     report = Download(

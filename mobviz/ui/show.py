@@ -11,6 +11,8 @@ import streamlit as st
 from mobviz.plots.csv import to_csv
 from mobviz.plots.files import file_name
 from mobviz.plots.theme import rgb
+from mobviz.runtime.locations import APP_ROOT
+from mobviz.views import Page
 from mobviz.views.sections import Download
 
 _writing = BoundedSemaphore(2)  # Streamlit writes downloads outside any page run, on demand
@@ -88,6 +90,18 @@ def legend(colors: Mapping[str, str], stacked: bool = False) -> None:
         for name, color in colors.items()
     ]
     st.markdown(("  \n" if stacked else "&emsp;").join(entries))
+
+
+def script(page: Page) -> st.Page:
+    """A page as Streamlit knows it."""
+    path = APP_ROOT / "pages" / f"{page.name}.py"
+    return st.Page(path, title=page.title, icon=f":material/{page.icon}:")
+
+
+def page_link(page: Page, remark: str, enabled: bool) -> None:
+    with st.container(gap=None, key=f"link-{page.name}"):
+        st.page_link(script(page), disabled=not enabled)
+        note(remark)
 
 
 def download(file: Download, **options: Any) -> None:

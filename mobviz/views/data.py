@@ -11,7 +11,6 @@ from mobviz.core.coverage import Coverage, measure_coverage, time_span
 from mobviz.core.dataset import Dataset
 from mobviz.core.read_report import ReadReport
 from mobviz.plots import overview as plots
-from mobviz.plots import theme
 from mobviz.plots.dataset_map import HEAT_MAP, HEXAGONS, dataset_map
 from mobviz.runtime.cache import compute
 from mobviz.views import controls as c
@@ -87,11 +86,8 @@ def _answer(data: Dataset, coverage: Coverage) -> s.Answer:
 def _analyses(data: Dataset, coverage: Coverage) -> s.Sections:
     yield s.Heading("What this data can serve")
     judged = judge_analyses(data, coverage)
-    colors = {
-        f"{page}: {judged[page].reason}": theme.TEAL if judged[page].serves else theme.GREY
-        for page in sorted(judged, key=lambda page: not judged[page].serves)
-    }
-    yield s.Legend(colors, stacked=True)
+    for page in sorted(judged, key=lambda page: not judged[page].serves):
+        yield s.PageLink(page, judged[page].reason, judged[page].serves)
 
 
 def _where(data: Dataset, settings: Settings) -> s.Sections:
@@ -181,11 +177,12 @@ def _rows(data: Dataset, settings: Settings) -> s.Sections:
     if len(report.notes) > _MOST_LISTED:
         yield s.Note(f"And {phrases.count(len(report.notes) - _MOST_LISTED, 'more note')}.")
     if len(report.set_aside):
-        reasons = pd.DataFrame(report.reasons.items(), columns=["Set aside because", "Rows"])
+        reasons = pd.DataFrame(report.reasons.items(), columns=["reason", "rows"])
         examples = report.set_aside.groupby("reason").head(_EXAMPLES_EACH).dropna(axis=1, how="all")
         name = f"Rows of {data.name} set aside"
+        counted = {"reason": s.Column("Set aside because"), "rows": s.Column("Rows", ",.0f")}
         tables = (
-            s.Table(reasons, f"{name}, by reason"),
+            s.Table(reasons, f"{name}, by reason", counted),
             s.Table(examples, name, full=report.set_aside, visible_rows=6),
         )
         yield s.Columns([[table] for table in tables], (2, 3))

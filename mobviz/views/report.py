@@ -54,8 +54,8 @@ def _flattened(sections: s.Sections) -> Iterator[s.Section]:
                     parts = [_titled(*tab) for tab in each.tabs.items()]
                 case s.Expander():
                     parts = [_titled(each.title, each.sections)] * each.value
-                case Folded():
-                    parts = [each.sections]
+                case Folded():  # its notes speak of the controls around them
+                    parts = [[one for one in each.sections if not isinstance(one, s.Note)]]
                 case _:
                     parts = []
                     yield each
@@ -120,6 +120,8 @@ def _section(section: s.Section, opening: Sequence[str]) -> str:
             entry = '<span style="color:{1}">●</span> {0}'
             entries = (entry.format(*map(escape, each)) for each in section.colors.items())
             return f"<p>{'&emsp;'.join(entries)}</p>"
+        case s.PageLink():
+            return _help(f"{PAGES[section.page].title}: {section.remark}")
         case s.Figure():
             caption = f"<figcaption>{escape(section.caption)}</figcaption>"
             return f"<figure>{caption}{_figure(section.figure)}{_help(section.help)}</figure>"

@@ -75,6 +75,15 @@ class Legend(Section):
     stacked: bool = False
 
 
+@dataclass(frozen=True)
+class PageLink(Section):
+    """A way to the page of this name, with a remark under it."""
+
+    page: str
+    remark: str
+    enabled: bool = True
+
+
 @dataclass(frozen=True, eq=False)
 class Figure(Section):
     """A chart or a map.

@@ -10,7 +10,7 @@ from mobviz.core.dataset import Dataset
 from mobviz.core.tables import row_bounds
 from mobviz.dynamics.sampling import FEWEST_FIXES
 from mobviz.pairs.significance import FEWEST_CONTRASTS
-from mobviz.views import PAGES
+from mobviz.views.population import attributes
 
 
 @dataclass(frozen=True)
@@ -20,27 +20,27 @@ class Suitability:
 
 
 def judge_analyses(data: Dataset, coverage: Coverage) -> dict[str, Suitability]:
-    """By the page's title. The page itself has the last word on a given individual."""
+    """By the page's name. The page itself has the last word on a given individual."""
     has_whereabouts = data.visit_source is not None
     long_traces = int((np.diff(row_bounds(data.fixes["user"])) >= FEWEST_FIXES).sum())
     traces = Suitability(
         long_traces > 0,
         f"{phrases.people(long_traces)} with {FEWEST_FIXES} fixes or more."
         if long_traces
-        else f"Needs someone with at least {FEWEST_FIXES} fixes (positions over time).",
+        else f"Needs {FEWEST_FIXES} fixes, such as GPS, of one individual.",
     )
     seen = coverage.counts[~coverage.people["user"].isin(list(data.copies))] > 0
     shared_days = int((seen.sum(axis=0) > 1).sum()) * coverage.days_per_column
     together = _judge(
         shared_days > 0,
-        f"Two or more individuals were recorded on {phrases.count(shared_days, 'day')}.",
+        f"Two or more were recorded on {phrases.count(shared_days, 'day')}.",
         "Needs two individuals who were recorded on the same day.",
     )
     pairs = together
     if has_whereabouts and 0 < shared_days <= FEWEST_CONTRASTS:
         pairs = Suitability(True, f"{together.reason} That is too few for significance.")
     mapped = len(data.fixes) > 0 or len(data.listed_places) > 0
-    by_name = {
+    return {
         "trajectories": _judge(
             has_whereabouts,
             "On a map and day by day." if mapped else "Day by day; a map needs coordinates.",
@@ -56,9 +56,10 @@ def judge_analyses(data: Dataset, coverage: Coverage) -> dict[str, Suitability]:
             shared_days > 1, "For anyone with encounters.", "Needs encounters on several days."
         ),
         "dynamics": traces,
-        "population": traces,
+        "population": Suitability(True, "Only measures compared by attribute, without fixes.")
+        if attributes.is_all_there_is(data)
+        else traces,
     }
-    return {PAGES[name].title: suitability for name, suitability in by_name.items()}
 
 
 def _judge(serves: bool, reason: str, lack: str) -> Suitability:

@@ -21,3 +21,11 @@ def test_times_from_a_start_are_given_no_date():
     assert shown.answer == "data.csv holds 2 encounters of 3 individuals, over 25 h."
     assert list(shown.all(s.Figure)[0].figure.data[0].x) == ["Day 1", "Day 2"]
     assert "1970" not in shown.text
+
+
+def test_the_pages_that_contacts_can_serve_come_first_and_population_says_what_it_lacks():
+    data = read({"a.csv": "t,i,j\n0,a,b\n20,a,b\n90000,a,c", "b.csv": "id,sex\na,f\nb,f\nc,m"})
+    links = Shown("data", data).all(s.PageLink)
+    assert [each.page for each in links[:3]] == ["pairs", "encounters", "predictor"]
+    assert [each.enabled for each in links] == [True] * 3 + [False] * 5
+    assert "needs fixes" in Shown("population", data).text

@@ -206,7 +206,7 @@ def _by_attribute(data: Dataset, settings: Settings, table: pd.DataFrame) -> s.S
     name = c.choose(settings.attribute, names, names[0])
     yield s.Heading(f"Pairs by {name}", "Of the pairs in the ranking, except the briefly observed.")
     if len(names) > 1:
-        yield c.Select("attribute", "Attribute", name, names, width=240)
+        yield c.Select("attribute", "Compare by", name, names, width=240)
     value = data.individuals.astype({"user": str}).set_index("user")[name]
     value, rows = value.astype("str").fillna("unknown"), table[~table["brief"]]
     one, other = np.sort([value[rows[side]].to_numpy() for side in ranking.PAIR], axis=0)

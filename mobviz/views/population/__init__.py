@@ -50,7 +50,7 @@ class Settings:
 
 
 def sections(data: Dataset, settings: Settings) -> s.Sections:
-    if not data.tracked_users and attributes.usable(data):
+    if attributes.is_all_there_is(data):
         yield s.Note("Without fixes, such as GPS, there are no forecasts or dynamics to compare.")
         attribute = yield from attributes.pick(data, settings.attribute)
         yield from attributes.compare(data, attribute, settings.measure)

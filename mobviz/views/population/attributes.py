@@ -29,12 +29,17 @@ def usable(data: Dataset) -> list[str]:
     ]
 
 
+def is_all_there_is(data: Dataset) -> bool:
+    """Without fixes, only the measures of visits can be compared. Contacts alone have none."""
+    return not data.tracked_users and data.visit_source is not None and bool(usable(data))
+
+
 def pick(data: Dataset, wanted: str | None) -> Generator[s.Section, None, str]:
     """Empty if the data has no attributes."""
     if not (names := compute(usable, data)):
         return ""
     attribute = c.choose(wanted, names, names[0])
-    yield c.Select("attribute", "Colour and compare by", attribute, names, width=200)
+    yield c.Select("attribute", "Compare by", attribute, names, width=200)
     return attribute
 
 
