@@ -78,11 +78,12 @@ def partners_figure(partners: pd.DataFrame, by: str, color: str) -> go.Figure:
     names = np.array(theme.labels(best["partner"]), dtype=object)
     is_significant = (best["q_value"] < SIGNIFICANT_Q).to_numpy()
     is_tested = best["q_value"].notna().to_numpy()
+    is_judged = bool(is_tested.any())  # contacts never are, and need no key
     figure = go.Figure()
     for rows, name, fill in (
         (is_significant, "Move in step (q < 0.05)", color),
         (~is_significant & is_tested, "Could be habit or chance", theme.faded(theme.GREY, 0.6)),
-        (~is_tested, "Not tested", theme.faded(theme.GREY, 0.25)),
+        (~is_tested, "Not tested", theme.faded(theme.GREY, 0.3) if is_judged else color),
     ):
         figure.add_bar(
             x=best[by][rows],
@@ -93,7 +94,7 @@ def partners_figure(partners: pd.DataFrame, by: str, color: str) -> go.Figure:
             hovertemplate=f"%{{y}}: {_amount('x', by)}<extra></extra>",
         )
     figure.update_yaxes(type="category", categoryarray=names[::-1], categoryorder="array")
-    figure.update_layout(showlegend=True, barmode="overlay")
+    figure.update_layout(showlegend=is_judged, barmode="overlay")
     figure.update_xaxes(tickformat=".3~%" if by == "share" else None)
     return theme.styled(figure, x=_axis_title(by))
 

@@ -16,7 +16,7 @@ _MOST_BINS = 16
 
 
 def delays_figure(dynamics: pd.DataFrame) -> go.Figure:
-    delays = {"Latitude": dynamics["delay_north"], "Longitude": dynamics["delay_east"]}
+    delays = {"North": dynamics["delay_north"], "East": dynamics["delay_east"]}
     longest = pd.concat(delays).max()
     unit, length = lag_unit(longest)
     top = longest / length

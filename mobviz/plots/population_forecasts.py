@@ -61,7 +61,7 @@ def share_figure(comparison: Comparison) -> go.Figure:
     figure.update_layout(
         hovermode="x unified",
         xaxis={"rangemode": "tozero", "hoverformat": ".3~r", "dtick": horizon / length},
-        yaxis={"tickformat": ".0%"},
+        yaxis={"tickformat": ".2~%"},
     )
     return theme.styled(figure, x=f"Time ahead ({unit})", y=f"Forecasts within {_SIGMA}")
 

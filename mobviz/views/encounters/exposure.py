@@ -27,6 +27,7 @@ from mobviz.views.settings import MINUTE
 
 _DAY = timedelta(days=1)
 _MOST_ATTRIBUTES = 3
+_MOST_PLACES = 4  # in a cell; the CSV has them all
 _ONWARD_HELP = (
     "Also list those who spent the least time with one contact, after that contact had spent it "
     "with this individual."
@@ -152,4 +153,6 @@ def _table(data: Dataset, contacts: pd.DataFrame, name: str) -> s.Table:
     }
     if (rows["places"] != "").any():
         columns["places"] = "Places"
-    return s.Table(data.format_times(rows), name, columns)
+    rows = data.format_times(rows)
+    few = [phrases.listed(each.split("; "), _MOST_PLACES) for each in rows["places"]]
+    return s.Table(rows.assign(places=few), name, columns, full=rows)

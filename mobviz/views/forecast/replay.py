@@ -41,7 +41,8 @@ def sections(
     beside = [s.Heading(ends), *_outcome(experiment, paths, chosen), moments_switch(settings)]
     if origin == typical:
         alone = name_of(ModelSpec(question.model))
-        beside.insert(-1, s.Note(f"This is a long move, with a typical error for {alone}."))
+        note = s.Note(f"This is a long move, and {alone}'s error is typical of such moves.")
+        beside.insert(-1, note)
     yield s.Columns([[s.Figure(view, "A past forecast", of=of, headed=False)], beside], (5, 2))
     if settings.moments:
         yield from moments(data, paths[chosen])
