@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 import pyarrow.dataset as ds
 
 from mobviz.batch.manifest import MANIFEST, Manifest, files_of, holds_results
+from mobviz.core.dataset import no_such_user
 from mobviz.core.errors import InputError
 from mobviz.runtime.memo import Memo
 
@@ -135,7 +136,7 @@ class Results:
 
     def _known(self, user: str) -> str:
         if not isinstance(user, str) or user not in self.people:
-            raise InputError(f"These results have no user {user!r}. Ids are text.")
+            raise no_such_user(user)
         return user
 
     def _naming(self, user: str, table: str) -> ds.Expression:

@@ -32,8 +32,8 @@ def plot_map(
     saves it.
     """
     users = [users] if isinstance(users, str) else None if users is None else list(users)
-    if unknown := [each for each in users or () if each not in data.users]:
-        raise InputError(f"There is no user {unknown[0]!r} in this dataset.")
+    for user in users or ():
+        data.check_user(user)
     if kind == "space-time":
         view = space_time_map(data, data.users if users is None else users, start, end)
     elif kind in ("hexagons", "heat map"):

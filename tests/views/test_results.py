@@ -46,12 +46,13 @@ def test_an_individual_reads_as_on_the_encounters_page(folder):
 
 
 def test_screened_pairs_say_what_they_miss_and_a_row_opens_its_individual(folder, monkeypatch):
-    monkeypatch.setattr(everyone, "MOST_PAIRS", 5)
+    monkeypatch.setattr(everyone, "MOST_LISTED", 5)
     page = shown(folder, view=PAIRS).assert_snippet_matches()
     (table,) = page.all(s.Table)
     assert page.answer.startswith("Among the 3 likeliest partners of each")
     assert "pairs who never meet are missed" in page.text
     assert len(table.rows) == 5
+    assert f"{len(table.full()):,}" == page.figure("Pairs ranked")
     assert "high_mi" not in table.columns
     assert table.on_pick(2)["person"] == table.rows["user_a"][2]
 

@@ -1,7 +1,6 @@
 """The sentences and the table of a ranking. They need no dataset, so batch results use them too."""
 
 from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -95,12 +94,16 @@ def ranking_table(
     name: str,
     on_pick: Callable[[int], s.Change] | None = None,
     picked: int | None = None,
+    whole: Callable[[], pd.DataFrame] | None = None,
 ) -> s.Table:
-    """Of `rank_pairs`, with or without shares."""
+    """Of `rank_pairs`, with or without shares. `whole` reads the CSV, if `table` is its head."""
     days = table.get("observed", table["overlap"]).fillna(table["overlap"]) / pd.Timedelta(days=1)
     columns = {key: each for key, each in COLUMNS.items() if key not in table or table[key].count()}
-    full = partial(_in_hours, table)
     rows = table.assign(days=days)
+
+    def full() -> pd.DataFrame:
+        return _in_hours(whole() if whole else table)
+
     return s.Table(rows, name, columns, full=full, visible_rows=11, on_pick=on_pick, picked=picked)
 
 

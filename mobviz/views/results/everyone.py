@@ -25,7 +25,8 @@ from mobviz.views.population import findings
 from mobviz.views.predictor import scores
 from mobviz.views.results.settings import Settings, open_individual
 
-MOST_PAIRS = 100_000  # in the table's CSV
+MOST_PAIRS = 1_000_000  # in the table's CSV: about all that a spreadsheet holds
+MOST_LISTED = 10_000  # read at once; more than a table shows
 MOST_DRAWN = 1_000  # individuals
 
 _COUNTED = {
@@ -65,7 +66,7 @@ def overview(results: Results, settings: Settings) -> s.Sections:
 
 def pairs(results: Results, settings: Settings) -> s.Sections:
     facts, ranked = results.manifest["analyses"]["pairs"], results.tables["pairs"]
-    best = compute(Results.table, results, "pairs", head=MOST_PAIRS)
+    best = compute(Results.table, results, "pairs", head=MOST_LISTED)
     top, (text, figures) = best.iloc[0], compute(_tally, results)
     if top["mi"] > 0 and ranked > 1:
         figures = figures | {"Pair": f"{top['user_a']} and {top['user_b']}"}
@@ -76,10 +77,14 @@ def pairs(results: Results, settings: Settings) -> s.Sections:
         return open_individual(next(x for x in best.loc[row, ranking.PAIR] if x in results.people))
 
     yield s.Heading("Ranking", "By excess mutual information. Tick a row to open its individual.")
-    yield ranking.ranking_table(best, f"Pairs in {results.manifest['input']['name']}", pick)
+    whole = partial(results.table, "pairs", head=MOST_PAIRS)
+    name = f"Pairs in {results.manifest['input']['name']}"
+    yield ranking.ranking_table(best, name, pick, whole=whole)
     symbols = f"cells of {phrases.distance(facts['cell_m'])}" if facts["cell_m"] else "places"
     step = phrases.duration(timedelta(seconds=facts["step_s"]))
-    listed = f" The first {MOST_PAIRS:,} are listed." * (ranked > MOST_PAIRS)
+    listed = ""
+    if ranked > MOST_PAIRS:
+        listed = f" The CSV has the first {MOST_PAIRS:,}, and the folder's pairs table has all."
     yield s.Note(
         f"Pairs ranked: {ranked:,}.{listed} MI is typically taken between {symbols} every {step}. "
         "Moving in step is not meeting, which the encounters tell.",
