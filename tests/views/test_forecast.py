@@ -92,8 +92,8 @@ def test_a_model_without_a_forecast_misses_by_nothing():
 def test_only_the_typical_origin_is_called_typical(data):
     page = shown(data)
     slider = page.control("origin")
-    assert "typical error" in page.text
-    assert "typical error" not in shown(data, origin=slider.value + 1).text
+    assert "typical of such moves" in page.text
+    assert "typical of such moves" not in shown(data, origin=slider.value + 1).text
 
 
 def test_a_forecast_a_week_ahead_names_both_dates():
