@@ -25,7 +25,7 @@ from mobviz.ui.saving import report_button, save_button
 from mobviz.ui.sidebar import base_map_switch, sidebar
 from mobviz.ui.warm_up import warm_up_in_background
 from mobviz.views import PAGES, RESULTS, Page
-from mobviz.views.scope import Scope
+from mobviz.views.scope import CLEAR_FILTER, Scope
 from mobviz.views.settings import Choices
 
 _ASSETS = Path(__file__).parent / "assets"
@@ -184,6 +184,9 @@ def _explain(lack: InsufficientData, page: Page) -> None:
             on_click=session.change,
             args=(Scope, opens, Choices()),
         )
+    elif session.scope().selection(session.workspace().loaded):
+        clear = Scope, CLEAR_FILTER.change
+        st.button(CLEAR_FILTER.label, type="primary", on_click=session.change, args=clear)
     elif session.tab().dataset != page.sample:
         label = f"Try it on the {SAMPLES[page.sample].name} sample"
         st.button(label, type="primary", on_click=session.choose, args=(page.sample,))

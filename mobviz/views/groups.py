@@ -89,7 +89,7 @@ def sections(data: Dataset, settings: Settings) -> s.Sections:
             f"Nobody stays within {phrases.distance(settings.within_m)} of another for long "
             "enough to make a group. Try a longer distance, or a shorter time under Settings."
         )
-    yield _answer(found)
+    yield _answer(found, is_filtered=data.selection.users is not None)
     yield _timeline(data, found, attribute)
     yield s.Note(_scope(data, settings, found))
     if len(found.events):
@@ -134,18 +134,19 @@ def _thresholds(settings: Settings) -> s.Sections:
     yield c.Number("speed_m_s", "Travelling from (m/s)", settings.speed_m_s, 0.05)
 
 
-def _answer(found: FissionFusion) -> s.Answer:
+def _answer(found: FissionFusion, *, is_filtered: bool) -> s.Answer:
     who, kinds = found.individuals, found.events["kind"]
     weight = who["observed"] / who["observed"].sum()
     share, size = f"{1 - who['alone'] @ weight:.1%}", f"{who['group_size'] @ weight:.1f}"
     text = f"An individual is in company {share} of the time; its group averages {size} members."
     figures = {"In company": share, "Group size": size}
+    between = " between those in the filter" * is_filtered
     if kinds.empty:
-        return s.Answer(f"No group is seen to split or merge. {text}", figures)
+        return s.Answer(f"No split or merge is seen{between}. {text}", figures)
     splits, merges = int((kinds == "split").sum()), int((kinds == "merge").sum())
     events = f"{phrases.count(splits, 'split')} and {phrases.count(merges, 'merge')}"
     figures |= {"Splits": f"{splits:,}", "Merges": f"{merges:,}"}
-    return s.Answer(f"The groups go through {events}. {text}", figures)
+    return s.Answer(f"The groups go through {events}{between}. {text}", figures)
 
 
 def _timeline(data: Dataset, found: FissionFusion, attribute: str | None) -> s.Figure:

@@ -25,6 +25,7 @@ _SOURCE_NAMES = {
     "sightings": "Repeated sightings",
     "stays": "GPS stays",
 }
+CLEAR_FILTER = Button("Clear the filter", {"only": (), "having": (), "during": None})
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,7 @@ def filter_controls(loaded: Dataset, scope: Scope) -> Iterator[Control | Button]
         days = [first - timedelta(days=1), last + timedelta(days=1), *(scope.during or ())]
         yield Days("during", "Period", scope.during or (first, last), (min(days), max(days)))
     if scope.selection(loaded):
-        yield Button("Clear the filter", {"only": (), "having": (), "during": None})
+        yield CLEAR_FILTER
 
 
 def visit_rule_controls(data: Dataset) -> Iterator[Control]:

@@ -34,8 +34,9 @@ def test_a_herd_without_a_leader_has_none():
 
 def test_a_filter_keeps_the_events_between_its_individuals():
     shown = Shown("groups", sample("herd").select(["H01", "H03"])).assert_snippet_matches()
-    assert "2 splits and 2 merges" in shown.answer
-    assert "No group is seen to split" in Shown("groups", sample("herd").select("H03")).answer
+    assert "2 splits and 2 merges between those in the filter" in shown.answer
+    alone = Shown("groups", sample("herd").select("H03"))
+    assert alone.answer.startswith("No split or merge is seen between those in the filter.")
 
 
 def test_what_is_missing_is_said():
