@@ -78,8 +78,8 @@ def percentiles_figure(lengths: pd.Series, color: str, rows: int) -> go.Figure:
 def meetings_figure(pairs: pd.DataFrame, colors: list[str]) -> go.Figure:
     """Each pair's probability, and a tick at its past frequency."""
     figure = chances_figure(pairs["probability"], colors, len(pairs), "Probability of meeting")
-    labels = [percent(each) for each in pairs["probability"]]
-    figure.update_traces(text=None, showlegend=False)
+    # At the foot of its bar, a label cannot be taken for the tick's.
+    figure.update_traces(textposition="auto", insidetextanchor="start", showlegend=False)
     rows, reach = list(range(len(pairs))), pairs[["probability", "frequency"]].max(axis=1)
     figure.add_scatter(
         x=pairs["frequency"],
@@ -89,9 +89,7 @@ def meetings_figure(pairs: pd.DataFrame, colors: list[str]) -> go.Figure:
         marker={"symbol": "line-ns", "size": 16, "line": {"color": theme.GREY, "width": 3}},
         hovertemplate="Past frequency: %{x:.0%}<extra></extra>",
     )
-    text = {"mode": "text", "textposition": "middle right", "hoverinfo": "skip"}
-    figure.add_scatter(x=reach + 0.015 * reach.max(), y=rows, text=labels, showlegend=False, **text)
-    figure.update_xaxes(range=[0, 1.15 * reach.max()], showticklabels=True)
+    figure.update_xaxes(range=[0, max(1.04 * reach.max(), 0.05)], showticklabels=True)
     figure.update_yaxes(ticktext=short_labels(pairs.index, _LONGEST_PAIR))
     return figure.update_layout(showlegend=True, margin_t=28, height=110 + _ROW_PX * len(pairs))
 

@@ -107,3 +107,20 @@ def test_another_individual_keeps_the_weekday_and_time():
     app = open_app("predictor", together(("ab", "X", 540), ("cd", "Y", 2 * DAY + 900)))
     widget(app, "person").set_value("c").run()
     assert (widget(app, "weekday").value, widget(app, "at").value) == ("Monday", time(9))
+
+
+def test_someone_whose_records_end_early_is_forecast_for_the_day_after_them():
+    rows = [("ab", "X", day * DAY + 600) for day in range(10)]
+    data = together(*rows, *[("cd", "Y", day * DAY + 600) for day in range(40)])
+    shown = Shown("predictor", data, person="a").assert_snippet_matches()
+    assert "On Thursday 11 January 2024, a can expect to meet" in shown.text
+    assert "The records of a end early, on 10 Jan 2024" in shown.text
+    later = Shown("predictor", data, person="a", day=date(2024, 2, 10))
+    assert "expect to meet 0.0" not in later.assert_snippet_matches().text
+
+
+def test_roamers_are_judged_by_their_contacts_since_no_place_recurs():
+    data = together(*[("ab", f"P{day}", day * DAY + 600) for day in range(40)])
+    text = Shown("predictor", data, person="a").assert_snippet_matches().text
+    assert "Auto names a right contact 100% of the time" in text
+    assert "No model foresees the place." in text

@@ -61,7 +61,7 @@ def test_a_crowd_is_scored_on_a_sample_and_says_so(folder, monkeypatch):
     monkeypatch.setattr(everyone, "MOST_DRAWN", 5)
     page = shown(folder, view=PREDICTOR).assert_snippet_matches()
     assert "5 individuals drawn at random" in page.answer
-    assert "the median of all 40 individuals" in page.all(s.Table)[-1].name
+    assert "Median scores of all 40 individuals" in page.all(s.Table)[-1].name
 
 
 def test_a_crowd_is_searched_and_never_listed_whole(folder, monkeypatch):

@@ -156,10 +156,13 @@ def _assumptions(question: Question) -> s.Note:
         when = f"on {question.moment}. Days count from the start, whose date and hour are unknown"
     else:
         when = f"at {question.at:%H:%M}, local time ({question.predictor.records.zone})"
+    unplaced = ""
+    if "place" in question.targets and UNKNOWN_PLACE in question.chances["place"]:
+        unplaced = f" At {UNKNOWN_PLACE} means away from where anyone stayed, as on the move."
     return s.Note(
         f"The bars assume that an encounter begins {when}. Four in five would last from {low} to "
         f"{high}. An encounter has one other individual, so in a crowd each contact's share is "
-        "small; 'Who will meet' gives each their own probability.",
+        f"small; 'Who will meet' gives each their own probability.{unplaced}",
         {"Shortest tenth": low},
     )
 

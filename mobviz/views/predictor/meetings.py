@@ -8,7 +8,9 @@ import pandas as pd
 
 from mobviz.core import phrases
 from mobviz.core.clock import START
+from mobviz.core.coverage import record_times
 from mobviz.core.dataset import Dataset
+from mobviz.core.tables import from_seconds
 from mobviz.plots import predictor as plots
 from mobviz.plots import theme
 from mobviz.plots.predictor import percent
@@ -25,6 +27,7 @@ from mobviz.views.predictor.settings import WINDOWS, Settings
 BACKTEST_DAYS = 14
 
 _DRAWN = 10
+_HARDLY_ANY = 0.05  # meetings, which would be written as 0.0
 _DAYS_OFFERED = 120
 _MOST_SCORED = 200
 _DAY, _ENOUGH_HISTORY = timedelta(days=1), timedelta(days=7)
@@ -50,12 +53,17 @@ def sections(data: Dataset, settings: Settings, user: str) -> s.Sections:
     first, last, _ = record_limits(data)
     if (seen := min(last, start) - first) < _ENOUGH_HISTORY:
         yield s.Caution(f"This rests on only {phrases.duration(seen)} of records, so it is rough.")
+    if not settings.everyone and (ended := _ended_early(data, user)) and ended < start:
+        yield s.Note(f"The records of {user} end early, on {data.format_time(ended)}.")
     top = _named(data, pairs.head(_DRAWN), None if settings.everyone else user).set_index("who")
     colors = [
         theme.TEAL if settings.everyone else theme.person_color(data, who) for who in top.index
     ]
     chances = s.Figure(plots.meetings_figure(top, colors), "Likeliest to meet", of=of)
-    factors = plots.factors_figure(top[list(REASONS)], "Odds against a typical pair")
+    reasons = top[list(REASONS)]
+    if not settings.rules.index(data).has_places:
+        reasons.columns = reasons.columns.str.replace("Same places", "Both met others")
+    factors = plots.factors_figure(reasons, "Odds against a typical pair")
     yield s.Columns([[chances], [s.Figure(factors, "Why", _REASONS_HELP, of=of)]])
     yield _table(data, pairs, None if settings.everyone else user, of)
     known = "Only the records before the window are read."
@@ -75,6 +83,8 @@ def sections(data: Dataset, settings: Settings, user: str) -> s.Sections:
         "forecast_meetings", **asked | dict(zip(("start", "end"), as_given, strict=True))
     )
     prints = {"Expected": f"{{pairs.probability.sum():{_digits(pairs['probability'].sum())}}}"}
+    if "Expected" not in sentence.figures:
+        prints = {"Possible": "{len(pairs):,}"}
     if sentence.figures["Highest"][0].isdigit():
         prints["Highest"] = "{pairs.probability[0]:.0%}"
     yield s.Python([f"pairs = {call}"], prints)
@@ -87,13 +97,17 @@ def _ask(
     yield c.Segments("everyone", "For", settings.everyone, [*whose], format=whose.__getitem__)
     tomorrow, first = next_midnight(data).date(), record_limits(data)[0].date()
     days = [tomorrow + ahead * _DAY for ahead in range(6, -_DAYS_OFFERED, -1)]
-    day = settings.day or tomorrow
+    usual = tomorrow
+    if not settings.everyone and (ended := _ended_early(data, user)):
+        usual = ended.date() + _DAY
+        days += [usual - back * _DAY for back in range(_DAYS_OFFERED)]
+    day = settings.day or usual
 
     def name(day: date) -> str:
         said = (
             f"Day {(day - START.date()).days + 1}" if data.relative_time else f"{day:%a %d %b %Y}"
         )
-        return f"{said} (the next)" if day == tomorrow else said
+        return f"{said} (the next)" if day == usual else said
 
     offered = sorted({day, *(each for each in days if each > first)}, reverse=True)
     about = "An earlier day is forecast from the records before it."
@@ -107,6 +121,17 @@ def _ask(
     yield c.Select("window", "Lasting", settings.window, WINDOWS, width=120)
     opens = datetime.combine(day, settings.opens)
     return data.instant(opens), data.instant(opens + settings.window)
+
+
+def _ended_early(data: Dataset, user: str) -> pd.Timestamp | None:
+    """Their last record, if it is long before everyone's, as when a collar stops."""
+    last = compute(_last_records, data)[user]
+    return last if record_limits(data)[1] - last > _ENOUGH_HISTORY else None
+
+
+def _last_records(data: Dataset) -> pd.Series:
+    last = {user: times[-1] for user, times in record_times(data).items()}
+    return pd.Series(from_seconds(list(last.values()), data.timezone), list(last))
 
 
 def _period(data: Dataset, start: pd.Timestamp, end: pd.Timestamp) -> str:
@@ -138,6 +163,13 @@ def _answer(data: Dataset, pairs: pd.DataFrame, user: str | None, period: str) -
     else:
         among = phrases.count(len(pairs), "past contact" if is_bounded else "possible contact")
         count = f"{user} can expect to meet {figures['Expected']} of {among}"
+        if expected < _HARDLY_ANY:
+            text = f"{period[0].upper()}{period[1:]}, {user} is unlikely to meet anyone"
+            figures = {"Highest": figures["Highest"], "Possible": f"{len(pairs):,}"}
+            return s.Answer(
+                f"{text}: of {among}, the likeliest is {best['who']} ({figures['Highest']}).",
+                figures,
+            )
     usual = f", typically{usual}" if usual else ""
     first = f"The likeliest is {best['who']} ({figures['Highest']}){usual}."
     return s.Answer(f"{period[0].upper()}{period[1:]}, {count}. {first}", figures)

@@ -62,7 +62,7 @@ def sections(data: Dataset, settings: Settings, user: str) -> s.Sections:
         yield from individual_sections(own.scores, scheme, per, top, own.summary())
         index = snippet.call("index_encounters", **settings.rule_arguments)
         call = snippet.call("evaluate", on="index", users=[user], **options)
-        metric = f"{_led_by(own.scores)}_top{top}"
+        metric = f"{_headline(own.scores[own.scores['per'] == per], top)}_top{top}"
         lines = [f"index = {index}", f"scores = {call}.summary().loc[{per!r}]"]
         python = [s.Python(lines, {f"Right for {user}": f"{{scores.{metric}['auto']:.0%}}"})]
     else:
@@ -97,9 +97,12 @@ def individual_sections(
     user, asked = scores["user"].iloc[0], scores["questions"].iloc[0]
     over = f"For {user}, over {phrases.count(asked, _UNITS[per].lower())}"
     of = _test(user, scheme, per)
+    title = f"Scores of {of}"
     yield _verdict(over, scores, top, f"Right for {user}")
     yield _by_target(partial(plots.accuracy_figure, scores), scores, top, of)
-    yield from summary_table(scores.set_index("model") if summary is None else summary.loc[per], of)
+    yield from summary_table(
+        scores.set_index("model") if summary is None else summary.loc[per], title
+    )
 
 
 def group_sections(
@@ -129,13 +132,13 @@ def group_sections(
         s.Figure(reliability, "Calibration", about, of=of),
     )
     yield s.Columns([[each] for each in figures])
-    yield from summary_table(found.summary().loc[per], f"the median of {of}")
+    yield from summary_table(found.summary().loc[per], f"Median scores of {of}")
     yield s.Download("Scores by individual", f"Predictor scores of each of {of}", scores)
     yield s.Download("Calibration by tenth", f"Predictor calibration for {of}", bins)
 
 
-def summary_table(summary: pd.DataFrame, of: str) -> s.Sections:
-    """`summary` has `METRICS` by model, and `of` says whose they are and by which test."""
+def summary_table(summary: pd.DataFrame, title: str) -> s.Sections:
+    """`summary` has `METRICS` by model, and `title` says whose they are and by which test."""
     summary = summary.loc[[model for model in MODEL_NAMES if model in summary.index]]
     rows = pd.DataFrame({"model": summary.index.map(MODEL_NAMES)}, summary.index)
     columns: dict[str, Any] = {"model": "Model"}
@@ -151,7 +154,6 @@ def summary_table(summary: pd.DataFrame, of: str) -> s.Sections:
         ".3f",
         "The mean gap between the top answer's chance and its share right.",
     )
-    title = f"Scores of {of}"
     yield s.Heading(title)
     yield s.Table(
         rows.join(summary).reset_index(drop=True), title, columns, full=summary.reset_index()
@@ -180,6 +182,12 @@ def _led_by(scores: pd.DataFrame) -> str:
     return "place" if "place" in _targets(scores) else "contact"
 
 
+def _headline(scores: pd.DataFrame, top: int) -> str:
+    """The place, unless every model's share would be written as 0%, as for a roaming herd."""
+    shares = scores.groupby("model", observed=True)[f"place_top{top}"].mean()
+    return "place" if shares.max() >= 0.005 else "contact"
+
+
 def _by_target(
     figure_of: Callable[[str, str], go.Figure], scores: pd.DataFrame, top: int, of: str
 ) -> s.Columns:
@@ -192,7 +200,7 @@ def _by_target(
 
 def _verdict(over: str, scores: pd.DataFrame, top: int, label: str) -> s.Answer:
     """The first model, beside that of Keramat Jahromi et al. and the best of the others."""
-    target = _led_by(scores)
+    target = _headline(scores, top)
     mean = scores.groupby("model", observed=True)[f"{target}_top{top}"].mean()
     first, *others = (model for model in MODEL_NAMES if model in mean)
     rivals = [model for model in others if model == "weighted"]
@@ -206,6 +214,7 @@ def _verdict(over: str, scores: pd.DataFrame, top: int, label: str) -> s.Answer:
         f"{mean[first]:.0%}",
     )
     beside = f", against {phrases.listed(against)}" if against else ""
+    lost = " No model foresees the place." * (target != _led_by(scores))
     return s.Answer(
-        f"{over}, {MODEL_NAMES[first]} {right} {share} of the time{beside}.", {label: share}
+        f"{over}, {MODEL_NAMES[first]} {right} {share} of the time{beside}.{lost}", {label: share}
     )

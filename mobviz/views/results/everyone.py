@@ -111,7 +111,7 @@ def predictor(results: Results, settings: Settings) -> s.Sections:
     if (found.scores["per"] == per).any():
         yield from scores.group_sections(found, scheme, per, drawn=" drawn at random" * is_sample)
     if is_sample:
-        yield from scores.summary_table(summary, f"the median of all {phrases.people(scored)}")
+        yield from scores.summary_table(summary, f"Median scores of all {phrases.people(scored)}")
     yield s.Note(f"Calibration covers all {scored:,} who were scored.", {"Scored": f"{scored:,}"})
     lines = [f'summary = results.table("predictor_summary").query("per == {per!r}")']
     yield s.Python(lines, {"Scored": "{summary.people.max():,}"})
