@@ -1,5 +1,6 @@
 """The pages' sections as one HTML file that opens without a network."""
 
+import re
 from collections.abc import Iterator, Sequence
 from html import escape
 from pathlib import Path
@@ -22,6 +23,7 @@ from mobviz.views.controls import Control, Folded
 from mobviz.views.settings import Choices, Subject
 
 _MOST_ROWS = 25
+_INVITATION = re.compile(r"(?:^|(?<=\.) )(?:Click|Tick) (?:one|a) [^.]*\.$")  # only a page can
 _STYLE = Path(__file__).with_suffix(".css")
 # Whatever a figure might ask for, the browser fetches nothing.
 _POLICY = (
@@ -54,8 +56,8 @@ def _flattened(sections: s.Sections) -> Iterator[s.Section]:
                     parts = [_titled(*tab) for tab in each.tabs.items()]
                 case s.Expander():
                     parts = [_titled(each.title, each.sections)] * each.value
-                case Folded():  # its notes speak of the controls around them
-                    parts = [[one for one in each.sections if not isinstance(one, s.Note)]]
+                case Folded():  # the rest would stand alone, above the answer
+                    parts = [[one for one in each.sections if isinstance(one, Control)]]
                 case _:
                     parts = []
                     yield each
@@ -110,6 +112,8 @@ def _page(page: Page, data: Dataset, choices: Choices, opening: Sequence[str]) -
 
 def _section(section: s.Section, opening: Sequence[str]) -> str:
     match section:
+        case s.Note():
+            return _help(section.text)
         case s.Text():
             return f'<p class="{type(section).__name__.lower()}">{escape(section.text)}</p>'
         case s.Heading():
@@ -134,6 +138,7 @@ def _section(section: s.Section, opening: Sequence[str]) -> str:
 
 
 def _help(text: str | None) -> str:
+    text = _INVITATION.sub("", text or "")
     return f'<p class="note">{escape(text)}</p>' if text else ""
 
 
@@ -162,7 +167,7 @@ def _cell(value: Any, spec: str | None) -> str:
         return "–"
     if isinstance(value, pd.Timestamp):
         return f"{value:%a %d %b %Y, %H:%M}"
-    if isinstance(value, bool):
+    if pd.api.types.is_bool(value):
         return "yes" if value else "no"
     if isinstance(value, float) and not spec:
         spec = ",.0f" if abs(value) >= 100 else ".3g"

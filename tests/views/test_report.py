@@ -68,3 +68,10 @@ def test_thin_data_still_gets_a_report(name):
     data = mobviz.load(THIN[name][0])
     choices = choose("trajectories", person="a", partner=[*data.users, None][1])
     assert list(parts(data, choices))[1:] == list(PAGES)
+
+
+def test_a_report_invites_no_click_and_says_yes_or_no():
+    report = parts(sample("campus"), choose("pairs", person="S007"), ["pairs", "encounters"])
+    text = report["pairs"] + report["encounters"]
+    assert "The longest together first." in text
+    assert not re.search("Tick|Click|False|Encounters kept", text)
