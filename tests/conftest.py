@@ -12,3 +12,12 @@ def small_campus():
 @pytest.fixture(scope="session")
 def events(small_campus):
     return find_encounters(small_campus.data)
+
+
+SLOW = ("tests/calibration/", "tests/batch/test_cluster.py", "tests/test_docs.py::test_examples")
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.nodeid.startswith(SLOW):
+            item.add_marker(pytest.mark.slow)

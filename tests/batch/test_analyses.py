@@ -74,6 +74,7 @@ def test_predictor_scores(full):
     pd.testing.assert_frame_equal(summary.drop(columns="people"), expected.summary())
 
 
+@pytest.mark.slow
 def test_processes_give_the_scores_of_threads(full, monkeypatch, tmp_path):
     monkeypatch.setattr(predictor, "FEWEST_FOR_PROCESSES", 1)
     monkeypatch.setattr(pools, "core_count", lambda: 2)

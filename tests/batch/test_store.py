@@ -39,6 +39,7 @@ def done(few, tmp_path):
     return tmp_path
 
 
+@pytest.mark.slow
 def test_stopped_before_any_rename_it_resumes_to_the_same_bytes(few, monkeypatch, tmp_path):
     monkeypatch.setattr(encounters, "SIDES_PER_PART", 900)
     monkeypatch.setattr(pairs, "_FEWEST_PARTS", 2)
@@ -72,6 +73,7 @@ def test_stopped_before_any_rename_it_resumes_to_the_same_bytes(few, monkeypatch
     assert allowed > 20
 
 
+@pytest.mark.slow
 def test_a_killed_command_resumes_without_redoing_its_parts(monkeypatch, tmp_path):
     source, out = APP_ROOT / "sample_data" / "campus", tmp_path / "killed"
     command = [sys.executable, "-m", "mobviz.cli", "batch", source, "--out", out, "--quiet"]

@@ -201,6 +201,7 @@ except InputError as error:
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+@pytest.mark.slow
 def test_a_bomb_is_refused_within_a_memory_cap(tmp_path):
     (bomb := tmp_path / "bomb.csv.gz").write_bytes(gzip.compress(b"1" * 2**24) * 200)
     run = subprocess.run(

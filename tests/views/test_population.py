@@ -19,6 +19,7 @@ def data():
     return dataset(paths, attributes=pd.DataFrame({"user": list("abcd"), "sex": list("ffmm")}))
 
 
+@pytest.mark.slow
 def test_the_page_gives_the_librarys_study(data):
     page = Shown("population", data, sample=3, horizon=2 * STEP, individuals=True)
     assert page.answer.startswith("In a random sample of 3 of the 4 individuals, 1 h ahead")
