@@ -17,7 +17,7 @@ _STUDENT = {"dataset": "Campus", "person": "S007"}
 PICTURES = {
     "trajectories": ("trajectories", {"person": "T22"}),
     "forecast": ("forecast", {"person": "T22", "partner": "T01", "at": "2024-05-16 07:40"}),
-    "population": ("population", {"sample": 8}),
+    "population": ("population", {}),
     "predictor": ("predictor", _STUDENT),
     "exposure": (
         "encounters",
@@ -25,7 +25,6 @@ PICTURES = {
     ),
     "meetings": ("predictor", _STUDENT | {"question": "Who will meet", "day": "2024-04-22"}),
     "groups": ("groups", {"dataset": "Herd"}),
-    "gaps": ("forecast", {"dataset": "Herd", "person": "H05", "tab": "Fill gaps"}),
 }
 
 
