@@ -145,7 +145,7 @@ def coverage_figure(data: Dataset, coverage: Coverage) -> go.Figure:
             hovertemplate="%{y}, %{x}: %{z:,} records<extra></extra>",
         )
     )
-    figure.update_xaxes(type="category", nticks=8, tickangle=0, showgrid=False)
+    figure.update_xaxes(type="category", nticks=8, autotickangles=[0, 45], showgrid=False)
     figure.update_yaxes(type="category", autorange="reversed", showgrid=False)
     return theme.styled(figure, height=int(np.clip(90 + 14 * len(rows), 170, 440)))
 

@@ -181,9 +181,10 @@ def factors_figure(factors: pd.DataFrame, x: str) -> go.Figure:
         )
     ticks = short_labels(factors.index, _LONGEST_PAIR)
     figure.update_yaxes(tickvals=rows, ticktext=ticks, autorange="reversed")
-    powers = list(range(-6, 12))
-    ticks = [f"×{10**power:,}" if power >= 0 else f"÷{10**-power:,}" for power in powers]
-    figure.update_xaxes(tickvals=powers, ticktext=ticks)
+    is_slight = np.abs(np.log10(factors.to_numpy())).sum(axis=1).max(initial=0) < 1.5
+    times = [2, 5, 10, 20] if is_slight else [10**power for power in range(1, 12)]
+    ticks = [*(f"÷{each:,}" for each in times), "×1", *(f"×{each:,}" for each in times)]
+    figure.update_xaxes(tickvals=[*-np.log10(times), 0, *np.log10(times)], ticktext=ticks)
     theme.styled(figure, x=f"{x} (logarithmic scale)", height=110 + _ROW_PX * len(rows))
     return figure.update_layout(barmode="relative", legend_traceorder="normal")
 

@@ -131,7 +131,7 @@ def _pairs(data: Dataset, summary: EncounterSummary) -> s.Sections:
     if len(summary.pairs) < summary.individuals["contacts"].sum() / 2:
         yield s.Note(f"Only the {len(summary.pairs):,} longest together are listed.")
     columns: dict[str, s.Column | str] = {"user_a": "Individual", "user_b": "With"}
-    columns |= {"encounters": "Encounters", "hours": parts.HOURS}
+    columns |= {"encounters": parts.ENCOUNTERS, "hours": parts.HOURS}
     yield s.Table(
         summary.pairs, f"Pairs in {data.name}", columns, visible_rows=12, on_pick=open_pair
     )

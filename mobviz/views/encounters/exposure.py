@@ -72,7 +72,7 @@ def sections(data: Dataset, settings: Settings) -> s.Sections:
     if len(found.places):
         yield s.Heading("Places by contact-hours", "An hour with three contacts counts as three.")
         hours = s.Column("Contact-hours", ",.1f", bar=found.places["hours"][0])
-        ranked: dict[str, Any] = {"name": "Place", "encounters": "Encounters", "hours": hours}
+        ranked: dict[str, Any] = {"name": "Place", "encounters": parts.ENCOUNTERS, "hours": hours}
         yield s.Table(found.places, f"Places of contact of {of}", ranked, visible_rows=6)
     if found.unobserved:
         unobserved = pd.DataFrame({"user": found.unobserved})
@@ -147,7 +147,7 @@ def _table(data: Dataset, contacts: pd.DataFrame, name: str) -> s.Table:
         columns |= {"via": "Through", "reached": reached}
     columns |= {
         "minutes": parts.MINUTES,
-        "encounters": "Encounters",
+        "encounters": parts.ENCOUNTERS,
         "first": "First",
         "last": "Last",
     }

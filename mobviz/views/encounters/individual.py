@@ -62,7 +62,7 @@ def contacts(
     opens: Callable[[str], s.Change] | None,
 ) -> s.Columns:
     """The timeline beside the table of contacts. `opens` is told the one who is ticked."""
-    columns: dict[str, s.Column | str] = {"user_b": "Contact", "encounters": "Encounters"}
+    columns: dict[str, s.Column | str] = {"user_b": "Contact", "encounters": parts.ENCOUNTERS}
     columns["hours"] = s.Column("Hours", ",.1f", bar=pairs["hours"][0])
     about = "The longest together first." + " Tick one to see the pair." * bool(opens)
     pick = (lambda row: opens(pairs["user_b"][row])) if opens else None

@@ -15,6 +15,7 @@ from mobviz.views import sections as s
 RANKED = 14
 HOURS = s.Column("Hours", ",.1f")
 MINUTES = s.Column("Minutes", ",.1f")
+ENCOUNTERS = s.Column("Encounters", ",.0f")
 
 _MEANINGS = {"encounters": "Encounters", "hours": "Contact-hours"}
 _AREAS = {"encounters": "how busy a place is", "hours": "contact-hours"}

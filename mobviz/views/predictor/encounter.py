@@ -158,7 +158,7 @@ def _assumptions(question: Question) -> s.Note:
         when = f"at {question.at:%H:%M}, local time ({question.predictor.records.zone})"
     unplaced = ""
     if "place" in question.targets and UNKNOWN_PLACE in question.chances["place"]:
-        unplaced = f" At {UNKNOWN_PLACE} means away from where anyone stayed, as on the move."
+        unplaced = f" Encounters on the move, or without a recorded place, are at {UNKNOWN_PLACE}."
     return s.Note(
         f"The bars assume that an encounter begins {when}. Four in five would last from {low} to "
         f"{high}. An encounter has one other individual, so in a crowd each contact's share is "
