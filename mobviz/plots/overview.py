@@ -147,7 +147,7 @@ def coverage_figure(data: Dataset, coverage: Coverage) -> go.Figure:
     )
     figure.update_xaxes(type="category", nticks=8, autotickangles=[0, 45], showgrid=False)
     figure.update_yaxes(type="category", autorange="reversed", showgrid=False)
-    return theme.styled(figure, height=int(np.clip(90 + 14 * len(rows), 170, 440)))
+    return theme.styled(figure, height=int(np.clip(130 + 14 * len(rows), 170, 440)))
 
 
 def intervals_figure(coverage: Coverage) -> go.Figure:
