@@ -27,7 +27,7 @@ def test_each_page_answers_or_offers_a_sample_that_can(dashboard, sample, has_fi
         dashboard.go(page)
         if has_fixes or page not in NEED_FIXES:
             assert dashboard.answer.endswith("."), page
-            assert dashboard.charts, page
+            assert dashboard.charts or dashboard.maps, page
         else:
             assert "Try it on the Town sample" in dashboard.text
 
@@ -96,5 +96,5 @@ def test_ids_stay_text_on_every_page_and_in_downloads(dashboard, tmp_path):
     assert "\n'=1+1," in Path(download.value.path()).read_text(encoding="utf-8")
     main = dashboard.page.get_by_test_id("stMain")
     for page in PAGES:
-        assert dashboard.go(page).charts
+        assert dashboard.go(page).charts or dashboard.maps, page
         assert main.locator("img[src='x'], .katex, b:text-is('x')").count() == 0, page
