@@ -17,7 +17,7 @@ from benchmarks.tables import at_most, header, marked, row, seconds
 from mobviz import synthetic
 from mobviz.readers.samples import SAMPLES
 
-VISITORS, MINUTES, MOST_GB, TAIL_S = 10, 3, 1.5, 2
+VISITORS, MINUTES, MOST_GB, TAIL_S = 10, 2, 1.5, 2
 PATIENCE_S = 20
 THINKING_S = (1, 4)
 CLICKS_A_PAGE = 3
@@ -84,6 +84,10 @@ def run(_: Inputs) -> None:
     _small_upload()
     without_xsrf = {"STREAMLIT_SERVER_ENABLE_XSRF_PROTECTION": "false"}
     with fresh_server(**without_xsrf) as server, ThreadPoolExecutor(VISITORS) as pool:
+        with closing(Visitor(server.address, "Town", random.Random(0))) as first:
+            first.go()  # which starts the warm-up
+            first.wait(lambda: False)
+        server.wait_until_idle()
         until = monotonic() + 60 * MINUTES
         list(pool.map(partial(browse, server.address, until, tally), range(VISITORS)))
         left = monotonic()

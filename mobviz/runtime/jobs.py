@@ -8,17 +8,18 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from threading import Condition
-from time import monotonic
+from time import monotonic, sleep
 
 from mobviz.runtime import memory
-from mobviz.runtime.parallel import Progress, core_count
+from mobviz.runtime.parallel import Progress
 
 Watcher = Callable[[str | None, float], None]
 """Told what is going on and the fraction done, or None when nothing is."""
 
 POLL_S = 0.2
 
-_SHORT_S, _TURN_S = 1.0, 2.0
+_SHORT_S, _TURN_S = 0.6, 2.0
+_GIVE_WAY_S = 1.0
 
 
 class Queue:
@@ -53,17 +54,20 @@ class Queue:
 
 
 # A job starts in the short queue and moves to the long one, so a click never waits for a survey.
-_SHORT, _LONG = Queue(at_once=1 if core_count() <= 2 else 2), Queue(at_once=1)
+_SHORT, _LONG = Queue(at_once=3), Queue(at_once=1)
 watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
 _running: ContextVar[Progress | None] = ContextVar("running", default=None)
+_clicks: set[Watcher] = set()  # the page runs that have started no long job
 
 
 @contextmanager
 def watched_by(watch: Watcher) -> Iterator[None]:
     token = watcher.set(watch)
+    _clicks.add(watch)
     try:
         yield
     finally:
+        _clicks.discard(watch)
         watcher.reset(token)
 
 
@@ -107,7 +111,11 @@ class _Job:
     def report(self, fraction: float) -> None:
         self._done = min(max(float(fraction), 0.0), 1.0)
         if monotonic() >= self._turn_ends and (self.queue is _SHORT or self.queue.is_crowded):
+            _clicks.discard(self._watch)
             self.queue_in(_LONG)
+        resumes = monotonic() + _GIVE_WAY_S  # clicks go first, but cannot starve a long job
+        while self.queue is _LONG and _clicks and monotonic() < resumes:
+            sleep(0.02)
         if monotonic() >= self._next_report:
             self._watch(self._label, self._done)
             self._next_report = monotonic() + POLL_S

@@ -11,6 +11,7 @@ import streamlit as st
 from mobviz.plots.csv import to_csv
 from mobviz.plots.files import file_name
 from mobviz.plots.theme import rgb
+from mobviz.runtime import jobs
 from mobviz.runtime.locations import APP_ROOT
 from mobviz.views import Page
 from mobviz.views.sections import Download
@@ -108,8 +109,9 @@ def download(file: Download, **options: Any) -> None:
     """Options are `st.download_button`'s."""
 
     def write() -> bytes:
-        with _writing:
+        with jobs.watched_by(lambda label, done: None):  # so that a report's analyses queue
             content = file.content() if callable(file.content) else file.content
+        with _writing:
             return to_csv(content) if isinstance(content, pd.DataFrame) else content
 
     st.download_button(

@@ -4,8 +4,11 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from time import sleep
 
 from mobviz.views import PAGES
+
+_FIRST_MAP_S = 4  # meanwhile a browser without a graphics card needs the cores
 
 
 def warm_up_in_background() -> None:
@@ -24,10 +27,12 @@ def run_each_view() -> None:
     town, campus = synthetic.town(people=7, weeks=1), synthetic.campus(people=10, weeks=2)
     for page in PAGES.values():
         data = campus.data if page.sample == "campus" else town.data
-        collect(page.view, data, page.view.Settings())
+        if page.name != "population":  # it only repeats the others
+            collect(page.view, data, page.view.Settings())
 
 
 if __name__ == "__main__":
     if hasattr(os, "nice"):
         os.nice(10)
+    sleep(_FIRST_MAP_S)
     run_each_view()

@@ -16,7 +16,7 @@ def test_a_report_opens_offline_with_hostile_ids_as_text(browser, dashboard, tmp
     for event in ("request", "pageerror", "dialog"):
         page.on(event, lambda happened: events.append(happened))
     page.goto((tmp_path / "report.html").as_uri())
-    page.locator(".annotation-text", has_text=" km").first.wait_for()  # a map's scale bar
+    page.locator(".annotation-text", has_text="0 m").first.wait_for()  # a map's scale bar
     page.locator(".js-plotly-plot .main-svg").first.wait_for()
     assert page.locator("h1").inner_text().startswith(f"{ids[0]} and {ids[1]}")
     assert page.locator("img[src='x']").count() == 0

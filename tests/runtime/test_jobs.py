@@ -6,6 +6,7 @@ from time import sleep
 
 import pytest
 
+from mobviz.runtime import jobs
 from mobviz.runtime.jobs import Queue
 from mobviz.runtime.parallel import core_count, thread_map
 
@@ -65,3 +66,20 @@ def test_results_keep_their_order_and_the_first_failure_is_raised(progress):
     assert thread_map(lambda x: sleep(x % 3 / 500) or x, range(40), progress) == list(range(40))
     with pytest.raises(ValueError, match="'x'"):
         thread_map(int, [*"123", "x", "y", *"456789"], progress)
+
+
+def test_a_long_job_gives_way_to_a_click(monkeypatch):
+    monkeypatch.setattr(jobs, "_SHORT_S", 0)
+    monkeypatch.setattr(jobs, "_GIVE_WAY_S", 60)
+    reported = Event()
+
+    def long_job():
+        with jobs.watched_by(lambda *_: None), jobs.job("Long") as progress:
+            progress(0.5)
+            reported.set()
+
+    with ThreadPoolExecutor(1) as pool:
+        with jobs.watched_by(lambda *_: None):
+            pool.submit(long_job)
+            assert not reported.wait(0.3)
+        assert reported.wait(30)
