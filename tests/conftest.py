@@ -21,3 +21,8 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if item.nodeid.startswith(SLOW):
             item.add_marker(pytest.mark.slow)
+
+
+def pytest_make_parametrize_id(val, argname):
+    """Compressed bytes hold the time, and parallel workers must agree on the tests' names."""
+    return argname if isinstance(val, bytes) else None
