@@ -1,14 +1,12 @@
 """Time mobviz through its pages, its library and its command, and print Markdown tables."""
 
 import argparse
-import io
 import os
 import platform
 import re
 import subprocess
 import sys
 import traceback
-from contextlib import redirect_stdout
 from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
@@ -29,14 +27,6 @@ USUAL = (
 ON_REQUEST = ("load", "batch")
 
 
-class _Echo(io.StringIO):
-    """Keeps what is printed, and lets it through."""
-
-    def write(self, text: str) -> int:
-        print(text, end="", file=sys.__stdout__, flush=True)
-        return super().write(text)
-
-
 def main() -> int:
     options, failed = _parse(), []
     subprocess.run([sys.executable, "-m", "mobviz.ui.warm_up"], check=True)  # compiles the kernels
@@ -47,29 +37,15 @@ def main() -> int:
             print(f"\n## {section.title()}", flush=True)
             began = perf_counter()
             try:
-                with redirect_stdout(_Echo()) as printed:
-                    _run(section, inputs, options)
+                _run(section, inputs, options)
             except Exception:  # the other sections are still worth having
                 traceback.print_exc()
                 failed.append(section)
                 continue
             print(f"({section}: {perf_counter() - began:.0f} s)", file=sys.stderr)
-            if options.into:
-                options.into.write_text(
-                    with_section(options.into.read_text("utf-8"), section, printed.getvalue()),
-                    "utf-8",
-                )
     if failed:
         print(f"Failed: {', '.join(failed)}", file=sys.stderr)
     return bool(failed)
-
-
-def with_section(document: str, section: str, text: str) -> str:
-    """The document with `text` between the section's two marks."""
-    opens, closes = f"<!-- {section} -->", f"<!-- /{section} -->"
-    block = f"{opens}\n\n{text.strip()}\n\n{closes}"
-    updated, found = re.subn(f"{opens}.*?{closes}", lambda _: block, document, flags=re.S)
-    return updated if found else f"{document}\n## {section.title()}\n\n{block}\n"
 
 
 def _run(section: str, inputs: Inputs, options: argparse.Namespace) -> None:
@@ -108,15 +84,14 @@ def _parse() -> argparse.Namespace:
     add = parser.add_argument
     add("folder", type=Path, help=f"holds {', '.join(PUBLIC_FILES)}")
     add("sections", nargs="*", help=f"by default {', '.join(USUAL)}; also {', '.join(ON_REQUEST)}")
-    add("--into", type=Path, metavar="FILE", help="also put the tables into this Markdown file")
     add("--scratch", type=Path, metavar="DIR", help="keep the large inputs here for the next run")
     add("--on", nargs="+", choices=pages.TOURS, default=pages.TOURS, help="the pages' datasets")
     add("--pages", nargs="+", choices=pages.CHANGES, default=pages.CHANGES, help="only these")
     options = parser.parse_intermixed_args()
     for section in set(options.sections) - {*USUAL, *ON_REQUEST}:
         parser.error(f"there is no section {section!r}")
-    for path in (*(options.folder / name for name in PUBLIC_FILES), options.into):
-        if path and not path.is_file():
+    for path in (options.folder / name for name in PUBLIC_FILES):
+        if not path.is_file():
             parser.error(f"{path} is missing")
     return options
 

@@ -3,18 +3,7 @@ import pytest
 pytest.importorskip("psutil")
 
 from benchmarks import tables
-from benchmarks.__main__ import ON_REQUEST, USUAL, with_section
 from benchmarks.timing import Peer, compare
-
-
-def test_each_section_replaces_its_own_part_of_the_manual():
-    sections = ("hardware", *USUAL, *ON_REQUEST)
-    manual = "".join(with_section("", section, "old") for section in sections)
-    for section in sections:
-        twice = with_section(with_section(manual, section, "first run"), section, r"| \1 |")
-        assert "first run" not in twice
-        assert twice.count(r"| \1 |") == 1
-        assert twice.count("\n## ") == manual.count("\n## ")
 
 
 def test_a_missing_peer_is_reported(capsys):
