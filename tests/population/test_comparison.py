@@ -67,7 +67,7 @@ def test_lines_are_bounded_and_name_their_person_as_text():
 
 
 def test_the_delay_histogram_counts_everyone():
-    delays = pd.to_timedelta([1, 1, 2.5, 8], "h")
+    delays = pd.to_timedelta([60, 60, 150, 480], "min")
     rows = table("dynamics", 4, delay_north=delays, delay_east=[*delays[:3], None])
     north, east = population_dynamics.delays_figure(rows).data
     assert (list(np.repeat(north.x, north.y)), east.y.sum()) == ([1.5, 1.5, 2.5, 8.5], 3)
