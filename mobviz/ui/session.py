@@ -203,11 +203,6 @@ def opening() -> list[str]:
     return lines
 
 
-def key(name: str) -> str:
-    """A widget key that starts afresh with each dataset."""
-    return f"{workspace().tag}.{name}"
-
-
 def launch_arguments() -> list[str]:
     """What followed `app.py` on the command line. A test runner's arguments are not ours."""
     return sys.argv[1:] if Path(sys.argv[0]).name == "app.py" else []
