@@ -47,12 +47,11 @@ def browse(address: str, until: float, tally: Tally, seed: int) -> None:
 def visit(visitor: Visitor, until: float, tally: Tally, rng: random.Random) -> None:
     def is_answered() -> bool:
         start = monotonic()
-        if not visitor.wait(lambda: monotonic() > min(start + PATIENCE_S, until)):
-            tally.abandoned += monotonic() < until
-            return False
+        is_finished = visitor.wait(lambda: monotonic() > start + PATIENCE_S)
         (tally.long_waits_s if visitor.met_long_job else tally.waits_s).append(monotonic() - start)
-        sleep(rng.uniform(*THINKING_S))
-        return True
+        tally.abandoned += not is_finished
+        sleep(rng.uniform(*THINKING_S) * is_finished)
+        return is_finished and monotonic() < until
 
     visitor.go()
     if is_answered() and rng.random() < UPLOADING:
@@ -65,7 +64,7 @@ def visit(visitor: Visitor, until: float, tally: Tally, rng: random.Random) -> N
             if not is_answered():
                 break
             if visitor.downloads and rng.random() < 0.15:
-                visitor.download(rng.choice(visitor.downloads))
+                visitor.download(rng.choice(list(visitor.downloads)))
             else:
                 visitor.change(rng.choice(list(visitor.controls.values())))
         else:
@@ -97,7 +96,7 @@ def run(_: Inputs) -> None:
     waits_s = tally.waits_s + tally.long_waits_s
     median_s, slow_s = np.quantile(waits_s, [0.5, 0.95])
     header(f"{VISITORS} visitors for {MINUTES} minutes", "Measured")
-    row(f"Clicks answered, on {len(tally.pages)} pages", f"{len(waits_s):,}")
+    row(f"Clicks, on {len(tally.pages)} pages", f"{len(waits_s):,}")
     row("Errors", marked(str(len(tally.errors)), 0, not tally.errors))
     row("Peak memory", at_most(server.memory.gigabytes, MOST_GB, "GB"))
     row("Until all of a page is sent: median, 95%", f"{seconds(median_s)}, {seconds(slow_s)}")

@@ -33,7 +33,7 @@ class Visitor:
     def __init__(self, address: str, sample: str, rng: random.Random) -> None:
         self.pages: dict[str, str] = {}
         self.controls: dict[str, Control] = {}
-        self.downloads: list[str] = []
+        self.downloads: dict[str, str] = {}  # labels, by file id
         self.errors: list[str] = []
         self.was_queued = self.met_long_job = False
         self.trail = [sample]
@@ -83,7 +83,8 @@ class Visitor:
         request = message.backend_operation_request
         request.request_id, request.session_id = file_id, self._session
         request.deferred_file.file_id = file_id
-        self.trail.append("download")
+        self.trail.append(self.downloads[file_id])
+        self.met_long_job = "report" in self.downloads[file_id]  # which runs every page
         self._socket.send(message.SerializeToString())
 
     def wait(self, gives_up: Callable[[], bool]) -> bool:
@@ -114,7 +115,7 @@ class Visitor:
             case "new_session":
                 self._session = message.new_session.initialize.session_id
                 redrawn, self._fragment = self._fragment, ""
-                self.downloads = []
+                self.downloads = {}
                 self.controls = {
                     name: each
                     for name, each in self.controls.items()
@@ -147,11 +148,11 @@ class Visitor:
             self._fail(part.body)
         elif kind == "progress":
             self.was_queued |= "in the queue" in part.text
-            self.met_long_job |= "long" in part.text
+            self.met_long_job |= "a long job" in part.text
         elif kind == "file_uploader":
             self._uploader = part.id
         elif kind == "download_button" and part.deferred_file_id:
-            self.downloads.append(part.deferred_file_id)
+            self.downloads[part.deferred_file_id] = part.label
         elif kind == "tab":
             self._tabs.setdefault(path[:-1], []).append(part.label)
         elif kind in _NEW_VALUES and part.id and not getattr(part, "disabled", False):

@@ -4,18 +4,14 @@ Results are kept on the dataset itself, so those of an upload are its owner's al
 goes; and no key can be stale, since none is a digest of the data.
 """
 
-import inspect
-from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager
-from threading import Event
+from collections.abc import Callable, Hashable
+from inspect import signature
 from typing import Any, Protocol, TypeVar
 
 from mobviz.runtime import jobs
 from mobviz.runtime.memo import Memo
 
 Result = TypeVar("Result")
-
-_in_hand: dict[Hashable, Event] = {}
 
 
 class Source(Protocol):
@@ -38,33 +34,9 @@ def compute(
     key = _key((analysis, args, kwargs))
     if label is None or key in data.memo:
         return data.memo.get(key, lambda: analysis(data, *args, **kwargs))
-
-    def run() -> Result:
-        with jobs.job(label) as progress:
-            reports = "progress" in inspect.signature(analysis).parameters
-            return analysis(data, *args, **kwargs, **({"progress": progress} if reports else {}))
-
-    with _alone((id(data), key), label):
-        return data.memo.get(key, run)
-
-
-@contextmanager
-def _alone(task: Hashable, label: str) -> Iterator[None]:
-    """Wait while another visitor computes the same, without taking a turn from anyone."""
-    watch = jobs.watcher.get()
-    if watch is None or jobs.is_in_job():  # a job holds a turn, which the other may be waiting for
-        yield
-        return
-    done = Event()
-    while (other := _in_hand.setdefault(task, done)) is not done:
-        while not other.wait(jobs.POLL_S):
-            watch(label, 0)
-        watch(None, 0)
-    try:
-        yield
-    finally:
-        del _in_hand[task]
-        done.set()
+    with jobs.job(label, (id(data), key)) as progress:
+        reports = {"progress": progress} if "progress" in signature(analysis).parameters else {}
+        return data.memo.get(key, lambda: analysis(data, *args, **kwargs, **reports))
 
 
 class _Same:

@@ -4,21 +4,22 @@ Whoever watches a job may raise from their callback to end it, so a job calls ba
 waits or makes progress. A script has no watcher, and its jobs run at once.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from contextvars import ContextVar
-from threading import Condition
-from time import monotonic, sleep
+from threading import Condition, Event, Thread, current_thread
+from time import monotonic, sleep, thread_time
 
 from mobviz.runtime import memory
-from mobviz.runtime.parallel import Progress
+from mobviz.runtime.parallel import Progress, checkpoint
 
 Watcher = Callable[[str | None, float], None]
 """Told what is going on and the fraction done, or None when nothing is."""
 
-POLL_S = 0.2
-
-_SHORT_S, _TURN_S = 0.6, 2.0
+_POLL_S = 0.2
+_LONG_CPU_S = 1.0  # not by the clock, or a busy server would call every job long
+_TURN_S = 2.0
 _GIVE_WAY_S = 1.0
 
 
@@ -49,77 +50,114 @@ class Queue:
 
     def _ahead_of(self, job: object) -> int:
         with self._changed:
-            is_due = self._changed.wait_for(lambda: job in self._jobs[: self._at_once], POLL_S)
+            is_due = self._changed.wait_for(lambda: job in self._jobs[: self._at_once], _POLL_S)
             return 0 if is_due else self._jobs.index(job)
 
 
 # A job starts in the short queue and moves to the long one, so a click never waits for a survey.
 _SHORT, _LONG = Queue(at_once=3), Queue(at_once=1)
-watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
-_running: ContextVar[Progress | None] = ContextVar("running", default=None)
-_clicks: set[Watcher] = set()  # the page runs that have started no long job
+_watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
+_running: ContextVar["_Job | None"] = ContextVar("running", default=None)
+_clicks: set[Watcher] = set()  # the page runs that wait for no long job
+_in_hand: dict[Hashable, "_Job"] = {}
 
 
 @contextmanager
 def watched_by(watch: Watcher) -> Iterator[None]:
-    token = watcher.set(watch)
+    token = _watcher.set(watch)
     _clicks.add(watch)
     try:
         yield
     finally:
         _clicks.discard(watch)
-        watcher.reset(token)
+        _watcher.reset(token)
 
 
 @contextmanager
-def job(label: str) -> Iterator[Progress | None]:
-    """Run the block in its turn. A job within a job is part of it."""
-    watch = watcher.get()
-    if watch is None or is_in_job():
-        yield _running.get()
+def job(label: str, task: Hashable) -> Iterator[Progress | None]:
+    """Run the block in its turn, once nobody else is on the same `task`.
+
+    A job within a job is part of it.
+    """
+    watch, outer = _watcher.get(), _running.get()
+    if watch is None or outer:
+        if outer:
+            outer.report(outer.done)
+        yield outer.report if outer else None
         return
-    started = _Job(label, watch)
-    token = _running.set(started.report)
+    this = _Job(label, watch)
+    while (other := _in_hand.setdefault(task, this)) is not this:
+        other.follow(watch)
+    tokens = _running.set(this), checkpoint.set(this.checkpoint)
     try:
-        started.queue_in(_SHORT)
-        yield started.report
+        this.queue_in(_SHORT)
+        yield this.report
     finally:
-        _running.reset(token)
-        started.queue.leave(started)
+        _running.reset(tokens[0])
+        checkpoint.reset(tokens[1])
+        this.queue.leave(this)
+        del _in_hand[task]
+        this.ended.set()
         memory.note_work()
         watch(None, 0)
 
 
-def is_in_job() -> bool:
-    return _running.get() is not None
-
-
 class _Job:
     def __init__(self, label: str, watch: Watcher) -> None:
-        self.queue = _SHORT
+        self.queue, self.done, self.ended = _SHORT, 0.0, Event()
         self._label, self._watch = label, watch
-        self._done = self._turn_ends = self._next_report = 0.0
+        self._turn_began = self._next_report = 0.0
+        self._cpu_s: dict[Thread, float] = {}  # a job's other threads are new, and start at zero
+        self._cpu_before_s = thread_time()
+        self._is_left = False
 
     def queue_in(self, queue: Queue) -> None:
         self.queue.leave(self)
         self.queue = queue
-        queue.wait(self, self._say_queued)
-        self._turn_ends = monotonic() + (_SHORT_S if queue is _SHORT else _TURN_S)
-        self._next_report = monotonic() + POLL_S
-        self._watch(self._label, self._done)
+        queue.wait(self, lambda ahead: self._say(f": number {ahead + 1} in the queue"))
+        self._turn_began = monotonic()
+        self._say()
 
     def report(self, fraction: float) -> None:
-        self._done = min(max(float(fraction), 0.0), 1.0)
-        if monotonic() >= self._turn_ends and (self.queue is _SHORT or self.queue.is_crowded):
+        """On the job's own thread, where it may have to queue again."""
+        self.done = min(max(float(fraction), 0.0), 1.0)
+        self.checkpoint()
+        if self.queue is _SHORT and sum(self._cpu_s.values()) - self._cpu_before_s >= _LONG_CPU_S:
             _clicks.discard(self._watch)
             self.queue_in(_LONG)
-        resumes = monotonic() + _GIVE_WAY_S  # clicks go first, but cannot starve a long job
-        while self.queue is _LONG and _clicks and monotonic() < resumes:
-            sleep(0.02)
-        if monotonic() >= self._next_report:
-            self._watch(self._label, self._done)
-            self._next_report = monotonic() + POLL_S
+        elif self.queue is _LONG and _LONG.is_crowded and self._turn_s >= _TURN_S:
+            self.queue_in(_LONG)
+        elif monotonic() >= self._next_report:
+            self._say()
 
-    def _say_queued(self, ahead: int) -> None:
-        which = "queue" if self.queue is _SHORT else "queue of long jobs"
-        self._watch(f"{self._label}: number {ahead + 1} in the {which}", self._done)
+    def checkpoint(self) -> None:
+        """On any of its threads. Clicks go first, but leave a long job a part of each turn."""
+        self._cpu_s[current_thread()] = thread_time()
+        cycle_s = _GIVE_WAY_S + _POLL_S
+        while self.queue is _LONG and _clicks and self._turn_s % cycle_s < _GIVE_WAY_S:
+            sleep(0.02)
+        if self._is_left:
+            raise CancelledError
+
+    def follow(self, watch: Watcher) -> None:
+        """Wait for this job's end, and show its progress, without taking a turn from anyone."""
+        while not self.ended.wait(_POLL_S):
+            if self.queue is _LONG:
+                _clicks.discard(watch)
+            watch(self._title, self.done)
+
+    @property
+    def _turn_s(self) -> float:
+        return monotonic() - self._turn_began
+
+    @property
+    def _title(self) -> str:
+        return self._label + " (a long job)" * (self.queue is _LONG)
+
+    def _say(self, where: str = "") -> None:
+        try:
+            self._watch(self._title + where, self.done)
+        except BaseException:  # as Streamlit stops a page
+            self._is_left = True
+            raise
+        self._next_report = monotonic() + _POLL_S

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 from functools import cache
 from threading import Lock
 from typing import TypeVar
@@ -16,8 +17,11 @@ Result = TypeVar("Result")
 Progress = Callable[[float], None]
 """Told the fraction done, from 0 to 1, on the caller's thread."""
 
+checkpoint: ContextVar[Callable[[], None]] = ContextVar("checkpoint", default=lambda: None)
+"""Called after each task, on the thread that ran it. It may pause the work, or raise to end it."""
+
 _TASKS_AHEAD = 2
-_REPORT_S = 0.5
+_REPORT_S = 0.25
 _lock = Lock()
 _holders: list[None] = []
 _limit = ExitStack()
@@ -37,19 +41,25 @@ def thread_map(
     work: Callable[[Item], Result], items: Iterable[Item], progress: Progress | None = None
 ) -> list[Result]:
     """`work` applied to each item, in order."""
-    tasks = list(items)
+    tasks, check = list(items), checkpoint.get()
+
+    def run(task: Item) -> Result:
+        result = work(task)
+        check()
+        return result
+
     if len(tasks) == 1 and progress is None:
-        return [work(tasks[0])]
-    pool = ThreadPoolExecutor(core_count())
+        return [run(tasks[0])]
+    pool = ThreadPoolExecutor(core_count(), initializer=checkpoint.set, initargs=(check,))
     try:
         if progress is None:
-            return list(pool.map(work, tasks))
+            return list(pool.map(run, tasks))
         futures: list[Future[Result]] = []
         unfinished: set[Future[Result]] = set()
         while unfinished or len(futures) < len(tasks):
             # Only a few tasks are handed over, so the work pauses while `progress` blocks.
             room = _TASKS_AHEAD * core_count() - len(unfinished)
-            added = [pool.submit(work, task) for task in tasks[len(futures) : len(futures) + room]]
+            added = [pool.submit(run, task) for task in tasks[len(futures) : len(futures) + room]]
             futures += added
             done, unfinished = wait(unfinished.union(added), _REPORT_S, FIRST_COMPLETED)
             if any(future.exception() for future in done):

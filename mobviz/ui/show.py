@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Mapping
+from concurrent.futures import CancelledError
 from threading import BoundedSemaphore
 from typing import Any
 
 import pandas as pd
 import streamlit as st
+from streamlit import runtime
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from mobviz.plots.csv import to_csv
 from mobviz.plots.files import file_name
@@ -107,9 +110,14 @@ def page_link(page: Page, remark: str, enabled: bool) -> None:
 
 def download(file: Download, **options: Any) -> None:
     """Options are `st.download_button`'s."""
+    context = get_script_run_ctx()
+
+    def stop_if_closed(label: str | None, done: float) -> None:
+        if context and not runtime.get_instance().is_active_session(context.session_id):
+            raise CancelledError
 
     def write() -> bytes:
-        with jobs.watched_by(lambda label, done: None):  # so that a report's analyses queue
+        with jobs.watched_by(stop_if_closed), jobs.job(file.label, write):
             content = file.content() if callable(file.content) else file.content
         with _writing:
             return to_csv(content) if isinstance(content, pd.DataFrame) else content

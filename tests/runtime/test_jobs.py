@@ -68,18 +68,72 @@ def test_results_keep_their_order_and_the_first_failure_is_raised(progress):
         thread_map(int, [*"123", "x", "y", *"456789"], progress)
 
 
-def test_a_long_job_gives_way_to_a_click(monkeypatch):
-    monkeypatch.setattr(jobs, "_SHORT_S", 0)
+def unwatched():
+    return jobs.watched_by(lambda *_: None)
+
+
+@pytest.fixture
+def all_long(monkeypatch):
+    monkeypatch.setattr(jobs, "_LONG_CPU_S", 0)
     monkeypatch.setattr(jobs, "_GIVE_WAY_S", 60)
-    reported = Event()
+
+
+def test_a_long_job_gives_way_to_a_click_even_in_nested_work(all_long):
+    done = []
 
     def long_job():
-        with jobs.watched_by(lambda *_: None), jobs.job("Long") as progress:
+        with unwatched(), jobs.job("Long", "task") as progress:
             progress(0.5)
-            reported.set()
+            thread_map(lambda _: thread_map(done.append, range(100)), range(2))
+
+    with ThreadPoolExecutor(1) as pool, unwatched():
+        pool.submit(long_job)
+        sleep(0.3)
+        assert len(done) <= 2 * core_count()
+    assert len(done) == 200
+
+
+def test_waiting_does_not_make_a_job_long():
+    said = []
+    with jobs.watched_by(lambda label, _: said.append(label)), jobs.job("Idle", "task") as progress:
+        sleep(jobs._LONG_CPU_S + 0.1)
+        progress(0.5)
+    assert set(said) == {"Idle", None}
+
+
+def test_a_second_visitor_follows_the_same_job_and_does_not_hold_it_up(all_long):
+    began, followed, order = Event(), Event(), []
+
+    def first():
+        with unwatched(), jobs.job("Long", "task") as progress:
+            progress(0.5)
+            began.set()
+            assert followed.wait(30)
+            progress(0.9)
+            order.append("first")
+
+    def watch(label, done):
+        if (label, done) == ("Long (a long job)", 0.5):
+            followed.set()
 
     with ThreadPoolExecutor(1) as pool:
-        with jobs.watched_by(lambda *_: None):
-            pool.submit(long_job)
-            assert not reported.wait(0.3)
-        assert reported.wait(30)
+        pool.submit(first)
+        assert began.wait(30)
+        with jobs.watched_by(watch), jobs.job("Long", "task"):
+            order.append("second")
+    assert order == ["first", "second"]
+
+
+def test_a_page_that_is_left_ends_its_nested_work():
+    done = []
+
+    def watch(label, _):
+        if label and done:
+            raise Left
+
+    def nested(_):
+        thread_map(lambda each: sleep(0.01) or done.append(each), range(1_000))
+
+    with pytest.raises(Left), jobs.watched_by(watch), jobs.job("Long", "task") as progress:
+        thread_map(nested, range(2), progress)
+    assert len(done) < 1_000
