@@ -74,7 +74,7 @@ def watched_by(watch: Watcher) -> Iterator[None]:
 
 
 @contextmanager
-def job(label: str, task: Hashable) -> Iterator[Progress | None]:
+def job(label: str, task: Hashable = None) -> Iterator[Progress | None]:
     """Run the block in its turn, once nobody else is on the same `task`.
 
     A job within a job is part of it.
@@ -86,6 +86,7 @@ def job(label: str, task: Hashable) -> Iterator[Progress | None]:
         yield outer.report if outer else None
         return
     this = _Job(label, watch)
+    task = task or this
     while (other := _in_hand.setdefault(task, this)) is not this:
         other.follow(watch)
     tokens = _running.set(this), checkpoint.set(this.checkpoint)

@@ -117,7 +117,7 @@ def download(file: Download, **options: Any) -> None:
             raise CancelledError
 
     def write() -> bytes:
-        with jobs.watched_by(stop_if_closed), jobs.job(file.label, write):
+        with jobs.watched_by(stop_if_closed), jobs.job(file.label):
             content = file.content() if callable(file.content) else file.content
         with _writing:
             return to_csv(content) if isinstance(content, pd.DataFrame) else content
