@@ -5,7 +5,8 @@ Candidates sit in blocks of like vectors, and a block's bounding box says how ma
 at all, it is worth reading. Coordinates are integers: they compare exactly and vectorise well.
 """
 
-from dataclasses import dataclass
+import math
+from dataclasses import astuple, dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,8 +20,8 @@ Coordinates = NDArray[np.int32]
 
 _UNIT = 2**29  # a component's whole range
 _FAR = 2**31 - 1  # a missing value, out of reach of any real one
-_BLOCK = 64
-_SORTING_DELAYS = 4
+_BLOCK = 128
+_SLICES_PER_AXIS = 5  # with fewer, a box is too wide to rule anything out
 
 
 @dataclass(frozen=True)
@@ -47,37 +48,47 @@ class NeighborSearch:
     """The delay vectors of one series, with each component scaled to [0, 1]."""
 
     def __init__(self, series: Floats, depth: Ints, parameters: FnnParameters) -> None:
+        self._depth, self._parameters = np.minimum(depth, parameters.max_dim), parameters
         real = np.ascontiguousarray(series[observed(series)].T)
         low, span = real.min(axis=1), np.ptp(real, axis=1)
-        coordinates = np.rint(np.nan_to_num((series - low) / span) * _UNIT).astype(np.int32)
-        delay, max_dim, components = parameters.delay, parameters.max_dim, series.shape[1]
-        members = _group_alike(coordinates, depth, delay, min(max_dim, _SORTING_DELAYS))
-        blocks = np.empty((len(members), max_dim, components, _BLOCK), np.int32)
-        boxes = np.empty((max_dim, components, 2, len(members)), np.int32)
-        self._index = coordinates, depth, delay, members, blocks, boxes
-        _fill_blocks(*self._index)
         self._reach = int((real.std(axis=1) / span).min() / parameters.ratio * _UNIT)
-        self._parameters, self._n_blocks = parameters, len(members)
+        scaled = np.nan_to_num((series - low) / span).T
+        self._points = np.rint(scaled * _UNIT).astype(np.int32, order="C")  # (components, n)
+        delay, max_dim = parameters.delay, parameters.max_dim
+        self._members = _group_alike(self._points, depth, delay)
+
+        rows = self._members.astype(np.int64)
+        depths = depth[rows]
+        self._blocks = np.empty((max_dim, len(self._points), *rows.shape), np.int32)
+        self._boxes = np.empty((max_dim, 2, len(self._points), len(rows)), np.int32)
+        for m in range(max_dim):
+            values = self._points.take(rows + m * delay, axis=1, mode="clip") * (m < depths)
+            self._blocks[m] = values | np.int32(_FAR) * (m >= depths)
+            self._boxes[m] = self._blocks[m].min(axis=2), values.max(axis=2)
 
     def count(self, rows: Ints) -> Ints:
         """Shape (2, m): how many of these rows have a neighbour within reach, and a false one."""
-        theiler, ratio = self._parameters.theiler, self._parameters.ratio
-        max_dim, n_blocks = self._parameters.max_dim, self._n_blocks
-        counts = np.zeros((2, max_dim), np.int64)
+        delay, max_dim, theiler, ratio = astuple(self._parameters)
+        best = np.full((len(rows), max_dim), self._reach << 32 | _FAR)
         # Made here, since a kernel that allocates takes longer to compile.
-        sizes = max_dim, max_dim, max_dim, n_blocks, n_blocks, _BLOCK
-        scratch = tuple(np.zeros(size, np.int32) for size in sizes)
-        _count_false(*self._index, rows, theiler, self._reach, ratio, scratch, counts)
-        return counts
+        scratch = np.empty((3, max(len(self._members), _BLOCK)), np.int32)
+        index = self._points, self._depth, self._members, self._blocks, self._boxes
+        _find_nearest(*index, delay, np.int32(theiler), rows, best, *scratch)
+        row, m = np.nonzero(best & _FAR != _FAR)
+        found, ahead = best[row, m], (m + 1) * delay
+        own, other = (self._points.take(at + ahead, axis=1) for at in (rows[row], found & _FAR))
+        is_false = np.abs(own - other).max(axis=0) > ratio * (found >> 32)
+        return np.stack([np.bincount(each, minlength=max_dim) for each in (m, m[is_false])])
 
 
-def _group_alike(coordinates: Coordinates, depth: Ints, delay: int, delays: int) -> Coordinates:
+def _group_alike(points: Coordinates, depth: Ints, delay: int) -> Coordinates:
     """Rows in k-d order: each round cuts every group along its widest coordinate."""
     rows = np.flatnonzero(depth)
     count = next_fast_len(-(-len(rows) // _BLOCK), real=True)  # its factors are 2, 3 and 5
     rows = rows[np.arange(count * _BLOCK) * len(rows) // (count * _BLOCK)]  # repeats do no harm
+    delays = max(round(math.log(count, _SLICES_PER_AXIS) / len(points)), 1)
     ahead = [rows + np.minimum(k, depth[rows]) * delay for k in range(delays)]
-    axes = np.array([column[each] for each in ahead for column in coordinates.T])
+    axes = np.array([column[each] for each in ahead for column in points])
     order = np.arange(len(rows))[None]
     for factor in (5, 3, 2):
         while count % factor == 0:
@@ -90,113 +101,69 @@ def _group_alike(coordinates: Coordinates, depth: Ints, delay: int, delays: int)
 
 
 @kernel
-def _fill_blocks(
-    coordinates: Coordinates,
+def _find_nearest(
+    points: Coordinates,
     depth: Ints,
-    delay: int,
     members: Coordinates,
     blocks: Coordinates,
     boxes: Coordinates,
-) -> None:
-    for block in range(len(members)):
-        for m in range(blocks.shape[1]):
-            for c in range(blocks.shape[2]):
-                low, high = _FAR, 0
-                for lane in range(_BLOCK):
-                    row, value = members[block, lane], _FAR
-                    if m < depth[row]:
-                        value = coordinates[row + m * delay, c]
-                        low, high = min(low, value), max(high, value)
-                    blocks[block, m, c, lane] = value
-                boxes[m, c, 0, block], boxes[m, c, 1, block] = low, high
-
-
-@kernel
-def _count_false(
-    coordinates: Coordinates,
-    depth: Ints,
     delay: int,
-    members: Coordinates,
-    blocks: Coordinates,
-    boxes: Coordinates,
-    rows: Ints,
     theiler: int,
-    reach: int,
-    ratio: float,
-    scratch: tuple[Coordinates, ...],
-    counts: Ints,
+    rows: Ints,
+    best: Ints,
+    to_box: Coordinates,
+    worth: Coordinates,
+    running: Coordinates,
 ) -> None:
-    n_blocks, max_dim, components = blocks.shape[:3]
-    best, nearest, hints, to_box, worth, running = scratch
-    previous = 0
-    for row in rows:
-        deepest = depth[row]
-        for m in range(max_dim):
-            hints[m] = nearest[m] + row - previous
-            best[m], nearest[m] = reach, _FAR
-        previous = row
+    """Lower `best`, shaped (rows, m), to each nearest neighbour's distance << 32 | row.
 
-        # What followed the last row's neighbours is likely near this row: a tight start.
-        for h in range(max_dim):
-            other, distance = hints[h], 0
-            if not 0 <= other < len(depth) or abs(other - row) <= theiler:
-                continue
-            if h and other == hints[h - 1]:
-                continue
-            for m in range(min(deepest, depth[other])):
-                for c in range(components):
-                    apart = coordinates[row + m * delay, c] - coordinates[other + m * delay, c]
-                    distance = max(distance, abs(apart))
-                if 0 < distance < best[m]:
-                    best[m], nearest[m] = distance, other
-
+    Numba widens all arithmetic to 64 bits; the casts back let twice as many lanes run at once.
+    """
+    components, n_blocks, far, lead = len(points), len(members), np.int32(_FAR), 0
+    for at in range(len(rows)):
+        # What followed the last row's neighbour is likely near this row: a tight start.
+        row, to_hint = rows[at], 0
+        hinted = depth[row + lead] if 0 <= row + lead < len(depth) and abs(lead) > theiler else 0
         for block in range(n_blocks):
             to_box[block] = worth[block] = 0
-        for m in range(deepest):
+        for m in range(depth[row]):
             for c in range(components):
-                x = coordinates[row + m * delay, c]
-                low, high = boxes[m, c, 0], boxes[m, c, 1]
+                x = points[c, row + m * delay]
+                if m < hinted:
+                    to_hint = max(to_hint, abs(x - points[c, row + lead + m * delay]))
                 for block in range(n_blocks):
-                    outside = max(np.int32(low[block] - x), np.int32(x - high[block]))
-                    to_box[block] = max(to_box[block], outside)
-            limit, level = best[m], np.int32(m + 1)
+                    below, above = boxes[m, 0, c, block] - x, x - boxes[m, 1, c, block]
+                    to_box[block] = max(to_box[block], max(np.int32(below), np.int32(above)))
+            if m < hinted and to_hint:
+                best[at, m] = min(best[at, m], to_hint << 32 | _FAR)
+            limit = np.int32(best[at, m] >> 32)
             for block in range(n_blocks):
-                worth[block] = level if to_box[block] <= limit else worth[block]
+                worth[block] = np.int32(m + 1) if to_box[block] <= limit else worth[block]
 
+        found_at = 0
         for block in range(n_blocks):
             if not worth[block]:
                 continue
-            loosest = np.int32(0)
+            loosest = 0
             for m in range(worth[block]):
-                loosest = max(loosest, best[m])
+                loosest = max(loosest, best[at, m] >> 32)
             for lane in range(_BLOCK):
-                running[lane] = 0
+                lag = np.int32(members[block, lane] - row)
+                running[lane] = far if -theiler <= lag <= theiler else 0
             for m in range(worth[block]):
-                closest = np.int32(_FAR)
                 for c in range(components):
-                    x = coordinates[row + m * delay, c]
-                    closest = np.int32(_FAR)
+                    x, closest = points[c, row + m * delay], far
                     for lane in range(_BLOCK):
-                        apart32 = np.int32(blocks[block, m, c, lane] - x)
-                        farthest = max(running[lane], apart32, np.int32(-apart32))
-                        running[lane] = farthest
-                        closest = min(closest, farthest)
+                        apart = np.int32(blocks[m, c, block, lane] - x)
+                        distance = max(running[lane], max(apart, np.int32(-apart)))
+                        running[lane], closest = distance, min(closest, distance)
                 if closest > loosest:
                     break
-                if closest > best[m]:
-                    continue
-                for lane in range(_BLOCK):
-                    if 0 < running[lane] <= best[m]:
-                        other = members[block, lane]
-                        is_better = running[lane] < best[m] or other < nearest[m]
-                        if is_better and abs(other - row) > theiler:
-                            best[m], nearest[m] = running[lane], other
-
-        for m in range(deepest):
-            if nearest[m] != _FAR:
-                ahead, separation = (m + 1) * delay, 0
-                for c in range(components):
-                    apart = coordinates[row + ahead, c] - coordinates[nearest[m] + ahead, c]
-                    separation = max(separation, abs(apart))
-                counts[0, m] += 1
-                counts[1, m] += separation > ratio * best[m]
+                nearest = best[at, m]
+                if closest <= nearest >> 32:
+                    for lane in range(_BLOCK):
+                        key = np.int64(running[lane]) << 32 | members[block, lane]
+                        nearest = min(nearest, key if running[lane] else _FAR << 32)
+                    best[at, m] = nearest
+                    if m >= found_at and nearest & _FAR != _FAR:
+                        found_at, lead = m, (nearest & _FAR) - row

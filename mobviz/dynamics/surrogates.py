@@ -1,7 +1,7 @@
 """Test a series against linear surrogates, with false neighbours as the discriminator."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal, get_args
 
@@ -122,16 +122,21 @@ def surrogate_test(
     probes = spread_evenly(np.flatnonzero(depth), MOST_PROBES)
     _require_tested(len(probes))
 
-    def count(each: Floats) -> Ints:
-        return NeighborSearch(each, depth, parameters).count(probes)
-
-    original = count(values)
+    original = NeighborSearch(values, depth, parameters).count(probes)
     _require_tested(original[0].max())
     sizes = np.diff([*range(0, n_surrogates, BATCH), n_surrogates])
     streams = {method: rng.spawn(len(sizes)) for method in get_args(Method)}
 
     def against(method: Method, make: Maker, progress: Progress | None) -> SurrogateTest:
-        rngs, examples = streams[method], []
+        rngs, examples, usable = streams[method], [], parameters.max_dim
+
+        def count(surrogate: Floats) -> Ints:
+            """Dimensions in which one series had too few points are never compared: skip them."""
+            nonlocal usable
+            search = NeighborSearch(surrogate, depth, replace(parameters, max_dim=usable))
+            counts = search.count(probes)
+            usable = 1 + int(np.flatnonzero(counts[0] >= FEWEST_TESTED).max(initial=0))
+            return np.pad(counts, [(0, 0), (0, parameters.max_dim - counts.shape[1])])
 
         def count_batch(batch: int) -> list[Ints]:
             made = make(sizes[batch], rngs[batch])
