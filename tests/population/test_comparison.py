@@ -5,11 +5,15 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from mobviz.plots import population_dynamics
-from mobviz.plots.population_people import MOST_LINES
+from mobviz import study_dynamics
+from mobviz.plots import dynamics
+from mobviz.plots import population as plots
+from mobviz.plots.population import MOST_LINES
+from mobviz.plots.theme import BLUE
 from mobviz.population.comparison import compare
 from mobviz.population.results import MODELS, table
 from tests.forecasting.journeys import STEP
+from tests.test_charts import assert_plotly_accepts
 
 
 def test_bands_are_students_interval_between_people(found):
@@ -59,7 +63,7 @@ def test_lines_are_bounded_and_name_their_person_as_text():
     curves = table(
         "curves", len(users), user=users, dimensions=2 + sigma % 2, tested=1, sigma=sigma
     )
-    lines, median = population_dynamics.significance_figure(curves).data
+    lines, median = plots.significance_figure(curves).data
     assert len(lines.y) == 3 * MOST_LINES - 1
     assert (lines.y[3], lines.customdata[3], lines.text[3]) == (2, "<b>1", "&lt;b&gt;1")
     assert np.isnan(lines.y[2])
@@ -69,5 +73,27 @@ def test_lines_are_bounded_and_name_their_person_as_text():
 def test_the_delay_histogram_counts_everyone():
     delays = pd.to_timedelta([60, 60, 150, 480], "min")
     rows = table("dynamics", 4, delay_north=delays, delay_east=[*delays[:3], None])
-    north, east = population_dynamics.delays_figure(rows).data
-    assert (list(np.repeat(north.x, north.y)), east.y.sum()) == ([1.5, 1.5, 2.5, 8.5], 3)
+    north, east = plots.delays_figure(rows).data
+    assert (list(north.x), list(east.x)) == ([1, 1, 2.5, 8], [1, 1, 2.5])
+
+
+def test_plotly_accepts_every_figure(people, found):
+    comparison, study = found.comparison, study_dynamics(people, "a")
+    groups = plots.Groups(pd.Series("f", people.users), {"f": BLUE, "m": BLUE})
+    test = study.test(n_surrogates=4)
+    for figure in (
+        plots.cumulative_figure(comparison, STEP),
+        plots.share_figure(comparison),
+        plots.against_stay_figure(comparison, groups),
+        plots.delays_figure(found.dynamics),
+        plots.neighbors_figure(found.curves),
+        plots.significance_figure(found.curves, groups),
+        plots.groups_figure(pd.Series(1.0, people.users), groups, "Range"),
+        dynamics.delay_figure(study, BLUE),
+        dynamics.neighbors_figure(study.curves(), BLUE),
+        dynamics.band_figure(study, test, BLUE),
+        dynamics.significance_figure(study.curves(test), BLUE),
+        dynamics.series_figure(study.movement, test.example, BLUE, relative_time=False),
+        dynamics.portrait_figure(study, "north"),
+    ):
+        assert_plotly_accepts(figure)

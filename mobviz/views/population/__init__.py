@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 
 from mobviz.core import phrases
 from mobviz.core.dataset import Dataset
-from mobviz.plots.population_forecasts import MODEL_NAMES
+from mobviz.plots.population import MODEL_NAMES
 from mobviz.population import (
     Population,
     StudyOptions,

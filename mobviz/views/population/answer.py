@@ -7,7 +7,7 @@ from scipy.special import bdtrc
 from mobviz.core import phrases
 from mobviz.dynamics.surrogates import LEVEL
 from mobviz.forecasting.scores import UNCLEAR
-from mobviz.plots.population_forecasts import MODEL_NAMES
+from mobviz.plots.population import MODEL_NAMES
 from mobviz.population import Population
 from mobviz.population.comparison import Comparison
 from mobviz.views.sections import Answer

@@ -8,7 +8,7 @@ from pandas.api.types import is_numeric_dtype
 from mobviz.core.dataset import Dataset
 from mobviz.individual import measure_individuals, peers, people
 from mobviz.plots import theme
-from mobviz.plots.population_people import Groups, groups_figure
+from mobviz.plots.population import Groups, groups_figure
 from mobviz.plots.trajectories import COMPARED
 from mobviz.runtime.cache import compute
 from mobviz.views import controls as c

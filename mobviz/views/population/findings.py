@@ -8,9 +8,8 @@ import pandas as pd
 
 from mobviz.core import phrases
 from mobviz.forecasting.models import MODELS
-from mobviz.plots import population_dynamics, population_forecasts
-from mobviz.plots.population_forecasts import MODEL_NAMES
-from mobviz.plots.population_people import MOST_LINES, Groups
+from mobviz.plots import population as plots
+from mobviz.plots.population import MODEL_NAMES, MOST_LINES, Groups
 from mobviz.population import Population
 from mobviz.population.comparison import Comparison
 from mobviz.views import sections as s
@@ -130,7 +129,7 @@ def _forecasts(population: Population, groups: Groups | None, on_click: Any) -> 
     of = phrases.people(len(comparison.errors_m))
     cumulative = (
         s.Figure(
-            population_forecasts.cumulative_figure(comparison, horizon),
+            plots.cumulative_figure(comparison, horizon),
             f"Error after {phrases.duration(horizon)}",
             "Fig. 8 of De Domenico et al. A higher curve is better. Left of the dashed line, they "
             "call a forecast satisfactory.",
@@ -141,14 +140,14 @@ def _forecasts(population: Population, groups: Groups | None, on_click: Any) -> 
     yield s.Columns([[each] for each in cumulative])
     yield _key_to_models(comparison, len(population.backtests))
     lasting = s.Figure(
-        population_forecasts.share_figure(comparison),
+        plots.share_figure(comparison),
         "How long forecasts hold",
         "Fig. 9 of De Domenico et al.: the share of forecasts with e(t) below σ, as a mean over "
         "individuals. Bands are 90% confidence intervals of that mean.",
         of=of,
     )
     each = s.Figure(
-        population_forecasts.against_stay_figure(comparison, groups),
+        plots.against_stay_figure(comparison, groups),
         f"Each individual at {phrases.duration(comparison.horizons[-1])}",
         "Below 1, a model beats staying put.",
         of=of,
@@ -173,14 +172,14 @@ def _key_to_models(comparison: Comparison, studied: int) -> s.Note:
 def _dynamics(population: Population, groups: Groups | None, on_click: Any, of: str) -> s.Sections:
     dynamics, curves = population.dynamics, population.curves
     delays = s.Figure(
-        population_dynamics.delays_figure(dynamics),
+        plots.delays_figure(dynamics),
         "Delay",
         "Fig. 4 of De Domenico et al.: the lag at which a coordinate's mutual information with its "
         "own past has its first minimum or, without one, levels off.",
         of=of,
     )
     neighbors = s.Figure(
-        population_dynamics.neighbors_figure(curves, groups),
+        plots.neighbors_figure(curves, groups),
         "False neighbours",
         "Fig. 5 of De Domenico et al., left: the share of alike moments that one more delay pulls "
         "apart. A curve ends where fewer than 100 points have a close neighbour.",
@@ -188,7 +187,7 @@ def _dynamics(population: Population, groups: Groups | None, on_click: Any, of: 
         on_click=on_click,
     )
     significance = s.Figure(
-        population_dynamics.significance_figure(curves, groups),
+        plots.significance_figure(curves, groups),
         "Significance",
         "Fig. 5 of De Domenico et al., right: how far each trace lies from its linear surrogates. "
         "A curve often crosses 1.96 by luck, so each individual is judged by a single test.",

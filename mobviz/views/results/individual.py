@@ -12,7 +12,8 @@ from mobviz.core.tables import as_ids
 from mobviz.encounters.extraction import EncounterRules
 from mobviz.encounters.summary import encounters_of, summarise_encounters
 from mobviz.plots import pairs as pair_plots
-from mobviz.plots import population_forecasts, theme
+from mobviz.plots import population as plots
+from mobviz.plots import theme
 from mobviz.runtime.cache import compute
 from mobviz.views import controls as c
 from mobviz.views import sections as s
@@ -163,7 +164,7 @@ def _trace(results: Results, user: str) -> s.Sections:
         yield s.Columns([[figure(user, own.curves, color)] for figure in figures])
     if len(own.scores):
         about = "The share of forecasts whose error is below σ, the individual's spread."
-        lasting = population_forecasts.share_figure(own.comparison)
+        lasting = plots.share_figure(own.comparison)
         figure = s.Figure(lasting, "How long forecasts hold", about, of=user)
         yield s.Columns([[figure], models_table(own.comparison, user)])
     for reason in pd.concat([own.dynamics["reason"], own.backtests["reason"]]).dropna().unique():
