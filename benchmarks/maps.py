@@ -7,7 +7,7 @@ from statistics import median
 from benchmarks import tables
 from benchmarks.inputs import Inputs, described
 from benchmarks.timing import compare, start_table
-from mobviz.plots.dataset_map import HEAT_MAP, HEXAGONS, dataset_map
+from mobviz.plots.overview import HEAT_MAP, HEXAGONS, dataset_map
 from tests.browser.dashboard import Dashboard, chromium, serve
 
 CHANGE_S = 1

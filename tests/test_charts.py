@@ -2,9 +2,13 @@ import json
 
 import pandas as pd
 import plotly.graph_objects as go
+import pytest
 
 from mobviz.plots import charts
+from mobviz.plots.maps import Map, still_figure
 from mobviz.plots.theme import BLUE
+from mobviz.views import sections as s
+from tests.views.answers import Shown
 
 
 def assert_plotly_accepts(figure):
@@ -30,3 +34,27 @@ def test_a_chart_nests_its_options_over_the_common_layout():
     assert bars.hovertemplate == "%{y} km<extra></extra>"
     assert (figure.layout.margin.t, figure.layout.margin.l) == (0, 8)
     assert (figure.layout.xaxis.title.text, figure.layout.yaxis2.title.text) == ("Day", "East")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("page", "sample", "settings"),
+    [
+        ("data", "town", {"map": "Heat map"}),
+        ("data", "campus", {}),
+        ("trajectories", "herd", {"travel": True, "colour": "Speed", "attribute": "sex"}),
+        ("pairs", "town", {}),
+        ("pairs", "campus", {}),
+        ("groups", "herd", {"attribute": "sex"}),
+        ("encounters", "herd", {"by_distance": True}),
+        ("encounters", "campus", {"view": "One individual"}),
+        ("encounters", "campus", {"view": "One pair"}),
+        ("forecast", "town", {}),
+        ("predictor", "campus", {}),
+    ],
+)
+def test_plotly_accepts_every_figure_of_a_page(page, sample, settings):
+    figures = [each.figure for each in Shown(page, sample, **settings).all(s.Figure)]
+    assert figures
+    for figure in figures:
+        assert_plotly_accepts(still_figure(figure) if isinstance(figure, Map) else figure)

@@ -8,13 +8,14 @@ import pytest
 import mobviz
 from mobviz.core.geodesy import distance_m
 from mobviz.plots import publication, theme
-from mobviz.plots.dataset_map import HEAT_MAP, dataset_map
 from mobviz.plots.files import file_name
-from mobviz.plots.maps import Map, places_map, still_figure
-from mobviz.plots.maps.layers import to_world
-from mobviz.plots.maps.scene import scene
+from mobviz.plots.maps import Density, Discs, Line, Map, Region, places_map, still_figure
+from mobviz.plots.maps.binning import draw_hexagons
+from mobviz.plots.maps.deck import scene
+from mobviz.plots.maps.frame import to_world
+from mobviz.plots.overview import HEAT_MAP, dataset_map
 from mobviz.plots.theme import BLUE, RED
-from mobviz.plots.trace_maps import playback_map, space_time_map
+from mobviz.plots.trace_maps import stretch_map
 
 NOON = pd.Timestamp("2024-05-06 12:00Z")
 
@@ -54,7 +55,7 @@ def test_the_view_fits_the_bulk_and_not_a_far_trip():
 def test_a_path_takes_the_short_way_over_the_antimeridian_and_is_cut_there_in_geojson():
     lat, lon = [0, 4], [179.5, -178.5]
     view = Map(lat, lon)
-    view.path(lat, lon, color=BLUE)
+    view.add(Line(lat, lon, BLUE))
     (start, _), (end, _) = sent(view, "Path")[0][0]["path"]
     assert end - start == pytest.approx(2)
     assert features(view)[0]["geometry"] == {
@@ -66,7 +67,7 @@ def test_a_path_takes_the_short_way_over_the_antimeridian_and_is_cut_there_in_ge
 def test_a_path_is_lifted_at_gaps_and_a_lone_fix_is_a_point():
     lat = np.array([1, 2, np.nan, 3, 4, 5])
     view = Map(lat, lat)
-    view.path(lat, 10 * lat, color=BLUE, breaks=[5], seconds=60 * np.arange(6), tip="a")
+    view.add(Line(lat, 10 * lat, BLUE, is_gap=[0, 0, 0, 0, 1], seconds=60 * np.arange(6), tip="a"))
     assert sorted(row["times"] for row in sent(view, "Path")[0]) == [[0, 60], [180, 240], [300]]
     assert sent(view, "Scatterplot") == [[{"at": [50, 5], "tip": "a", "times": [300]}]]
     first, _, lone = features(view)
@@ -79,20 +80,20 @@ def test_points_carry_their_properties_and_a_missing_value_is_null():
     view = Map([1], [2])
     rows = pd.DataFrame({"place": ["X", "Y", "Z"], "hours": [np.nan, 2, 3]}, index=[7, 5, 3])
     lat = pd.Series([1, np.nan, 3], rows.index)
-    view.points(lat, lat, color=RED, radius=rows["hours"], in_metres=True, properties=rows)
+    view.add(Discs(lat, lat, RED, properties=rows, name="points"))
     common = {"color": RED, "layer": "points"}
     assert [each["properties"] for each in features(view)] == [
-        {"place": "X", "hours": None, "radius_m": 0, **common},
-        {"place": "Z", "hours": 3, "radius_m": 3, **common},
+        {"place": "X", "hours": None, **common},
+        {"place": "Z", "hours": 3, **common},
     ]
 
 
 def test_a_heavy_map_is_thinned_to_two_megabytes_but_not_its_geojson():
     lat, lon = wandering(200_000)
-    view = Map(lat, lon, playback=True)
-    view.path(lat, lon, color=BLUE, seconds=np.arange(len(lat)), breaks=[123_457])
-    view.points(lat[:20_000], lon[:20_000], color=RED, tips=["ü" * 80] * 20_000)
-    view.points(lat[:9], lon[:9], color=RED)
+    view, is_gap = Map(lat, lon), np.arange(1, len(lat)) == 123_457
+    view.add(Line(lat, lon, BLUE, seconds=np.arange(len(lat)), is_gap=is_gap, is_played=True))
+    view.add(Discs(lat[:20_000], lon[:20_000], RED, tip=["ü" * 80] * 20_000))
+    view.add(Discs(lat[:9], lon[:9], RED))
     times = [time for row in sent(view, "Path")[0] for time in row["times"]]
     assert len(json.dumps(scene(view))) < 2_000_000
     assert "of 220,009 positions" in scene(view)["legend"]
@@ -106,14 +107,14 @@ def test_a_heavy_map_is_thinned_to_two_megabytes_but_not_its_geojson():
 def test_thinning_joins_no_positions_that_were_far_apart():
     lat, lon = np.random.default_rng(0).random((2, 150_000))
     view = Map(lat, lon)
-    view.path(lat, lon, color=BLUE, seconds=np.arange(len(lat)))
+    view.add(Line(lat, lon, BLUE, seconds=np.arange(len(lat))))
     assert {step for row in sent(view, "Path")[0] for step in np.diff(row["times"])} == {1}
 
 
 def test_a_pooled_density_keeps_all_its_weight():
     lat, lon = wandering(200_000)
     view = Map(lat, lon)
-    view.density(lat, lon, np.ones(len(lat)), colors=[BLUE, RED])
+    view.add(Density(lat, lon, [BLUE, RED], weights=np.ones(len(lat))))
     pooled = view.layers[0].thinned(5_000, view.frame.pixel)
     assert len(pooled) <= 5_000
     assert pooled.weights.sum() == len(lat)
@@ -122,7 +123,7 @@ def test_a_pooled_density_keeps_all_its_weight():
 def test_the_clock_follows_summer_time():
     seconds = pd.Timestamp("2024-03-31", tz="UTC").timestamp() + 3_600 * np.arange(3)
     view = Map([1], [1], zone="Europe/Rome")
-    view.path([1, 2, 3], [1, 2, 3], color=BLUE, seconds=seconds)
+    view.add(Line([1, 2, 3], [1, 2, 3], BLUE, seconds=seconds))
     assert scene(view)["clock"]["offsets"] == [[0, 3_600], [3_600, 7_200]]
 
 
@@ -131,9 +132,9 @@ def test_places_are_sized_by_area_and_go_by_their_name_where_they_have_one():
         {"place": ["P1", "P2", "P3"], "name": [None, "Library", "Lost"], "hours": [1, 4, 9]}
     ).assign(lat=[1, 2, np.nan], lon=3)
     discs, ring = places_map(places, "hours", meaning="hours", marked=["P1"]).layers
-    assert discs.marks["label"].tolist() == ["Library", "P1"]
-    assert discs.marks["id"].tolist() == ["P2", "P1"]
-    assert discs.marks["radius"].tolist() == [20, 10]
+    assert discs.label.tolist() == ["Library", "P1"]
+    assert discs.id.tolist() == ["P2", "P1"]
+    assert discs.radius.tolist() == [20, 10]
     assert ring.lat.tolist() == [1]
     assert places_map(places[2:], "hours", meaning="hours") is None
 
@@ -142,7 +143,7 @@ def test_places_are_sized_by_area_and_go_by_their_name_where_they_have_one():
 def test_every_size_of_hexagon_counts_the_positions_nearest_its_centre(middle_lon):
     lat, lon = np.random.default_rng(0).normal([[50], [middle_lon]], 0.01, (2, 1_000))
     view = Map(lat, (lon + 180) % 360 - 180)
-    view.hexagons(lat, (lon + 180) % 360 - 180, colors=[BLUE, RED], nouns=("fix", "fixes"))
+    draw_hexagons(view, lat, (lon + 180) % 360 - 180)
     assert len(view.layers) == 5
     for cells in view.layers:
         world = to_world(lat, lon + 360 * np.round((cells.lon[0] - middle_lon) / 360))
@@ -159,9 +160,8 @@ def test_the_maps_of_a_dataset_count_every_fix():
 def test_a_region_in_parts_is_one_feature_wound_as_geojson_wants():
     clockwise = np.array([[0, 0], [4, 0], [4, 4], [0, 4]])
     view = Map([0, 9], [0, 9])
-    view.polygons(
-        [[clockwise, 1 + clockwise / 4], [clockwise + 5]], color=RED, properties={"p": 0.8}
-    )
+    parts = [[clockwise, 1 + clockwise / 4], [clockwise + 5]]
+    view.add(Region.of(parts, RED, properties={"p": 0.8}, name="region"))
     (region,) = features(view)
     (outline, hole), (_,) = region["geometry"]["coordinates"]
     assert outline == [[0, 0], [4, 0], [4, 4], [0, 4], [0, 0]]
@@ -174,7 +174,7 @@ def test_with_time_as_height_two_lines_touch_only_where_they_meet():
     meeting = pd.DataFrame(
         {"start": [NOON], "end": NOON + pd.Timedelta("20min"), "lat": 45.0, "lon": 7.005}
     )
-    view = space_time_map(crossing("a", "b"), ["a", "b"], meetings=meeting)
+    view = stretch_map(crossing("a", "b"), ["a", "b"], meetings=meeting, is_upright=True)
     a, b = ({tuple(at) for row in rows for at in row["path"]} for rows in sent(view, "Path")[-2:])
     assert [list(at) for at in a & b] == [sent(view, "Scatterplot")[-1][0]["at"]]
     assert "06 May 14:10" in [each["label"] for each in scene(view)["labels"]]
@@ -183,21 +183,21 @@ def test_with_time_as_height_two_lines_touch_only_where_they_meet():
 
 def test_playback_covers_just_its_stretch():
     data, start = crossing("a", "b"), NOON + pd.Timedelta("5min")
-    shown = scene(playback_map(data, ["a", "b"], start, start + pd.Timedelta("4min")))
+    shown = scene(stretch_map(data, ["a", "b"], start, start + pd.Timedelta("4min")))
     assert (shown["clock"]["epoch"], shown["playback"]["last"]) == (start.timestamp(), 180)
-    assert playback_map(data, ["a"], "2025-01-01") is None
+    assert stretch_map(data, ["a"], "2025-01-01") is None
 
 
 def test_times_that_count_from_a_start_are_given_no_date():
     view = Map([1, 2], [1, 2])
-    view.path([1, 2], [1, 2], color=BLUE, seconds=[0, 90_000])
+    view.add(Line([1, 2], [1, 2], BLUE, seconds=[0, 90_000]))
     assert scene(view)["clock"]["isRelative"]
     assert "day 2, +01:00" in publication.map_for_print(view, "Paths").layout.title.subtitle.text
 
 
 def test_the_still_maps_scale_bar_is_true():
-    view = Map([60, 60], [10, 10.1])
-    view.points([60, 60], [10, 10.1], color=BLUE)
+    view = Map([60, 60], [10, 10.1], width_px=900)
+    view.add(Discs([60, 60], [10, 10.1], BLUE))
     figure = still_figure(view)
     points, bar = figure.data
     assert figure.layout.annotations[-1].text == "500 m"
@@ -225,7 +225,7 @@ def test_a_notebooks_map_says_what_it_cannot_draw():
 
 
 def test_a_saved_chart_is_as_the_browser_shows_it_and_gains_its_year():
-    figure = theme.styled(still_figure(Map([1], [1]))).update_xaxes(tickformat="%d %b")
+    figure = still_figure(Map([1], [1])).update_xaxes(tickformat="%d %b")
     axes = {"xaxis": {"type": "date", "range": [1_735_700_000_000, "2024-12-30"]}}
     shown = publication.as_shown(figure, axes, hidden=[0])
     assert (shown.layout.xaxis.title.text, shown.layout.xaxis.range[1]) == (

@@ -44,11 +44,11 @@ def chart(
 
 
 def bars(x: Any, y: Any, color: Any, hover: str = "", **more: Any) -> Part:
-    """Upright, unless `orientation` is "h"."""
+    """Upright or, if `y` is None, lying in the `rows`."""
     return {"type": "bar", "x": x, "y": y, "marker_color": color, "hover": hover, **more}
 
 
-def line(x: Any, y: Any, color: str, hover: str = "", **more: Any) -> Part:
+def line(x: Any, y: Any, color: str | None, hover: str = "", **more: Any) -> Part:
     """Broken where a value is missing."""
     return dots(x, y, color, hover, line_color=color, mode="lines") | more
 
@@ -56,6 +56,12 @@ def line(x: Any, y: Any, color: str, hover: str = "", **more: Any) -> Part:
 def dots(x: Any, y: Any, color: Any, hover: str = "", **more: Any) -> Part:
     trace = {"type": "scatter", "mode": "markers", "x": x, "y": y}
     return trace | {"marker_color": color, "hover": hover, **more}
+
+
+def box(values: Any, row: int, color: str, hover: str = "", **more: Any) -> Part:
+    """A box plot that lies in one of the `rows`."""
+    trace = {"type": "box", "x": values, "y0": row, "orientation": "h", "line_width": 1.3}
+    return trace | {"marker_color": color, "marker_size": 5, "hover": hover, **more}
 
 
 def heat_map(z: Any, title: str, hover: str, **more: Any) -> Part:
@@ -91,8 +97,9 @@ def ticks(values: Iterable[Any], texts: Iterable[str]) -> Part:
     return {"tickvals": list(values), "ticktext": list(texts)}
 
 
-def rows(labels: Sequence[str], fewest: int = 3) -> Part:
+def rows(names: Iterable[str], longest: int = 22, fewest: int = 3) -> Part:
     """A y axis that names rows 0, 1, ... from the top. As categories, 06 and 6 would be one."""
+    labels = theme.short_labels(names, longest)
     span = [max(len(labels), fewest) - 0.5, -0.5]
     return ticks(range(len(labels)), labels) | {"range": span, "zeroline": False}
 

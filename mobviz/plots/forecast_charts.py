@@ -6,8 +6,10 @@ import plotly.graph_objects as go
 from mobviz.core import phrases
 from mobviz.forecasting.experiment import STAY, Experiment, ModelSpec
 from mobviz.forecasting.paths import ForecastPath, positions
-from mobviz.plots import theme
-from mobviz.plots.forecast_style import TRUTH, line_of, name_of
+from mobviz.plots import charts, theme
+from mobviz.plots.charts import Part
+from mobviz.plots.forecast_style import TRUTH, color_of, line_of, name_of
+from mobviz.plots.time_axis import lag_unit
 
 _COMPONENTS = {"north_m": "North (km)", "east_m": "East (km)", "alt": "Altitude (m)"}
 _MEASURES = {
@@ -19,83 +21,58 @@ _MEASURES = {
 def components_figure(experiment: Experiment, paths: dict[ModelSpec, ForecastPath]) -> go.Figure:
     """Fig. 3 of De Domenico et al."""
     task, origin, last = experiment.task, paths[STAY].origin, paths[STAY].path["lead"].max()
-    unit, per_step = _unit(experiment, last)
+    per_step, layout = _time_ahead(experiment, last)
     truth = positions(task, task.track, origin - last // 2, origin + last)
     truth = truth.assign(lead=range(-(last // 2), last + 1))
-    series = [("What happened", truth, {"color": TRUTH, "width": 3})] + [
-        (name_of(spec, experiment), pd.concat([truth.query("lead == 0"), each.path]), line_of(spec))
-        for spec, each in paths.items()
-    ]
-    components, figure = list(_COMPONENTS)[: 2 + task.has_altitude], go.Figure()
+    series = [(truth, {"name": "What happened", "line": {"color": TRUTH, "width": 3}})]
+    for spec, each in paths.items():
+        series.append((pd.concat([truth[truth["lead"] == 0], each.path]), _look(spec, experiment)))
+    components, traces = list(_COMPONENTS)[: 2 + task.has_altitude], []
     for row, component in enumerate(components):
-        axis, top = str(row + 1) if row else "", 1 - row / len(components)
-        figure.layout[f"yaxis{axis}"] = {
-            "title": _COMPONENTS[component],
-            "domain": [top - 0.85 / len(components), top],
-            "zeroline": False,
-        }
-        for name, table, line in series:
-            figure.add_scatter(
-                x=table["lead"].to_numpy() * per_step,
-                y=table[component].to_numpy() / (1 if component == "alt" else 1_000),
-                name=theme.label(name),
-                legendgroup=theme.label(name),
-                showlegend=not row,
-                mode="lines",
-                line=line,
-                yaxis=f"y{axis}",
-                hovertemplate="%{y:,.2f}",
-            )
-    theme.guide(figure, "x", task.horizon * per_step, "Horizon")
-    figure.update_layout(hovermode="x unified", xaxis={"anchor": "free", "position": 0})
-    return theme.styled(figure, x=f"Time ahead ({unit})", height=120 + 130 * len(components))
+        panel = {"yaxis": f"y{row + 1 if row else ''}", "showlegend": not row}
+        for table, look in series:
+            values = table[component].to_numpy() / (1 if component == "alt" else 1_000)
+            line = charts.line(table["lead"].to_numpy() * per_step, values, None, "%{y:,.2f}")
+            traces.append(line | look | panel | {"legendgroup": look["name"]})
+    layout |= charts.panels([_COMPONENTS[each] for each in components])
+    return charts.chart(traces, height=120 + 130 * len(components), **layout)
 
 
 def growth_figure(experiment: Experiment, paths: dict[ModelSpec, ForecastPath]) -> go.Figure:
     """Eq. 7 of De Domenico et al."""
-    unit, per_step = _unit(experiment, paths[STAY].path["lead"].max())
-    figure = go.Figure()
-    for spec, each in paths.items():
-        figure.add_scatter(
-            x=each.path["lead"] * per_step,
-            y=each.path["relative_error"],
-            name=theme.label(name_of(spec, experiment)),
-            mode="lines",
-            line=line_of(spec),
-            hovertemplate="%{y:.2f}",
-        )
-    theme.guide(figure, "x", experiment.task.horizon * per_step, "Horizon")
-    theme.guide(figure, "y", 1, "σ")
-    figure.update_layout(hovermode="x unified", yaxis_rangemode="tozero")
-    return theme.styled(figure, x=f"Time ahead ({unit})", y="Error e(t) / spread σ", height=380)
+    per_step, layout = _time_ahead(experiment, paths[STAY].path["lead"].max())
+    traces = [
+        charts.line(each.path["lead"] * per_step, each.path["relative_error"], None, "%{y:.2f}")
+        | _look(spec, experiment)
+        for spec, each in paths.items()
+    ]
+    layout["shapes"].append(charts.guide("y", 1, "σ"))
+    y = "Error e(t) / spread σ"
+    return charts.chart(traces, y=y, height=380, yaxis_rangemode="tozero", **layout)
 
 
 def horizon_figure(
     experiment: Experiment, scores: pd.DataFrame, specs: list[ModelSpec], measure: str
 ) -> go.Figure:
-    title, hover = _MEASURES[measure]
-    figure = go.Figure()
+    (title, hover), traces = _MEASURES[measure], []
     for spec in specs:
         rows = scores[(scores["model"] == spec.model) & (scores["company"] == spec.company)]
-        figure.add_scatter(
-            x=rows["horizon"].dt.total_seconds(),
-            y=rows[measure],
-            name=theme.label(name_of(spec, experiment)),
-            mode="lines+markers",
-            line=line_of(spec),
-            hovertemplate=hover,
-        )
+        line = charts.line(rows["horizon"].dt.total_seconds(), rows[measure], color_of(spec), hover)
+        traces.append(line | _look(spec, experiment) | {"mode": "lines+markers"})
     horizons = scores["horizon"].drop_duplicates()
-    figure.update_xaxes(
-        type="log",
-        tickvals=horizons.dt.total_seconds(),
-        ticktext=[phrases.duration(each) for each in horizons],
-    )
-    figure.update_layout(hovermode="x unified")
-    return theme.styled(figure, x="Horizon", y=title, height=360)
+    axis = charts.ticks(horizons.dt.total_seconds(), map(phrases.duration, horizons))
+    layout: Part = {"xaxis": axis | {"type": "log"}, "hovermode": "x unified"}
+    return charts.chart(traces, x="Horizon", y=title, height=360, **layout)
 
 
-def _unit(experiment: Experiment, steps: int) -> tuple[str, float]:
-    """A unit of time that suits so many steps, and a step's length in it."""
-    unit = "h" if experiment.task.step * int(steps) > pd.Timedelta(hours=3) else "min"
-    return unit, experiment.task.step / pd.Timedelta(1, unit)
+def _look(spec: ModelSpec, experiment: Experiment) -> Part:
+    return {"name": theme.label(name_of(spec, experiment)), "line": line_of(spec)}
+
+
+def _time_ahead(experiment: Experiment, steps: int) -> tuple[float, Part]:
+    """A step's length in a unit that suits so many, and the layout of an axis in that unit."""
+    task = experiment.task
+    unit, length = lag_unit(task.step * int(steps))
+    horizon = charts.guide("x", task.horizon * task.step / length, "Horizon")
+    layout = {"x": f"Time ahead ({unit})", "shapes": [horizon], "hovermode": "x unified"}
+    return task.step / length, layout

@@ -1,5 +1,7 @@
 """One forecast on the map."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -8,11 +10,10 @@ from mobviz.forecasting.experiment import STAY, Experiment, ModelSpec
 from mobviz.forecasting.paths import ForecastPath, positions
 from mobviz.plots import theme
 from mobviz.plots.forecast_style import PARTNER, TRUTH, color_of, name_of
-from mobviz.plots.maps import Map
+from mobviz.plots.maps import Discs, Line, Map, Region
 
 REGION = "80% region"
 
-_WHITE = "#FFFFFF"
 _MOMENT = theme.OLIVE
 _TRAIL_STEPS = 6
 _PARTS_LABELLED = 6
@@ -56,33 +57,24 @@ def _backdrop(
     """The region, and the way that the individual and their partners came."""
     task, parts, past = found.model.task, found.region, _seen(found, -_TRAIL_STEPS, 0)
     outlines = [pd.DataFrame(rings[0], columns=["lat", "lon"]) for rings in parts["rings"]]
-    view = Map(*_joined([past[-2:], *framed, *outlines]), height_px=440, width_px=720)
-    _draw_earlier(view, found)
+    view, track = Map(*_joined([past[-2:], *framed, *outlines])), task.track
+    lat, lon = track.degrees_at(track.ticks[track.ticks < found.origin][-_EARLIER_POSITIONS:])
+    view.add(Discs(lat, lon, theme.GREY, radius=1.5, opacity=0.4, name="earlier positions"))
     facts = {"user": task.user, "area_m2": round(parts["area_m2"].sum())}
-    view.polygons(list(parts["rings"]), color=color, tip=REGION, properties=facts, name=REGION)
+    view.add(Region.of(list(parts["rings"]), color, tip=REGION, properties=facts, name=REGION))
     if len(parts) > 1:
         shares = [f"{each:.0%}" for each in parts["probability"][:_PARTS_LABELLED]]
         lat, lon = _joined([parts[:_PARTS_LABELLED]])
-        view.points(lat, lon, color=color, radius=1, labels=shares, tips=shares, name="parts")
+        view.add(Discs(lat, lon, color, radius=1, label=shares, tip=shares, name="parts"))
     if with_moments:
         _draw_moments(view, past[-1:], found.moments)
     for partner in task.partners:
-        trail = positions(task, partner, found.origin - _TRAIL_STEPS, found.origin).dropna(
-            subset="lat"
-        )
+        trail = positions(task, partner, found.origin - _TRAIL_STEPS, found.origin)
         name = f"{partner.trace.user}, before"
-        view.path(trail["lat"], trail["lon"], color=PARTNER, opacity=0.35, tip=name, name=name)
-        view.legend({name: PARTNER} if len(trail) else {}, "line")
-    view.path(
-        past["lat"], past["lon"], color=TRUTH, opacity=0.35, width_px=3, tip="Before", name="Before"
-    )
+        view.add(_line([trail.dropna(subset="lat")], PARTNER, name, opacity=0.35))
+        view.legend({name: PARTNER} if trail["lat"].count() else {}, "line")
+    view.add(_line([past], TRUTH, "Before", opacity=0.35, width_px=3))
     return view
-
-
-def _draw_earlier(view: Map, found: ForecastPath) -> None:
-    track = found.model.task.track
-    lat, lon = track.degrees_at(track.ticks[track.ticks < found.origin][-_EARLIER_POSITIONS:])
-    view.points(lat, lon, color=theme.GREY, radius=1.5, opacity=0.4, name="earlier positions")
 
 
 def _seen(found: ForecastPath, first: int, last: int) -> pd.DataFrame:
@@ -95,22 +87,28 @@ def _joined(tables: list[pd.DataFrame]) -> tuple[Floats, Floats]:
     return lat, lon
 
 
+def _line(legs: list[pd.DataFrame], color: str, name: str, **look: Any) -> Line:
+    return Line(*_joined(legs), color, tip=name, name=name, **look)
+
+
 def _draw_path(view: Map, legs: list[pd.DataFrame], color: str, name: str, width_px: float) -> None:
-    view.path(*_joined(legs), color=color, width_px=width_px, tip=name, name=name)
+    view.add(_line(legs, color, name, width_px=width_px))
     _draw_end(view, legs[-1], color, name, 2 * width_px + 1)
 
 
 def _draw_end(view: Map, leg: pd.DataFrame, color: str, name: str, radius: float) -> None:
-    lat, lon = _joined([leg[-1:]])
-    view.points(lat, lon, color=color, radius=radius, outline=_WHITE, tips=[name], name=name)
+    lat, lon = _joined([leg])
+    view.add(
+        Discs(lat[-1:], lon[-1:], color, radius=radius, outline=theme.WHITE, tip=name, name=name)
+    )
 
 
 def _draw_moments(view: Map, origin: pd.DataFrame, moments: pd.DataFrame) -> None:
-    starts, ends = (
-        _joined([origin.iloc[[0] * len(moments)]]),
-        (moments["to_lat"], moments["to_lon"]),
-    )
-    view.links(starts, ends, color=_MOMENT, width_px=1.5, opacity=0.7, name="past moments")
+    """A spoke from the origin for each."""
+    ends, name = moments[["to_lat", "to_lon"]].to_numpy(), "past moments"
+    spokes = np.hstack([np.broadcast_to(origin[["lat", "lon"]], ends.shape), ends])
+    (lat, lon), is_gap = spokes.reshape(-1, 2).T, np.arange(1, 2 * len(ends)) % 2 == 0
+    view.add(Line(lat, lon, _MOMENT, is_gap=is_gap, width_px=1.5, opacity=0.7, name=name))
     tips = [f"{each.user}: {each.weight:.0%} of the weight" for each in moments.itertuples()]
-    view.points(*ends, color=_MOMENT, radius=4, tips=tips, name="past moments")
+    view.add(Discs(lat[1::2], lon[1::2], _MOMENT, tip=tips, name=name))
     view.legend({"Moves that past moments suggest": _MOMENT})

@@ -1,6 +1,6 @@
 """The figures and the map of the Groups page."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from itertools import count
 
@@ -14,9 +14,11 @@ from mobviz.core.clock import HOUR_S, START
 from mobviz.core.dataset import Dataset
 from mobviz.core.eras import main_period
 from mobviz.core.tables import Floats, Ints, from_seconds, to_seconds
-from mobviz.plots import theme
+from mobviz.plots import charts, theme
+from mobviz.plots.charts import Part, dots
 from mobviz.plots.maps import Map
-from mobviz.plots.trace_maps import playback_map
+from mobviz.plots.time_axis import clock_times
+from mobviz.plots.trace_maps import stretch_map
 
 MOST_ROWS = 40
 MOST_MARKS = 300
@@ -26,7 +28,11 @@ _COLUMNS = 900
 _MOST_NAMED = 4
 _ALONE = theme.faded(theme.GREY, 0.25)
 _SIDES = {"Party": theme.ORANGE, "The rest": theme.BLUE}
-_MARKS = {"split": ("Split", "triangle-up", theme.RED), "merge": ("Merge", "circle", theme.TEAL)}
+_MARKS = {"split": (-1.35, "triangle-up", theme.RED), "merge": (-0.9, "circle", theme.TEAL)}
+_LEAD = (
+    "%{y}: %{x:.0f} m (%{customdata[0]:.0f} to %{customdata[1]:.0f})<br>"
+    "Ahead of %{customdata[2]:.0%} of its companions"
+)
 
 
 def event_in_words(kind: str, party: Sequence[str], rest: Sequence[str]) -> str:
@@ -50,58 +56,42 @@ def timeline_figure(
     slots = _color_slots(group, size)
     order = _row_order(group)
 
-    figure, palette = go.Figure(), list(theme.PALETTE)
+    traces, palette = [], list(theme.PALETTE)
     if attribute:
-        colors, legend = attribute_colors(data, attribute)
+        colors, legend = theme.attribute_colors(data, attribute)
         palette = palette[len(legend) :] + palette[: len(legend)]  # unlike the attribute's
         order = order[np.argsort(colors[users[order]].map([*legend.values()].index), kind="stable")]
-        for name, color in legend.items():
+        look: Part = {"marker_size": 10, "marker_symbol": "diamond", "xaxis": "x2"}
+        for name, color in zip(theme.labels(legend), legend.values(), strict=True):
             rows = np.flatnonzero(colors[users[order]] == color)
-            marker = {"color": color, "size": 10, "symbol": "diamond"}
-            look = {"mode": "markers", "marker": marker, "hoverinfo": "name", "xaxis": "x2"}
-            figure.add_scatter(x=0 * rows, y=rows, name=theme.label(name), **look)
-    fills = (_ALONE, *(theme.faded(color, 0.8) for color in palette))
-    figure.add_heatmap(
+            traces.append(dots(0 * rows, rows, color, name, name=name, **look))
+    fills = [_ALONE, *(theme.faded(color, 0.8) for color in palette)]
+    cells = charts.heat_map(
+        slots[order],
+        "",
+        "%{y}, %{x}<br>In a group of %{customdata}",
         x=_axis_times(data, seconds),
-        z=slots[order],
         customdata=size[order],
         zmin=-0.5,
         zmax=len(fills) - 0.5,
-        colorscale=[((n + e) / len(fills), fill) for n, fill in enumerate(fills) for e in (0, 1)],
+        colorscale=theme.steps(fills),
         showscale=False,
         ygap=3,
-        hoverongaps=False,
-        hovertemplate="%{y}, %{x}<br>In a group of %{customdata}<extra></extra>",
     )
-    key = {"color": _ALONE, "size": 12, "symbol": "square"}
-    figure.add_scatter(x=[None], y=[None], mode="markers", marker=key, name="Alone")
+    alone = charts.key({"Alone": _ALONE}, marker_size=12, marker_symbol="square")
     is_drawn = ~(events["party"] + events["rest"]).map(set(users).isdisjoint).astype(bool)
     marked = events[is_drawn].sort_values("apart", ascending=False, na_position="first")
-    _add_marks(figure, data, marked.head(MOST_MARKS))
-
-    names = theme.labels(users[order])
-    figure.update_layout(
-        xaxis={"domain": [0.025 * bool(attribute), 1], "showgrid": False},
-        xaxis_type="linear" if data.relative_time else "date",
-        xaxis_range=_axis_times(data, seconds[[0, -1]]),
+    times: Part = {"type": "linear" if data.relative_time else "date", "showgrid": False}
+    times |= {"range": _axis_times(data, seconds[[0, -1]]).tolist()}
+    names = charts.rows(users[order]) | {"range": [len(users) - 0.5, -1.8], "fixedrange": True}
+    return charts.chart(
+        [*traces, cells, *alone, *_marks(data, marked.head(MOST_MARKS))],
+        x="Hours from the start" * data.relative_time,
+        height=110 + (22 if len(users) < 20 else 15) * (len(users) + 1),
+        xaxis=times | {"domain": [0.025 * bool(attribute), 1]},
         xaxis2={"domain": [0, 0.02], "visible": False, "fixedrange": True},
-        yaxis={"tickvals": np.arange(len(names)), "ticktext": names, "fixedrange": True},
-    ).update_yaxes(
-        range=[len(names) - 0.5, -1.8],
-        showgrid=False,
-        zeroline=False,
-        anchor="free",
-        automargin=True,
+        yaxis=names | {"showgrid": False, "anchor": "free", "automargin": True},
     )
-    title = "Hours from the start" if data.relative_time else None
-    theme.styled(figure, x=title, height=110 + (22 if len(names) < 20 else 15) * (len(names) + 1))
-    return figure
-
-
-def attribute_colors(data: Dataset, attribute: str) -> tuple[pd.Series, dict[str, str]]:
-    """Each individual's colour by id, and the legend. A filter changes neither."""
-    table = data.whole.individuals
-    return theme.value_colors(table[attribute].set_axis(table["user"].astype("str")))
 
 
 def _sampled(groups: pd.DataFrame, users: pd.Index, seconds: Floats) -> tuple[Ints, Ints]:
@@ -145,26 +135,20 @@ def _row_order(group: Ints) -> Ints:
 def _axis_times(data: Dataset, seconds: Floats) -> np.ndarray:
     if data.relative_time:
         return (seconds - START.timestamp()) / HOUR_S
-    return theme.clock_times(from_seconds(seconds, data.timezone))
+    return clock_times(from_seconds(seconds, data.timezone))
 
 
-def _add_marks(figure: go.Figure, data: Dataset, events: pd.DataFrame) -> None:
-    for kind, (name, symbol, color) in _MARKS.items():
+def _marks(data: Dataset, events: pd.DataFrame) -> Iterator[Part]:
+    for kind, (row, symbol, color) in _MARKS.items():
         own = events[events["kind"] == kind]
-        tips = (
+        tips = theme.labels(
             f"{data.format_time(each.time)}: {event_in_words(kind, each.party, each.rest)}"
             for each in own.itertuples()
         )
-        figure.add_scatter(
-            x=_axis_times(data, to_seconds(own["time"])),
-            y=np.full(len(own), -1.35 if kind == "split" else -0.9),
-            customdata=own.index.tolist(),
-            mode="markers",
-            marker={"symbol": symbol, "color": color, "size": 9 if len(events) < 100 else 6},
-            name=name,
-            hovertext=theme.labels(tips),
-            hoverinfo="text",
-        )
+        marker = {"symbol": symbol, "size": 9 if len(events) < 100 else 6}
+        x, y = _axis_times(data, to_seconds(own["time"])), np.full(len(own), row)
+        marks = dots(x, y, color, "%{hovertext}", name=kind.title(), marker=marker)
+        yield marks | {"hovertext": tips, "customdata": own.index.tolist()}
 
 
 def event_map(data: Dataset, event: pd.Series, margin: timedelta) -> Map | None:
@@ -176,7 +160,7 @@ def event_map(data: Dataset, event: pd.Series, margin: timedelta) -> Map | None:
     else:
         start -= event["unseen"]
     colors = [_SIDES["The rest"]] * len(rest) + [_SIDES["Party"]] * len(party)
-    view = playback_map(data.whole, [*rest, *party], start, end, colors=colors, width_px=520)
+    view = stretch_map(data.whole, [*rest, *party], start, end, colors=colors, width_px=520)
     if view and len(colors) > 2:
         names = (phrases.listed(event[side], 3) for side in ("party", "rest"))
         view.legend(dict(zip(names, _SIDES.values(), strict=True)), "line")
@@ -187,24 +171,19 @@ def leaders_figure(
     leaders: pd.DataFrame, colors: Sequence[str], legend: dict[str, str]
 ) -> go.Figure:
     """Each individual's mean lead with its interval, in one of the legend's colours."""
-    figure, rows = go.Figure(), leaders.assign(row=np.arange(len(leaders)), color=list(colors))
+    traces = []
     for name, color in legend.items():
-        own = rows[rows["color"] == color]
-        figure.add_scatter(
-            x=own["ahead_m"],
-            y=own["row"],
-            error_x={"array": own["high_m"] - own["ahead_m"], "width": 0, "thickness": 2},
-            customdata=own[["low_m", "high_m", "in_front"]],
-            mode="markers",
-            marker={"color": color, "size": 9},
-            name=theme.label(name),
-            hovertemplate="%{y}: %{x:.0f} m (%{customdata[0]:.0f} to %{customdata[1]:.0f})<br>"
-            "Ahead of %{customdata[2]:.0%} of its companions<extra></extra>",
+        rows = np.flatnonzero(np.array(colors) == color)
+        own = leaders.iloc[rows]
+        marks = dots(own["ahead_m"], rows, color, _LEAD, name=theme.label(name), marker_size=9)
+        interval = {"array": own["high_m"] - own["ahead_m"], "width": 0, "thickness": 2}
+        traces.append(
+            marks | {"error_x": interval, "customdata": own[["low_m", "high_m", "in_front"]]}
         )
-    figure.add_vline(0, line={"color": theme.GREY, "width": 1.5, "dash": "dash"})
-    ticks = {"tickvals": rows["row"], "ticktext": theme.labels(rows["user"])}
-    figure.update_layout(showlegend=True).update_yaxes(
-        **ticks, range=[len(rows) - 0.5, -0.5], zeroline=False
+    return charts.chart(
+        traces,
+        x="Ahead of its companions (m), with 95% interval",
+        height=110 + (24 if len(leaders) < 20 else 15) * max(len(leaders), 3),
+        yaxis=charts.rows(leaders["user"], fewest=1),
+        shapes=[charts.guide("x", 0)],
     )
-    height = 110 + (24 if len(rows) < 20 else 15) * max(len(rows), 3)
-    return theme.styled(figure, x="Ahead of its companions (m), with 95% interval", height=height)

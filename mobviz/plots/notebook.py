@@ -10,11 +10,9 @@ from mobviz.core.dataset import Dataset
 from mobviz.core.errors import InputError, InsufficientData
 from mobviz.individual import portray
 from mobviz.plots import theme
-from mobviz.plots.dataset_map import HEAT_MAP, HEXAGONS, dataset_map
 from mobviz.plots.maps.deck import to_deck
-from mobviz.plots.overview import overview_map
-from mobviz.plots.trace_maps import space_time_map
-from mobviz.plots.trajectory_map import trajectory_map
+from mobviz.plots.overview import dataset_map, overview_map
+from mobviz.plots.trace_maps import stretch_map, trajectory_map
 
 
 def plot_map(
@@ -35,11 +33,11 @@ def plot_map(
     for user in users or ():
         data.check_user(user)
     if kind == "space-time":
-        view = space_time_map(data, data.users if users is None else users, start, end)
-    elif kind in ("hexagons", "heat map"):
-        view = dataset_map(
-            data.select(users, start, end), HEXAGONS if kind == "hexagons" else HEAT_MAP
+        view = stretch_map(
+            data, data.users if users is None else users, start, end, is_upright=True
         )
+    elif kind in ("hexagons", "heat map"):
+        view = dataset_map(data.select(users, start, end), kind.capitalize())
     elif kind != "paths":
         raise InputError(f"kind must be paths, space-time, hexagons or heat map, not {kind!r}.")
     elif users is None:

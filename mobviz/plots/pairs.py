@@ -13,10 +13,10 @@ from mobviz.core.clock import START
 from mobviz.core.eras import main_period
 from mobviz.core.tables import Floats, Ints, to_seconds
 from mobviz.pairs.significance import SIGNIFICANT_Q
-from mobviz.plots import theme
-from mobviz.plots.dynamics import lag_unit
-from mobviz.plots.maps import Map
-from mobviz.plots.time_axis import time_line
+from mobviz.plots import charts, theme
+from mobviz.plots.charts import Part, bars, chart, dots, line
+from mobviz.plots.maps import Discs, Map
+from mobviz.plots.time_axis import lag_unit, time_line
 
 MEASURES = {"share": "Time together", "excess_mi": "Excess MI", "mi": "Raw MI"}
 
@@ -26,6 +26,8 @@ MOST_DOTS = 600  # of each kind; more are slow to draw
 _MOST_LABELS = 45
 _MOST_BARS = 10
 _MOST_MARKS = 200
+_DISTANCES = ["≤ 10 m", "100 m", "1 km", "10 km", "100 km", "1,000 km", "10,000 km"]
+_UNTIED = theme.faded(theme.BLUE, 0.5)
 
 
 def _axis_title(by: str) -> str:
@@ -53,189 +55,146 @@ def clustered_matrix(pairs: pd.DataFrame, by: str) -> pd.DataFrame:
 def matrix_figure(pairs: pd.DataFrame, by: str) -> go.Figure:
     matrix = clustered_matrix(pairs, by)
     names, scores = theme.labels(matrix.index), matrix.to_numpy(np.float32)
-    scale = {"title": "Together", "tickformat": ".0%"} if by == "share" else {"title": "nats"}
-    figure = go.Figure()
-    figure.add_heatmap(
+    cells = charts.heat_map(
+        scores,
+        "Together" if by == "share" else "nats",
+        f"%{{y}} and %{{x}}<br>{_amount('z', by)}",
         x=names,
         y=names,
-        z=scores,
-        zmin=0,
         zmax=float(np.nanmax(scores, initial=1e-3)),
-        colorscale=theme.heat_scale(),
-        colorbar=scale | {"thickness": 10},
-        hoverongaps=False,
-        hovertemplate=f"%{{y}} and %{{x}}<br>{_amount('z', by)}<extra></extra>",
+        colorbar_tickformat=".0%" if by == "share" else None,
     )
     axis = {"type": "category", "showgrid": False, "showticklabels": len(names) <= _MOST_LABELS}
     if len(names) > 20:
         axis |= {"tickfont_size": 8, "dtick": 1}
-    figure.update_xaxes(**axis).update_yaxes(**axis, autorange="reversed")
-    return theme.styled(figure, height=440).update_layout(margin_t=0)
+    return chart(
+        [cells], height=440, xaxis=axis, yaxis=axis, yaxis_autorange="reversed", margin_t=0
+    )
 
 
 def partners_figure(partners: pd.DataFrame, by: str, color: str) -> go.Figure:
     best = partners.head(_MOST_BARS)
-    names = np.array(theme.labels(best["partner"]), dtype=object)
-    is_significant = (best["q_value"] < SIGNIFICANT_Q).to_numpy()
-    is_tested = best["q_value"].notna().to_numpy()
-    is_judged = bool(is_tested.any())  # contacts never are, and need no key
-    figure = go.Figure()
-    for rows, name, fill in (
-        (is_significant, "Move in step (q < 0.05)", color),
-        (~is_significant & is_tested, "Could be habit or chance", theme.faded(theme.GREY, 0.6)),
-        (~is_tested, "Not tested", theme.faded(theme.GREY, 0.3) if is_judged else color),
-    ):
-        figure.add_bar(
-            x=best[by][rows],
-            y=names[rows],
-            name=name,
-            orientation="h",
-            marker_color=fill,
-            hovertemplate=f"%{{y}}: {_amount('x', by)}<extra></extra>",
-        )
-    figure.update_yaxes(type="category", categoryarray=names[::-1], categoryorder="array")
-    figure.update_layout(showlegend=is_judged, barmode="overlay")
-    figure.update_xaxes(tickformat=".3~%" if by == "share" else None)
-    return theme.styled(figure, x=_axis_title(by))
+    scores, q = best[by].to_numpy(float), best["q_value"].to_numpy(float)
+    kinds = [
+        ("Move in step (q < 0.05)", q < SIGNIFICANT_Q, color),
+        ("Could be habit or chance", q >= SIGNIFICANT_Q, theme.faded(theme.GREY, 0.6)),
+        ("Not tested", np.isnan(q), theme.faded(theme.GREY, 0.3)),
+    ]
+    if np.isnan(q).all():  # as contacts are, which need no key
+        kinds = [("", np.isnan(q), color)]
+    traces = [
+        bars(np.where(rows, scores, np.nan), None, fill, f"%{{y}}: {_amount('x', by)}", name=name)
+        for name, rows, fill in kinds
+        if rows.any()
+    ]
+    axes: Part = {"xaxis_tickformat": ".3~%" if by == "share" else None}
+    axes["yaxis"] = charts.rows(best["partner"])
+    return chart(traces, x=_axis_title(by), barmode="overlay", **axes)
 
 
 def lag_figure(lags: pd.DataFrame, first: str, second: str, color: str) -> go.Figure:
     unit, length = lag_unit(lags["lag"].max())
-    x, figure = lags["lag"] / length, go.Figure()
-    habit = {"color": theme.GREY, "dash": "dot"}
-    figure.add_scatter(x=x, y=lags["mi"] - lags["excess_mi"], name="Habit and chance", line=habit)
-    figure.add_scatter(
-        x=x,
-        y=lags["mi"],
-        name="Observed",
-        line_color=color,
-        fill="tonexty" if lags["excess_mi"].notna().all() else None,
-        fillcolor=theme.faded(color, 0.12),
-    )
-    figure.update_traces(mode="lines+markers", marker_size=4, hovertemplate="%{y:.3f} nats")
-    figure.update_layout(hovermode="x unified", xaxis_hoverformat=".3~f", xaxis_zeroline=True)
+    x, habit = lags["lag"] / length, lags["mi"] - lags["excess_mi"]
+    look: Part = {"hover": "%{y:.3f} nats", "mode": "lines+markers", "marker_size": 4}
+    excess = {"fill": "tonexty", "fillcolor": theme.faded(color, 0.12)} if not habit.hasnans else {}
+    traces = [
+        line(x, habit, theme.GREY, name="Habit and chance", line_dash="dot", **look),
+        line(x, lags["mi"], color, name="Observed", **look) | excess,
+    ]
     ahead = f"← {theme.label(second)} leads  ·  Lag ({unit})  ·  {theme.label(first)} leads →"
-    return theme.styled(figure, x=ahead, y="MI (nats)")
+    axis = {"hoverformat": ".3~f", "zeroline": True}
+    return chart(traces, x=ahead, y="MI (nats)", hovermode="x unified", xaxis=axis)
 
 
-def density_maps(
-    shares: Sequence[pd.DataFrame], users: Sequence[str], colors: Sequence[str]
-) -> list[Map] | None:
-    """A map each, with one view and scale. None if either has no coordinates."""
-    spots = [each.dropna(subset=["lat", "lon"]) for each in shares]
+def density_maps(shares: dict[str, pd.DataFrame], colors: Sequence[str]) -> list[Map]:
+    """A map for each individual, with one view and scale, if all have coordinates."""
+    spots = [each.dropna(subset=["lat", "lon"]) for each in shares.values()]
     if any(each.empty for each in spots):
-        return None
+        return []
     usual = pd.concat([each[each["share"].cumsum().shift(fill_value=0) < 0.9] for each in spots])
-    largest = usual["share"].max()
-    views = []
-    for each, user, color in zip(spots, users, colors, strict=True):
+    largest, views = usual["share"].max(), []
+    for each, user, color in zip(spots, shares, colors, strict=True):
         view = Map(usual["lat"], usual["lon"], coverage=0.9, height_px=360, width_px=400)
         names = each["place"] + ": " if "place" in each else ""
-        view.points(
+        discs = Discs(
             each["lat"],
             each["lon"],
-            color=color,
+            color,
             radius=np.maximum(min(26, 60 * largest**0.5) * np.sqrt(each["share"] / largest), 1.5),
             opacity=0.6,
-            tips=list(names + each["share"].map("{:.1%} of the time".format)),
+            tip=names + each["share"].map("{:.1%} of the time".format),
             properties=each.filter(["place", "share"]).assign(user=user),
             name="time",
         )
+        view.add(discs)
         view.legend({user: color})
         view.note("Area shows the share of time.")
         views.append(view)
     return views
 
 
-def places_figure(
-    shares: Sequence[pd.DataFrame], users: Sequence[str], colors: Sequence[str]
-) -> go.Figure:
-    both = pd.concat([each.set_index("place")["share"] for each in shares], axis=1).fillna(0)
-    top = both.loc[both.sum(axis=1).nlargest(_MOST_BARS + 2).index]
-    figure = go.Figure()
-    for column, user, color in zip(top.to_numpy().T, users, colors, strict=True):
-        figure.add_bar(
-            x=theme.labels(top.index), y=column, name=theme.label(user), marker_color=color
-        )
-    figure.update_layout(xaxis_type="category", yaxis_tickformat=".0%", hovermode="x unified")
-    return theme.styled(figure, y="Share of their visits' time")
+def places_figure(shares: dict[str, pd.DataFrame], colors: Sequence[str]) -> go.Figure:
+    both = pd.DataFrame({user: own.set_index("place")["share"] for user, own in shares.items()})
+    top = both.fillna(0).loc[both.sum(axis=1).nlargest(_MOST_BARS + 2).index]
+    traces = [
+        bars(theme.labels(top.index), top[user], color, "%{y:.0%}", name=theme.label(user))
+        for user, color in zip(shares, colors, strict=True)
+    ]
+    axes: Part = {"xaxis_type": "category", "yaxis_tickformat": ".0%"}
+    return chart(traces, y="Share of their visits' time", hovermode="x unified", **axes)
 
 
 def distance_figure(
     seconds: Floats, metres: Floats, step: timedelta, within_m: float, zone: str, color: str
 ) -> go.Figure:
-    figure = go.Figure()
-    figure.add_scatter(
-        **time_line(seconds, np.maximum(metres, 10), zone, 3 * step.total_seconds()),
-        mode="lines",
-        line={"color": color, "width": 1},
-        hovertemplate="%{x|%a %d %b %H:%M}<br>%{y:,.0f} m<extra></extra>",
-    )
-    ticks = ["≤ 10 m", "100 m", "1 km", "10 km", "100 km", "1,000 km", "10,000 km"]
+    x, y = time_line(seconds, np.maximum(metres, 10), zone, 3 * step.total_seconds()).values()
     top = np.log10(max(metres.max(), within_m, 100)) + 0.2
-    scale = {"tickvals": 10.0 ** np.arange(1, 8), "ticktext": ticks, "range": [0.9, top]}
-    figure.update_layout(xaxis_type="date", yaxis={"type": "log", **scale})
-    figure.add_hline(max(within_m, 10), line={"color": theme.GREY, "dash": "dot", "width": 1})
-    return theme.styled(figure, y="Distance apart")
+    return chart(
+        [line(x, y, color, "%{x|%a %d %b %H:%M}<br>%{y:,.0f} m", line_width=1)],
+        y="Distance apart",
+        xaxis_type="date",
+        yaxis=charts.ticks(10.0 ** np.arange(1, 8), _DISTANCES)
+        | {"type": "log", "range": [0.9, top]},
+        shapes=[charts.guide("y", max(within_m, 10))],
+    )
 
 
 def together_figure(days: pd.DataFrame, color: str, is_relative: bool) -> go.Figure:
     seconds = to_seconds(days["day"])
     first, last = main_period(seconds)
-    days, figure = days[(seconds >= first) & (seconds <= last)], go.Figure()
-    tip = "%{x}<br>%{y:.2~f} h<extra></extra>"
+    days = days[(seconds >= first) & (seconds <= last)]
     x = (days["day"] - START.tz_localize(None)).dt.days + 1 if is_relative else days["day"]
-    figure.add_bar(x=x, y=days["hours"], marker_color=color, hovertemplate=tip)
-    figure.update_xaxes(title="Day" if is_relative else None, dtick=1 if is_relative else None)
-    return theme.styled(figure, y="Hours together")
+    hours = bars(x, days["hours"], color, "%{x}<br>%{y:.2~f} h")
+    numbered = {"title": "Day", "dtick": 1} if is_relative else None
+    return chart([hours], y="Hours together", xaxis=numbered)
 
 
 def contacts_figure(met: pd.DataFrame, by: str) -> go.Figure:
     """Pairs with at least one contact. A crowd is thinned along the ranking, its head least."""
-    figure = go.Figure()
-    for rows, name, marker in (
-        (met[~met["tie"]], "No known tie", {"color": theme.faded(theme.BLUE, 0.5), "size": 6}),
-        (met[met["tie"]], "Tie", {"color": theme.ORANGE, "size": 9, "symbol": "triangle-up"}),
+    traces, tip = [], "%{text}<br>%{x:.3f} nats, %{customdata:,} contacts"
+    for rows, name, color, marker in (
+        (met[~met["tie"]], "No known tie", _UNTIED, {"size": 6}),
+        (met[met["tie"]], "Tie", theme.ORANGE, {"size": 9, "symbol": "triangle-up"}),
     ):
         drawn = rows.iloc[_thinned(len(rows))]
-        figure.add_scatter(
-            x=drawn[by],
-            y=drawn["contact_share"],
-            text=_pair_names(drawn),
-            customdata=drawn["contacts"],
-            name=name,
-            mode="markers",
-            marker=marker,
-            hovertemplate="%{text}<br>%{x:.3f} nats, %{customdata:,} contacts<extra></extra>",
-        )
-    figure.update_layout(yaxis={"type": "log", "tickformat": ".2~p", "dtick": 1})
-    return theme.styled(figure, x=_axis_title(by), y="Share of all contacts")
+        pairs = dots(drawn[by], drawn["contact_share"], color, tip, name=name, marker=marker)
+        traces.append(pairs | {"text": _pair_names(drawn), "customdata": drawn["contacts"]})
+    shares = {"type": "log", "tickformat": ".2~p", "dtick": 1}
+    return chart(traces, x=_axis_title(by), y="Share of all contacts", yaxis=shares)
 
 
 def strangers_figure(unmet: pd.DataFrame, by: str) -> go.Figure:
     """The distribution over pairs without contact, and arrows at the ties among them."""
     density, edges = np.histogram(unmet[by], bins=50, density=True)
-    figure = go.Figure()
-    figure.add_bar(
-        x=(edges[1:] + edges[:-1]) / 2,
-        y=density,
-        name="Pairs with no contact",
-        marker_color=theme.faded(theme.BLUE, 0.5),
-        hovertemplate="%{x:.3f} nats<extra></extra>",
-    )
-    tied = unmet[unmet["tie"]]
+    middles, tied = (edges[1:] + edges[:-1]) / 2, unmet[unmet["tie"]]
     tied = tied.iloc[:: len(tied) // _MOST_MARKS + 1]
-    figure.add_scatter(
-        x=tied[by],
-        y=np.full(len(tied), 0.06 * density.max()),
-        text=_pair_names(tied),
-        name="Tie",
-        mode="markers",
-        marker={"color": theme.ORANGE, "size": 10, "symbol": "arrow-down"},
-        hovertemplate="%{text}<br>%{x:.3f} nats<extra></extra>",
-    )
-    figure.update_layout(bargap=0.05, showlegend=True)
-    return theme.styled(figure, x=_axis_title(by), y="Density (per nat)")
+    low = np.full(len(tied), 0.06 * density.max())
+    arrows: Part = {"marker": {"size": 10, "symbol": "arrow-down"}, "text": _pair_names(tied)}
+    traces = [
+        bars(middles, density, _UNTIED, "%{x:.3f} nats", name="Pairs with no contact"),
+        dots(tied[by], low, theme.ORANGE, "%{text}<br>%{x:.3f} nats", name="Tie", **arrows),
+    ]
+    return chart(traces, x=_axis_title(by), y="Density (per nat)", bargap=0.05)
 
 
 def _thinned(rows: int) -> Ints:

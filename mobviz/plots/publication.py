@@ -11,7 +11,6 @@ from mobviz.core.dataset import Dataset
 from mobviz.core.tables import from_seconds
 from mobviz.plots import theme
 from mobviz.plots.maps import Map, still_figure
-from mobviz.plots.maps.legend import clock_texts
 
 Width = Literal["column", "page"]
 
@@ -94,7 +93,7 @@ def map_for_print(
 ) -> go.Figure:
     """As `for_print`. A map that has times says which days it shows."""
     if view.period:
-        days = " to ".join(dict.fromkeys(clock_texts(view.period, view.zone, "%d %b %Y")))
+        days = " to ".join(dict.fromkeys(view.clock(view.period, "%d %b %Y")))
         source = f"{source} Shown: {days}.".strip()
     return for_print(still_figure(view, WIDTHS_PX[width], camera), title, width, source)
 

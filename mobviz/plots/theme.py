@@ -7,13 +7,13 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
-from plotly.colors import sample_colorscale, unlabel_rgb
 
 from mobviz.core.dataset import Dataset
+from mobviz.core.tables import Floats
 
 BLUE, ORANGE, TEAL, RED = "#0077BB", "#EE7733", "#009988", "#CC3311"
 CYAN, MAGENTA, YELLOW, PURPLE, OLIVE = "#33BBEE", "#EE3377", "#DDAA33", "#AA4499", "#999933"
-GREY, INK = "#8794A1", "#1B2733"
+GREY, INK, WHITE = "#8794A1", "#1B2733", "#FFFFFF"
 PALETTE = (BLUE, ORANGE, TEAL, MAGENTA, CYAN, YELLOW, PURPLE, RED, OLIVE)
 # Each leaves out the ends that vanish on a dark or a light page.
 ORDERED_COLORS = ("#6A4FC9", "#2A8FD4", "#1FB59B", "#B5C42F")
@@ -63,10 +63,22 @@ def value_colors(values: pd.Series) -> tuple[pd.Series, dict[str, str]]:
     return colors.astype("str").fillna(GREY), legend
 
 
+def attribute_colors(data: Dataset, attribute: str) -> tuple[pd.Series, dict[str, str]]:
+    """Each individual's colour by id, and the legend. A filter changes neither."""
+    table = data.whole.individuals
+    return value_colors(table[attribute].set_axis(table["user"].astype("str")))
+
+
+def along(ramp: Sequence[str], levels: Floats) -> Floats:
+    """Red, green and blue at these levels of a ramp, which runs from 0 to 1."""
+    stops, channels = np.linspace(0, 1, len(ramp)), np.transpose([rgb(each) for each in ramp])
+    return np.column_stack([np.interp(levels, stops, channel) for channel in channels]).round()
+
+
 def shades(ramp: Sequence[str], count: int) -> list[str]:
     """Evenly spaced colours along a ramp."""
-    samples = sample_colorscale(list(ramp), count)
-    return [f"#{bytes(map(int, unlabel_rgb(each))).hex()}" for each in samples]
+    colors = along(ramp, np.linspace(0, 1, count)).astype(np.uint8)
+    return [f"#{bytes(color).hex()}" for color in colors]
 
 
 def rgb(color: str) -> list[int]:
@@ -82,6 +94,11 @@ def heat_scale(color: str = BLUE) -> list[tuple[float, str]]:
     return [(0.0, faded(color, 0.05)), (1.0, faded(color, 1.0))]
 
 
+def steps(colors: Sequence[str]) -> list[tuple[float, str]]:
+    """A colour scale of equal, plain bands."""
+    return [((n + end) / len(colors), color) for n, color in enumerate(colors) for end in (0, 1)]
+
+
 def label(text: object) -> str:
     """Users' text for a title, tick, legend or hover, where plotly would read HTML or templates."""
     return html.escape(str(text), quote=False).replace("%{", "%&#123;").replace("$", "&#36;")
@@ -91,10 +108,17 @@ def labels(texts: Iterable[object]) -> list[str]:
     return [label(text) for text in texts]
 
 
-def clock_times(times: pd.Series | pd.DatetimeIndex) -> np.ndarray:
-    """Local clock readings for an axis of type "date", as numbers, which travel compactly."""
-    wall = pd.DatetimeIndex(times).tz_localize(None)
-    return (wall - pd.Timestamp(0)).total_seconds().to_numpy() * 1_000
+def short_labels(names: Iterable[str], longest: int = 22) -> list[str]:
+    """Labels cut to this length where that keeps them apart: phone numbers keep their ends."""
+    names, kept = list(names), longest - 1
+    for head in (kept, 0, kept // 2):
+        cut = [
+            name if len(name) <= longest else f"{name[:head]}…{name[len(name) - kept + head :]}"
+            for name in names
+        ]
+        if len(set(cut)) == len(set(names)):
+            return labels(cut)
+    return labels(names)
 
 
 def styled(

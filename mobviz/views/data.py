@@ -11,7 +11,7 @@ from mobviz.core.coverage import Coverage, measure_coverage, time_span
 from mobviz.core.dataset import Dataset
 from mobviz.core.read_report import ReadReport
 from mobviz.plots import overview as plots
-from mobviz.plots.dataset_map import HEAT_MAP, HEXAGONS, dataset_map
+from mobviz.plots.overview import HEAT_MAP, HEXAGONS, dataset_map
 from mobviz.runtime.cache import compute
 from mobviz.views import controls as c
 from mobviz.views import sections as s

@@ -264,7 +264,7 @@ def _leaders(
     legend = {"Beyond chance": theme.BLUE, "Could be chance": theme.GREY}
     colors = np.where(is_clear[drawn.index], *legend.values()).tolist()
     if attribute:
-        by_user, legend = plots.attribute_colors(data, attribute)
+        by_user, legend = theme.attribute_colors(data, attribute)
         colors = by_user[drawn["user"].astype("str")].tolist()
     figure = plots.leaders_figure(drawn, colors, legend)
     table = s.Table(leaders, f"Who travels in front in {data.name}", _LEADER_COLUMNS)

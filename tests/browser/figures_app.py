@@ -4,11 +4,10 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import plotly.graph_objects as go
 import streamlit as st
 
-from mobviz.plots import theme
-from mobviz.plots.maps import Map
+from mobviz.plots import charts, theme
+from mobviz.plots.maps import Discs, Line, Map
 from mobviz.ui import figure
 
 NAME = "@@=<img src=x><b>李明</b>"
@@ -18,18 +17,17 @@ lon = float(st.query_params.get("lon", 10))
 color = st.radio("Colour", [theme.BLUE, theme.RED], horizontal=True)
 tiles = st.toggle("Tiles", "tiles" in st.query_params)
 
-view = Map([59.97, 60.03], [lon - 0.1, lon + 0.1], height_px=300, playback=True, zone="Europe/Oslo")
+view = Map([59.97, 60.03], [lon - 0.1, lon + 0.1], height_px=300, zone="Europe/Oslo")
 seconds = pd.Timestamp("2024-05-06 08:00Z").timestamp() + np.array([0, 600, 36_000, 36_600])
-view.path(
-    [59.97] * 4, lon + np.array([-0.1, 0, 0, 0.1]), color=theme.TEAL, seconds=seconds, tip="a"
-)
-view.points([60], [lon], color=color, radius=30, opacity=0, outline=color, tips=[NAME], ids=[NAME])
-view.points([60.02], [lon], color=theme.YELLOW, labels=[NAME])
+east = lon + np.array([-0.1, 0, 0, 0.1])
+view.add(Line([59.97] * 4, east, theme.TEAL, seconds=seconds, tip="a", is_played=True))
+view.add(Discs([60], [lon], color, radius=30, opacity=0, outline=color, tip=NAME, id=NAME))
+view.add(Discs([60.02], [lon], theme.YELLOW, label=NAME))
 view.legend({NAME: color})
 figure.map_view(view, "Map of 李明", "map", tiles, lambda id: st.session_state.update(clicked=id))
 st.text(f"Clicked {st.session_state.get('clicked')}")
 
 days = pd.date_range("2024-05-06", periods=9)
-chart = go.Figure(go.Scattergl(x=days, y=np.arange(9), name="walked", showlegend=True))
-chart.update_xaxes(tickformat="%d %b")
-figure.chart(theme.styled(chart, y="Distance (km)", height=200), "Travel", "travel", source="Toy")
+walked = charts.line(days, np.arange(9), theme.BLUE, "%{y} km", name="walked", type="scattergl")
+chart = charts.chart([walked], y="Distance (km)", height=200, xaxis_tickformat="%d %b")
+figure.chart(chart, "Travel", "travel", source="Toy")

@@ -6,7 +6,8 @@ import pytest
 
 import mobviz
 from mobviz.core.clock import START
-from mobviz.plots.encounters import pair_figure, short_labels
+from mobviz.plots.encounters import pair_figure
+from mobviz.plots.theme import short_labels
 from mobviz.views import encounters
 from mobviz.views import sections as s
 from mobviz.views.report import table_as_text

@@ -4,82 +4,68 @@ A hexagon is six equilateral triangles, and each of those is four of half the si
 counted once in small triangles, and every size of hexagon is an exact sum of them.
 """
 
-from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
 from mobviz.core.geodesy import longitude_near
 from mobviz.core.tables import Floats, Ints
 from mobviz.plots import theme
-from mobviz.plots.maps.layers import Hexagons, from_world, to_world, world_m
+from mobviz.plots.maps.areas import Hexagons
+from mobviz.plots.maps.frame import from_world, to_world
+from mobviz.plots.maps.view import Map
 from mobviz.runtime.parallel import thread_map
 
 _RADIUS_PX = 6  # of a hexagon in the opening view
 _HALVINGS = 4
 _MOST_CELLS = 30_000
-_SHADES = 24
+_COLORS = theme.shades(theme.DENSITY_COLORS, 24)
 _CHUNK = 2**17
 _BITS = 31
 _AXES = np.array([[1, 0], [0.5, 3**0.5 / 2]])  # two sides of a triangle
 
 
-def pool(lat: ArrayLike, lon: ArrayLike, middle_lon: float, pixel: float) -> tuple[Floats, Ints]:
+def pool(view: Map, lat: Floats, lon: Floats) -> tuple[Floats, Ints]:
     """The centre in the world of each small triangle that holds a position, and its count."""
-    north, east = np.asarray(lat, dtype=float), np.asarray(lon, dtype=float)
-    side = _RADIUS_PX * pixel / 2**_HALVINGS
+    side = _RADIUS_PX * view.frame.pixel / 2**_HALVINGS
 
     def count(first: int) -> tuple[Ints, Ints]:
         rows = slice(first, first + _CHUNK)
-        x, y = to_world(north[rows], longitude_near(east[rows], middle_lon)).T
+        x, y = to_world(lat[rows], longitude_near(lon[rows], view.middle_lon)).T
         b = y / (side * _AXES[1, 1])
         a = x / side - b / 2
         column, row = np.floor(a), np.floor(b)
         cell = (column.astype(np.int64) << _BITS) + row.astype(np.int64)
         return np.unique(2 * cell + (a - column + b - row >= 1), return_counts=True)
 
-    parts = thread_map(count, range(0, len(north), _CHUNK))
+    parts = thread_map(count, range(0, len(lat), _CHUNK))
     keys, counts = _sum_by(*map(np.concatenate, zip(*parts, strict=True)))
     corner = np.column_stack(np.divmod(keys // 2, 2**_BITS))
     return side * (corner + (1 + keys[:, None] % 2) / 3) @ _AXES, counts
 
 
-def hexagons(
-    centres: Floats, counts: Ints, pixel: float, colors: Sequence[str], nouns: tuple[str, str]
-) -> tuple[list[Hexagons], tuple[str, str]]:
-    """As many sizes as are light enough to send, and the two ends of their one colour scale."""
-    sizes: list[tuple[float, Floats, Floats, Ints]] = []
-    for radius in _RADIUS_PX * pixel / 2.0 ** np.arange(_HALVINGS + 1):
-        cells, totals = _in_hexagons(centres, counts, radius)
-        if sizes and len(totals) + sum(len(each[-1]) for each in sizes) > _MOST_CELLS:
+def draw_hexagons(view: Map, lat: Floats, lon: Floats) -> None:
+    """Count fixes in as many sizes as are light enough to send, on one colour scale."""
+    triangles, pixel = pool(view, lat, lon), view.frame.pixel
+    sizes: list[Hexagons] = []
+    for halvings in range(_HALVINGS + 1):
+        radius = _RADIUS_PX * pixel / 2**halvings
+        centres, counts = _in_hexagons(*triangles, radius)
+        if sizes and len(counts) + sum(map(len, sizes)) > _MOST_CELLS:
             break
-        order = np.argsort(-totals, kind="stable")
-        sizes.append((radius, *from_world(cells[order]), totals[order]))
-    per_km2 = [
-        totals / (1.5 * 3**0.5 * (radius * world_m(lat) / 1_000) ** 2)
-        for radius, lat, _, totals in sizes
-    ]
-    low = np.floor(np.log10(np.quantile(per_km2[0], 0.05)))
-    high = max(np.ceil(np.log10(np.quantile(per_km2[0], 0.995))), low + 1)
+        cells = Hexagons(*from_world(centres), _COLORS, counts=counts, radius=radius)
+        cells.name = f"hexagons {1 + halvings}"
+        sizes.append(cells.take(np.argsort(-counts, kind="stable")))
+    sparse, dense = np.log10(np.quantile(sizes[0].per_km2, [0.05, 0.995]))
+    low, high = np.floor(sparse), max(np.ceil(dense), np.floor(sparse) + 1)
     limits = [np.inf, *(0.6 * pixel / 2.0 ** np.arange(len(sizes) - 1)), 0]
-    layers = [
-        Hexagons(
-            name=f"hexagons {1 + number}",
-            lat=lat,
-            lon=lon,
-            counts=totals,
-            nouns=nouns,
-            radius=radius,
-            pixels=(limits[number + 1], limits[number]),
-            shade=np.rint(np.interp(np.log10(density), [low, high], [0, _SHADES - 1])).astype(int),
-            colors=theme.shades(colors, _SHADES),
-        )
-        for number, ((radius, lat, lon, totals), density) in enumerate(
-            zip(sizes, per_km2, strict=True)
-        )
-    ]
-    return layers, (f"≤ {_power(low)}", f"≥ {_power(high)}")
+    for cells, (widest, narrowest) in zip(sizes, pairwise(limits), strict=True):
+        shade = np.interp(np.log10(cells.per_km2), [low, high], [0, len(_COLORS) - 1])
+        cells.shade, cells.pixels = np.rint(shade).astype(int), (narrowest, widest)
+    view.layers += sizes
+    ends = f"≤ {_power(low)}", f"≥ {_power(high)}"
+    view.ramp("Fixes per km² (log scale)", theme.DENSITY_COLORS, *ends)
 
 
 def _in_hexagons(centres: Floats, counts: Ints, radius: float) -> tuple[Floats, Ints]:

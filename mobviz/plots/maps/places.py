@@ -1,17 +1,21 @@
 """Places on a map, sized by a value and labelled by name."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 
 import numpy as np
 import pandas as pd
 
 from mobviz.plots import theme
+from mobviz.plots.charts import Part
+from mobviz.plots.maps.points import Discs
 from mobviz.plots.maps.view import Map
+
+RING: Part = {"colors": theme.RED, "outline": theme.RED, "opacity": 0}
 
 _LABELLED = 8
 _FRAMED = 200
 _FEW_TO_CROP = 30
-_FEW_TO_OUTLINE = 100
+_FEW_TO_OUTLINE = 150
 
 
 def places_map(
@@ -33,43 +37,48 @@ def places_map(
     places = places.dropna(subset=["lat", "lon"]).sort_values(value, ascending=False, kind="stable")
     if places.empty:
         return None
-    ids = places["place"].astype(str)
+    ids, values = places["place"].astype(str), places[value].fillna(0).to_numpy(float)
     names = places["name"].astype("str").replace("", None).fillna(ids) if "name" in places else ids
-    values, is_marked = places[value].fillna(0).to_numpy(float), ids.isin(marked).to_numpy()
-    rank = np.arange(len(places))
-    framed = places[(rank < _FRAMED) | is_marked]
-    view = Map(
-        framed["lat"],
-        framed["lon"],
-        coverage=0.9 if len(places) > _FEW_TO_CROP and not is_marked.any() else 1.0,
-        height_px=height_px,
-        width_px=width_px,
-    )
-    largest_px = np.clip(200 / np.sqrt(len(places)), 7, 20)
-    radius = np.maximum(largest_px * np.sqrt(values / (values[0] or 1)), 2.5)
-    view.points(
-        places["lat"],
-        places["lon"],
-        color=color,
-        radius=radius,
-        opacity=0.6,
-        outline="#ffffff" if len(places) <= _FEW_TO_OUTLINE else None,
-        tips=[f"{name}\n{say(each)}" for name, each in zip(names, values, strict=True)],
-        labels=names.where((rank < _LABELLED) | is_marked, "").tolist(),
-        ids=ids.tolist(),
-        properties=places.drop(columns=["lat", "lon"]),
-        name="places",
-    )
-    ringed = places[is_marked]
-    view.points(
-        ringed["lat"],
-        ringed["lon"],
-        color=theme.RED,
-        radius=radius[is_marked] + 4,
-        opacity=0,
-        outline=theme.RED,
-        name="marked places",
-    )
+    is_marked, rank = ids.isin(marked).to_numpy(), np.arange(len(places))
+    lat, lon = places[["lat", "lon"]].to_numpy()[(rank < _FRAMED) | is_marked].T
+    coverage = 0.9 if len(places) > _FEW_TO_CROP and not is_marked.any() else 1.0
+    view = Map(lat, lon, coverage=coverage, height_px=height_px, width_px=width_px)
+    tips = [f"{name}\n{say(each)}" for name, each in zip(names.tolist(), values, strict=True)]
+    labels = names.where((rank < _LABELLED) | is_marked, "").tolist()
+    draw_places(view, places, values, [color] * len(places), tips, labels, marked)
     view.legend({"Place": color})
     view.note(f"Area shows {meaning}, up to {say(values[0])}.")
     return view
+
+
+def draw_places(
+    view: Map,
+    places: pd.DataFrame,
+    values: np.ndarray,
+    colors: Sequence[str],
+    tips: Sequence[str],
+    labels: Sequence[str],
+    marked: Collection[str | None],
+) -> None:
+    """A disc for each row of place, lat and lon, with its value as area. Rings the `marked`."""
+    smallest, largest = np.clip(np.array([25, 200]) / np.sqrt(len(places)), [1.5, 7], [3.5, 20])
+    radius = np.maximum(largest * np.sqrt(values / (values.max() or 1)), smallest)
+    palette, shade = np.unique(colors, return_inverse=True)
+    is_few = len(places) <= _FEW_TO_OUTLINE
+    discs = Discs(
+        places["lat"],
+        places["lon"],
+        palette.tolist(),
+        shade=shade,
+        radius=radius,
+        opacity=0.75 if is_few else 0.6,
+        outline=theme.WHITE if is_few else None,
+        tip=tips,
+        label=labels,
+        id=places["place"].astype(str),
+        properties=places.drop(columns=["lat", "lon"]),
+        name="places",
+    )
+    view.add(discs)
+    own = discs.take(np.flatnonzero(places["place"].isin(marked)))
+    view.add(Discs(own.lat, own.lon, radius=own.radius + 4, name="marked places", **RING))

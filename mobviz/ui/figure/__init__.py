@@ -17,8 +17,7 @@ from streamlit.components.v1 import declare_component
 from mobviz.plots import publication
 from mobviz.plots.files import file_name
 from mobviz.plots.maps import Map, still_figure
-from mobviz.plots.maps.scene import scene
-from mobviz.plots.maps.tiles import tile_source
+from mobviz.plots.maps.deck import scene, tile_source
 
 _LACKS_WEBGL = "lacks_webgl"
 _TOOLBAR = {

@@ -12,7 +12,7 @@ from mobviz.encounters import network
 from mobviz.encounters.extraction import EncounterRules, require_encounters
 from mobviz.encounters.index import EncounterIndex
 from mobviz.encounters.summary import EncounterSummary, summarise_encounters
-from mobviz.plots import network as plots
+from mobviz.plots import encounters as plots
 from mobviz.plots import theme
 from mobviz.runtime.cache import compute
 from mobviz.views import controls as c
@@ -94,9 +94,11 @@ def _network(
     layout = compute(_lay_out, data, settings.rule_arguments, label="Laying out the network")
     users = layout.nodes["user"].tolist()
     if by == _NO_ATTRIBUTE:
-        figure = plots.network_figure(layout, [theme.person_color(data, user) for user in users])
+        figure = plots.network_figure(
+            layout, [theme.person_color(data, user) for user in users], {}
+        )
     else:
-        colors, legend = _colors(data, by)
+        colors, legend = theme.attribute_colors(data, by)
         figure = plots.network_figure(layout, colors[users].tolist(), legend)
     yield s.Figure(
         figure,
@@ -116,10 +118,6 @@ def _network(
 def _lay_out(data: Dataset, rules: dict[str, Any]) -> network.NetworkLayout:
     summary = compute(summarise_encounters, data, **rules)
     return network.lay_out(EncounterRules(**rules).index(data), summary.pairs, summary.individuals)
-
-
-def _colors(data: Dataset, by: str) -> tuple[pd.Series, dict[str, str]]:
-    return theme.value_colors(data.whole.individuals.astype({"user": "str"}).set_index("user")[by])
 
 
 def _pairs(data: Dataset, summary: EncounterSummary) -> s.Sections:
@@ -143,7 +141,7 @@ def _groups(data: Dataset, settings: Settings, summary: EncounterSummary, by: st
     people = summary.individuals[summary.individuals["user"].isin(settings.rules.observed(data))]
     people = people.assign(
         group=people["user"].map(network.groups_of(data, by)),
-        color=people["user"].map(_colors(data, by)[0]),
+        color=people["user"].map(theme.attribute_colors(data, by)[0]),
     )
 
     def matrix() -> s.Sections:

@@ -11,7 +11,7 @@ from mobviz.core.errors import InsufficientData
 from mobviz.encounters.proximity import find_moving_together
 from mobviz.plots import encounters as plots
 from mobviz.plots import theme
-from mobviz.plots.trace_maps import playback_map
+from mobviz.plots.trace_maps import stretch_map
 from mobviz.runtime.cache import compute
 from mobviz.views import controls as c
 from mobviz.views import sections as s
@@ -97,7 +97,7 @@ def _map(data: Dataset, spell: pd.Series) -> s.Sections:
     users = [spell["user_a"], spell["user_b"]]
     # Out to the fixes that the spell's ends were interpolated from.
     margin = max(data.trace(user).interval or MINUTE for user in users)
-    view = playback_map(data, users, spell["start"] - margin, spell["end"] + margin, width_px=520)
+    view = stretch_map(data, users, spell["start"] - margin, spell["end"] + margin, width_px=520)
     of = f"{' and '.join(users)}, {data.format_time(spell['start'])}"
     if view:
         yield s.Figure(view, "Their paths", of=of)

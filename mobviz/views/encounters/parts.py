@@ -105,7 +105,7 @@ def drawn(own: pd.DataFrame) -> tuple[pd.DataFrame, list[s.Note]]:
 def timeline(own: pd.DataFrame, colors: dict[str, str], of: str, relative: bool) -> s.Sections:
     """`own` has contact, place, start and minutes. `colors` names the contacts, from the top."""
     shown, notes = drawn(own[own["contact"].isin(list(colors))])
-    figure = plots.timeline_figure(shown, list(colors), list(colors.values()), relative)
+    figure = plots.timeline_figure(shown, colors, relative)
     about = "A disc for each encounter with the longest contacts, larger if it lasted longer."
     yield s.Figure(figure, "Timeline", about, of=of)
     yield from notes

@@ -22,7 +22,7 @@ from mobviz.pairs.ranking import order_by, rank_pairs
 from mobviz.pairs.significance import SIGNIFICANT_Q
 from mobviz.plots import pairs as plots
 from mobviz.plots import theme
-from mobviz.plots.trace_maps import space_time_map
+from mobviz.plots.trace_maps import stretch_map
 from mobviz.runtime.cache import compute
 from mobviz.views import controls as c
 from mobviz.views import sections as s
@@ -227,8 +227,14 @@ def _space_time(data: Dataset, settings: Settings, pair: Pair) -> s.Sections:
     # The middle of a spell that runs on past this day may lie far from the day's paths.
     is_ringed = (met["start"] >= period[0]) & (met["end"] <= period[1]) | ("place" in met)
     meetings = met.loc[is_ringed, ["start", "end", "lat", "lon"]]
-    view = space_time_map(
-        data, pair.users, *period, colors=pair.colors, meetings=meetings, width_px=1_000
+    view = stretch_map(
+        data,
+        pair.users,
+        *period,
+        colors=pair.colors,
+        meetings=meetings,
+        is_upright=True,
+        width_px=1_000,
     )
     if view is None:
         raise InsufficientData("Their places on this day have no coordinates.")
@@ -238,14 +244,16 @@ def _space_time(data: Dataset, settings: Settings, pair: Pair) -> s.Sections:
 def _where(data: Dataset, pair: Pair) -> s.Sections:
     if (cell_m := pair.symbols.cells_m[pair.ends].max()) and pair.lags:
         scale = timedelta(seconds=pair.symbols.steps_s[pair.ends].max()), cell_m / _SPOTS_PER_CELL
-        shares = [compute(description.time_in_cells, data, each, *scale) for each in pair.users]
+        shares = {
+            each: compute(description.time_in_cells, data, each, *scale) for each in pair.users
+        }
     else:
-        shares = [compute(description.time_at_places, data, each) for each in pair.users]
-    if views := plots.density_maps(shares, pair.users, pair.colors):
+        shares = {each: compute(description.time_at_places, data, each) for each in pair.users}
+    if views := plots.density_maps(shares, pair.colors):
         titles = (f"Where {user} spends time" for user in pair.users)
         yield s.Columns([[s.Figure(*each)] for each in zip(views, titles, strict=True)])
     else:
-        figure = plots.places_figure(shares, pair.users, pair.colors)
+        figure = plots.places_figure(shares, pair.colors)
         yield s.Figure(figure, "Where they spend time", of=pair.names, headed=False)
 
 

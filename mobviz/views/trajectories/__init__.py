@@ -14,8 +14,8 @@ from mobviz.core.errors import InputError
 from mobviz.individual import Portrait, companions, measure_individuals, peers, people, portray
 from mobviz.individual.period import Period, Timeline, timeline
 from mobviz.plots import theme
+from mobviz.plots import trace_maps as maps
 from mobviz.plots import trajectories as plots
-from mobviz.plots import trajectory_map as maps
 from mobviz.runtime.cache import compute
 from mobviz.views import controls as c
 from mobviz.views import sections as s
@@ -200,9 +200,7 @@ def _standing(
     has_records = (table["places"] > 0) | table["gyration_m"].notna()
     others = table[has_records & (table["user"] != own.user)]
     attribute = yield from c.pick_attribute(data, settings.attribute)
-    values = data.individuals.set_index("user")[attribute] if attribute else None
-    color = theme.person_color(data, own.user)
-    if figure := plots.standing_figure(own, others, color, values):
+    if figure := plots.standing_figure(data, own, others, attribute):
         yield s.Figure(figure, "Among the others", of=own.user, headed=False)
     else:
         yield s.Missing("Nobody else has records in this period.")
