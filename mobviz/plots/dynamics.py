@@ -1,6 +1,5 @@
 """The figures of the Dynamics page."""
 
-from datetime import timedelta
 from typing import Any
 
 import numpy as np
@@ -15,18 +14,11 @@ from mobviz.dynamics.study import DynamicsStudy
 from mobviz.dynamics.surrogates import SIGMA_LINE, SurrogateTest
 from mobviz.plots import theme
 from mobviz.plots.charts import Part, bars, chart, dots, guide, line, panels
-from mobviz.plots.time_axis import time_line
+from mobviz.plots.time_axis import lag_unit, time_line
 
 _MOST_PORTRAIT_POINTS = 6_000
 _DASHES = ("dot", "dash", "dashdot")
 _DAY_CYCLE = (theme.BLUE, theme.TEAL, theme.YELLOW, theme.MAGENTA, theme.BLUE)
-
-
-def lag_unit(longest: timedelta) -> tuple[str, timedelta]:
-    """The unit in which lags up to this length read best."""
-    if longest <= timedelta(hours=3):
-        return "min", timedelta(minutes=1)
-    return ("h", timedelta(hours=1)) if longest <= timedelta(days=5) else ("days", timedelta(1))
 
 
 def delay_figure(study: DynamicsStudy, color: str) -> go.Figure:

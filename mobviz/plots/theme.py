@@ -6,7 +6,6 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
-import plotly.graph_objects as go
 
 from mobviz.core.dataset import Dataset
 from mobviz.core.tables import Floats
@@ -119,40 +118,3 @@ def short_labels(names: Iterable[str], longest: int = 22) -> list[str]:
         if len(set(cut)) == len(set(names)):
             return labels(cut)
     return labels(names)
-
-
-def styled(
-    figure: go.Figure, *, x: str | None = None, y: str | None = None, height: int = 320
-) -> go.Figure:
-    """Apply the common layout. `x` and `y` are axis titles, with their units."""
-    figure.update_layout(
-        height=height,
-        margin={"l": 8, "r": 8, "t": 28, "b": 8},
-        legend={"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "title": None},
-        colorway=PALETTE,
-        barcornerradius=3,
-    )
-    if x:
-        figure.update_layout(xaxis_title=x)
-    if y:
-        figure.update_layout(yaxis_title=y)
-    return figure
-
-
-def guide(figure: go.Figure, axis: str, at: float, text: str) -> None:
-    """A labelled reference line across the plot, at this value of "x" or "y"."""
-    other = "y" if axis == "x" else "x"
-    across = {f"{axis}0": at, f"{axis}1": at, f"{other}0": 0, f"{other}1": 1}
-    figure.add_shape(
-        **across,
-        **{f"{other}ref": "paper"},
-        type="line",
-        line={"color": GREY, "width": 1.5, "dash": "dash"},
-        label={
-            "text": f" {text} ",
-            "textposition": "end" if axis == "x" else "start",
-            "textangle": 0,
-            "xanchor": "left",
-            "yanchor": "top" if axis == "x" else "bottom",
-        },
-    )
