@@ -44,7 +44,7 @@ _PUBLIC = {
     "rank_pairs": "mobviz.pairs",
     "run_batch": "mobviz.batch.run",
     "study_dynamics": "mobviz.dynamics",
-    "study_population": "mobviz.population",
+    "study_population": "mobviz.population.study",
     "summarise_encounters": "mobviz.encounters.summary",
     "surrogate_test": "mobviz.dynamics",
     "tie_auc": "mobviz.pairs.ties",

@@ -9,8 +9,9 @@ import pandas as pd
 import mobviz
 from mobviz.dynamics.dimension import FEW_FALSE, FEWEST_TESTED
 from mobviz.dynamics.surrogates import LEVEL, SIGMA_LINE
-from mobviz.population import Population, StudyOptions, backtest_person, plan_person
-from mobviz.population.backtests import Partner
+from mobviz.population.individual import backtest_person, plan_person
+from mobviz.population.options import StudyOptions
+from mobviz.population.results import Population
 
 HOUR = pd.Timedelta(hours=1)
 LEADS = pd.to_timedelta(["5min", "30min", "90min", "3h"])
@@ -75,7 +76,7 @@ def top_pairs(taxis: mobviz.Dataset) -> None:
     ranked = mobviz.rank_pairs(taxis, until, by="mi")
     top, parts = ranked[ranked["high_mi"]], []
     for pair in top[::4].itertuples():
-        plan = replace(plans[pair.user_a], high=Partner(pair.user_b, pair.mi), low=None)
+        plan = replace(plans[pair.user_a], high_partner=pair.user_b, low_partner=None)
         tables = backtest_person(taxis, plan)
         parts.append({name: rows.assign(user=str(pair.Index)) for name, rows in tables.items()})
     found = Population.of(parts)

@@ -8,7 +8,7 @@ from mobviz.core.errors import InputError
 from mobviz.encounters.extraction import EncounterRules
 from mobviz.pairs.candidates import Partners, check_partners
 from mobviz.pairs.discretization import Source, check_scales
-from mobviz.population import StudyOptions
+from mobviz.population.options import StudyOptions
 from mobviz.prediction.evaluation import Scheme, check_scheme
 from mobviz.prediction.models import MODELS
 from mobviz.prediction.models.base import ModelOptions

@@ -19,7 +19,7 @@ from mobviz.core.errors import InputError
 from mobviz.runtime.memo import Memo
 
 if TYPE_CHECKING:
-    from mobviz.population import Population
+    from mobviz.population.results import Population
 
 MOST_ROWS = 50_000_000  # about 4 GB of encounters
 

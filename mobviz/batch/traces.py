@@ -1,21 +1,17 @@
 """Dynamics and backtests, by person. A part carries only the fixes that it needs."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import TypeAlias
+from functools import partial
 
 import pandas as pd
 
-from mobviz import population
 from mobviz.batch.job import Job, Request, in_blocks
-from mobviz.batch.parquet import Table
 from mobviz.core.dataset import Dataset
 from mobviz.core.errors import InsufficientData
 from mobviz.core.tables import as_ids, rows_by_id
-from mobviz.population import Plan, Population
-
-_Examined: TypeAlias = tuple[Dataset, list[str]]
-_Planned: TypeAlias = tuple[Dataset, list[Plan]]
+from mobviz.population.individual import backtest_person, dynamics_of, plan_person
+from mobviz.population.results import Tables
 
 _PARTS = 1_000
 _MOST_PER_PART = 20
@@ -33,6 +29,11 @@ class _ByTrace(Job):
     def parts(self) -> Iterator[tuple[int, list[str]]]:
         return in_blocks(self._people, min(self.size // _PARTS + 1, _MOST_PER_PART))
 
+    @staticmethod
+    def work(shared: None, packed: list[Callable[[], Tables]]) -> Tables:
+        found = [study() for study in packed]
+        return {name: pd.concat([each[name] for each in found]) for name in found[0]}
+
     def _fixes_of(self, people: set[str]) -> Dataset:
         data, users = self._data, sorted(people)
         fixes = pd.concat([data.fixes.iloc[self._rows[user]] for user in users], ignore_index=True)
@@ -48,17 +49,9 @@ class _ByTrace(Job):
 class Dynamics(_ByTrace):
     tables = ("dynamics", "curves")
 
-    def shared(self) -> population.StudyOptions:
-        return self._options
-
-    def pack(self, part: list[str]) -> _Examined:
-        return self._fixes_of(set(part)), part
-
-    @staticmethod
-    def work(shared: population.StudyOptions, packed: _Examined) -> dict[str, Table]:
-        data, users = packed
-        found = Population.of(population.dynamics_of(data, user, shared) for user in users)
-        return {name: getattr(found, name) for name in Dynamics.tables}
+    def pack(self, part: list[str]) -> list[Callable[[], Tables]]:
+        data = self._fixes_of(set(part))
+        return [partial(dynamics_of, data, user, self._options) for user in part]
 
 
 class Backtests(_ByTrace):
@@ -69,12 +62,7 @@ class Backtests(_ByTrace):
         self._options = self._options.for_data(self._data)
         self.facts = {"step": self._options.step, "horizon": self._options.horizon}
 
-    def pack(self, part: list[str]) -> _Planned:
-        plans = [population.plan_person(self._data, user, self._options) for user in part]
-        return self._fixes_of({user for plan in plans for user in plan.people}), plans
-
-    @staticmethod
-    def work(shared: None, packed: _Planned) -> dict[str, Table]:
-        data, plans = packed
-        found = Population.of(population.backtest_person(data, plan) for plan in plans)
-        return {name: getattr(found, name) for name in Backtests.tables}
+    def pack(self, part: list[str]) -> list[Callable[[], Tables]]:
+        plans = [plan_person(self._data, user, self._options) for user in part]
+        data = self._fixes_of({user for plan in plans for user in plan.people})
+        return [partial(backtest_person, data, plan) for plan in plans]

@@ -43,14 +43,9 @@ class Comparison:
         """Fig. 9. model, lead, people, and the mean share `within` sigma_data with its band."""
         found = self.scores.groupby(["model", "lead"])["within"].agg(["count", "mean", "sem"])
         margin = stdtrit(found["count"] - 1, (1 + BAND) / 2) * found["sem"]
-        return pd.DataFrame(
-            {
-                "people": found["count"],
-                "within": found["mean"],
-                "low": (found["mean"] - margin).clip(lower=0),
-                "high": (found["mean"] + margin).clip(upper=1),
-            }
-        ).reset_index()
+        low, high = (found["mean"] - margin).clip(lower=0), (found["mean"] + margin).clip(upper=1)
+        found = found.drop(columns="sem").rename(columns={"count": "people", "mean": "within"})
+        return found.assign(low=low, high=high).reset_index()
 
     @cached_property
     def cumulative(self) -> pd.DataFrame:

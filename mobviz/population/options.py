@@ -10,13 +10,13 @@ from mobviz.core.grid import STEPS, common_step
 from mobviz.dynamics.series import check_count
 from mobviz.dynamics.surrogates import DEFAULT_SURROGATES, FEWEST_SURROGATES, MOST_SURROGATES
 from mobviz.forecasting.task import grid_for
+from mobviz.runtime.cache import compute
 
 MOST_LEADS = 100
 
 _SERVED_SHARE = 0.8
 _PAPERS_HORIZON = timedelta(minutes=30)
 _PAPERS_HORIZON_STEPS = 6
-_PATH_HORIZONS = 6  # De Domenico et al. follow their 30-minute forecasts for 3 hours
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,31 +45,27 @@ class StudyOptions:
         check_count("n_surrogates", self.n_surrogates, FEWEST_SURROGATES, MOST_SURROGATES)
         check_count("rng", self.rng, 0)
 
-    def grid(self, data: Dataset) -> tuple[timedelta, int]:
-        """The step, and the horizon in steps."""
-        usual = self.step or population_step(data)
+    def grid(self, data: Dataset) -> tuple[timedelta, timedelta]:
+        """The step and the horizon."""
+        usual = self.step or compute(population_step, data)
         step, steps = grid_for(self.horizon or usual_horizon(usual), self.step, usual)
         if steps > MOST_LEADS:
             raise InputError(
                 f"The horizon is {steps:,} grid steps; the most is {MOST_LEADS}. Set a longer step."
             )
-        return step, steps
+        return step, step * steps
 
     def for_data(self, data: Dataset) -> "StudyOptions":
         """With nothing left open, so that any part of the dataset is studied the same way."""
-        step, steps = self.grid(data)
-        return replace(self, step=step, horizon=step * steps)
+        step, horizon = self.grid(data)
+        return replace(self, step=step, horizon=horizon)
 
 
 def population_step(data: Dataset) -> timedelta:
     """Curves are pooled on one clock: the finest step that four in five are sampled for."""
-
-    def choose() -> timedelta:
-        traces = (data.trace(user) for user in data.tracked_users)
-        steps = sorted(common_step([trace]) for trace in traces if len(trace) > 1)
-        return steps[ceil(_SERVED_SHARE * len(steps)) - 1] if steps else common_step([])
-
-    return data.memo.get(population_step, choose)
+    traces = (data.trace(user) for user in data.tracked_users)
+    steps = sorted(common_step([trace]) for trace in traces if len(trace) > 1)
+    return steps[ceil(_SERVED_SHARE * len(steps)) - 1] if steps else common_step([])
 
 
 def usual_horizon(step: timedelta) -> timedelta:
@@ -83,8 +79,3 @@ def horizons_for(step: timedelta) -> list[timedelta]:
     """Round horizons whose paths are followed well past them."""
     round_ones = (each for each in STEPS if not each % step and 1 < each // step <= MOST_LEADS / 2)
     return sorted({usual_horizon(step), *round_ones})
-
-
-def path_steps(horizon_steps: int) -> int:
-    """How far each forecast is followed."""
-    return min(_PATH_HORIZONS * horizon_steps, MOST_LEADS)

@@ -91,15 +91,10 @@ class Population:
     def of(cls, parts: Iterable[Mapping[str, pd.DataFrame]]) -> "Population":
         """Any number of people's tables, end to end."""
         found = list(parts)
-        return cls(
-            **{
-                name: pd.concat(
-                    [each[name] for each in found if name in each] or [table(name)],
-                    ignore_index=True,
-                )
-                for name in COLUMNS
-            }
+        pieces = (
+            [each[name] for each in found if name in each] or [table(name)] for name in COLUMNS
         )
+        return cls(*(pd.concat(each, ignore_index=True) for each in pieces))
 
     def summary(self) -> pd.DataFrame:
         """The models side by side at the horizon, on the people who have them all."""
@@ -119,10 +114,5 @@ class Population:
 
 def table(name: str, rows: int = 0, **columns: Any) -> pd.DataFrame:
     """One of the tables. A single value is repeated, and a column not given is missing."""
-    index = pd.RangeIndex(rows)
-    return pd.DataFrame(
-        {
-            column: pd.Series(columns.get(column), index, dtype)
-            for column, dtype in COLUMNS[name].items()
-        }
-    )
+    index, types = pd.RangeIndex(rows), COLUMNS[name]
+    return pd.DataFrame({each: pd.Series(columns.get(each), index, types[each]) for each in types})

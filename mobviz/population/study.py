@@ -4,12 +4,12 @@ from datetime import timedelta
 
 from mobviz.core.checks import check_dataset
 from mobviz.core.dataset import Dataset
+from mobviz.core.errors import InsufficientData
 from mobviz.dynamics.series import check_count
-from mobviz.population.backtests import Plan, backtest_person, plan_person
-from mobviz.population.dynamics import dynamics_of
+from mobviz.forecasting.design import lot
+from mobviz.population.individual import Plan, backtest_person, dynamics_of, plan_person
 from mobviz.population.options import StudyOptions
 from mobviz.population.results import Population, Tables
-from mobviz.population.subjects import sampling_order
 from mobviz.runtime.parallel import Progress, thread_map
 
 
@@ -47,7 +47,6 @@ def study_population(
         check_count("sample", sample, 1)
     options = StudyOptions(horizon=horizon, step=step, as_published=as_published, rng=rng)
     users = sampling_order(data, rng)[:sample]
-    options = options.for_data(data)
     # One at a time, so that those who share a ranking do not each prepare it.
     plans = [plan_person(data, user, options) for user in users]
 
@@ -55,3 +54,13 @@ def study_population(
         return dynamics_of(data, plan.user, options) | backtest_person(data, plan)
 
     return Population.of(thread_map(study, plans, progress))
+
+
+def sampling_order(data: Dataset, rng: int = 0) -> list[str]:
+    """Everyone with fixes, shuffled: the first few, however many, are a random sample."""
+    if not data.tracked_users:
+        raise InsufficientData(
+            "A population study forecasts positions and examines their dynamics, so it needs "
+            "fixes, such as GPS. This data has none."
+        )
+    return sorted(data.tracked_users, key=lambda user: lot(rng, user))

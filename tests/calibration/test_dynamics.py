@@ -9,7 +9,8 @@ import pytest
 
 from mobviz import Dataset, study_dynamics
 from mobviz.core.tables import as_ids
-from mobviz.population import StudyOptions, dynamics_of
+from mobviz.population.individual import dynamics_of
+from mobviz.population.options import StudyOptions
 from tests.dynamics import systems
 from tests.tables import MONDAY
 

@@ -12,7 +12,8 @@ from mobviz.core.tables import as_ids
 from mobviz.forecasting import design_experiment
 from mobviz.forecasting.experiment import Experiment, ModelSpec
 from mobviz.forecasting.scores import FEW_ORIGINS, UNCLEAR, block_bootstrap
-from mobviz.population import StudyOptions, plan_person
+from mobviz.population.individual import plan_person
+from mobviz.population.options import StudyOptions
 from tests.forecasting.journeys import STEP, commute, dataset, errands, noise, wander, with_gaps
 
 LENGTH = 1_000

@@ -11,9 +11,9 @@ from pandas.testing import assert_frame_equal
 
 import mobviz
 from mobviz.dynamics.study import study_dynamics
-from mobviz.population import Population, StudyOptions, backtest_person, dynamics_of, plan_person
-from mobviz.population.backtests import Partner
-from mobviz.population.results import COLUMNS, table
+from mobviz.population.individual import backtest_person, dynamics_of, plan_person
+from mobviz.population.options import StudyOptions
+from mobviz.population.results import COLUMNS, Population, table
 from tests.forecasting.journeys import STEP, dataset, errands, noise, tick, with_gaps
 
 QUICK = StudyOptions(n_surrogates=19, origins=20)
@@ -95,15 +95,15 @@ def test_partners_are_ranked_on_the_past_alone(paths, people, as_published, by):
     plan = plan_person(people, "a", options)
     assert plan.ranked_until <= plan.test_from
     best = mobviz.rank_pairs(people, plan.ranked_until, user="a", by=by).iloc[0]
-    assert plan.high == Partner(best["user_b"], best[by])
+    assert (plan.high_partner, plan.high_mi) == (best["user_b"], best[by])
     split = (plan.test_from - tick(0)) // STEP
-    joins_later = np.concatenate([paths[plan.low.user][:split], paths["a"][split:]])
-    assert plan_person(dataset(paths | {plan.low.user: joins_later}), "a", options) == plan
+    joins_later = np.concatenate([paths[plan.low_partner][:split], paths["a"][split:]])
+    assert plan_person(dataset(paths | {plan.low_partner: joins_later}), "a", options) == plan
 
 
 def test_a_leader_helps_and_a_stranger_does_not(people):
     plan = plan_person(people, "follower", StudyOptions())
-    plan = replace(plan, high=Partner("leader", 1.0), low=Partner("a", 0.0))
+    plan = replace(plan, high_partner="leader", low_partner="a")
     errors = Population.of([backtest_person(people, plan)]).comparison.errors_m.iloc[0]
     assert errors["high_mi"] < 0.6 * errors["single"]
     assert errors["low_mi"] > 0.9 * errors["single"]

@@ -5,10 +5,9 @@ import pandas as pd
 import pytest
 
 import mobviz
-from mobviz.population import Population
-from mobviz.population.results import table
+from mobviz.population.results import Population, table
 from mobviz.views import sections as s
-from mobviz.views.population.answer import answer
+from mobviz.views.population.findings import answer
 from tests.forecasting.journeys import STEP, dataset, errands
 from tests.views.answers import Shown, open_app, sample, shown_text, widget
 
@@ -65,7 +64,7 @@ def test_a_partners_gain_counts_only_beyond_the_controls(control, ending):
         "scores", 40, **columns, lead=STEP, origins=1, error_m=np.repeat([*errors_m.values()], 8)
     )
     tables = {"scores": scores, "ratios": table("ratios", 40, **columns, lead=STEP)}
-    assert answer(Population.of([tables]), None).text.endswith(ending)
+    assert answer(Population.of([tables]), 0).text.endswith(ending)
 
 
 @pytest.mark.slow

@@ -8,23 +8,16 @@ from weakref import WeakKeyDictionary
 from mobviz.core import phrases
 from mobviz.core.dataset import Dataset
 from mobviz.plots.population import MODEL_NAMES
-from mobviz.population import (
-    Population,
-    StudyOptions,
-    Tables,
-    backtest_person,
-    dynamics_of,
-    plan_person,
-    sampling_order,
-)
-from mobviz.population.options import horizons_for, population_step, usual_horizon
+from mobviz.population.individual import backtest_person, dynamics_of, plan_person
+from mobviz.population.options import StudyOptions, horizons_for, population_step, usual_horizon
+from mobviz.population.results import Population, Tables
+from mobviz.population.study import sampling_order
 from mobviz.runtime.cache import compute
 from mobviz.runtime.jobs import job
 from mobviz.runtime.parallel import part_of
 from mobviz.views import controls as c
 from mobviz.views import sections as s
 from mobviz.views import snippet
-from mobviz.views.dynamics.findings import published_caution
 from mobviz.views.population import attributes, findings
 from mobviz.views.settings import setting
 
@@ -58,32 +51,32 @@ def sections(data: Dataset, settings: Settings) -> s.Sections:
         return
     order = compute(sampling_order, data)
     options, wanted = yield from _ask(data, settings, len(order))
-    study = _Study(data, options, order[:wanted])
-    study.reach(1)
-    done = study.count
+    finished = _finished.setdefault(data, {}).setdefault(options, {})
+    if not finished:
+        _study_more(data, options, order[:wanted], 1)
+    done = min(len(finished), wanted)
     if done < wanted:
         about = "Stop, and keep everyone who is finished."
         yield c.Button("Cancel", {"sample": done}, icon="stop_circle", help=about)
     attribute = yield from attributes.pick(data, settings.attribute)
-    found = compute(_gather, data, options, tuple(order[:done]))
+    found = data.memo.get((options, done), lambda: Population.of([*finished.values()][:done]))
     groups = attributes.groups(data, attribute) if attribute else None
-    yield from findings.sections(found, among=len(order), groups=groups, opens=_open)
-    yield from published_caution(options.as_published, normal_scores=not options.as_published)
+    yield from findings.sections(found, len(order), options.as_published, groups)
     if attribute:
         yield from attributes.compare(data, attribute, settings.measure)
-    everyone = findings.individuals(found, data.name)
-    yield s.Expander("individuals", findings.INDIVIDUALS, everyone, settings.individuals)
+    yield findings.individuals(found, data.name, settings.individuals)
     yield _python(found, options)
     # Last, so that what is finished can be read and clicked meanwhile.
     if done < wanted:
-        study.reach(done + min(max(done, _FEWEST_PER_ROUND), _MOST_PER_ROUND))
+        more = min(max(done, _FEWEST_PER_ROUND), _MOST_PER_ROUND)
+        _study_more(data, options, order[:wanted], more)
         yield s.Again()
 
 
 def _ask(
     data: Dataset, settings: Settings, everyone: int
 ) -> Generator[s.Section, None, tuple[StudyOptions, int]]:
-    wanted, step = min(settings.sample, everyone), population_step(data)
+    wanted, step = min(settings.sample, everyone), compute(population_step, data)
     about = "Individuals drawn at random, the same each time. Partners come from everyone."
     yield c.Number("sample", "Sample size", wanted, help=about, width=140)
     offered = horizons_for(step)
@@ -98,42 +91,20 @@ def _ask(
     return StudyOptions(horizon=horizon, as_published=settings.as_published), wanted
 
 
-class _Study:
+def _study_more(data: Dataset, options: StudyOptions, users: list[str], more: int) -> None:
     """`study_population`, a few individuals at a time. Nobody is studied twice."""
-
-    def __init__(self, data: Dataset, options: StudyOptions, users: list[str]) -> None:
-        self._data, self._options, self._users = data, options, users
-        kept = _finished.setdefault(data, {})
-        self.backtests = kept.setdefault(options, {})
-        self.dynamics = kept.setdefault(options.as_published, {})  # the same at any horizon
-
-    @property
-    def count(self) -> int:
-        """How many, from the first on, have all their results."""
-        done = (user in self.backtests and user in self.dynamics for user in self._users)
-        return next((at for at, is_done in enumerate(done) if not is_done), len(self._users))
-
-    def reach(self, count: int) -> None:
-        data, options, total = self._data, self._options, len(self._users)
-        if not (due := range(self.count, min(count, total))):
-            return
-        with job(f"Studying {phrases.people(total)}") as progress:
-            for at in due:
-                user, report = self._users[at], part_of(progress, at / total, (at + 1) / total)
-                if user not in self.backtests:
-                    plan = plan_person(data, user, options)
-                    self.backtests[user] = backtest_person(data, plan, part_of(report, 0, 0.5))
-                if user not in self.dynamics:
-                    self.dynamics[user] = dynamics_of(data, user, options, part_of(report, 0.5, 1))
-
-
-def _gather(data: Dataset, options: StudyOptions, users: tuple[str, ...]) -> Population:
-    study = _Study(data, options, list(users))
-    return Population.of(study.backtests[user] | study.dynamics[user] for user in users)
-
-
-def _open(user: str, partner: str | None, page: str) -> s.Change:
-    return {"page": page, "person": user, "partner": partner}
+    kept = _finished[data]
+    dynamics = kept.setdefault(options.as_published, {})  # the same at any horizon
+    first = len(kept[options])
+    with job(f"Studying {phrases.people(len(users))}", (id(data), options)) as progress:
+        for at, user in enumerate(users[first : first + more], first):
+            report = part_of(progress, at / len(users), (at + 1) / len(users))
+            if user not in dynamics:
+                dynamics[user] = dynamics_of(data, user, options, part_of(report, 0, 0.7))
+            if user not in kept[options]:
+                plan = plan_person(data, user, options)
+                backtests = backtest_person(data, plan, part_of(report, 0.7, 1))
+                kept[options][user] = dynamics[user] | backtests
 
 
 def _python(found: Population, options: StudyOptions) -> s.Python:

@@ -5,30 +5,43 @@ from functools import partial
 from typing import Any
 
 import pandas as pd
+from scipy.special import bdtrc
 
 from mobviz.core import phrases
+from mobviz.dynamics.surrogates import LEVEL
 from mobviz.forecasting.models import MODELS
+from mobviz.forecasting.scores import UNCLEAR
 from mobviz.plots import population as plots
 from mobviz.plots.population import MODEL_NAMES, MOST_LINES, Groups
-from mobviz.population import Population
 from mobviz.population.comparison import Comparison
+from mobviz.population.results import Population
 from mobviz.views import sections as s
-from mobviz.views.population.answer import answer
+from mobviz.views.dynamics.findings import published_caution
 
-Opener = Callable[[str, str | None, str], s.Change]
-"""Told who was clicked, their partner, and the page that has more on them."""
-
-INDIVIDUALS = "Every individual, and the tables behind the figures"
 RATIO = "Median ratio to stay-put"
 
-_PARTNER = "adds the past of the best-ranked partner who could be tested"
-_CONTROL = "adds that of someone drawn from outside the individual's top 5%"
 _ABOUT = {
     "single": MODELS["nonlinear"].help,
-    "high_mi": f"{_PARTNER} (High MI in that paper)",
-    "low_mi": f"{_CONTROL} (Low MI)",
+    "high_mi": "adds the past of the best-ranked partner who could be tested (High MI)",
+    "low_mi": "adds that of someone drawn from outside the individual's top 5% (Low MI)",
     "stay": MODELS["stay"].help,
     "auto": f"{MODELS['auto'].help}, without the others' past that Auto also draws on",
+}
+_RESERVATIONS = {
+    "no better than the control": ", but no more than a control does",
+    "no control": ", with no control to check that against",
+}
+_HELP = {
+    "Fig. 8": "Fig. 8 of De Domenico et al. A higher curve is better. Left of the dashed line, "
+    "they call a forecast satisfactory.",
+    "Fig. 9": "Fig. 9 of De Domenico et al.: the share of forecasts whose error is below σ, the "
+    "individual's spread. Bands are 90% confidence intervals of the mean over individuals.",
+    "Delay": "Fig. 4 of De Domenico et al.: the lag at which a coordinate's mutual information "
+    "with its own past has its first minimum or, without one, levels off.",
+    "False neighbours": "Fig. 5 of De Domenico et al., left: the share of alike moments that one "
+    "more delay pulls apart. A curve ends where fewer than 100 points have a close neighbour.",
+    "Significance": "Fig. 5 of De Domenico et al., right: how far each trace lies from its linear "
+    "surrogates. A curve often crosses 1.96 by luck, so each is judged by a single test.",
 }
 _DOWNLOADS = {
     "ratios": "Error of each forecast",
@@ -39,31 +52,58 @@ _DOWNLOADS = {
 
 def sections(
     population: Population,
-    *,
-    among: int | None = None,
+    among: int,
+    as_published: bool,
     groups: Groups | None = None,
-    opens: Opener | None = None,
+    opens: Callable[[str], s.Change] | None = None,
 ) -> s.Sections:
-    """The answer and figures. `among`: how many these individuals are a random sample of."""
+    """The answer and figures for these individuals, who are a random sample `among` so many.
+
+    A click on someone opens the page that has more on them, or whatever `opens` makes of their id.
+    """
     partners = population.backtests.set_index("user")["high_partner"].dropna()
-    of = phrases.people(len(population.users))
 
-    def opening(page: str) -> Callable[[Any], s.Change] | None:
-        def clicked(point: Any) -> s.Change:
-            user = point.get("customdata")
-            return opens(user, partners.get(user), page) if opens and user else None
-
-        return clicked if opens else None
+    def clicked(page: str, point: Any) -> s.Change:
+        if not (user := point.get("customdata")):
+            return None
+        return (
+            opens(user) if opens else {"page": page, "person": user, "partner": partners.get(user)}
+        )
 
     yield answer(population, among)
     if len(population.scores):
-        yield from _forecasts(population, groups, opening("forecast"))
+        yield from _forecasts(population, groups, partial(clicked, "forecast"))
     elif len(population.backtests):
         yield s.Missing(f"No forecast could be tested. {population.backtests['reason'].iloc[0]}")
     if len(population.curves):
-        yield from _dynamics(population, groups, opening("dynamics"), of)
+        yield from _dynamics(population, groups, partial(clicked, "dynamics"))
+        yield from published_caution(all_fixes=as_published, normal_scores=not as_published)
     elif len(population.dynamics):
         yield s.Missing(f"No dynamics could be studied. {population.dynamics['reason'].iloc[0]}")
+
+
+def answer(population: Population, among: int) -> s.Answer:
+    studied = len(population.users)
+    who, clauses = f"Across {phrases.people(studied)}", []
+    if studied < among:
+        who = f"In a random sample of {studied:,} of the {phrases.people(among)}"
+    figures = {"Individuals": f"{studied:,}"}
+    if len(population.scores):
+        clauses, figures_of_models = _forecast_clauses(population.comparison, studied)
+        figures |= figures_of_models
+    if tested := population.dynamics["p_value"].count():
+        rejected = (population.dynamics["p_value"] <= LEVEL).sum()
+        figures["Nonlinear movement"] = share = f"{rejected:,} of {tested:,}"
+        clauses.append(f"the movement of {share} shows nonlinearity")
+        if rejected and bdtrc(rejected - 1, tested, LEVEL) > LEVEL:
+            clauses[-1] += ", which chance alone could give"
+    findings = "; ".join(clauses) or "nobody moves enough, for long enough, to study"
+    return s.Answer(f"{who}, {findings}.", figures)
+
+
+def lasting(comparison: Comparison, whose: str) -> s.Figure:
+    figure = plots.share_figure(comparison)
+    return s.Figure(figure, "How long forecasts hold", _HELP["Fig. 9"], of=whose)
 
 
 def models_table(comparison: Comparison, whose: str) -> s.Sections:
@@ -92,8 +132,13 @@ def models_table(comparison: Comparison, whose: str) -> s.Sections:
     yield s.Table(rows, name, columns, full=_in_hours(found.reset_index()))
 
 
-def individuals(population: Population, source: str) -> s.Sections:
-    """For an expander called `INDIVIDUALS`. `source` names the data."""
+def individuals(population: Population, source: str, is_open: bool) -> s.Expander:
+    """`source` names the data."""
+    title = "Every individual, and the tables behind the figures"
+    return s.Expander("individuals", title, _tables(population, source), is_open)
+
+
+def _tables(population: Population, source: str) -> s.Sections:
     rows = population.dynamics.merge(
         population.backtests, "outer", "user", suffixes=("", "_untested")
     )
@@ -119,41 +164,49 @@ def individuals(population: Population, source: str) -> s.Sections:
     rows = _in_hours(rows).assign(reason=pd.array(lacks, "str"))
     yield s.Table(rows, f"Individuals studied in {source}", columns)
     for name, label in _DOWNLOADS.items():
-        yield s.Download(
-            label, f"{label} in {source}", partial(_in_hours, getattr(population, name))
-        )
+        content = partial(_in_hours, getattr(population, name))
+        yield s.Download(label, f"{label} in {source}", content)
+
+
+def _forecast_clauses(comparison: Comparison, studied: int) -> tuple[list[str], dict[str, str]]:
+    """What the answer says of the models, and the figures in that."""
+    ahead, ratios = phrases.duration(comparison.horizons[-1]), comparison.against_stay
+    if ratios.empty:
+        return [f"nobody moves within {ahead} in the test period"], {}
+    figures = {MODEL_NAMES[each]: f"{ratios[each].median():.2f}" for each in ("auto", "single")}
+    auto, single = figures
+    text = (
+        f"{ahead} ahead {auto} typically has {figures[auto]} times the error of staying put, "
+        f"and {single} {figures[single]}"
+    )
+    if len(ratios) < studied:
+        text += f" (for the {len(ratios):,} who could be compared)"
+    if not (verdict := comparison.partner_verdict()):
+        return [text], figures
+    if verdict == UNCLEAR:
+        effect, ending = "makes no clear difference", f" to {single}"
+    else:
+        change = comparison.change("single", "high_mi").change
+        size = f"{abs(change):.{1 if abs(change) < 0.1 else 0}%}"
+        effect = f"{'lowers' if change < 0 else 'raises'} {single}'s error by a median {size}"
+        ending = _RESERVATIONS.get(verdict, "")
+    return [text, f"a partner {effect}{ending}"], figures | {"Partner": effect}
 
 
 def _forecasts(population: Population, groups: Groups | None, on_click: Any) -> s.Sections:
     comparison = population.comparison
     of = phrases.people(len(comparison.errors_m))
-    cumulative = (
-        s.Figure(
-            plots.cumulative_figure(comparison, horizon),
-            f"Error after {phrases.duration(horizon)}",
-            "Fig. 8 of De Domenico et al. A higher curve is better. Left of the dashed line, they "
-            "call a forecast satisfactory.",
-            of=of,
-        )
-        for horizon in comparison.horizons
-    )
-    yield s.Columns([[each] for each in cumulative])
+
+    def cumulative(lead: pd.Timedelta) -> s.Sections:
+        title = f"Error after {phrases.duration(lead)}"
+        yield s.Figure(plots.cumulative_figure(comparison, lead), title, _HELP["Fig. 8"], of=of)
+
+    yield s.Columns([cumulative(lead) for lead in comparison.horizons])
     yield _key_to_models(comparison, len(population.backtests))
-    lasting = s.Figure(
-        plots.share_figure(comparison),
-        "How long forecasts hold",
-        "Fig. 9 of De Domenico et al.: the share of forecasts with e(t) below σ, as a mean over "
-        "individuals. Bands are 90% confidence intervals of that mean.",
-        of=of,
-    )
-    each = s.Figure(
-        plots.against_stay_figure(comparison, groups),
-        f"Each individual at {phrases.duration(comparison.horizons[-1])}",
-        "Below 1, a model beats staying put.",
-        of=of,
-        on_click=on_click,
-    )
-    yield s.Columns([[lasting], [each]])
+    ratios = plots.against_stay_figure(comparison, groups)
+    title = f"Each individual at {phrases.duration(comparison.horizons[-1])}"
+    each = s.Figure(ratios, title, "Below 1, a model beats staying put.", of=of, on_click=on_click)
+    yield s.Columns([[lasting(comparison, of)], [each]])
     yield from models_table(comparison, of)
 
 
@@ -169,32 +222,18 @@ def _key_to_models(comparison: Comparison, studied: int) -> s.Note:
     return s.Note(text)
 
 
-def _dynamics(population: Population, groups: Groups | None, on_click: Any, of: str) -> s.Sections:
-    dynamics, curves = population.dynamics, population.curves
-    delays = s.Figure(
-        plots.delays_figure(dynamics),
-        "Delay",
-        "Fig. 4 of De Domenico et al.: the lag at which a coordinate's mutual information with its "
-        "own past has its first minimum or, without one, levels off.",
-        of=of,
+def _dynamics(population: Population, groups: Groups | None, on_click: Any) -> s.Sections:
+    dynamics, of = population.dynamics, phrases.people(len(population.users))
+    delays = s.Figure(plots.delays_figure(dynamics), "Delay", _HELP["Delay"], of=of)
+    drawing = {
+        "False neighbours": plots.neighbors_figure,
+        "Significance": plots.significance_figure,
+    }
+    curves = (
+        [s.Figure(draw(population.curves, groups), title, _HELP[title], of=of, on_click=on_click)]
+        for title, draw in drawing.items()
     )
-    neighbors = s.Figure(
-        plots.neighbors_figure(curves, groups),
-        "False neighbours",
-        "Fig. 5 of De Domenico et al., left: the share of alike moments that one more delay pulls "
-        "apart. A curve ends where fewer than 100 points have a close neighbour.",
-        of=of,
-        on_click=on_click,
-    )
-    significance = s.Figure(
-        plots.significance_figure(curves, groups),
-        "Significance",
-        "Fig. 5 of De Domenico et al., right: how far each trace lies from its linear surrogates. "
-        "A curve often crosses 1.96 by luck, so each individual is judged by a single test.",
-        of=of,
-        on_click=on_click,
-    )
-    yield s.Columns([[delays], [neighbors], [significance]])
+    yield s.Columns([[delays], *curves])
     found = dynamics.dropna(subset="delay")
     drawn = f" Curves are drawn for the first {MOST_LINES}." * (len(found) > MOST_LINES)
     yield s.Note(

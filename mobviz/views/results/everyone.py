@@ -13,12 +13,11 @@ from mobviz.core import phrases
 from mobviz.forecasting.design import lot
 from mobviz.plots import encounters as plots
 from mobviz.plots import theme
-from mobviz.population import Population
+from mobviz.population.results import Population
 from mobviz.prediction.evaluation import Evaluation
 from mobviz.runtime.cache import compute
 from mobviz.views import controls as c
 from mobviz.views import sections as s
-from mobviz.views.dynamics.findings import published_caution
 from mobviz.views.encounters import parts
 from mobviz.views.pairs import ranking
 from mobviz.views.population import findings
@@ -130,12 +129,8 @@ def population(results: Results, settings: Settings) -> s.Sections:
     table = "dynamics" if "dynamics" in results.tables else "backtests"
     found = compute(_population, results, table, label="Reading the population")
     studied, as_published = results.tables[table], results.manifest["settings"]["as_published"]
-    among = studied if studied > MOST_DRAWN else None
-    yield from findings.sections(found, among=among, opens=open_individual)
-    if table == "dynamics":
-        yield from published_caution(as_published, not as_published)
-    listed = findings.individuals(found, results.manifest["input"]["name"])
-    yield s.Expander("individuals", findings.INDIVIDUALS, listed, settings.individuals)
+    yield from findings.sections(found, studied, as_published, opens=open_individual)
+    yield findings.individuals(found, results.manifest["input"]["name"], settings.individuals)
     yield s.Note(f"Individuals in the run: {studied:,}.", {"Individuals": f"{studied:,}"})
     lines = ["population = results.population()"]
     yield s.Python(lines, {"Individuals": f"{{len(population.{table}):,}}"})

@@ -12,7 +12,6 @@ from mobviz.core.tables import as_ids
 from mobviz.encounters.extraction import EncounterRules
 from mobviz.encounters.summary import encounters_of, summarise_encounters
 from mobviz.plots import pairs as pair_plots
-from mobviz.plots import population as plots
 from mobviz.plots import theme
 from mobviz.runtime.cache import compute
 from mobviz.views import controls as c
@@ -21,7 +20,7 @@ from mobviz.views.dynamics import findings as dynamics
 from mobviz.views.encounters import individual as encounters
 from mobviz.views.encounters import parts
 from mobviz.views.pairs import ranking
-from mobviz.views.population.findings import models_table
+from mobviz.views.population.findings import lasting, models_table
 from mobviz.views.predictor import scores
 from mobviz.views.results.everyone import pick_unit, stored_places
 from mobviz.views.results.settings import Settings
@@ -163,9 +162,6 @@ def _trace(results: Results, user: str) -> s.Sections:
         figures = [dynamics.dimension, *[dynamics.significance] * (p_value is not None)]
         yield s.Columns([[figure(user, own.curves, color)] for figure in figures])
     if len(own.scores):
-        about = "The share of forecasts whose error is below σ, the individual's spread."
-        lasting = plots.share_figure(own.comparison)
-        figure = s.Figure(lasting, "How long forecasts hold", about, of=user)
-        yield s.Columns([[figure], models_table(own.comparison, user)])
+        yield s.Columns([[lasting(own.comparison, user)], models_table(own.comparison, user)])
     for reason in pd.concat([own.dynamics["reason"], own.backtests["reason"]]).dropna().unique():
         yield s.Note(reason)
