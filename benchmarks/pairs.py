@@ -14,7 +14,7 @@ from mobviz.core.geodesy import LocalPlane
 from mobviz.core.tables import Floats, Ints
 from mobviz.core.trace import Trace
 from mobviz.pairs.discretization import discretize
-from mobviz.pairs.mutual_information import mutual_information
+from mobviz.pairs.mutual_information import Comparison
 from mobviz.pairs.sequences import SymbolSequences
 
 PEERS_STRIDE = 5
@@ -30,7 +30,7 @@ def run(inputs: Inputs) -> None:
     compare(
         f"Raw MI of {len(first):,} pairs",
         described(inputs.taxis, "taxis"),
-        partial(mutual_information, sequences, first, second, with_habit=False),
+        partial(raw_mi, sequences, first, second),
         Peer("sklearn.metrics", loop, "in a loop", "scikit-learn", share=len(some[0]) / len(first)),
     )
     for data, who in (
@@ -73,6 +73,15 @@ def few_fixes_each(people: int) -> pd.DataFrame:
     return pd.DataFrame({"user": user, "time": time, "lat": lat, "lon": lon})
 
 
+def raw_mi(sequences: SymbolSequences, first: Ints, second: Ints) -> Floats:
+    return np.concatenate(
+        [
+            Comparison(sequences, first[second == each], second[second == each]).mi
+            for each in np.unique(second)
+        ]
+    )
+
+
 def scikit_learns(
     sequences: SymbolSequences, first: Ints, second: Ints, metrics: ModuleType
 ) -> Work:
@@ -86,7 +95,7 @@ def scikit_learns(
         both = (cells[a] > 0) & (cells[b] > 0)
         return metrics.mutual_info_score(cells[a, both], cells[b, both])
 
-    ours = mutual_information(sequences, first[:1], second[:1], with_habit=False).mi[0]
+    ours = raw_mi(sequences, first[:1], second[:1])[0]
     assert np.isclose(ours, score(first[0], second[0])), "the two do not measure the same"
     return lambda: list(map(score, first, second))
 

@@ -13,7 +13,7 @@ from mobviz import synthetic
 from mobviz.core.tables import codes
 from mobviz.pairs.significance import SIGNIFICANT_Q
 from mobviz.pairs.ties import declared_ties, recorded_contacts, with_links
-from tests.pairs.habits import CHANGES, strangers
+from tests.pairs.habits import CHANGES, TIMETABLES, strangers
 from tests.pairs.people import dataset, homebody
 
 DAYS = (10, 14, 21, 35, 70, 180)
@@ -49,7 +49,7 @@ def found_ties(name: str, data: mobviz.Dataset, until: pd.Timestamp | None = Non
 
 def changes_of_habit() -> None:
     """The worst of three crowds of 20, for each length of record."""
-    for timetable in (False, True):
+    for name, timetable in {"no timetable": (0,) * 7, **TIMETABLES}.items():
         for change in CHANGES:
             worst = [
                 max(
@@ -60,7 +60,7 @@ def changes_of_habit() -> None:
                 )
                 for days in DAYS
             ]
-            print(f"{change}{', timetable' * timetable}:", *(f"{each:.1%}" for each in worst))
+            print(f"{name}, {change}:", *(f"{each:.1%}" for each in worst))
 
 
 def main() -> None:

@@ -12,7 +12,7 @@ from mobviz.core.grid import grid_of_fixes
 from mobviz.core.tables import Floats, ranges, to_seconds
 from mobviz.encounters.instants import positions_at
 from mobviz.encounters.proximity import own_steps_s
-from mobviz.pairs.discretization import cell_of
+from mobviz.pairs.sequences import cell_of
 
 
 def time_at_places(data: Dataset, user: str) -> pd.DataFrame:

@@ -13,14 +13,13 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
-from numba.extending import register_jitable
 from numpy.typing import ArrayLike
 
 from mobviz.core import phrases
 from mobviz.core.clock import DAY_S, HOUR_S, wall_seconds
 from mobviz.core.dataset import Dataset
 from mobviz.core.errors import InputError, InsufficientData
-from mobviz.core.geodesy import METRES_PER_DEGREE, distance_m, longitude_near
+from mobviz.core.geodesy import distance_m, longitude_near
 from mobviz.core.grid import (
     MAX_AGE_STEPS,
     STEPS,
@@ -30,12 +29,11 @@ from mobviz.core.grid import (
     sampling,
 )
 from mobviz.core.tables import Bools, Floats, Ints, blocks_of_ids, codes, row_bounds, to_seconds
-from mobviz.pairs.sequences import Block, SymbolSequences, group_by_symbol
+from mobviz.pairs.sequences import MIN_OVERLAP, Block, SymbolSequences, cell_of, group_by_symbol
 from mobviz.runtime.parallel import thread_map
 
 Source = Literal["cells", "places"]
 
-MIN_OVERLAP = 48  # steps at which both of a pair are located
 MOST_VISIT_STEPS = 100_000_000  # 800 MB
 CELL_SIZES_M = tuple(m * 10**power for power in range(1, 6) for m in (1, 2, 5))
 TOO_BRIEF = (
@@ -49,7 +47,6 @@ _VISIT_STEP_S = 900.0
 _EVENT_STEPS_S = (_VISIT_STEP_S, 3 * HOUR_S, DAY_S)  # few, since each is held for everyone
 _LONGEST_VISIT_STEPS = 4_000  # a visit with a mistyped year must not fill decades of ticks
 _ZONE_UNIT_MS = 900_000  # every zone's offset is a multiple of this
-_ROW = 2**26  # more than the cells of 1 m round the equator
 _BLOCK_ROWS = 2**17
 
 
@@ -121,21 +118,6 @@ def discretize(
         return _discretize(data, past, step, cell_m)
 
     return data.memo.get((discretize, by_cells, step, cell_m, until_s), make)
-
-
-@register_jitable
-def cell_of(lat: Floats | float, lon: Floats | float, cell_m: Floats | float) -> Floats:
-    """Number the squares of a worldwide grid laid like bricks, in rows of equal latitude."""
-    height = cell_m / METRES_PER_DEGREE
-    row = np.floor(lat / height)
-    return row * _ROW + np.floor(lon % 360 * np.cos(np.radians((row + 0.5) * height)) / height)
-
-
-@register_jitable
-def centre_of(cell: int, cell_m: float) -> tuple[float, float]:
-    height = cell_m / METRES_PER_DEGREE
-    lat = (cell // _ROW + 0.5) * height
-    return lat, (cell % _ROW + 0.5) * height / np.cos(np.radians(lat))
 
 
 def local_seconds(seconds: Floats, zone: str, whose: Ints | None = None) -> Floats:

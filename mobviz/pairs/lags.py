@@ -11,10 +11,10 @@ from mobviz.core.dataset import Dataset
 from mobviz.core.errors import InputError
 from mobviz.core.tables import Ints, codes
 from mobviz.encounters.instants import positions_at
-from mobviz.pairs.discretization import Source, cell_of, discretize, local_seconds
-from mobviz.pairs.mutual_information import Information, mutual_information
-from mobviz.pairs.sequences import SymbolSequences, group_by_symbol
-from mobviz.pairs.significance import SIGNIFICANT_Q, dependence_p, robust_t_test
+from mobviz.pairs.discretization import Source, discretize, local_seconds
+from mobviz.pairs.mutual_information import Comparison
+from mobviz.pairs.sequences import MIN_OVERLAP, SymbolSequences, cell_of, group_by_symbol
+from mobviz.pairs.significance import SIGNIFICANT_Q, Dependence, dependence, robust_t_test
 
 _REACH = timedelta(hours=6)
 _LAG_STEPS = (4, 24)
@@ -72,11 +72,13 @@ def lagged_mutual_information(
         for number, (ticks, labels) in enumerate(moved)
     ]
     copies = SymbolSequences.of(blocks, step, np.repeat(cells_m, [1, len(lags)]))
-    found = mutual_information(copies, np.zeros_like(lags), np.arange(1, len(moved)))
-    lags = lags[found.rows]
-    table = {"lag": lags * np.timedelta64(step), "mi": found.mi, "excess_mi": found.excess_mi}
-    peak = _clear_peak(found, lags.tolist().index(0)) if 0 in lags else None
-    return LaggedInformation(pd.DataFrame(table), None if peak is None else int(lags[peak]) * step)
+    pairs = Comparison(copies, np.zeros_like(lags), np.arange(1, len(moved)))
+    found = dependence(pairs)
+    table = {"lag": lags * np.timedelta64(step), "mi": pairs.mi, "excess_mi": found.excess_mi}
+    kept = pairs.overlap >= MIN_OVERLAP
+    peak = _clear_peak(pairs, found, reach)
+    lead = None if peak is None else int(lags[peak]) * step
+    return LaggedInformation(pd.DataFrame(table)[kept].reset_index(drop=True), lead)
 
 
 def _cells(fixes: pd.DataFrame, cell_m: float, step: timedelta, zone: str) -> tuple[Ints, Ints]:
@@ -87,13 +89,14 @@ def _cells(fixes: pd.DataFrame, cell_m: float, step: timedelta, zone: str) -> tu
     return ticks, cell_of(positions.lat[rows], positions.lon[rows], cell_m).astype(np.int64)
 
 
-def _clear_peak(found: Information, unmoved: int) -> int | None:
+def _clear_peak(pairs: Comparison, found: Dependence, unmoved: int) -> int | None:
     """The best lag if it beats no lag day by day, else no lag. None if it could be chance."""
-    excess = found.excess_mi
-    if np.isnan(excess).all():
+    kept = pairs.overlap >= MIN_OVERLAP
+    if not kept[unmoved] or np.isnan(found.excess_mi).all():
         return None
-    peak = int(np.nanargmax(excess))
-    gains = found.contrasts[peak, 0, 0] - found.contrasts[unmoved, 0, 0]
+    peak = int(np.nanargmax(found.excess_mi))
+    daily = pd.Series(found.daily.by_day[0], [pairs.pair, pairs.day]).iloc[1:]
+    gains = (daily[peak] - daily[unmoved]).to_numpy()
     best = peak if robust_t_test(gains[None])[0] < _LEAD_P else unmoved
-    tried = 1 if best == unmoved else len(excess)
-    return best if dependence_p(found.contrasts[[best]])[0] * tried < SIGNIFICANT_Q else None
+    tried = 1 if best == unmoved else kept.sum()
+    return best if found.p_value[best] * tried < SIGNIFICANT_Q else None

@@ -1,251 +1,261 @@
-"""Mutual information between two individuals' symbols (Eq. 6), and how much of it is habit.
+"""Mutual information between two individuals' symbols (Eq. 6), and its contrasts between days.
 
-Habit is what remains when each day of one is set against a like day of the other: the next
-workday or weekend day, or the same day of the next week.
+Habit is what remains when each day of one is set against a like day of the other, such as the next
+workday or the same day of the next week. A contrast is their agreement on two like days as
+recorded, less that with the days swapped for one of them.
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from mobviz.core.tables import Floats, Ints
-from mobviz.pairs.discretization import MIN_OVERLAP, cell_of, centre_of
-from mobviz.pairs.sequences import Small, SymbolSequences
-from mobviz.pairs.significance import FEWEST_CONTRASTS, sum_over_days
+from mobviz.core.tables import Bools, Floats, Ints, ranges
+from mobviz.pairs.sequences import MIN_OVERLAP, Small, SymbolSequences, cell_of, centre_of
 from mobviz.runtime.kernels import kernel
 
-_DAYS_APART = (1, 7, 2)
-_SHORT_DAYS = 42  # only shorter records need the last of those
 _ROUNDING = 1e-9
-
-_inlined = kernel(inline="always")  # compiled once with the kernel, not alone and then again
 
 
 @dataclass(frozen=True, eq=False)
-class Information:
-    """An entry for each pair that has the minimum overlap, in nats."""
+class Contrasts:
+    """In nats. Agreement is of two kinds: pointwise MI, and being in the same cell or place."""
 
-    rows: Ints  # positions among the pairs that were asked for
-    overlap: Floats  # steps at which both are located
-    mi: Floats
-    contrasts: Floats  # as `dependence_p` takes them, by the days of the pair's first individual
-    compared: Floats  # (pairs, 2): the steps behind the contrasts with the next day, and week
-
-    @property
-    def counts(self) -> Ints:
-        """(pairs, 2): how many days were compared with the next day, and with the next week."""
-        return np.isfinite(self.contrasts[:, 0, :2]).sum(axis=2)
-
-    @property
-    def excess_mi(self) -> Floats:
-        """MI above the better of the two accounts of habit. NaN without two like days."""
-        with np.errstate(divide="ignore", invalid="ignore"):
-            daily, weekly = (sum_over_days(self.contrasts[:, 0, :2]) / self.compared).T
-        weekly[self.counts[:, 1] < FEWEST_CONTRASTS] = np.nan
-        return np.minimum(np.fmin(daily, weekly), self.mi)
+    by_day: Floats  # (2, slots): at the earlier of the two days, and NaN on days without one
+    earlier: Small  # by slot: the day with which it is the later of the two, or 0
+    counts: Ints  # by pair: how many contrasts there are
+    totals: Floats  # (2, pairs): their sums
+    steps: Floats  # by pair: the steps behind them, or NaN
 
 
-class _Scratch(NamedTuple):
-    """The kernel's working space. In a pair, a is the first individual and b the second."""
+class Comparison:
+    """Pairs of a first individual, a, and a second, b. Memory grows with pairs times days.
 
-    log: Floats  # of each count, and 0 for none
-    line: Small  # b's symbols from 1, a day after a day; 0 is unknown, as is all the first day
-    tallies: Small  # _JOINT and _MARGIN, by b's symbol
-    symbols: Floats  # _SURPRISE and _CELL, by b's symbol
-    seen: Small  # by row of one symbol of a's: b's symbol that day, on the other, and the contrast
-    days: Ints  # _BESIDE to _UNTIL by a's day, _IS_SHARED by b's, and _LATEST by weekday
+    The days that a pair shares each have a slot, and slot 0 stands for all other days.
 
+    Attributes:
+        overlap, mi: by pair, the steps at which both are located, and the MI over them in nats.
+        days: by pair, how many days they share. Those of too few for `MIN_OVERLAP` share none.
+        pair, day: by slot, whose it is and its position among the sequences' dates.
+    """
 
-_JOINT, _MARGIN = _SURPRISE, _CELL = 0, 1
-_BESIDE, _OTHER, _CONTRAST, _SINCE, _UNTIL, _IS_SHARED, _LATEST = range(7)
+    def __init__(self, s: SymbolSequences, first: Ints, second: Ints) -> None:
+        is_shared = s.has_day[first] & s.has_day[second]
+        days = np.count_nonzero(is_shared, axis=1)
+        is_long = days * s.steps_a_day >= MIN_OVERLAP
+        self.days = days * is_long
+        pair, day = np.nonzero(is_shared & is_long[:, None])
+        self.pair, self.day = np.append(0, pair), np.append(0, day)
+        self._sequences, self._slot = s, np.zeros(is_shared.shape, np.uint32)
+        self._slot[pair, day] = np.arange(1, len(self.pair))
+        begins, ends = s.periods[[first, second]].T
+        self._span = np.column_stack([begins.max(axis=1), ends.min(axis=1) + 1])
 
+        cells_m = np.maximum(s.cells_m[first], s.cells_m[second])
+        self._a, cells_a = _symbols(s, first, is_long, cells_m)
+        b, cells_b = _symbols(s, second, is_long, cells_m)
+        sheet, distinct = pd.factorize(second)
+        of_b = np.column_stack([sheet, np.searchsorted(b[:, 0], np.arange(len(second)))])
+        sheets = np.zeros((len(distinct), len(s.dates), s.steps_a_day), np.uint32)
+        self._layout = s.day, s.time, of_b.astype(np.uint32), sheets
+        most = s.sizes[[first, second]].max() + 1
+        log = np.log(np.maximum(np.arange(2 * most), 1))
+        self._scratch = log, np.zeros(most, np.uint32), np.empty((most, 3), np.uint32)
 
-def mutual_information(
-    sequences: SymbolSequences, first: Ints, second: Ints, *, with_habit: bool = True
-) -> Information:
-    """For these pairs of individuals. Memory grows with pairs times days."""
-    pairs = np.column_stack([first, second]).astype(np.int64)
-    bounds = sequences.symbol_bounds[[pairs, pairs + 1]]
-    symbols, rows, days = (
-        int(np.ptp(each, axis=0).max(initial=0))
-        for each in (bounds, sequences.row_bounds[bounds], sequences.day_bounds[[pairs, pairs + 1]])
-    )
-    scratch = _Scratch(
-        np.log(np.maximum(np.arange(2 * rows + 1), 1)),
-        np.zeros((days + 1) * sequences.steps_a_day, np.uint32),
-        np.zeros((2, symbols + 1), np.uint32),
-        np.full((2, symbols + 1), 0.5),  # the number of no cell
-        np.zeros((3, rows), np.uint32),
-        np.zeros((7, max(days, 7)), np.int64),
-    )
-    own_days = np.diff(sequences.day_bounds)[first].max(initial=0) * with_habit
-    totals, contrasts = np.zeros((len(pairs), 5)), np.empty((len(pairs), 2, 3, own_days))
-    _measure(sequences, scratch, pairs, totals, contrasts)
-    kept = np.flatnonzero(totals[:, 0] >= MIN_OVERLAP)
-    totals, contrasts = totals[kept], contrasts[: len(kept)]
-    mi = np.where(totals[:, 1] < _ROUNDING, 0, totals[:, 1])
-    contrasts[(contrasts < _ROUNDING) & (contrasts > -_ROUNDING)] = 0
-    contrasts[mi == 0] *= 0  # one who never moves agrees with nobody
-    return Information(kept, totals[:, 0], mi, contrasts, totals[:, 2:4])
+        def by_pair(values: Floats | Ints) -> Floats:
+            return np.bincount(b[:, 0], values, len(first))
 
+        (counts, margin), sums = np.zeros((2, len(b)), np.int64), np.zeros(len(first))
+        _spread(b, *self._layout, self._slot, counts)
+        _tally(self._a, *self._layout, *self._scratch, margin, sums)
+        self.overlap = by_pair(margin).astype(np.int64)
+        sums -= by_pair(margin * log[margin])
+        mi = sums / np.maximum(self.overlap, 1) + log[self.overlap]
+        self.mi = np.where(mi < _ROUNDING, 0, mi)
 
-@kernel(error_model="numpy")
-def _measure(s: SymbolSequences, w: _Scratch, pairs: Ints, totals: Floats, found: Floats) -> None:
-    """Fill in each pair's overlap, MI and steps compared; and contrasts, if the overlap will do."""
-    kept = 0
-    for pair in range(len(pairs)):
-        a, b = pairs[pair, 0], pairs[pair, 1]
-        shared_days = _match_days(s, w, a, b)
-        if shared_days * s.steps_a_day < MIN_OVERLAP:
-            continue
-        _spread(s, w, a, b)
-        totals[pair, 0], totals[pair, 1] = _mutual(s, w, a, b)
-        if found.size and totals[pair, 0] >= MIN_OVERLAP:
-            for k in range(6):
-                for day in range(found.shape[3]):
-                    found[kept, k // 3, k % 3, day] = np.nan
-            for turn in range(6 if shared_days < _SHORT_DAYS else 4):
-                kind, backwards = turn // 2, turn % 2
-                _choose_like_days(s, w, a, b, _DAYS_APART[kind], backwards)
-                totals[pair, 2 + kind] += _add_contrasts(s, w, a, b, found, kept, kind)
-            kept += 1
-        for row in range(s.row_bounds[s.symbol_bounds[b]], s.row_bounds[s.symbol_bounds[b + 1]]):
-            w.line[(s.day[row] + 1) * s.steps_a_day + s.time[row]] = 0
+        # How rare each symbol is: a's over its whole record, and b's over the shared days.
+        rarity_a = log[s.sizes[first]][self._a[:, 0]] - log[self._a[:, 2] - self._a[:, 1]]
+        rarity_b = (log[by_pair(counts).astype(int)][b[:, 0]] - log[counts]) * (counts > 0)
+        self._weights = np.column_stack([rarity_a, cells_a]), np.column_stack([rarity_b, cells_b])
 
+    def contrasts(self, apart: int, wanted: Bools) -> Contrasts:
+        """Between each day and the next like one a multiple of `apart` days on, for some pairs."""
+        s, like = self._sequences, np.zeros((len(self.pair), 2, 4), np.uint32)
+        calendar = np.column_stack([s.dates % apart, (s.dates + 3) % 7 >= 5, s.dates])
+        latest, earlier = np.zeros(apart, np.int64), like[:, 1, 0]
+        _pair_days(self.pair, self.day, wanted, calendar, s.steps_a_day, self._span, latest, like)
+        gains, compared = np.zeros((2, len(self.pair))), np.zeros(len(wanted))
+        given = *self._layout, *self._scratch, *self._weights
+        _add_gains(self._a, *given, wanted, self._slot, like, gains, compared)
+        gains[np.abs(gains) < _ROUNDING] = 0
+        is_moving = self.mi > 0  # one who never moves agrees with nobody
+        is_known = like[:, 0, 0] > 0
+        counts, *totals = (np.bincount(self.pair, each, len(wanted)) for each in (is_known, *gains))
+        steps = np.where(compared > 0, compared / 2, np.nan)
+        by_day = np.where(is_known, gains, np.nan)
+        return Contrasts(by_day, earlier, counts.astype(int), np.array(totals) * is_moving, steps)
 
-@_inlined
-def _match_days(s: SymbolSequences, w: _Scratch, a: int, b: int) -> int:
-    """Note where on the line each of a's days begins, and count those that b has too."""
-    first, days, j, shared = s.day_bounds[b], s.day_bounds[b + 1] - s.day_bounds[b], 0, 0
-    for k in range(days):
-        w.days[_IS_SHARED, k] = 0
-    for i in range(s.day_bounds[a + 1] - s.day_bounds[a]):
-        date, w.days[_BESIDE, i] = s.days[s.day_bounds[a] + i], 0
-        while j < days and s.days[first + j] < date:
-            j += 1
-        if j < days and s.days[first + j] == date:
-            w.days[_BESIDE, i], w.days[_IS_SHARED, j] = (j + 1) * s.steps_a_day, 1
-            shared += 1
-    return shared
+    def padded(self, by_slot: Floats, pairs: Bools) -> Floats:
+        """(2, slots) values as (2, these pairs, days), filled up with NaN."""
+        days = self.days[pairs]
+        padded = np.full((2, len(days), days.max(initial=1)), np.nan)
+        is_filled, is_taken = np.arange(padded.shape[2]) < days[:, None], pairs[self.pair[1:]]
+        for kind in range(2):
+            padded[kind][is_filled] = by_slot[kind, 1:][is_taken]
+        return padded
 
 
-@_inlined
-def _spread(s: SymbolSequences, w: _Scratch, a: int, b: int) -> None:
-    """Write b along the line, and note how rare each symbol is on the shared days."""
-    before, located = s.symbol_bounds[b] - 1, 0
-    for symbol in range(1, s.symbol_bounds[b + 1] - before):
-        count = 0
-        for row in range(s.row_bounds[before + symbol], s.row_bounds[before + symbol + 1]):
-            w.line[(s.day[row] + 1) * s.steps_a_day + s.time[row]] = symbol
-            count += w.days[_IS_SHARED, s.day[row]]
-        w.symbols[_SURPRISE, symbol], located = -w.log[count], located + count
-        w.symbols[_CELL, symbol] = _in_larger(s.labels[before + symbol], s.cells_m[b], s.cells_m[a])
-    for symbol in range(1, s.symbol_bounds[b + 1] - before):
-        w.symbols[_SURPRISE, symbol] += w.log[located]
+def _symbols(
+    s: SymbolSequences, individuals: Ints, is_wanted: Bools, cells_m: Floats
+) -> tuple[Small, Floats]:
+    """The symbols of one side of each pair, each pair's led by an empty one for "unknown".
+
+    Returns (symbols, 3) pair, first row and stop row; and each one's cell of the pair's size.
+    """
+    before = s.symbol_bounds[individuals] - 1
+    counts = (s.symbol_bounds[individuals + 1] - before) * is_wanted
+    symbol, pair = ranges(before, counts), np.repeat(np.arange(len(counts)), counts)
+    is_real = symbol != before[pair]
+    cells, own_m = s.labels[symbol], s.cells_m[individuals]
+    finer = np.flatnonzero((own_m < cells_m)[pair] & is_real)
+    cells[finer] = cell_of(*centre_of(cells[finer], own_m[pair[finer]]), cells_m[pair[finer]])
+    spans = [pair, s.row_bounds[symbol] * is_real, s.row_bounds[symbol + 1] * is_real]
+    return np.stack(spans, 1, dtype=np.uint32, casting="unsafe"), np.where(is_real, cells, np.nan)
 
 
-@_inlined
-def _mutual(s: SymbolSequences, w: _Scratch, a: int, b: int) -> tuple[int, float]:
-    """The overlap and the MI.
+@kernel
+def _spread(
+    b: Small, day: Small, time: Small, of_b: Small, sheets: Small, slot: Small, counts: Ints
+) -> None:
+    """Write b's symbols on its sheet of days and times, and count each on the shared days.
+
+    `of_b` has each pair's sheet, and the row of `b` from which its symbols are numbered.
+    """
+    for symbol in range(len(b)):
+        pair, count = b[symbol, 0], 0
+        sheet, number = of_b[pair, 0], symbol - of_b[pair, 1]
+        for row in range(b[symbol, 1], b[symbol, 2]):
+            sheets[sheet, day[row], time[row]] = number
+            count += slot[pair, day[row]] > 0
+        counts[symbol] = count
+
+
+@kernel
+def _tally(
+    a: Small,
+    day: Small,
+    time: Small,
+    of_b: Small,
+    sheets: Small,
+    log: Floats,
+    joint: Small,
+    seen: Small,
+    margin: Ints,
+    sums: Floats,
+) -> None:
+    """Add up log p(b | a) for each pair, and count b's symbols where a is located too.
 
     The joint table is tallied for one symbol of a's at a time, so it stays in cache however many
     cells there are.
     """
-    overlap, total, tallies = 0, 0.0, w.tallies
-    for symbol in range(s.symbol_bounds[a], s.symbol_bounds[a + 1]):
-        first, size = s.row_bounds[symbol], s.row_bounds[symbol + 1] - s.row_bounds[symbol]
-        for k in range(size):
-            w.seen[0, k] = w.line[w.days[_BESIDE, s.day[first + k]] + s.time[first + k]]
-            tallies[_JOINT, w.seen[0, k]] += 1
-        both = size - tallies[_JOINT, 0]
-        tallies[_JOINT, 0] = 0
-        for k in range(size):
-            now = w.seen[0, k]
-            if tallies[_JOINT, now]:
-                total += tallies[_JOINT, now] * (w.log[tallies[_JOINT, now]] - w.log[both])
-                tallies[_MARGIN, now] += tallies[_JOINT, now]
-                tallies[_JOINT, now] = 0
-        overlap += both
-    for symbol in range(1, s.symbol_bounds[b + 1] - s.symbol_bounds[b] + 1):
-        total += tallies[_MARGIN, symbol] * (w.log[overlap] - w.log[tallies[_MARGIN, symbol]])
-        tallies[_MARGIN, symbol] = 0
-    return overlap, total / max(overlap, 1)
+    for symbol in range(len(a)):
+        pair, distinct, both = a[symbol, 0], 0, 0
+        sheet, offset = of_b[pair, 0], of_b[pair, 1]
+        for row in range(a[symbol, 1], a[symbol, 2]):
+            now = seen[distinct, 0] = sheets[sheet, day[row], time[row]]
+            count, is_known = joint[now], now > 0
+            joint[now] = count + is_known
+            distinct, both = distinct + ((count == 0) & is_known), both + is_known
+        for k in range(distinct):
+            now = seen[k, 0]
+            count, joint[now] = joint[now], 0
+            sums[pair] += count * (log[count] - log[both])
+            margin[offset + now] += count
 
 
-@_inlined
-def _choose_like_days(
-    s: SymbolSequences, w: _Scratch, a: int, b: int, apart: int, backwards: int
+@kernel
+def _pair_days(
+    pair: Ints,
+    day: Ints,
+    wanted: Bools,
+    calendar: Ints,
+    steps_a_day: int,
+    span: Ints,
+    latest: Ints,
+    like: Small,
 ) -> None:
-    """Give each of a's days the next, or the previous, like day of b's, if there is one."""
-    begins, ends = max(s.periods[a, 0], s.periods[b, 0]), min(s.periods[a, 1], s.periods[b, 1])
-    for weekday in range(7):
-        w.days[_LATEST, weekday] = -1
-    for i in range(s.day_bounds[a + 1] - s.day_bounds[a]):
-        w.days[_OTHER, i], w.days[_UNTIL, i] = 0, -1
-        if not w.days[_BESIDE, i]:
-            continue
-        date = s.days[s.day_bounds[a] + i]
-        earlier = w.days[_LATEST, date % apart]
-        w.days[_LATEST, date % apart] = i
-        earlier_date = s.days[s.day_bounds[a] + earlier]
-        if earlier >= 0 and ((date + 3) % 7 >= 5) == ((earlier_date + 3) % 7 >= 5):  # weekends
-            this, that = (i, earlier) if backwards else (earlier, i)
-            w.days[_OTHER, this], w.days[_CONTRAST, this] = w.days[_BESIDE, that], earlier
-            # The first and the last day are compared only at the hours that they have.
-            w.days[_SINCE, this] = begins - earlier_date * s.steps_a_day
-            w.days[_UNTIL, this] = ends - date * s.steps_a_day
+    """Note each slot's like days, onward and back: the earlier slot, the other day, and hours.
 
-
-@_inlined
-def _add_contrasts(
-    s: SymbolSequences, w: _Scratch, a: int, b: int, found: Floats, pair: int, kind: int
-) -> float:
-    """Add how much better each of a's days agrees with b's same day than with the other.
-
-    Agreement is pointwise MI, from one table of both versions so that it favours neither; and
-    being in the same cell, weighted by how rare that cell is for each. Returns the steps compared.
+    `calendar` has each day's series, whether it is on a weekend, and its date. The first and the
+    last day are compared only at the hours that both records `span`.
     """
-    days, joint, log = w.days, w.tallies[_JOINT], w.log
-    for i in range(s.day_bounds[a + 1] - s.day_bounds[a]):
-        if days[_OTHER, i] and np.isnan(found[pair, 0, kind, days[_CONTRAST, i]]):
-            found[pair, 0, kind, days[_CONTRAST, i]] = 0.0
-            found[pair, 1, kind, days[_CONTRAST, i]] = 0.0
-    located = s.row_bounds[s.symbol_bounds[a + 1]] - s.row_bounds[s.symbol_bounds[a]]
-    compared = 0
-    for symbol in range(s.symbol_bounds[a], s.symbol_bounds[a + 1]):
-        first, size = s.row_bounds[symbol], 0
-        for row in range(first, s.row_bounds[symbol + 1]):
-            day, time = s.day[row], s.time[row]
-            if days[_SINCE, day] <= time and time <= days[_UNTIL, day]:
-                now, then = w.line[days[_BESIDE, day] + time], w.line[days[_OTHER, day] + time]
-                joint[now] += 1
-                joint[then] += 1
-                w.seen[0, size], w.seen[1, size], w.seen[2, size] = now, then, days[_CONTRAST, day]
-                size += 1
-        both = 2 * size - joint[0]
-        compared += both
-        cell = _in_larger(s.labels[symbol], s.cells_m[a], s.cells_m[b])
-        rarity = log[located] - log[s.row_bounds[symbol + 1] - first]
-        for k in range(size):
-            now, then, day = w.seen[0, k], w.seen[1, k], w.seen[2, k]
-            if now != then:
-                gain = (now > 0) * (log[joint[now]] - log[both] + w.symbols[_SURPRISE, now])
-                loss = (then > 0) * (log[joint[then]] - log[both] + w.symbols[_SURPRISE, then])
-                found[pair, 0, kind, day] += gain - loss
-                if w.symbols[_CELL, now] == cell:
-                    found[pair, 1, kind, day] += rarity + w.symbols[_SURPRISE, now]
-                if w.symbols[_CELL, then] == cell:
-                    found[pair, 1, kind, day] -= rarity + w.symbols[_SURPRISE, then]
-        for k in range(size):
-            joint[w.seen[0, k]] = joint[w.seen[1, k]] = 0
-    return compared / 2
+    for later in range(1, len(pair)):
+        own, then = pair[later], day[later]
+        earlier, latest[calendar[then, 0]] = latest[calendar[then, 0]], later
+        now = day[earlier]
+        if (
+            earlier
+            and pair[earlier] == own
+            and wanted[own]
+            and calendar[now, 1] == calendar[then, 1]
+        ):
+            since = max(span[own, 0] - calendar[now, 2] * steps_a_day, 0)
+            until = min(max(span[own, 1] - calendar[then, 2] * steps_a_day, 0), steps_a_day)
+            for this, way, other in ((earlier, 0, then), (later, 1, now)):
+                like[this, way, 0], like[this, way, 1] = earlier, other
+                like[this, way, 2], like[this, way, 3] = since, until
 
 
-@_inlined
-def _in_larger(label: int, own_m: float, other_m: float) -> float:
-    """Of the larger of two sizes, the cell that holds the middle of this one."""
-    if own_m >= other_m:
-        return float(label)
-    lat, lon = centre_of(label, own_m)
-    return float(cell_of(lat, lon, other_m))
+@kernel
+def _add_gains(
+    a: Small,
+    day: Small,
+    time: Small,
+    of_b: Small,
+    sheets: Small,
+    log: Floats,
+    joint: Small,
+    seen: Small,
+    weights_a: Floats,
+    weights_b: Floats,
+    wanted: Bools,
+    slot: Small,
+    like: Small,
+    gains: Floats,
+    compared: Floats,
+) -> None:
+    """Add how much better each of a's days agrees with b's same day than with the like one.
+
+    Pointwise MI is read from one table of both versions, so that it favours neither. Being in the
+    same cell is weighted by how rare that cell is for each. The inner loops avoid branches and
+    signed indices, which are slow.
+    """
+    for symbol in range(len(a)):
+        pair, rarity, cell = a[symbol, 0], weights_a[symbol, 0], weights_a[symbol, 1]
+        sheet, offset = of_b[pair, 0], of_b[pair, 1]
+        for way in range(2 * wanted[pair]):
+            size = np.uint64(0)
+            for row in range(a[symbol, 1], a[symbol, 2]):
+                date, at = day[row], time[row]
+                today = slot[pair, date]
+                now, then = sheets[sheet, date, at], sheets[sheet, like[today, way, 1], at]
+                seen[size, 0], seen[size, 1], seen[size, 2] = now, then, like[today, way, 0]
+                is_inside = (like[today, way, 2] <= at) & (at < like[today, way, 3])
+                size += np.uint64(is_inside & (now + then > 0))
+            for k in range(size):
+                joint[seen[k, 0]] += 1
+                joint[seen[k, 1]] += 1
+            both, joint[0] = size + size - joint[0], 0
+            compared[pair] += both
+            log_both = log[both]
+            for k in range(size):
+                now, then, earlier = seen[k, 0], seen[k, 1], seen[k, 2]
+                gain = log[joint[now]] + weights_b[offset + now, 0] - (now > 0) * log_both
+                loss = log[joint[then]] + weights_b[offset + then, 0] - (then > 0) * log_both
+                gains[0, earlier] += gain - loss
+                if weights_b[offset + now, 1] == cell:
+                    gains[1, earlier] += rarity + weights_b[offset + now, 0]
+                if weights_b[offset + then, 1] == cell:
+                    gains[1, earlier] -= rarity + weights_b[offset + then, 0]
+            for k in range(size):
+                joint[seen[k, 0]] = joint[seen[k, 1]] = 0

@@ -14,15 +14,17 @@ from mobviz.core.errors import InputError
 from mobviz.core.tables import Floats, Ints
 from mobviz.pairs.candidates import Candidates, Partners, choose_candidates
 from mobviz.pairs.discretization import Discretization, Source, discretize
-from mobviz.pairs.mutual_information import mutual_information
-from mobviz.pairs.significance import FEWEST_CONTRASTS, benjamini_hochberg, dependence_p
+from mobviz.pairs.mutual_information import Comparison
+from mobviz.pairs.sequences import MIN_OVERLAP
+from mobviz.pairs.significance import FEWEST_CONTRASTS, benjamini_hochberg, dependence
 from mobviz.runtime.parallel import Progress, part_of, thread_map
 
 Measure = Literal["excess_mi", "mi"]
 
 HIGH_SHARE = 0.05
 
-_STEPS_PER_TASK = 1_000_000
+_STEPS_PER_TASK = 2_000_000
+_STEPS_PER_DATE = 10  # what a day costs beside its steps
 
 
 def rank_pairs(
@@ -79,25 +81,29 @@ def measure_pairs(
 ) -> pd.DataFrame:
     """The measures of these pairs, whom user_a and user_b give as positions in `symbols.ids`."""
     steps_s = np.maximum(symbols.steps_s[first], symbols.steps_s[second])
-    found = np.zeros((len(first), 6))
+    # In one order, so that a pair has the same numbers from both its sides.
+    lower, upper = np.minimum(first, second), np.maximum(first, second)
+    found = np.zeros((6, len(first)))
 
     def measure(rows: Ints) -> None:
-        # In one order, so that a pair has the same numbers from both its sides.
-        ends = np.sort([first[rows], second[rows]], axis=0)
-        each = mutual_information(symbols.by_step[steps_s[rows[0]]], *ends)
-        columns = each.overlap, each.mi, each.excess_mi, dependence_p(each.contrasts), each.counts
-        found[rows[each.rows]] = np.column_stack(columns)
+        pairs = Comparison(symbols.by_step[steps_s[rows[0]]], lower[rows], upper[rows])
+        each = dependence(pairs)
+        counts = each.daily.counts, each.weekly.counts
+        found[:, rows] = pairs.overlap, pairs.mi, each.excess_mi, each.p_value, *counts
 
     tasks = []
     for step_s, sequences in symbols.by_step.items():
-        rows, size = (
-            np.flatnonzero(steps_s == step_s),
-            _STEPS_PER_TASK // (sequences.sizes.max() + 1),
+        rows = np.flatnonzero(steps_s == step_s)
+        rows = rows[np.argsort(upper[rows], kind="stable")]  # each is then laid out only once
+        is_new = np.diff(upper[rows], prepend=-1) != 0
+        cost = sequences.sizes[lower[rows]] + len(sequences.dates) * (
+            _STEPS_PER_DATE + is_new * sequences.steps_a_day
         )
-        tasks += [rows[at : at + size + 1] for at in range(0, len(rows), size + 1)]
+        opens = np.flatnonzero(np.diff(np.cumsum(cost) // _STEPS_PER_TASK, prepend=-1))
+        tasks += np.split(rows, opens)[1:]
     thread_map(measure, tasks, progress)
-    kept = found[:, 0] > 0
-    overlap, mi, excess_mi, p_value, daily, weekly = found[kept].T
+    kept = found[0] >= MIN_OVERLAP
+    overlap, mi, excess_mi, p_value, daily, weekly = found[:, kept]
     return pd.DataFrame(
         {
             "user_a": first[kept],

@@ -1,18 +1,18 @@
 """Where all pairs are too many, find everyone's likeliest partners without trying them all."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
-from numba.extending import register_jitable
 
-from mobviz.core.tables import Floats, Ints
-from mobviz.pairs.discretization import MIN_OVERLAP
-from mobviz.pairs.sequences import SymbolSequences
+from mobviz.core.tables import Floats, Ints, ranges
+from mobviz.pairs.sequences import MIN_OVERLAP, SymbolSequences
 from mobviz.runtime.kernels import kernel
 from mobviz.runtime.parallel import Progress, thread_map
 
 _PICKED_AT_ONCE = 200
+_SYMBOLS_AT_ONCE = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,16 +29,20 @@ class Screen:
     presences: Ints
 
     @classmethod
-    def of(cls, sequences: SymbolSequences) -> "Screen":
-        spots, _ = pd.factorize(sequences.labels)
-        is_comparable = np.repeat(sequences.sizes >= MIN_OVERLAP, np.diff(sequences.symbol_bounds))
-        sizes = np.diff(sequences.row_bounds) * is_comparable
+    def of(cls, s: SymbolSequences) -> "Screen":
+        spots, everyone = pd.factorize(s.labels)[0], len(s.cells_m)
+        owner = np.repeat(np.arange(everyone), np.diff(s.symbol_bounds))
+        sizes = np.diff(s.row_bounds) * (s.sizes >= MIN_OVERLAP)[owner]
         bounds = np.append(0, np.cumsum(np.bincount(spots, sizes))).astype(np.int64)
-        presences = np.empty(bounds[-1], np.int64)
-        _deal(sequences, spots, is_comparable, bounds.copy(), presences)
-        for first, stop in zip(bounds[:-1].tolist(), bounds[1:].tolist(), strict=True):
+        presences, filled = np.empty(bounds[-1], np.int64), 0
+        for some in np.array_split(np.argsort(spots), len(spots) // _SYMBOLS_AT_ONCE + 1):
+            ticks = s.ticks(ranges(s.row_bounds[some], sizes[some]))
+            whose = np.repeat(owner[some], sizes[some])
+            presences[filled : filled + len(ticks)] = ticks * everyone + whose
+            filled += len(ticks)
+        for first, stop in pairwise(bounds.tolist()):
             presences[first:stop].sort()
-        return cls(sequences, spots, bounds, presences)
+        return cls(s, spots, bounds, presences)
 
     def partners(
         self, individuals: Ints, most: int, progress: Progress | None = None
@@ -48,12 +52,21 @@ class Screen:
         A shared step counts by how unusual the spot is for them. From that is taken the same count
         against the other's record a week earlier and later, which habit alone would give.
         """
-        best = np.full((len(individuals), min(most, len(self.sequences.cells_m))), -1)
+        s, everyone = self.sequences, len(self.sequences.cells_m)
+        best = np.full((len(individuals), min(most, everyone)), -1)
+        week = 7 * s.steps_a_day * everyone
 
         def pick(first: int) -> None:
-            some = slice(first, first + _PICKED_AT_ONCE)
-            screen = self.spots, self.bounds, self.presences
-            _pick(self.sequences, *screen, individuals[some].astype(np.int64), best[some])
+            score, met = np.zeros(everyone, np.float32), np.empty(everyone, np.int64)
+            met_by = np.full(everyone, -1)
+            for row in range(first, min(first + _PICKED_AT_ONCE, len(best))):
+                one = int(individuals[row])
+                symbols = slice(s.symbol_bounds[one], s.symbol_bounds[one + 1] + 1)
+                rows = s.row_bounds[symbols]
+                keys = s.ticks(slice(rows[0], rows[-1])) * everyone
+                own = one, rows - rows[0], self.spots[symbols], keys
+                count = _score(*own, self.bounds, self.presences, week, score, met_by, met)
+                _keep_best(met[:count], score, one, best[row])
 
         thread_map(pick, range(0, len(individuals), _PICKED_AT_ONCE), progress)
         row, rank = np.nonzero(best >= 0)
@@ -61,70 +74,50 @@ class Screen:
 
 
 @kernel
-def _deal(
-    s: SymbolSequences, spots: Ints, is_dealt: np.ndarray, next_row: Ints, presences: Ints
-) -> None:
-    everyone = len(s.cells_m)
-    for one in range(everyone):
-        for symbol in range(s.symbol_bounds[one], s.symbol_bounds[one + 1]):
-            for row in range(s.row_bounds[symbol], s.row_bounds[symbol + 1] * is_dealt[symbol]):
-                tick = s.days[s.day_bounds[one] + s.day[row]] * s.steps_a_day + s.time[row]
-                presences[next_row[spots[symbol]]] = tick * everyone + one
-                next_row[spots[symbol]] += 1
+def _score(
+    one: int,
+    rows: Ints,
+    spots: Ints,
+    keys: Ints,
+    bounds: Ints,
+    presences: Ints,
+    week: int,
+    score: Floats,
+    met_by: Ints,
+    met: Ints,
+) -> int:
+    """Score all whom this one `met`, and count them. `rows` bounds the keys of each symbol."""
+    count = 0
+    for shift in (0, -week, week):
+        for symbol in range(len(rows) - 1):
+            surprise = np.log((len(keys) + 1) / (rows[symbol + 1] - rows[symbol]))
+            at, end = bounds[spots[symbol]], bounds[spots[symbol] + 1]
+            for row in range(rows[symbol], rows[symbol + 1]):
+                key, high = keys[row] + shift, end
+                while at < high:
+                    middle = (at + high) >> 1
+                    at, high = (middle + 1, high) if presences[middle] < key else (at, middle)
+                while at < end and presences[at] < key + len(score):
+                    other = presences[at] - key
+                    if not shift and met_by[other] != one:
+                        score[other], met_by[other], met[count] = 0, one, other
+                        count += 1
+                    score[other] += -surprise / 2 if shift else surprise
+                    at += 1
+    return count
 
 
 @kernel
-def _pick(
-    s: SymbolSequences, spots: Ints, spot_bounds: Ints, presences: Ints, asked: Ints, best: Ints
-) -> None:
-    everyone = len(s.cells_m)
-    score, is_met = np.zeros(everyone, np.float32), np.zeros(everyone, np.bool_)
-    met, best_scores = np.empty(everyone, np.int64), np.empty(best.shape[1])
-    for k in range(len(asked)):
-        one, count = asked[k], 0
-        located = s.row_bounds[s.symbol_bounds[one + 1]] - s.row_bounds[s.symbol_bounds[one]]
-        for days in (0, -7, 7):
-            for symbol in range(s.symbol_bounds[one], s.symbol_bounds[one + 1]):
-                first, stop = s.row_bounds[symbol], s.row_bounds[symbol + 1]
-                surprise = np.log((located + 1) / (stop - first))
-                at, end = spot_bounds[spots[symbol]], spot_bounds[spots[symbol] + 1]
-                for row in range(first, stop):
-                    date = s.days[s.day_bounds[one] + s.day[row]] + days
-                    base = (date * s.steps_a_day + s.time[row]) * everyone
-                    at = _first_from(presences, at, end, base)
-                    while at < end and presences[at] < base + everyone:
-                        other, at = presences[at] - base, at + 1
-                        if days:
-                            score[other] -= surprise / 2
-                        elif is_met[other]:
-                            score[other] += surprise
-                        else:
-                            score[other], is_met[other], met[count] = surprise, True, other
-                            count += 1
-        best_scores[:] = -np.inf
-        for other in met[:count]:
-            is_met[other] = False
-            if other != one:
-                _keep_if_among_best(best[k], best_scores, other, score[other])
-
-
-@register_jitable
-def _first_from(rising: Ints, low: int, high: int, value: int) -> int:
-    while low < high:
-        middle = (low + high) // 2
-        if rising[middle] < value:
-            low = middle + 1
-        else:
-            high = middle
-    return low
-
-
-@register_jitable
-def _keep_if_among_best(best: Ints, scores: Floats, other: int, score: float) -> None:
-    """Of equals, the one met first stays ahead."""
-    rank = len(best) - 1
-    if score > scores[rank]:
-        while rank and score > scores[rank - 1]:
-            best[rank], scores[rank] = best[rank - 1], scores[rank - 1]
+def _keep_best(met: Ints, score: Floats, one: int, best: Ints) -> None:
+    """Insert the others in order of score. Of equals, the one met first stays ahead."""
+    kept = 0
+    for other in met:
+        if other == one:
+            continue
+        rank, kept = kept, min(kept + 1, len(best))
+        while rank and score[other] > score[best[rank - 1]]:
+            if rank < len(best):
+                best[rank] = best[rank - 1]
             rank -= 1
-        best[rank], scores[rank] = other, score
+        if rank < len(best):
+            best[rank] = other

@@ -1,22 +1,28 @@
 """Each individual's cell or place at each step of the local clock, laid out for counting."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import timedelta
-from typing import NamedTuple
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from mobviz.core.tables import Floats, Ints
+from mobviz.core.geodesy import METRES_PER_DEGREE
+from mobviz.core.tables import Bools, Floats, Ints
 
 Small = NDArray[np.uint32]
 Block = tuple[np.ndarray, ...]
 
+MIN_OVERLAP = 48  # steps at which both of a pair are located
+
 _DAY = timedelta(days=1)
+_ROW = 2**26  # more than the cells of 1 m round the equator
 
 
-class SymbolSequences(NamedTuple):  # a tuple, so that kernels can take it
+@dataclass(frozen=True, eq=False)
+class SymbolSequences:
     """A symbol is one individual's cell or place, and a row is one step that they spent there.
 
     Individual i has the symbols symbol_bounds[i]:symbol_bounds[i + 1], and symbol s has the rows
@@ -24,15 +30,15 @@ class SymbolSequences(NamedTuple):  # a tuple, so that kernels can take it
     the hour across a change to summer time.
     """
 
-    steps_a_day: int
+    step: timedelta
     cells_m: Floats  # by individual; 0 where the symbols are places
     labels: Ints  # by symbol: the number of its cell or place
     symbol_bounds: Ints
     row_bounds: Ints
-    day: Small  # by row: a position among the individual's `days`
+    day: Small  # by row: a position in `dates`
     time: Small  # by row: steps since midnight
-    day_bounds: Ints
-    days: Ints  # since 1970: days[day_bounds[i]:day_bounds[i + 1]] are those of individual i
+    dates: Ints  # the days since 1970 on which anyone is located
+    has_day: Bools  # (individuals, dates)
     periods: Ints  # (individuals, 2): the first and the last tick
 
     @classmethod
@@ -40,28 +46,33 @@ class SymbolSequences(NamedTuple):  # a tuple, so that kernels can take it
         """From the results of `group_by_symbol`, in order of individual."""
         parts = map(np.concatenate, zip(*blocks, strict=True))
         owner, labels, sizes, day, time, day_owner, days, present, limits = parts
-        everyone, periods = np.arange(len(cells_m) + 1), np.zeros((len(cells_m), 2), np.int64)
-        periods[present] = limits
-        symbol_bounds, day_bounds = (np.searchsorted(each, everyone) for each in (owner, day_owner))
-        row_bounds = np.append(0, np.cumsum(sizes))
-        symbols = labels, symbol_bounds, row_bounds
-        return cls(_DAY // step, cells_m, *symbols, day, time, day_bounds, days, periods)
+        dates, everyone = np.unique(days), len(cells_m)
+        for part in np.array_split(day, len(blocks)):  # in place, to spare memory
+            part[:] = pd.Index(dates).get_indexer(part)
+        has_day, periods = np.zeros((everyone, len(dates)), bool), np.zeros((everyone, 2), np.int64)
+        has_day[day_owner, np.searchsorted(dates, days)], periods[present] = True, limits
+        bounds = np.searchsorted(owner, np.arange(everyone + 1)), np.append(0, np.cumsum(sizes))
+        rows = day.view(np.uint32), time
+        return cls(step, cells_m, labels, *bounds, *rows, dates, has_day, periods)
 
     @property
-    def step(self) -> timedelta:
-        return _DAY / self.steps_a_day
+    def steps_a_day(self) -> int:
+        return _DAY // self.step
 
-    @property
+    @cached_property
     def sizes(self) -> Ints:
         """The number of steps at which each individual is located."""
         return np.diff(self.row_bounds[self.symbol_bounds])
+
+    def ticks(self, rows: Ints | slice) -> Ints:
+        """Of the local clock."""
+        return self.dates[self.day[rows]] * self.steps_a_day + self.time[rows]
 
     def located(self, individual: int) -> tuple[Ints, Ints]:
         """An individual's rising ticks of the local clock, and the label at each."""
         first, stop = self.symbol_bounds[individual : individual + 2]
         bounds = self.row_bounds[first : stop + 1]
-        day, time = (each[bounds[0] : bounds[-1]] for each in (self.day, self.time))
-        ticks = self.days[self.day_bounds[individual] :][day] * self.steps_a_day + time
+        ticks = self.ticks(slice(bounds[0], bounds[-1]))
         order = np.argsort(ticks)
         return ticks[order], np.repeat(self.labels[first:stop], np.diff(bounds))[order]
 
@@ -77,9 +88,20 @@ def group_by_symbol(whose: Ints, ticks: Ints, labels: Ints, step: timedelta) -> 
     day, time = np.divmod(ticks, _DAY // step)
     opens = np.diff(whose, prepend=-1) != 0
     dawns = opens | (day != np.roll(day, 1))
-    number = np.cumsum(dawns)
-    own_day = number - np.maximum.accumulate(number * opens)
-    rows = own_day.astype(np.uint32)[order], time.astype(np.uint32)[order]
+    rows = day.astype(np.int32)[order], time.astype(np.uint32)[order]
     limits = np.column_stack([ticks[opens], ticks[np.roll(opens, -1)]])
     symbols = owner, spots[spot], np.bincount(symbol)
     return *symbols, *rows, whose[dawns], day[dawns], whose[opens], limits
+
+
+def cell_of(lat: Floats, lon: Floats, cell_m: Floats | float) -> Floats:
+    """Number the squares of a worldwide grid laid like bricks, in rows of equal latitude."""
+    height = cell_m / METRES_PER_DEGREE
+    row = np.floor(lat / height)
+    return row * _ROW + np.floor(lon % 360 * np.cos(np.radians((row + 0.5) * height)) / height)
+
+
+def centre_of(cell: Ints, cell_m: Floats) -> tuple[Floats, Floats]:
+    height = cell_m / METRES_PER_DEGREE
+    lat = (cell // _ROW + 0.5) * height
+    return lat, (cell % _ROW + 0.5) * height / np.cos(np.radians(lat))

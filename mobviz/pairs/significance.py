@@ -1,41 +1,78 @@
 """Whether two individuals agree more on the same day than across days, and not by a few days.
 
-A contrast is their agreement on two days as recorded, less that with the days swapped for one of
-them. Between independent individuals it is as often negative as positive, provided that the two
+Between independent individuals a contrast is as often negative as positive, provided that its two
 days are alike. Neighboring days are alike unless the week has a timetable, and days a week apart
 are alike unless habits change. A pair must therefore pass on both.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy.special import stdtr
 
-from mobviz.core.tables import Floats
+from mobviz.core.tables import Bools, Floats
+from mobviz.pairs.mutual_information import Comparison, Contrasts
+from mobviz.pairs.sequences import MIN_OVERLAP
 
 SIGNIFICANT_Q = 0.05
 FEWEST_CONTRASTS = 4
 
 # Weather makes distant animals move alike, so evidence without meeting must be ten times as strong.
-_ERROR_SHARES = np.array([0.1, 0.9])  # of information, and of being in the same cell or place
+_ERROR_SHARES = np.array([[0.1], [0.9]])  # of information, and of being in the same cell or place
 _CAPPED_ABOVE = 0.6  # the quantile of the contrasts' sizes at which they are winsorized
 _SHARED_DAYS = 1.5  # each day is in two contrasts, which raises the variance of their mean so much
 _WEEKS_DISTURBED = 2  # an unusual week is compared with the one before and the one after
+_SHORT_DAYS = 42  # in fewer, one change of habit can disturb every week
 
 
-def dependence_p(contrasts: Floats) -> Floats:
-    """(pairs,) p-values from (pairs, 2, 3, days) contrasts, which are NaN on days without one.
+@dataclass(frozen=True, eq=False)
+class Dependence:
+    """By pair, what habit leaves unexplained."""
 
-    The second axis is information and co-location. The third is the next day, the next week and
-    the day after next. NaN where neither of the first two has enough contrasts.
+    excess_mi: Floats  # above the better of the two accounts of habit; NaN without two like days
+    p_value: Floats  # NaN where neither has enough contrasts
+    daily: Contrasts
+    weekly: Contrasts
+
+
+def dependence(pairs: Comparison) -> Dependence:
+    """Excess MI, and the test for moving in step."""
+    is_tested = pairs.overlap >= MIN_OVERLAP
+    daily, weekly = (pairs.contrasts(apart, is_tested) for apart in (1, 7))
+    few_days, few_weeks = daily.counts < FEWEST_CONTRASTS, weekly.counts < FEWEST_CONTRASTS
+    over_weeks = np.where(few_weeks, np.nan, weekly.totals[0] / weekly.steps)
+    excess_mi = np.minimum(np.fmin(daily.totals[0] / daily.steps, over_weeks), pairs.mi)
+
+    p = np.tile(np.where(few_days & few_weeks, np.nan, 1), (2, 1))
+    may_pass = (((daily.totals > 0) | few_days) & ((weekly.totals > 0) | few_weeks) & (p == 1)).any(
+        0
+    )
+    by_day, by_week = (pairs.padded(each.by_day, may_pass) for each in (daily, weekly))
+    p[:, may_pass] = np.fmax(robust_t_test(by_day), robust_t_test(by_week, _WEEKS_DISTURBED))
+    p /= _ERROR_SHARES
+    is_doubted = (p < 1).any(axis=0) & (pairs.days < _SHORT_DAYS)
+    if is_doubted.any():
+        p[_is_habit(pairs, is_doubted, daily, weekly)] = 1
+    return Dependence(excess_mi, np.minimum(p.min(axis=0), 1), daily, weekly)
+
+
+def _is_habit(pairs: Comparison, is_doubted: Bools, daily: Contrasts, weekly: Contrasts) -> Bools:
+    """(2, pairs): whether the contrasts all but vanish against each day's closest like day.
+
+    With both a timetable and a change of habit, neighboring days differ and so do the weeks of a
+    short record. Each day still has some like day, one, two or seven days before or after, that
+    agrees with it as well as it does itself. For two who move in step, no other day does.
     """
-    daily, weekly, alternate = np.moveaxis(contrasts, 2, 0)
-    p = np.fmax(robust_t_test(daily), robust_t_test(weekly, _WEEKS_DISTURBED))
-    # In a short record one change of habit spoils every week. A timetable of alternate days then
-    # still gives itself away, by explaining most of what the next day does not.
-    doubted = (p < 1) & np.isfinite(alternate).any(axis=-1) & np.isfinite(daily).any(axis=-1)
-    after_one, after_two = daily[doubted], alternate[doubted]
-    least = np.maximum(np.nanmedian(after_one, axis=-1) / 2, np.nanmean(after_one, axis=-1) / 3)
-    p[doubted] = np.where(np.nanmedian(after_two, axis=-1) >= least, p[doubted], 1)
-    return np.minimum((p / _ERROR_SHARES).min(axis=1), 1)
+    closest = np.full_like(daily.by_day, np.nan)
+    for each in (daily, weekly, pairs.contrasts(2, is_doubted)):
+        closest = np.fmin(closest, np.fmin(each.by_day, each.by_day.take(each.earlier, axis=1)))
+    least, by_day, by_week = (
+        _mean_over_days(pairs.padded(each, is_doubted))
+        for each in (closest, daily.by_day, weekly.by_day)
+    )
+    is_habit = np.zeros((2, len(is_doubted)), bool)
+    is_habit[:, is_doubted] = least < np.maximum(by_day / 5, by_week / 4)
+    return is_habit
 
 
 def robust_t_test(contrasts: Floats, weeks_capped: int = 0) -> Floats:
@@ -45,16 +82,16 @@ def robust_t_test(contrasts: Floats, weeks_capped: int = 0) -> Floats:
     than the next best. Contrasts whose plain sum is not positive get 1, and too few get NaN.
     """
     is_known = np.isfinite(contrasts)
+    values = np.where(is_known, contrasts, 0)
     p = np.where(is_known.sum(axis=-1) >= FEWEST_CONTRASTS, 1.0, np.nan)
-    tested = (p == 1) & (contrasts.sum(axis=-1, where=is_known) > 0)
-    is_known = is_known[tested]
-    values = np.where(is_known, contrasts[tested], 0)
+    tested = (p == 1) & (values.sum(axis=-1) > 0)
+    is_known, values = is_known[tested], values[tested]
     count = np.count_nonzero(values, axis=1)
     rank = values.shape[1] - count + ((count - 1) * _CAPPED_ABOVE).astype(np.int64)
     cap = np.take_along_axis(np.sort(np.abs(values)), rank[:, None], axis=1)
     values = np.clip(values, -cap, cap)
-    total = sum_over_days(values)
-    squares = np.maximum(sum_over_days(values**2) - total**2 / count, 0)
+    total = _sum_over_days(values)
+    squares = np.maximum(_sum_over_days(values**2) - total**2 / count, 0)
     if weeks_capped:
         total -= _surplus_of_best_weeks(values, is_known, weeks_capped)
     with np.errstate(divide="ignore", invalid="ignore"):
@@ -62,11 +99,6 @@ def robust_t_test(contrasts: Floats, weeks_capped: int = 0) -> Floats:
     # However alike the contrasts, that many could all be positive by luck.
     p[tested] = np.maximum(np.nan_to_num(stdtr(count - 1, -t), nan=1), 0.5**count)
     return p
-
-
-def sum_over_days(values: Floats) -> Floats:
-    """Strictly in order, so that the padding for other pairs' days does not change the rounding."""
-    return np.nancumsum(values, axis=-1)[..., -1:].sum(axis=-1)
 
 
 def benjamini_hochberg(p: Floats, among: int | None = None) -> Floats:
@@ -81,7 +113,17 @@ def benjamini_hochberg(p: Floats, among: int | None = None) -> Floats:
     return q
 
 
-def _surplus_of_best_weeks(values: Floats, is_known: np.ndarray, best: int) -> Floats:
+def _sum_over_days(values: Floats) -> Floats:
+    """Strictly in order, so that the padding for other pairs' days does not change the rounding."""
+    return np.cumsum(values, axis=-1)[..., -1]
+
+
+def _mean_over_days(values: Floats) -> Floats:
+    """Of those that are known, and 0 for none."""
+    return np.nansum(values, axis=-1) / np.maximum(np.isfinite(values).sum(axis=-1), 1)
+
+
+def _surplus_of_best_weeks(values: Floats, is_known: Bools, best: int) -> Floats:
     """By row, what the best weeks add above the level of the next. A week is 7 or more in a row."""
     rows, count = len(values), is_known.sum(axis=1, keepdims=True)
     width = max(values.shape[1] // 7, best + 1)

@@ -9,7 +9,7 @@ import pytest
 
 import mobviz
 from mobviz import synthetic
-from tests.pairs.habits import CHANGES, herd, strangers
+from tests.pairs.habits import CHANGES, TIMETABLES, herd, strangers
 from tests.pairs.people import dataset, homebody
 
 PAIR = ["user_a", "user_b"]
@@ -32,10 +32,14 @@ def test_a_change_of_habit_does_not_make_strangers_move_in_step(change, days):
     assert significant(ranked).mean() <= 0.02
 
 
-@pytest.mark.parametrize("days", [10, 21, 35, 180])
-@pytest.mark.parametrize("change", ["none", "holiday week", "closure", "all move home"])
-def test_nor_does_a_shared_weekly_timetable(change, days):
-    ranked = mobviz.rank_pairs(strangers(change, days, np.random.default_rng(0), timetable=True))
+@pytest.mark.parametrize("days", [10, 17, 21, 35, 180])
+@pytest.mark.parametrize(
+    "change", ["none", "holiday week", "week away from Wednesday", "closure", "all move home"]
+)
+@pytest.mark.parametrize("timetable", TIMETABLES)
+def test_nor_does_a_shared_weekly_timetable(timetable, change, days):
+    rng = np.random.default_rng(0)
+    ranked = mobviz.rank_pairs(strangers(change, days, rng, timetable=TIMETABLES[timetable]))
     assert significant(ranked).mean() <= 0.02
 
 

@@ -11,6 +11,11 @@ from tests.pairs.people import dataset
 from tests.tables import MONDAY
 
 HOME, HOTEL, BEACH, NEW_HOME = 0, 7, 8, 9  # work is 1
+TIMETABLES = {  # how many hours later everyone sets out, from Monday
+    "alternating": (0, 3, 0, 3, 0, 3, 0),
+    "in blocks": (0, 0, 3, 3, -2, 0, 0),
+    "each day its own": (0, 2, 4, -2, 3, 0, 3),
+}
 CHANGES = (
     "none",
     "day off",
@@ -25,7 +30,7 @@ CHANGES = (
 )
 
 
-def strangers(change, days, rng, count=20, timetable=False):
+def strangers(change, days, rng, count=20, timetable=(0,) * 7):
     """They use the same few cells, which is the hardest case for telling them apart."""
     day = np.arange(days)
     monday = days // 14 * 7
@@ -37,7 +42,7 @@ def strangers(change, days, rng, count=20, timetable=False):
         "closure": day >= days // 2,
     }.get(change, day < 0)
     later_h = {"later hours": 3 * (day >= days // 2), "drifting hours": 6 * day / days - 3}
-    later_h = later_h.get(change, 0) + timetable * 3 * (day % 7 % 2)
+    later_h = later_h.get(change, 0) + np.array(timetable)[day % 7]
     places = {}
     for person in range(count):
         hour = np.arange(24)[:, None]

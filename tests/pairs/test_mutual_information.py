@@ -8,9 +8,9 @@ from scipy import stats
 from sklearn.metrics import mutual_info_score
 
 from mobviz.core.geodesy import distance_m
-from mobviz.pairs.discretization import cell_of, centre_of
-from mobviz.pairs.mutual_information import mutual_information
-from mobviz.pairs.significance import benjamini_hochberg, dependence_p, robust_t_test
+from mobviz.pairs.mutual_information import Comparison
+from mobviz.pairs.sequences import cell_of, centre_of
+from mobviz.pairs.significance import benjamini_hochberg, dependence, robust_t_test
 from tests.pairs.people import sequences
 
 MONDAY_TICK = 4 * 24
@@ -28,7 +28,11 @@ def pair(days, kinds, seed=0):
 
 def measure(a, b):
     located = [(np.flatnonzero(each >= 0) + MONDAY_TICK, each[each >= 0]) for each in (a, b)]
-    return mutual_information(sequences(located, timedelta(hours=1)), [0], [1])
+    return Comparison(sequences(located, timedelta(hours=1)), np.array([0]), np.array([1]))
+
+
+def by_day(found, apart):
+    return found.contrasts(apart, np.array([True])).by_day[:, 1:]
 
 
 def slow_contrasts(a, b, apart):
@@ -68,34 +72,36 @@ def test_mi_equals_scikit_learn(kinds):
 def test_contrasts_equal_swapping_days_by_hand(days, kinds):
     a, b = pair(days, kinds)
     found, excess = measure(a, b), []
-    for weekly, apart in enumerate((1, 7)):
+    for apart in (1, 7, 2):
         expected, compared = slow_contrasts(a, b, apart)
-        np.testing.assert_allclose(found.contrasts[0, :, weekly], expected, atol=1e-8)
+        np.testing.assert_allclose(by_day(found, apart), expected, atol=1e-8)
         excess.append(np.nansum(expected[0]) / compared)
-    assert found.excess_mi[0] == pytest.approx(min(excess))
+    assert dependence(found).excess_mi[0] == pytest.approx(min(excess[:2]))
 
 
 def test_days_that_only_one_has_change_nothing():
     a, b = pair(49, 8)
     longer = np.concatenate([b, pair(100, 8, seed=1)[0]])
-    assert measure(a, longer).excess_mi == pytest.approx(measure(a, b).excess_mi)
+    plain = dependence(measure(a, b))
+    assert dependence(measure(a, longer)).excess_mi == pytest.approx(plain.excess_mi)
     silence = np.full(24 * 7 * 30, -1)
     apart = measure(*(np.insert(each, 24 * 14, silence) for each in (a, b)))
-    assert dependence_p(apart.contrasts) == pytest.approx(dependence_p(measure(a, b).contrasts))
+    assert dependence(apart).p_value == pytest.approx(plain.p_value)
 
 
 def test_starting_and_stopping_together_is_no_agreement():
     routine = np.tile(np.arange(24) // 8, 12)
     routine[:15] = routine[-20:] = -1
-    assert np.nanmax(np.abs(measure(routine, routine).contrasts)) == 0
+    for apart in (1, 7, 2):
+        assert np.nanmax(np.abs(by_day(measure(routine, routine), apart))) == 0
 
 
 def test_too_few_days_give_no_p_value_and_too_little_overlap_no_mi():
-    assert np.isfinite(dependence_p(measure(*pair(5, 4)).contrasts))
-    few = measure(*pair(4, 4))
-    assert np.isnan(dependence_p(few.contrasts))
+    assert np.isfinite(dependence(measure(*pair(5, 4))).p_value)
+    few = dependence(measure(*pair(4, 4)))
+    assert np.isnan(few.p_value)
     assert np.isfinite(few.excess_mi)
-    assert not len(measure(*pair(2, 4)).mi)
+    assert np.isnan(dependence(measure(*pair(2, 4))).excess_mi)
 
 
 def test_the_robust_test_is_a_t_test_of_capped_contrasts():
