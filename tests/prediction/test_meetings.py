@@ -7,9 +7,10 @@ import pytest
 
 from mobviz import InputError, InsufficientData, evaluate_meetings, forecast_meetings
 from mobviz.prediction.meetings import features
-from mobviz.prediction.meetings.windows import Overlap
+from mobviz.prediction.meetings.windows import Spans, split
 from mobviz.synthetic import city_calls, town
 from tests.encounters.naive import DAY, sessions
+from tests.forecasting.journeys import dataset, wander
 from tests.tables import at
 
 HOUR = timedelta(hours=1)
@@ -117,6 +118,48 @@ def test_a_recording_that_has_stopped_is_not_read_as_everyone_leaving():
         )
 
 
+def daily(users, place, days):
+    return [(u, place, day * DAY + 540, day * DAY + 600) for day in days for u in users]
+
+
+@pytest.mark.parametrize("others", ["c", "cd"], ids=["nobody else meets", "others meet"])
+@pytest.mark.parametrize(("silent_days", "most"), [(3, 0.06), (40, 0.005)])
+def test_someone_whose_record_has_stopped_is_not_expected(others, silent_days, most):
+    days = range(60 + silent_days)
+    rows = daily("a", "hall", days) + daily("b", "hall", range(60)) + daily(others, "gym", days)
+    assert by_pair(forecast_meetings(sessions(rows)))["probability"]["ab"] < most
+
+
+def test_a_pair_that_parted_long_ago_is_not_expected():
+    rows = daily("a", "hall", range(120)) + daily("b", "hall", range(60))
+    pair = forecast_meetings(sessions(rows + daily("b", "gym", range(60, 120)))).iloc[0]
+    assert pair["frequency"] == 0.5
+    assert pair["probability"] < 0.03
+
+
+def test_a_usual_pause_is_not_taken_for_the_end_of_a_record():
+    workdays = [day for day in range(56) if day % 7 < 5]
+    rows = daily("ab", "hall", workdays) + daily("cd", "gym", range(56))
+    assert by_pair(forecast_meetings(sessions(rows)))["probability"]["ab"] > 0.6
+
+
+def test_the_last_day_counts_although_its_evening_was_quiet():
+    rows = daily("ab", "hall", range(3)) + daily("c", "gym", range(2)) + daily("c", "hall", [2])
+    rows += daily("d", "pool", range(3))
+    probability = by_pair(forecast_meetings(sessions(rows)))["probability"]
+    assert probability["ac"] > 2 * probability["ad"]
+
+
+def test_a_collar_that_reports_is_recorded_although_it_meets_nobody():
+    near, apart = wander(48 * 12, 0), 5_000.0 * (np.arange(48 * 12) >= 48 * 9)
+    silent = np.where(apart, np.nan, 0)
+    away, stopped = (
+        forecast_meetings(dataset({"a": near, "b": near + 10 + end}), distance_m=100)["probability"]
+        for end in (apart, silent)
+    )
+    assert away[0] > 5 * stopped[0]
+
+
 def test_a_long_window_and_a_single_day_of_records_are_served():
     month = forecast_meetings(sessions(seminar(90)), start=at(90 * DAY), end=at(120 * DAY))
     assert by_pair(month)["probability"]["ax"] > 0.8
@@ -128,13 +171,13 @@ def test_overlaps_with_parts_of_windows_equal_brute_force():
     rng = np.random.default_rng(0)
     start = rng.uniform(0, 100, 50)
     end, opens = start + rng.exponential(15, 50), np.arange(0.0, 100, 10)
-    found, expected = np.zeros((2, 50, 10, 3))
+    expected = np.zeros((50, 10, 3))
     for span, window, part in np.ndindex(50, 10, 3):
         begins = opens[window] + 5 * part
         expected[span, window, part] = max(min(end[span], begins + 5) - max(start[span], begins), 0)
-    touched = Overlap.of(start, end, opens, opens + 15, 3)
-    found[touched.span, touched.window, touched.part] = touched.seconds
-    np.testing.assert_allclose(found, expected, atol=1e-3)
+    spans = Spans(50, np.arange(50), np.zeros(50, int), start, end)
+    found = spans.seconds(split(np.stack([opens, opens + 15]), 3))
+    np.testing.assert_allclose(found.toarray().reshape(50, 10, 3), expected, atol=1e-3)
 
 
 def test_bad_input_names_its_cause():

@@ -14,7 +14,8 @@ from mobviz.core.checks import as_duration
 from mobviz.core.dataset import Dataset
 from mobviz.core.errors import InputError, InsufficientData
 from mobviz.encounters.extraction import EncounterRules, require_encounters
-from mobviz.prediction.meetings.forecast import forecast_meetings, record_limits
+from mobviz.prediction.meetings.forecast import forecast_meetings
+from mobviz.prediction.meetings.model import record_limits
 from mobviz.prediction.meetings.windows import DAY, MOST_REPEATS
 from mobviz.runtime.parallel import Progress
 

@@ -7,14 +7,15 @@ from math import ceil
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from scipy.special import betaln
 
 from mobviz.core.clock import DAY_S, HOUR_S
 from mobviz.core.tables import MICROS_PER_SECOND, Bools, Floats, Ints
 from mobviz.encounters.index import EncounterIndex
-from mobviz.prediction.meetings.windows import Overlap, Windows
+from mobviz.prediction.meetings.windows import MOST_PARTS, Spans, Windows, split
 
 MOST_CANDIDATES = 200  # for each individual
-REASONS = (
+REASONS = BEFORE, LATELY, JUST_BEFORE, SAME_PLACES, RECORDED = (
     "Met at that time before",
     "Met lately",
     "Together just before",
@@ -22,67 +23,47 @@ REASONS = (
     "Both recorded lately",
 )
 
-Features = dict[tuple[str, str], Floats]
-"""By reason and name: (pairs, origins) values of zero or more."""
-
-_BEFORE, _LATELY, _JUST_BEFORE, _SAME_PLACES, _RECORDED = REASONS
-_PARTS = 12
 _PART_S = 2 * HOUR_S
-_CANDIDATE_MEMORY = 14
 _PAIRS_AT_ONCE = 1_000
-
-
-@dataclass(frozen=True, eq=False)
-class Spans:
-    """Stretches of time at a place, in seconds. The `owner` is an individual or a pair."""
-
-    owner: Ints
-    place: Ints
-    start: Floats
-    end: Floats
-
-    def take(self, rows: np.ndarray) -> "Spans":
-        return Spans(self.owner[rows], self.place[rows], self.start[rows], self.end[rows])
-
-    def last_end(self, cutoffs: Floats, owners: int) -> Floats:
-        """(owners, cutoffs) seconds since the last span that began before each cutoff."""
-        latest = np.full((owners, len(cutoffs) + 1), -np.inf)
-        np.maximum.at(latest, (self.owner, cutoffs.searchsorted(self.start, "right")), self.end)
-        return np.maximum(cutoffs - np.maximum.accumulate(latest, axis=1)[:, :-1], 0)
+_LONGEST_USUAL_PAUSE = 6  # days
+_RESUMING = 0.2  # the chance that a stopped record resumes, divided by its silent days
 
 
 class Presence:
-    """Everyone's own records, as seen from the cutoffs of the windows numbered `origins`.
+    """Everyone's own `visits` and `records`, seen from the cutoffs of the windows `origins`.
 
-    Attributes:
-        silence: (people, origins) seconds since their last record; infinite before their first.
-        activity: by memory, (people, origins) shares of the days with any record.
+    Attributes, each of shape (people, origins):
+        silence: seconds since their last record; infinite before their first.
+        recording: the probability that their record has not stopped.
+        activity: by memory, the share of the day's parts that had a record.
+        profile: the share of their time in visits that falls in the window.
     """
 
-    def __init__(self, spans: Spans, people: int, windows: Windows, origins: Ints) -> None:
-        self.people, self.windows, self.origins = people, windows, origins
-        self.silence = spans.last_end(windows.cutoffs[origins], people)
-        touched = windows.trailing(spans.start, spans.end)
-        days = _table(spans.owner[touched.span], touched, people, windows).sign()
-        memories = windows.trailing_memories(origins)
-        self.activity = {name: days @ weights.T for name, weights in memories.items()}
+    def __init__(self, visits: Spans, records: Spans, windows: Windows, origins: Ints) -> None:
+        self.people, self.windows, self.origins = visits.owners, windows, origins
+        self.memories, self.daily = windows.memories(origins), windows.daily_memories(origins)
+        self.silence = records.silence(windows.cutoffs[origins])
+        spread = records.spread(windows.days)
+        self.activity = {name: spread @ weights for name, weights in self.daily.items()}
+        self.recording = _still_recording(spread.toarray() > 0)[:, origins]
+        inside = visits.seconds(windows.periods) @ self.memories["ever"]
+        self.profile = inside / (visits.seconds(windows.days) @ self.daily["ever"] + 1)
 
         # A cell is a place in a part of the window. `_row_of` numbers, from one, the cells that
         # each individual has been in, and that row of `_days` says on which days.
-        parts = min(ceil((windows.closes[-1] - windows.opens[-1]) / _PART_S), _PARTS) or 1
-        touched = windows.inside(spans.start, spans.end, parts)
-        cells = (spans.place.max(initial=0) + 1) * parts
-        row, keys = pd.factorize(
-            (spans.owner * cells + spans.place * parts)[touched.span] + touched.part
-        )
+        parts = int(np.clip(ceil(np.ptp(windows.periods[:, -1]) / _PART_S), 1, MOST_PARTS))
+        span, period, _ = visits.overlaps(split(windows.periods, parts))
+        cells = (visits.place.max(initial=0) + 1) * parts
+        keys = (visits.owner * cells + visits.place * parts)[span] + period % parts
+        row, keys = pd.factorize(keys)
         numbers = np.arange(len(keys), dtype=np.int32) + 1, np.divmod(keys, cells)
-        self._row_of = sparse.csr_array(numbers, (people, cells))
-        self._days = _table(row, touched, len(keys), windows).sign().astype(np.float32)
+        self._row_of = sparse.csr_array(numbers, (self.people, cells))
+        days = np.ones(len(row), bool), (row, period // parts)
+        self._days = sparse.csr_array(days, (len(keys), len(windows.cutoffs)))
 
-    def shared_places(self, a: Ints, b: Ints) -> dict[str, Floats]:
+    def shared_places(self, a: Ints, b: Ints) -> list[Floats]:
         """By memory, (pairs, origins): how often their routines, if independent, would coincide."""
-        memories = self.windows.memories(self.origins)
-        weights = np.concatenate(list(memories.values()), dtype=np.float32).T
+        weights = np.hstack(list(self.memories.values()), dtype=np.float32)
         sums = [np.empty((0, weights.shape[1]), np.float32)]
         at_once = _PAIRS_AT_ONCE * max(1, 10 // len(self.origins))
         for first in range(0, len(a), at_once):
@@ -93,7 +74,24 @@ class Presence:
             both = shares[same[: ones.nnz]] * shares[same[ones.nnz :]]
             by_pair = np.ones(ones.nnz, np.float32), np.arange(ones.nnz), ones.indptr
             sums.append(sparse.csr_array(by_pair, (ones.shape[0], ones.nnz)) @ both)
-        return dict(zip(memories, np.split(np.concatenate(sums), len(memories), 1), strict=True))
+        return np.split(np.concatenate(sums), len(self.memories), axis=1)
+
+
+def _still_recording(is_active: Bools) -> Floats:
+    """(people, days) by Bayes' rule: is the silence up to each day a pause, or the record's end?
+
+    A silence like one that they came back from, such as a weekend, tells nothing. The further days
+    of a pause are silent as often as past days were. An end has prior odds of one to the length.
+    """
+    day = np.arange(is_active.shape[1])
+    last = np.maximum.accumulate(np.where(is_active, day, -1), axis=1)
+    length, active = (last + 1 - is_active.argmax(axis=1)[:, None]).clip(0), is_active.cumsum(1)
+    longest = np.maximum.accumulate((day - last) * (last >= 0), axis=1)
+    usual = np.take_along_axis(longest, last.clip(0), axis=1).clip(max=_LONGEST_USUAL_PAUSE)
+    further, idle = (day - last - usual).clip(0), length - active + 1
+    pause = np.exp(betaln(active + 0.5, idle + further) - betaln(active + 0.5, idle))
+    is_pause = pause / (pause + (1 - pause) / (length + 10))
+    return is_pause + (1 - is_pause) * _RESUMING / (1 + further)
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,10 +107,10 @@ class Pairs:
     @classmethod
     def of(cls, index: EncounterIndex, chosen: Ints, presence: Presence) -> "Pairs":
         """In a small population every pair is a candidate; else each one's most-met contacts."""
-        people, windows = presence.people, presence.windows
+        people, is_small = presence.people, presence.people <= MOST_CANDIDATES + 1
         (a, b, place, start, end), owner, _ = index.sides_of(chosen)
         once = np.flatnonzero((owner == a) | ~np.isin(a, chosen))
-        keys, is_small = a[once].astype(np.int64) * people + b[once], people <= MOST_CANDIDATES + 1
+        keys = a[once].astype(np.int64) * people + b[once]
         if is_small:
             ones, others = np.triu_indices(people, 1)
             listed = (ones * people + others)[np.isin(ones, chosen) | np.isin(others, chosen)]
@@ -120,94 +118,79 @@ class Pairs:
         else:
             listed, pair = np.unique(keys, return_inverse=True)
         times = start[once] / MICROS_PER_SECOND, end[once] / MICROS_PER_SECOND
-        met, (a, b) = Spans(pair, place[once].astype(np.int64), *times), np.divmod(listed, people)
+        met, (a, b) = Spans(len(listed), pair, place[once], *times), np.divmod(listed, people)
         if is_small:
             is_candidate = np.isfinite(presence.silence[a] + presence.silence[b])
         else:
-            touched = windows.trailing(met.start, met.end)
-            days = _table(pair[touched.span], touched, len(listed), windows).sign()
-            age = presence.origins - np.arange(len(windows.opens))[:, None]
-            weights = np.exp(np.abs(age) / -_CANDIDATE_MEMORY) * (age >= 0)
-            is_candidate = _most_met(a, b, days @ weights, chosen)
-        return cls(a, b, is_candidate, met, presence).take(is_candidate.sum(axis=1) > 0)
+            lately = met.seconds(presence.windows.days).sign() @ presence.daily["last weeks"]
+            is_candidate = _most_met(a, b, lately, chosen)
+        return cls(a, b, is_candidate, met, presence).take(is_candidate.any(axis=1))
 
     def take(self, kept: Bools) -> "Pairs":
-        met = self.encounters.take(kept[self.encounters.owner])
-        met = Spans((kept.cumsum() - 1)[met.owner], met.place, met.start, met.end)
+        met, rows = self.encounters, kept[self.encounters.owner]
+        pair = (kept.cumsum() - 1)[met.owner[rows]]
+        met = Spans(kept.sum(), pair, met.place[rows], met.start[rows], met.end[rows])
         return Pairs(self.a[kept], self.b[kept], self.is_candidate[kept], met, self.presence)
 
     @cached_property
     def seconds(self) -> sparse.csr_array:
         """(pairs, windows) time together."""
-        pair = self.encounters.owner[self._inside.span]
-        return _table(pair, self._inside, len(self.a), self.presence.windows)
+        return self.encounters.seconds(self.presence.windows.periods)
 
-    def features(self) -> Features:
-        met, presence, pairs = self.encounters, self.presence, len(self.a)
-        windows, origins, features = presence.windows, presence.origins, Features()
-        shares, log_minutes = self.seconds.sign(), (self.seconds / 60).log1p()
-        for memory, weights in windows.memories(origins).items():
-            reason = _LATELY if memory.startswith("last") else _BEFORE
-            features[reason, f"share, {memory}"] = shares @ weights.T
-            features[reason, f"minutes, {memory}"] = log_minutes @ weights.T
+    def recording(self) -> Floats:
+        """(pairs, origins) the probability that neither's record has stopped."""
+        return self.presence.recording[self.a] * self.presence.recording[self.b]
 
-        # At any time of day: for how long, and in how many of its parts.
-        touched = windows.trailing(met.start, met.end, _PARTS)
-        cells = met.owner[touched.span], touched.window * _PARTS + touched.part
-        by_part = sparse.csr_array((touched.seconds, cells), (pairs, len(windows.opens) * _PARTS))
-        to_days = sparse.kron(sparse.eye_array(len(windows.opens)), np.ones((_PARTS, 1)), "csr")
-        spread, log_minutes = by_part.sign() @ to_days / _PARTS, (by_part @ to_days / 60).log1p()
-        for memory, weights in windows.trailing_memories(origins).items():
-            features[_LATELY, f"parts of the day, {memory}"] = spread @ weights.T
-            features[_LATELY, f"minutes of the day, {memory}"] = log_minutes @ weights.T
+    def recent_frequency(self) -> Floats:
+        """(pairs,) for the last origin, the share of the last weeks' windows in which they met."""
+        return self.seconds.sign() @ self.presence.memories["last weeks"][:, -1]
 
-        apart = met.last_end(windows.cutoffs[origins], pairs)
-        lead = windows.opens[-1] - windows.cutoffs[-1]
-        features[_JUST_BEFORE, "still"] = np.exp(-apart / 1_800 - lead / (4 * HOUR_S))
-        features[_JUST_BEFORE, "hours"] = np.exp(-(apart + lead) / (6 * HOUR_S))
-        for memory, shared in presence.shared_places(self.a, self.b).items():
-            features[_SAME_PLACES, memory] = shared
-        for memory, active in presence.activity.items():
-            features[_RECORDED, memory] = active[self.a] * active[self.b]
-        silence = np.maximum(presence.silence[self.a], presence.silence[self.b])
-        features[_RECORDED, "silence"] = np.exp(-silence / DAY_S)
-        return features
+    def features(self) -> tuple[Floats, np.ndarray]:
+        """(pairs, origins, features) values of zero or more, and the reason of each feature."""
+        met, presence, a, b = self.encounters, self.presence, self.a, self.b
+        windows, features = presence.windows, list[tuple[str, Floats]]()
+        for table in (self.seconds.sign(), (self.seconds / 60).log1p()):
+            for memory, weights in presence.memories.items():
+                features.append((LATELY if "last day" in memory else BEFORE, table @ weights))
+        minutes = met.seconds(windows.days) / 60
+        for table in (met.spread(windows.days), minutes.log1p()):
+            features += [(LATELY, table @ weights) for weights in presence.daily.values()]
+        # The strength of their bond, times how much of each one's day goes to this time of it.
+        profile = np.sqrt(presence.profile[a] * presence.profile[b])
+        features.append((BEFORE, np.log1p(minutes @ presence.daily["ever"] * profile)))
 
-    def frequency(self) -> Floats:
-        """(pairs,) the share of all earlier windows in which they met."""
-        is_earlier = self.presence.windows.is_earlier
-        return self.seconds.sign() @ is_earlier / is_earlier.sum()
+        apart = met.silence(windows.cutoffs[presence.origins])
+        lead = windows.periods[0, -1] - windows.cutoffs[-1]
+        features.append((JUST_BEFORE, np.exp(-apart / 1_800 - lead / (4 * HOUR_S))))
+        features.append((JUST_BEFORE, np.exp(-(apart + lead) / (6 * HOUR_S))))
+        features += [(SAME_PLACES, shared) for shared in presence.shared_places(a, b)]
+        features += [(RECORDED, np.sqrt(each[a] * each[b])) for each in presence.activity.values()]
+        silence = np.maximum(presence.silence[a], presence.silence[b])
+        features.append((RECORDED, np.exp(-silence / DAY_S)))
+        reasons, values = zip(*features, strict=True)
+        return np.stack(values, axis=-1), np.array(reasons)
 
-    def usual_seconds(self) -> Floats:
-        """(pairs,) a geometric mean over the earlier windows in which they met; else NaN."""
-        met = self.seconds.sign() @ self._usual
-        return np.expm1(self.seconds.log1p() @ self._usual / np.where(met > 0, met, np.nan))
+    def usual(self) -> dict[str, np.ndarray]:
+        """For the last origin: each pair's past frequency, and its usual place and seconds.
 
-    def usual_place(self) -> Ints:
-        """(pairs,) where they spent most of such windows, else of any time; -1 if nowhere."""
-        met, inside = self.encounters, self._inside
-        weight = np.bincount(inside.span, inside.seconds * self._usual[inside.window], len(met.end))
-        shape = len(self.a), met.place.max(initial=0) + 1
-        by_place = sparse.csr_array(
-            (weight + 1e-12 * (met.end - met.start + 1), (met.owner, met.place)), shape
-        ).tocoo()
-        order, place = np.lexsort((-by_place.col, by_place.data)), np.full(len(self.a), -1)
+        The seconds are a geometric mean over the windows in which they met, else NaN. The place
+        is where they spent most of such windows, else most of any time, else -1.
+        """
+        met, windows, memories = self.encounters, self.presence.windows, self.presence.memories
+        weights = memories["same kind of day"][:, -1] + memories["same weekday"][:, -1]
+        span, window, seconds = met.overlaps(windows.periods)
+        inside = np.bincount(span, seconds * weights[window], len(met.end))
+        spent = inside + 1e-12 * (met.end - met.start + 1), (met.owner, met.place)
+        by_place = sparse.csr_array(spent, (met.owners, met.place.max(initial=0) + 1)).tocoo()
+        order, place = np.lexsort((-by_place.col, by_place.data)), np.full(met.owners, -1)
         place[by_place.row[order]] = by_place.col[order]  # the largest is written last
-        return place
-
-    @cached_property
-    def _inside(self) -> Overlap:
-        return self.presence.windows.inside(self.encounters.start, self.encounters.end)
-
-    @cached_property
-    def _usual(self) -> Floats:
-        memories = self.presence.windows.memories(self.presence.origins[-1:])
-        return memories["same kind of day"][0] + memories["same weekday"][0]
-
-
-def _table(row: Ints, touched: Overlap, rows: int, windows: Windows) -> sparse.csr_array:
-    """(rows, windows) seconds."""
-    return sparse.csr_array((touched.seconds, (row, touched.window)), (rows, len(windows.opens)))
+        did_meet = self.seconds.sign()
+        total = np.where(did_meet @ weights > 0, did_meet @ weights, np.nan)
+        return {
+            "frequency": did_meet @ windows.is_earlier / windows.is_earlier.sum(),
+            "place": place,
+            "duration": np.expm1(self.seconds.log1p() @ weights / total).round(),
+        }
 
 
 def _most_met(a: Ints, b: Ints, score: Floats, chosen: Ints) -> Bools:
