@@ -1,4 +1,7 @@
-"""The smallest region that holds a given probability: a highest density region (Hyndman 1996)."""
+"""The smallest region that holds a given probability: a highest density region (Hyndman 1996).
+
+A region's size is given as a radius, that of a circle of the same area.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,11 +16,16 @@ from mobviz.runtime.kernels import kernel
 COVERAGE = 0.8
 
 _BANDWIDTH = 0.4  # of a point's harmonic mean distance to the others
-_NOISE_M = np.float32(5)
-_CORE = 0.75  # of the peak density; what is denser always belongs to the region
-_NO_SURPRISE = -100.0
-_GRID_LINES = 300
+_NOISE_M = 5
+_GRID_LINES = 150
 _CIRCLE = np.exp(2j * np.pi * np.linspace(0, 1, 65))
+
+# Draws from a kernel of width 1, on a Fibonacci lattice so that any run of them is evenly spread.
+# Far ones are drawn too often and count for less, which measures large regions too.
+_DRAWS = 144
+_TAIL = (np.arange(_DRAWS) * 89 % _DRAWS + 0.5) / _DRAWS
+_OFFSETS = np.sqrt(1 / _TAIL - 1) * np.exp(2j * np.pi * np.sqrt(2) * np.arange(_DRAWS))
+_MASS = _TAIL / _TAIL.sum()
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,9 +40,6 @@ class Polygon:
     def area_m2(self) -> float:
         return sum(float((ring[:-1].conj() * ring[1:]).imag.sum()) for ring in self.rings) / 2
 
-    def moved(self, by: complex) -> "Polygon":
-        return Polygon([ring + by for ring in self.rings], self.center + by, self.probability)
-
 
 def circle(center: complex, radius_m: float) -> list[Polygon]:
     if not np.isfinite(center + radius_m):
@@ -42,75 +47,79 @@ def circle(center: complex, radius_m: float) -> list[Polygon]:
     return [Polygon([center + radius_m * _CIRCLE], center, COVERAGE)]
 
 
-@dataclass(frozen=True, eq=False)
 class KernelDensity:
-    """A density for each row of weighted points, shaped (origins, points).
+    """A density for each row of points, shaped (origins, points), whose weights sum to 1.
 
     Kernels are narrow where points crowd and wide where they are sparse, so that one density can
     hold both a building and the district around it. Their tails fall with the sixth power.
+    Areas are measured by importance sampling.
     """
 
-    points: Points
-    weights: np.ndarray
+    def __init__(self, points: Points, weights: np.ndarray) -> None:
+        self._points, self._weights = points, weights
+        nearness = _kernel_sums(points, weights, np.full_like(weights, _NOISE_M), points, False)
+        others, nearness = (np.maximum(each - weights, 0) + 1e-5 for each in (1, nearness))
+        self._widths = _BANDWIDTH * _NOISE_M * others / nearness
 
-    def surprise(self, outcomes: Points) -> Floats:
-        """How far, in log density, each row's outcome lies below the edge of its nominal region."""
-        found, (edge, core) = self._log_density(outcomes[:, None])[:, 0], self._levels
-        return np.where(found >= core, _NO_SURPRISE, edge - found)
+        held = np.cumsum(weights, axis=1)
+        counts = np.diff(np.round(held / held[:, -1:] * _DRAWS).astype(int), prepend=0).ravel()
+        centers, self._draw_widths = (
+            np.repeat(each, counts).reshape(-1, _DRAWS) for each in (points, self._widths)
+        )
+        self._draws = centers + self._draw_widths * _OFFSETS.astype(np.complex64)
+        self._levels = self.at(self._draws)
 
-    def region(self, most_surprise: float) -> list[Polygon]:
-        """The first row's outcomes of at most this `surprise`, the likeliest part first."""
-        edge, core = (each[0] for each in self._levels)
-        level = min(edge - most_surprise, core)
+    def at(self, places: Points) -> np.ndarray:
+        """Each row's density at its row of places, per square metre."""
+        peaks = 2 / np.pi * self._weights / self._widths**2
+        return _kernel_sums(self._points, peaks, self._widths, places, True)
+
+    @cached_property
+    def radius_m(self) -> Floats:
+        """The size of each row's region that holds `COVERAGE`."""
+        mass = np.broadcast_to(_MASS, self._levels.shape)
+        return self._radius_above(row_quantiles(self._levels, mass, 1 - COVERAGE))
+
+    def radius_to_hold_m(self, outcomes: Points) -> Floats:
+        """The size that each row's region must exceed to hold its outcome."""
+        level = self.at(outcomes[:, None])[:, 0]
+        return np.where(level < self._levels.min(axis=1), np.inf, self._radius_above(level))
+
+    def region(self, radius_m: float, start: complex = 0) -> list[Polygon]:
+        """The first row's region of this size, moved to `start`, the likeliest part first."""
+        draws, levels = self._draws[0], self._levels[0]
+        level = 0.9999 * levels[self._radius_above(levels) <= radius_m].min()
         east, north = self._grid_lines(level)
-        grid = self._log_density((east + 1j * north[:, None]).reshape(1, -1))
+        grid = np.log(self.at((east + 1j * north[:, None]).reshape(1, -1)))
         contours = contour_generator(east, north, grid.reshape(len(north), len(east)))
-        points, weights, parts = self.points[0], self.weights[0], []
-        for corners, starts in zip(*contours.filled(level, np.inf), strict=True):
+        parts = []
+        for corners, starts in zip(*contours.filled(np.log(level), np.inf), strict=True):
             rings = np.split(corners @ [1, 1j], starts[1:-1])
-            if (held := weights * _inside(rings, points)).any():
-                parts.append((rings, complex(np.average(points, weights=held)), float(held.sum())))
-        total = sum(weight for *_, weight in parts)
-        found = [Polygon(rings, at, COVERAGE * weight / total) for rings, at, weight in parts]
+            if (held := _MASS * _inside(rings, draws)).any():
+                center = start + complex(np.average(draws, weights=held))
+                parts.append(([start + ring for ring in rings], center, held.sum()))
+        total = sum(mass for *_, mass in parts)
+        found = [Polygon(rings, at, COVERAGE * mass / total) for rings, at, mass in parts]
         return sorted(found, key=lambda part: -part.probability)
 
-    def _grid_lines(self, level: float) -> tuple[Floats, Floats]:
+    def _radius_above(self, level: np.ndarray) -> Floats:
+        area_m2 = ((self._levels > level[:, None]) * _MASS / self._levels).sum(axis=1)
+        return np.sqrt(area_m2 / np.pi)
+
+    def _grid_lines(self, level: float) -> list[Floats]:
         """Close together where kernels are narrow, and reaching past the region on every side."""
-        points, weights, widths = self.points[0], self.weights[0], self._kernels[-1][0]
+        used, inside = self._weights[0] > 0, self._levels[0] >= level
+        points, widths = self._points[0, used], self._widths[0, used].astype(float)
         # Further than this from every point, even all kernels together fall short of the level.
-        reach = widths * (2 / np.pi / widths.astype(float) ** 2 / np.exp(level)) ** (1 / 6)
-        inside = self._own_log_density[0] >= level
-        offsets = np.minimum(reach, 4 * widths)[inside, None] * np.linspace(-1, 1, 21)
-
-        def lines(at: Floats) -> Floats:
-            fine = np.quantile(at[inside, None] + offsets, np.linspace(0, 1, _GRID_LINES))
-            ends = (at - reach)[weights > 0].min(), (at + reach)[weights > 0].max()
-            return np.union1d(fine, np.linspace(*ends, _GRID_LINES // 5))
-
-        return lines(points.real), lines(points.imag)
-
-    def _log_density(self, places: Points) -> np.ndarray:
-        east, north = _planes(places)
-        density = np.empty_like(east)
-        _sum_kernels(*self._kernels, east, north, density)
-        return np.log(density)
-
-    @cached_property
-    def _own_log_density(self) -> np.ndarray:
-        return self._log_density(self.points)
-
-    @cached_property
-    def _levels(self) -> tuple[Floats, Floats]:
-        """The log density above which `COVERAGE` of the weight lies, and that of the core."""
-        own = self._own_log_density
-        return row_quantiles(own, self.weights, 1 - COVERAGE), own.max(axis=1) + np.log(_CORE)
-
-    @cached_property
-    def _kernels(self) -> tuple[np.ndarray, ...]:
-        east, north = _planes(self.points)
-        weights, widths = np.array(self.weights, np.float32, order="C"), np.empty_like(east)
-        _harmonic_distances(east, north, weights, widths)
-        return east, north, weights, widths * np.float32(_BANDWIDTH)
+        reach = widths * (2 / np.pi / widths**2 / level) ** (1 / 6)
+        offsets = self._draw_widths[0, inside, None] * np.linspace(-2, 2, 21)
+        lines = []
+        for axis in (np.real, np.imag):
+            draws, ends = axis(self._draws[0, inside]), np.add(axis(points), [-reach, reach])
+            fine = np.quantile(draws[:, None] + offsets, np.linspace(0, 1, _GRID_LINES))
+            coarse = np.linspace(ends.min(), ends.max(), _GRID_LINES // 3)
+            lines.append(np.unique([*draws, *fine, *coarse]))
+        return lines
 
 
 def row_quantiles(values: np.ndarray, weights: np.ndarray, share: float) -> Floats:
@@ -120,48 +129,31 @@ def row_quantiles(values: np.ndarray, weights: np.ndarray, share: float) -> Floa
     return values[rows, order[rows, np.argmax(held >= share, axis=1)]].astype(float)
 
 
-def _planes(points: Points) -> tuple[np.ndarray, ...]:
-    return tuple(np.array(each, np.float32, order="C") for each in (points.real, points.imag))
-
-
 def _inside(rings: list[Points], points: Points) -> Bools:
     """By the winding number, to which holes count negative."""
     rays = (ring[:, None] - points for ring in rings)
     return np.sum([np.angle(ray[1:] * ray[:-1].conj()).sum(axis=0) for ray in rays], axis=0) > np.pi
 
 
-@kernel(fastmath={"reassoc", "contract"}, error_model="numpy")
-def _harmonic_distances(
-    east: np.ndarray, north: np.ndarray, weights: np.ndarray, out: np.ndarray
-) -> None:
-    tiny = np.float32(1e-6)
-    for o in range(len(weights)):
-        for i in range(weights.shape[1]):
-            total, nearness = tiny, tiny / _NOISE_M
-            for j in range(weights.shape[1]):
-                x, y = east[o, i] - east[o, j], north[o, i] - north[o, j]
-                weight = weights[o, j] if i != j else np.float32(0)
-                total += weight
-                nearness += weight / (np.sqrt(x * x + y * y) + _NOISE_M)
-            out[o, i] = total / nearness
+def _kernel_sums(
+    points: Points, peaks: np.ndarray, widths: np.ndarray, places: Points, is_steep: bool
+) -> np.ndarray:
+    """At each place, the sum of peak / (1 + (distance / width)²)^p; p is 3 if steep, else 1/2."""
+    kernels = np.stack([points.real, points.imag, peaks, 1 / widths**2], axis=1, dtype=np.float32)
+    places = np.stack([places.real, places.imag], axis=1, dtype=np.float32)
+    sums = np.empty_like(places[:, 0])
+    _sum_kernels(kernels, places, is_steep, sums)
+    return sums
 
 
 @kernel(fastmath={"reassoc", "contract"}, error_model="numpy")
-def _sum_kernels(
-    east: np.ndarray,
-    north: np.ndarray,
-    weights: np.ndarray,
-    widths: np.ndarray,
-    at_east: np.ndarray,
-    at_north: np.ndarray,
-    out: np.ndarray,
-) -> None:
-    for o in range(len(weights)):
+def _sum_kernels(kernels: np.ndarray, places: np.ndarray, is_steep: bool, out: np.ndarray) -> None:
+    one = np.float32(1)
+    for o in range(len(out)):
         for i in range(out.shape[1]):
             total = np.float32(1e-36)
-            for j in range(weights.shape[1]):
-                x, y = at_east[o, i] - east[o, j], at_north[o, i] - north[o, j]
-                square = widths[o, j] * widths[o, j]
-                falloff = np.float32(1) / (square + x * x + y * y)
-                total += weights[o, j] * (square * falloff) * (square * falloff) * falloff
-            out[o, i] = total * np.float32(2 / np.pi)
+            for j in range(kernels.shape[2]):
+                x, y = places[o, 0, i] - kernels[o, 0, j], places[o, 1, i] - kernels[o, 1, j]
+                fall = one / (one + (x * x + y * y) * kernels[o, 3, j])
+                total += kernels[o, 2, j] * (fall * fall * fall if is_steep else np.sqrt(fall))
+            out[o, i] = total

@@ -7,9 +7,19 @@ import pytest
 
 import mobviz
 from mobviz.core.geodesy import distance_m
-from mobviz.forecasting.models import MODELS
+from mobviz.forecasting.models import MODELS, fit
 from mobviz.forecasting.regions import KernelDensity
-from tests.forecasting.journeys import STEP, commute, dataset, noise, tick, wander, with_gaps
+from mobviz.forecasting.task import make_task
+from tests.forecasting.journeys import (
+    STEP,
+    commute,
+    dataset,
+    errands,
+    noise,
+    tick,
+    wander,
+    with_gaps,
+)
 
 MORNING = 48 * 15 + 16  # 08:00, an hour before work
 
@@ -77,21 +87,32 @@ def test_the_density_is_the_obvious_sum_of_kernels():
     points, places = noise(30, 200, 0), noise(20, 400, 1)
     weights = np.random.default_rng(0).dirichlet(np.ones(30))
     others = weights * (1 - np.eye(30))
-    widths = 0.4 * others.sum(axis=1) / (others / (abs(points[:, None] - points) + 5)).sum(axis=1)
+    distances = np.hypot(abs(points[:, None] - points), 5)
+    widths = 0.4 * others.sum(axis=1) / (others / distances).sum(axis=1)
     kernels = 2 / np.pi / widths**2 * (1 + (abs(places[:, None] - points) / widths) ** 2) ** -3
-    found = KernelDensity(points[None], weights[None])._log_density(places[None])[0]
-    np.testing.assert_allclose(found, np.log(kernels @ weights), atol=1e-3)
+    found = KernelDensity(points[None], weights[None]).at(places[None])[0]
+    np.testing.assert_allclose(found, kernels @ weights, rtol=0.01)
 
 
-def test_the_polygons_hold_the_outcomes_that_are_scored_as_inside():
+def test_the_polygons_have_the_size_and_hold_the_outcomes_that_are_scored():
     ring = 1_000 * np.exp(2j * np.pi * np.arange(150) / 150)
     points = np.concatenate([ring + noise(150, 30, 0), 9_000 + noise(50, 15, 1)])
     outcomes = np.concatenate([noise(400, 900, 2), 9_000 + noise(200, 80, 3)])
     many = KernelDensity(np.tile(points, (600, 1)), np.full((600, 200), 1 / 200))
-    parts = KernelDensity(many.points[:1], many.weights[:1]).region(0.3)
+    parts = KernelDensity(points[None], np.full((1, 200), 1 / 200)).region(1_200)
     assert [len(part.rings) for part in parts] == [2, 1]
+    assert sum(part.area_m2 for part in parts) == pytest.approx(np.pi * 1_200**2, rel=0.15)
     inside = np.any([holds(part, outcomes) for part in parts], axis=0)
-    assert (inside == (many.surprise(outcomes) <= 0.3)).mean() > 0.99
+    assert (inside == (many.radius_to_hold_m(outcomes) <= 1_200)).mean() > 0.99
+
+
+@pytest.mark.parametrize("later", [commute(300, 1), wander(300, 1), errands(300, 1), np.zeros(300)])
+def test_the_region_is_never_larger_than_the_circle(later):
+    task = make_task(dataset({"a": np.append(commute(720), later)}), "a", 4 * STEP, tick(720))
+    model, origins = fit(task, "auto"), task.origins[::20]
+    areas_m2 = [sum(part.area_m2 for part in model.region(origin)) for origin in origins]
+    shares = areas_m2 / (np.pi * model.predict_horizon(origins).radius_m ** 2)
+    assert ((shares > 0) & (shares <= 1)).all()
 
 
 def test_the_region_of_someone_at_one_of_two_places_leaves_out_the_way_between():
@@ -117,4 +138,11 @@ def test_a_ferry_that_is_laid_up_is_soon_expected_to_stay():
     result = mobviz.backtest(data, "a", 4 * STEP, test_from=tick(1_000))
     errors_m = result.forecasts["error_m"]
     assert errors_m[0] > 4_000
-    assert errors_m[12:].max() < 1_000
+    assert errors_m[8:].max() < 100
+
+
+def test_a_habit_that_turns_round_costs_little_more_than_staying_put():
+    path = commute(48 * 45)
+    path[48 * 30 :] *= -1
+    result = mobviz.backtest(dataset({"a": path}), "a", 6 * STEP, test_from=tick(48 * 30))
+    assert result.ratio < 1.05

@@ -32,8 +32,8 @@ def test_someone_far_from_home_is_not_forecast_back_there():
 
 def test_the_median_minimises_the_weighted_distance():
     rng = np.random.default_rng(0)
-    moves, weights = noise(50, 1_000, 0)[None], rng.dirichlet(np.ones(50))[None]
-    [median] = WeightedEnsemble(moves, weights).best_moves(shrinkage=0)
+    moves, weights = 1e6 + noise(50, 1_000, 0)[None], rng.dirichlet(np.ones(50))[None]
+    [median] = WeightedEnsemble(moves, weights).best_moves()
     trials = median + np.append(0, noise(200, 100, 1))
     assert (weights * np.abs(moves - trials[:, None])).sum(axis=1).argmin() == 0
 

@@ -143,7 +143,7 @@ class WithPartners(Forecaster):
 
 def covering(errors: Floats, counts: Floats | None = None) -> float:
     """The size that holds `COVERAGE` of the known errors."""
-    known = np.isfinite(errors)
+    known = ~np.isnan(errors)
     if not known.any():
         return np.nan
     weights = None if counts is None else counts[known]

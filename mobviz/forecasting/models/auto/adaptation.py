@@ -1,44 +1,111 @@
-"""Correct later forecasts by the outcomes of earlier ones.
+"""Correct each forecast by how the earlier ones have fared.
 
-Forecasts are in time order. Entry k of each result is the correction once k outcomes are known.
+The move is held to a loss budget, as in conservative bandits (Wu et al. 2016). The circle and the
+region are sized by quantile tracking (Angelopoulos et al. 2023).
 """
 
-from itertools import accumulate
+from math import exp, isnan
 
 import numpy as np
 
-from mobviz.core.tables import Floats, Ints
 from mobviz.forecasting.regions import COVERAGE
 
-_HALF_LIFE = 12  # forecasts, on top of one horizon
-_TOLERATED_RATIO = 3.0  # any lower, and one missed departure would silence the next
-_GAIN = 0.8
+PROPOSAL = np.dtype(
+    [
+        ("origin", int),
+        ("start", complex),
+        ("move", complex),
+        ("outcome", complex),  # the true move, which later forecasts learn from
+        ("confidence", float),  # the gain over stay-put that seems safe, as a share of the move
+        ("radius_m", float),  # of the circle around the move
+        ("stay_radius_m", float),  # and around the start
+        ("region_m", float),  # the region's size
+        ("region_miss_m", float),  # the size at which it would hold the outcome
+    ]
+)
+FORECAST = np.dtype(
+    [("share", float), ("radius_m", float), ("region_m", float), ("in_region", float)]
+)
+"""The share of the move that is kept, and the sizes. `region_m` is NaN if it is the circle."""
+
+TOLERANCE = 0.02  # of stay-put's error
+
+_CREDIT_HORIZONS = 1.5
+# As shares of the circle's radius: the largest region, which leaves room for error in measuring
+# areas, and the wanted size from which the density is taken to be a worse guide than the circle.
+_LARGEST_REGION, _USELESS_REGION = 0.9, 1.5
+_FIRST_GAIN, _LAST_GAIN = 2.0, 0.6
 _DAMPING = 15  # forecasts
 _LEAST_WIDENING, _MOST_WIDENING = -1.5, 3.0
 
 
-def trust(errors_m: Floats, stay_errors_m: Floats, horizon: float, prior_m: float) -> Floats:
-    """The share of a forecast move to keep: all of it, unless stay-put lately did far better.
+class Adaptation:
+    """A series of forecasts in time order, each of which sees the outcomes that were due by then.
 
-    `horizon` counts forecasts. `prior_m` is added to both errors, so that a few small ones say
-    little.
+    They are `stride` ticks apart or more, and `horizon` ticks ahead.
     """
-    decay = 0.5 ** (1 / (horizon + _HALF_LIFE))
-    own_m, stay_m = (
-        np.array([*accumulate(each.tolist(), lambda past, new: decay * past + new, initial=0.0)])
-        for each in (errors_m, stay_errors_m)
-    )
-    return np.minimum(_TOLERATED_RATIO * (stay_m + prior_m) / (own_m + prior_m), 1) ** 2
 
+    def __init__(self, proposals: np.ndarray, horizon: int, stride: int) -> None:
+        self._origins, self._starts = proposals["origin"], proposals["start"].copy()
+        self._ends = self._starts.copy()
+        self._horizon, self._delay = horizon, horizon / stride
+        # Entry k holds once k forecasts are due: the budget, the worst error, and the log
+        # widenings of the circle and the region.
+        self._states: list[tuple[float, ...]] = [(0.0, 0.0, 0.0, 0.0)]
+        self.forecasts = self._run(proposals, learn=True)
 
-def log_widening(needed: Floats, known: Ints, horizon: float) -> Floats:
-    """Quantile tracking: widen after each miss and narrow after each hit, balanced at `COVERAGE`.
+    def forecast(self, proposals: np.ndarray) -> np.ndarray:
+        """`FORECAST`s at further origins, which leave the series as it is."""
+        return self._run(proposals, learn=False)
 
-    Forecast i `needed` so much to hold its outcome, and was made when `known[i]` outcomes were in.
-    Steps are small for a long `horizon`, whose outcomes come late and much alike.
-    """
-    gain, widening = _GAIN / (horizon + _DAMPING), [0.0]
-    for need, count in zip(needed.tolist(), known.tolist(), strict=True):
-        step = gain * ((need > widening[count]) - (1 - COVERAGE))
-        widening.append(min(max(widening[-1] + step, _LEAST_WIDENING), _MOST_WIDENING))
-    return np.array(widening)
+    def _run(self, proposals: np.ndarray, learn: bool) -> np.ndarray:
+        origins = proposals["origin"]
+        dues = np.searchsorted(self._origins + self._horizon, origins, "right").tolist()
+        mades, found = np.searchsorted(self._origins, origins).tolist(), []
+        for due, made, row in zip(dues, mades, proposals.tolist(), strict=True):
+            _, start, move, outcome, confidence, radius_m, stay_radius_m, region_m, miss_m = row
+            budget_m, worst_m, circle, region = self._states[due]
+            # A well-supported move may overdraw the budget, or no journey could be the first.
+            budget_m += _CREDIT_HORIZONS * self._delay * confidence * abs(move)
+            share = self._affordable(budget_m, slice(due, made), start, abs(move))
+            radius_m = share * radius_m + (1 - share) * stay_radius_m
+            # What narrow ensembles needed must not blow a broad one up past every error seen.
+            radius_m = min(exp(circle) * radius_m, max(radius_m, worst_m))
+            region_m, error_m = exp(region) * region_m, abs(outcome - share * move)
+            in_circle = in_region = error_m <= radius_m
+            if region_m < _USELESS_REGION * radius_m:
+                region_m = min(region_m, _LARGEST_REGION * radius_m)
+                in_region = miss_m <= region_m
+            else:
+                region_m = np.nan
+            found.append((share, radius_m, region_m, np.nan if isnan(error_m) else in_region))
+            if learn:
+                self._ends[made] += share * move if share else 0
+                self._learn(abs(outcome), error_m, in_circle, in_region)
+        return np.array(found, FORECAST)
+
+    def _affordable(self, budget_m: float, pending: slice, here: complex, move_m: float) -> float:
+        """The share of a move that can be paid for even if the individual stays here from now on.
+
+        Outcomes come a horizon late, so the forecasts still pending are charged on those terms too.
+        """
+        stay_m, error_m = (
+            np.abs(each[pending] - here).sum() for each in (self._starts, self._ends)
+        )
+        budget_m += (1 + TOLERANCE) * stay_m - error_m
+        return min(budget_m / (move_m + 1e-9), 1.0) if budget_m > 0 else 0.0
+
+    def _learn(self, stay_m: float, error_m: float, *hits: bool) -> None:
+        """Widen after a miss and narrow after a hit, by steps that balance at `COVERAGE`."""
+        budget_m, worst_m, *widenings = self._states[-1]
+        if not isnan(error_m):
+            budget_m += (1 + TOLERANCE) * stay_m - error_m
+            worst_m = max(worst_m, error_m)
+            # Steps are small for a long horizon, whose outcomes come late and much alike.
+            slowness = self._delay + _DAMPING
+            gain = _LAST_GAIN / slowness + _FIRST_GAIN / (slowness + len(self._states))
+            widenings = [
+                min(max(each + gain * (COVERAGE - hit), _LEAST_WIDENING), _MOST_WIDENING)
+                for each, hit in zip(widenings, hits, strict=True)
+            ]
+        self._states.append((budget_m, worst_m, *widenings))

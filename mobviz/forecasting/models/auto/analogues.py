@@ -8,7 +8,7 @@ import numpy as np
 from mobviz.core.clock import DAY_S
 from mobviz.core.tables import Floats, Ints
 from mobviz.forecasting.models.auto.moments import AnalogueLibrary, Moments
-from mobviz.forecasting.models.auto.weights import Candidates, Features
+from mobviz.forecasting.models.auto.weights import Candidates, Features, by_source
 from mobviz.forecasting.neighbors import NEVER, PastIndex
 from mobviz.forecasting.task import Task, usual_m
 from mobviz.forecasting.track import Points, as_columns
@@ -16,6 +16,8 @@ from mobviz.forecasting.track import Points, as_columns
 ANALOGUES = 40
 
 _FAR_REACHES = 100
+_SHORTEST_EPISODE = 6  # ticks
+_DOUBT_PER_OVERSTAY = 0.3
 
 
 @dataclass(frozen=True)
@@ -171,6 +173,28 @@ class Search:
             "fix age": (np.abs(now.fix_age - then.fix_age), 0),
             "long ago": (np.log1p(np.abs(days_ago)), -0.2 if self.library.is_own else 0),
         }
+
+
+def doubt(now: Moments, sources: list[Candidates], weights: np.ndarray, horizon: int) -> Floats:
+    """By how much the analogues may overstate a move's gain, as a share of its length.
+
+    That is one standard error, with moments within a horizon of each other counted as one episode,
+    and more where the present stay has outlasted theirs.
+    """
+    keys, shares, overstay = [], [], np.zeros(len(now))
+    for each, share in zip(sources, by_source(weights, sources), strict=True):
+        if each.is_analogue:
+            episodes = each.library.keys[each.rows] // max(horizon, _SHORTEST_EPISODE)
+            keys.append(2 * episodes + each.library.is_own)
+            shares.append(share)
+            dwell = each.library.moments.dwell[each.rows]
+            overstay += (share * (now.dwell[:, None] - dwell)).sum(axis=1)
+    episodes = np.hstack(keys)
+    order = np.argsort(episodes, axis=1)
+    episodes, share = (np.take_along_axis(each, order, 1) for each in (episodes, np.hstack(shares)))
+    firsts = np.flatnonzero(np.diff(episodes, prepend=episodes[:, :1] - 1))
+    variance = np.bincount(firsts // share.shape[1], np.add.reduceat(share.ravel(), firsts) ** 2)
+    return np.sqrt(variance) + _DOUBT_PER_OVERSTAY * np.maximum(overstay, 0)
 
 
 def plausibility(now: Moments, moves: Points, s: Scales) -> Features:

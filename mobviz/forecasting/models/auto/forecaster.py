@@ -6,69 +6,82 @@ import numpy as np
 
 from mobviz.core.phrases import count
 from mobviz.core.tables import Floats, Ints
+from mobviz.dynamics.series import spread_evenly
 from mobviz.forecasting.models.auto import analogues
-from mobviz.forecasting.models.auto.adaptation import log_widening, trust
+from mobviz.forecasting.models.auto.adaptation import PROPOSAL, Adaptation
 from mobviz.forecasting.models.auto.analogues import Scales, Search
-from mobviz.forecasting.models.auto.ensemble import Calibration, WeightedEnsemble
+from mobviz.forecasting.models.auto.ensemble import WeightedEnsemble
 from mobviz.forecasting.models.auto.moments import AnalogueLibrary, Moments, pooled_library
-from mobviz.forecasting.models.auto.training import TrainingSample
-from mobviz.forecasting.models.auto.weights import Candidates, learn, weighted_ensemble
-from mobviz.forecasting.models.base import Evidence, Forecaster, Prediction
+from mobviz.forecasting.models.auto.weights import (
+    Candidates,
+    TrainingSample,
+    learn,
+    weighted_ensemble,
+)
+from mobviz.forecasting.models.base import Evidence, Forecaster, Prediction, covering
 from mobviz.forecasting.neighbors import PastIndex
-from mobviz.forecasting.regions import Polygon
+from mobviz.forecasting.regions import KernelDensity, Polygon
 from mobviz.forecasting.task import Task
 from mobviz.forecasting.track import Points, as_columns
 from mobviz.runtime.parallel import thread_map
 
 _MANNER_MOMENTS = 40_000
-_ORIGINS_AT_ONCE = 2_000  # bounds memory
+_ORIGINS_AT_ONCE = 750  # bounds memory
 _TRAINING_TICKS_PER_STRIDE = 12_000
-_SURPRISE_PER_WIDENING = 3.0  # density falls with about this power of the distance, at the edge
-_READING = np.dtype([("move", complex), ("radius_m", float), ("surprise", float)])
+_CALIBRATION_ORIGINS = 300
+_WIDENINGS = 0.3, 2.0  # more would blow the occasional broad ensemble up to the size of a country
 
 
 class EnsembleForecaster(Forecaster):
     """A model that answers with an ensemble of suggested moves, and adapts to its outcomes."""
 
-    calibration: Calibration
-
-    def __init__(self, task: Task) -> None:
+    def __init__(self, task: Task, own: AnalogueLibrary) -> None:
         super().__init__(task)
-        self._readings = np.empty(len(task.track.ticks), _READING)  # at the horizon
-        self._is_read = np.zeros(len(self._readings), dtype=bool)
-        # Which outcomes it adapts to is settled in training, and not by the origins asked for.
+        self.own = own
+        # Which forecasts it adapts to is settled in training, and not by the origins asked for.
         self._stride = len(task.training_ticks) // _TRAINING_TICKS_PER_STRIDE + 1
-        self._watched = task.track.ticks[
-            task.has_outcome
-            & (task.track.ticks >= task.split)
-            & (task.track.ticks % self._stride == 0)
-        ]
+        self._watched = task.origins[task.origins % self._stride == 0]
 
-    def suggest(self, origins: Ints, leads: Ints) -> tuple[WeightedEnsemble, list[Candidates]]:
-        """The ensemble, and the candidates that its columns come from."""
+    def moments_at(self, origins: Ints) -> Moments:
+        return self.own.moments[self.task.track.rows_of(origins)]
+
+    def candidates(self, origins: Ints, leads: Ints | int) -> list[Candidates]:
         raise NotImplementedError
 
+    def suggest(
+        self, origins: Ints, leads: Ints | int
+    ) -> tuple[WeightedEnsemble, list[Candidates]]:
+        """The ensemble, and the candidates that its columns come from."""
+        sources = self.candidates(origins, leads)
+        return weighted_ensemble(sources, self._coefficients), sources
+
     def predict(self, origins: Ints, leads: Ints) -> Prediction:
-        found = self._read(origins, leads)
-        share, widening, most_surprise = self._corrections(origins)
-        points = self.task.track.at(origins) + share * found["move"]
-        in_region = np.where(
-            np.isnan(found["surprise"]), np.nan, found["surprise"] <= most_surprise
-        )
+        """At another lead than the horizon there is no region, and the same share of the move."""
+        moves, found = self._forecast(origins)
+        others = np.flatnonzero(leads != self.task.horizon)
+        for rows in _batches(others):
+            moves[rows] = self.suggest(origins[rows], leads[rows])[0].best_moves()
+        found["radius_m"][others] = found["in_region"][others] = np.nan
+        points = self.task.track.at(origins) + found["share"] * moves
         altitude = self._altitude(origins, points)
-        return Prediction(points, altitude, widening * found["radius_m"], in_region)
+        return Prediction(points, altitude, found["radius_m"], found["in_region"])
 
     def region(self, origin: int) -> list[Polygon]:
         origins = np.array([origin])
-        ensemble, _ = self.suggest(origins, np.array([self.task.horizon]))
-        if np.isnan(ensemble.best_moves(0)[0]):
-            return []
-        parts = ensemble.density().region(self._corrections(origins)[-1][0])
-        return [part.moved(self.task.track.at(origins)[0]) for part in parts]
+        _, [found] = self._forecast(origins)
+        if np.isnan(region_m := found["region_m"]):
+            return super().region(origin)
+        ensemble, _ = self.suggest(origins, self.task.horizon)
+        density = KernelDensity(ensemble.moves, ensemble.weights)
+        for share in (1, 0.9, 0.7):  # sizes are estimates, and may be drawn larger
+            parts = density.region(share * region_m, self.task.track.at(origins)[0])
+            if 0 < sum(part.area_m2 for part in parts) <= np.pi * found["radius_m"] ** 2:
+                return parts
+        return super().region(origin)
 
     def evidence(self, origin: int) -> Evidence:
         origins = np.array([origin])
-        ensemble, sources = self.suggest(origins, np.array([self.task.horizon]))
+        ensemble, sources = self.suggest(origins, self.task.horizon)
         used = ensemble.weights[0] > 0
         moments = [each.library.moments[each.rows[0]] for each in sources]
         users = [
@@ -83,41 +96,55 @@ class EnsembleForecaster(Forecaster):
             ensemble.weights[0, used].astype(float),
         )
 
-    def _read(self, origins: Ints, leads: Ints) -> np.ndarray:
-        """`_READING`s before any correction. Those at the horizon are worked out only once."""
-        track, horizon = self.task.track, self.task.horizon
-        rows, at_horizon = track.rows_of(origins), leads == horizon
-        is_new = ~(at_horizon & self._is_read[rows])
-        found, new = self._readings[rows], np.flatnonzero(is_new)
-        for first in range(0, len(new), _ORIGINS_AT_ONCE):
-            part = new[first : first + _ORIGINS_AT_ONCE]
-            ensemble, _ = self.suggest(origins[part], leads[part])
-            moves, radius_m = self.calibration.read(ensemble)
-            outcomes = track.at(origins[part] + horizon) - track.points[rows[part]]
-            due = at_horizon[part] & np.isfinite(outcomes + moves)
-            surprise = np.full(len(part), np.nan)
-            surprise[due] = ensemble.density(due).surprise(outcomes[due])
-            found[part] = np.rec.fromarrays([moves, radius_m, surprise], _READING)
-        self._readings[rows[at_horizon]] = found[at_horizon]
-        self._is_read[rows[at_horizon]] = True
+    def _fit(self, sources: list[Candidates], training: TrainingSample) -> None:
+        """Learn the weights, then how far the ensemble's scatter understates the errors."""
+        self._coefficients = learn(sources, training, self.task.reach_m)
+        rows = spread_evenly(np.arange(len(training)), _CALIBRATION_ORIGINS)
+        found = self._read(training.origins[rows], [each.of_origins(rows) for each in sources])
+        counts, errors_m = training.counts[rows], np.abs(found["move"] - found["outcome"])
+        circle = _calibration(found["radius_m"], errors_m, counts)
+        region = _calibration(found["region_m"], found["region_miss_m"], counts)
+        self._calibrations = {"radius_m": circle, "stay_radius_m": circle, "region_m": region}
+
+    def _forecast(self, origins: Ints) -> tuple[Points, np.ndarray]:
+        """Each origin's whole move at the horizon, and its `FORECAST`."""
+        watched, adaptation = self._adapted
+        others = self._propose(np.setdiff1d(origins, self._watched))
+        proposals = np.concatenate([watched, others])
+        forecasts = np.concatenate([adaptation.forecasts, adaptation.forecast(others)])
+        order = np.argsort(proposals["origin"])
+        rows = order[np.searchsorted(proposals["origin"], origins, sorter=order)]
+        return proposals["move"][rows], forecasts[rows]
+
+    @cached_property
+    def _adapted(self) -> tuple[np.ndarray, Adaptation]:
+        proposals = self._propose(self._watched)
+        return proposals, Adaptation(proposals, self.task.horizon, self._stride)
+
+    def _propose(self, origins: Ints) -> np.ndarray:
+        parts = thread_map(
+            lambda part: self._read(part, self.candidates(part, self.task.horizon)),
+            _batches(origins),
+        )
+        found = np.concatenate([np.empty(0, PROPOSAL), *parts])
+        for size, (widening, margin_m) in self._calibrations.items():
+            found[size] = widening * found[size] + margin_m
         return found
 
-    def _corrections(self, origins: Ints) -> tuple[Floats, Floats, Floats]:
-        """By the outcomes seen at each origin: the share of the move, the radius's factor, and
-        the surprise at the region's edge."""
-        task, horizon = self.task, self.task.horizon
-        watched = self._watched[self._watched + horizon <= origins.max(initial=task.split)]
-        past = self._read(watched, np.full(len(watched), horizon))
-        watched, past = watched[np.isfinite(past["move"])], past[np.isfinite(past["move"])]
-        outcomes = task.track.at(watched + horizon) - task.track.at(watched)
-        known, seen = (np.searchsorted(watched + horizon, t, "right") for t in (watched, origins))
-        delay, edge = horizon / self._stride, self.calibration.surprise
-
-        share = trust(np.abs(past["move"] - outcomes), np.abs(outcomes), delay, task.reach_m)
-        errors_m = np.abs(share[known] * past["move"] - outcomes)
-        circle = log_widening(np.log(errors_m / past["radius_m"] + 1e-9), known, delay)
-        region = log_widening((past["surprise"] - edge) / _SURPRISE_PER_WIDENING, known, delay)
-        return share[seen], np.exp(circle[seen]), edge + _SURPRISE_PER_WIDENING * region[seen]
+    def _read(self, origins: Ints, sources: list[Candidates]) -> np.ndarray:
+        """`PROPOSAL`s, with sizes as the ensemble has them."""
+        track, horizon = self.task.track, self.task.horizon
+        ensemble = weighted_ensemble(sources, self._coefficients)
+        starts, moves = track.at(origins), ensemble.best_moves()
+        outcomes = track.at(origins + horizon) - starts
+        doubt = analogues.doubt(self.moments_at(origins), sources, ensemble.weights, horizon)
+        confidence = np.fmax(ensemble.expected_gain(moves) - doubt, 0)
+        radii_m = ensemble.spread_m(moves), ensemble.spread_m(0 * moves)
+        answered, regions_m = np.isfinite(moves), np.full((2, len(origins)), np.nan)
+        density = KernelDensity(ensemble.moves[answered], ensemble.weights[answered])
+        regions_m[:, answered] = density.radius_m, density.radius_to_hold_m(outcomes[answered])
+        columns = [origins, starts, moves, outcomes, confidence, *radii_m, *regions_m]
+        return np.rec.fromarrays(columns, PROPOSAL)
 
     def _altitude(self, origins: Ints, points: Points) -> Floats:
         """The median altitude of the person's nearest past positions."""
@@ -137,8 +164,7 @@ class EnsembleForecaster(Forecaster):
 
 class AnalogueForecaster(EnsembleForecaster):
     def __init__(self, task: Task) -> None:
-        super().__init__(task)
-        self.own = AnalogueLibrary.of([task.track], is_own=True)
+        super().__init__(task, AnalogueLibrary.of([task.track], is_own=True))
         self.scales = scales = Scales.of(task, self.own)
         own = partial(Search, self.own, self.own, scales)
         plans = [
@@ -155,20 +181,21 @@ class AnalogueForecaster(EnsembleForecaster):
         self._searches = thread_map(lambda build: build(), plans)
 
         training = TrainingSample.among(task, task.examples)
-        sources = self._candidates(training.origins, np.full(len(training), task.horizon))
-        self._coefficients = learn(sources, training, task.reach_m)
-        self.calibration = Calibration.of(weighted_ensemble(sources, self._coefficients), training)
+        self._fit(self.candidates(training.origins, task.horizon), training)
         self.pooled_users = pool.users if pool else ()
         whose = f", their own and those of {count(len(pool.users), 'other')} nearby" if pool else ""
         self.summary = f"Weighted median of similar past moments{whose}."
 
-    def moments_at(self, origins: Ints) -> Moments:
-        return self.own.moments[self.task.track.rows_of(origins)]
-
-    def suggest(self, origins: Ints, leads: Ints) -> tuple[WeightedEnsemble, list[Candidates]]:
-        sources = self._candidates(origins, leads)
-        return weighted_ensemble(sources, self._coefficients), sources
-
-    def _candidates(self, origins: Ints, leads: Ints) -> list[Candidates]:
-        now = self.moments_at(origins)
+    def candidates(self, origins: Ints, leads: Ints | int) -> list[Candidates]:
+        now, leads = self.moments_at(origins), np.broadcast_to(leads, len(origins))
         return thread_map(lambda search: search.candidates(now, leads), self._searches)
+
+
+def _calibration(sizes_m: Floats, misses_m: Floats, counts: Floats) -> tuple[float, float]:
+    """The factor, and the margin still missing, with which the sizes hold `COVERAGE`."""
+    widening = np.clip(covering(misses_m / sizes_m, counts), *_WIDENINGS)
+    return widening, np.fmax(covering(misses_m - widening * sizes_m, counts), 0)
+
+
+def _batches(rows: Ints) -> list[Ints]:
+    return [rows[at : at + _ORIGINS_AT_ONCE] for at in range(0, len(rows), _ORIGINS_AT_ONCE)]

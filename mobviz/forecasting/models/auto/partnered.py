@@ -1,5 +1,6 @@
 """`auto` with partners, who are used only if that paid off in training."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -12,13 +13,13 @@ from mobviz.forecasting.models.auto.analogues import (
     plausibility,
     squash,
 )
-from mobviz.forecasting.models.auto.ensemble import Calibration, WeightedEnsemble
+from mobviz.forecasting.models.auto.ensemble import WeightedEnsemble
 from mobviz.forecasting.models.auto.forecaster import AnalogueForecaster, EnsembleForecaster
 from mobviz.forecasting.models.auto.moments import AnalogueLibrary, Moments
-from mobviz.forecasting.models.auto.training import TrainingSample
 from mobviz.forecasting.models.auto.weights import (
     Candidates,
     Features,
+    TrainingSample,
     by_source,
     hits,
     learn,
@@ -48,13 +49,13 @@ class PartneredForecaster(EnsembleForecaster):
     """
 
     def __init__(self, task: Task, alone: AnalogueForecaster) -> None:
-        super().__init__(task)
+        super().__init__(task, alone.own)
         self._alone, self._gain = alone, 0.0
         self._watched = self._watched[task.partner_seen(self._watched, task.horizon)]
         examples = task.examples[task.partner_seen(task.examples, task.horizon)]
         self.why_unused = "were known too rarely in training"
         if len(training := TrainingSample.among(task, examples)) >= _FEWEST_TRAINING_ORIGINS:
-            self._fit(training)
+            self._try_partners(training)
             self.why_unused = "" if self._gain else "brought no clear gain in training"
         finding = self.why_unused or f"cut the error by {self._gain:.0%} in training"
         names = " and ".join(partner.trace.user for partner in task.partners)
@@ -69,12 +70,12 @@ class PartneredForecaster(EnsembleForecaster):
             return prediction.updated(seen, super().predict(origins[seen], leads[seen]))
         return prediction
 
-    def _fit(self, training: TrainingSample) -> None:
+    def _try_partners(self, training: TrainingSample) -> None:
         task, alone = self.task, self._alone
         self._partners = [_PartnerSource(task, each, alone, training) for each in task.partners]
-        own, sources = self._candidates(training.origins, np.full(len(training), task.horizon))
-        shrinkage = alone.calibration.shrinkage
-        losses = training.losses(own.best_moves(shrinkage))
+        own, sources = alone.suggest(training.origins, task.horizon)
+        losses = training.losses(own.best_moves())
+        sources = self._joined(own, sources, training.origins, task.horizon)
 
         # Alternate stretches of time each score what was learned on the others.
         stretch = np.arange(len(training)) * _STRETCHES // len(training)
@@ -83,28 +84,29 @@ class PartneredForecaster(EnsembleForecaster):
         fits = thread_map(lambda part: learn(*part, task.reach_m), parts)
         with_partners = np.empty(len(training))
         for rows, (part, truth), fit in zip(halves, parts, fits[::-1], strict=True):
-            with_partners[rows] = truth.losses(weighted_ensemble(part, fit).best_moves(shrinkage))
+            with_partners[rows] = truth.losses(weighted_ensemble(part, fit).best_moves())
         found = block_bootstrap(training.origins, task.horizon, losses, with_partners)
         if -found.change >= (LEAST_GAIN if found.high < 0 else UNDOUBTED_GAIN):
             self._gain = -found.change
-            self._coefficients = learn(sources, training, task.reach_m)
-            self.calibration = Calibration.of(
-                weighted_ensemble(sources, self._coefficients), training
-            )
+            self._fit(sources, training)
 
-    def suggest(self, origins: Ints, leads: Ints) -> tuple[WeightedEnsemble, list[Candidates]]:
-        _, sources = self._candidates(origins, leads)
-        return weighted_ensemble(sources, self._coefficients), sources
+    def candidates(self, origins: Ints, leads: Ints | int) -> list[Candidates]:
+        return self._joined(*self._alone.suggest(origins, leads), origins, leads)
 
-    def _candidates(self, origins: Ints, leads: Ints) -> tuple[WeightedEnsemble, list[Candidates]]:
-        ensemble, sources = self._alone.suggest(origins, leads)
+    def _joined(
+        self,
+        ensemble: WeightedEnsemble,
+        sources: list[Candidates],
+        origins: Ints,
+        leads: Ints | int,
+    ) -> list[Candidates]:
         weights = by_source(ensemble.weights, sources)
         sources = [each.settled_at(part) for each, part in zip(sources, weights, strict=True)]
-        now = self._alone.moments_at(origins)
+        now, leads = self.moments_at(origins), np.broadcast_to(leads, len(origins))
         sources += [partner.analogues(now, leads) for partner in self._partners]
         for partner in self._partners:
             sources = [each.with_features(partner.pull(now, leads, each.moves)) for each in sources]
-        return ensemble, sources + [partner.trail(now, leads) for partner in self._partners]
+        return sources + [partner.trail(now, leads) for partner in self._partners]
 
 
 class _PartnerSource:
@@ -140,7 +142,9 @@ class _PartnerSource:
             **plausibility(now, moves, s),
         }
         rows = np.minimum(self._partner.rows_of(ticks), len(self._partner.ticks) - 1)
-        return Candidates.of(moves, usable, features, self._library, rows)
+        return replace(
+            Candidates.of(moves, usable, features, self._library, rows), is_analogue=False
+        )
 
     def analogues(self, now: Moments, leads: Ints) -> Candidates:
         """The person's past moments at which the partner, too, was doing much the same."""

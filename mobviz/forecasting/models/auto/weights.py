@@ -15,17 +15,50 @@ from scipy.optimize import minimize
 from mobviz.core.tables import Bools, Floats, Ints
 from mobviz.forecasting.models.auto.ensemble import WeightedEnsemble
 from mobviz.forecasting.models.auto.moments import AnalogueLibrary
-from mobviz.forecasting.models.auto.training import TrainingSample
+from mobviz.forecasting.task import Task
 from mobviz.forecasting.track import Points
 from mobviz.runtime.parallel import single_threaded
 
 Features = dict[str, tuple[ArrayLike, float]]
 """By name: the values, and the default coefficient."""
 
+MOST_TRAINING_ORIGINS = 1_000
+L2_PENALTY = 15.0
+
+_LEAST_INTEREST = 0.2
 _UNUSABLE = np.float32(-1e6)
 _HIT_WIDTH = 0.15  # of the reach
-L2_PENALTY = 15.0
 _ITERATIONS = 15
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingSample:
+    """Most people mostly stay, and moves teach more: so stays are thinned and count for more."""
+
+    origins: Ints
+    true_moves: Points
+    counts: Floats  # how many origins each stands for, the commonest counted as 1
+
+    @classmethod
+    def among(cls, task: Task, examples: Ints) -> "TrainingSample":
+        examples = examples[len(examples) // 6 :]  # the first have no history behind them
+        moves = task.track.at(examples + task.horizon) - task.track.at(examples)
+        interest = np.clip(np.abs(moves) / task.reach_m, _LEAST_INTEREST, 1)
+        chance = np.minimum(interest * MOST_TRAINING_ORIGINS / max(interest.sum(), 1), 1)
+        if len(examples) <= MOST_TRAINING_ORIGINS:
+            chance[:] = 1
+        drawn = np.diff(np.floor(np.cumsum(chance)), prepend=0) > 0
+        return cls(examples[drawn], moves[drawn], chance.max(initial=0) / chance[drawn])
+
+    def __len__(self) -> int:
+        return len(self.origins)
+
+    def __getitem__(self, rows: Ints) -> "TrainingSample":
+        return TrainingSample(self.origins[rows], self.true_moves[rows], self.counts[rows])
+
+    def losses(self, moves: Points) -> Floats:
+        """Each origin's share of the total error; a missing move counts as staying put."""
+        return self.counts * np.abs(np.nan_to_num(moves) - self.true_moves)
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +71,7 @@ class Candidates:
     defaults: Floats  # one coefficient per feature
     library: AnalogueLibrary  # where the suggestions come from
     rows: Ints
+    is_analogue: bool = True  # a past moment, and not a partner's latest position
 
     @classmethod
     def of(
@@ -47,7 +81,6 @@ class Candidates:
         features: Features,
         library: AnalogueLibrary,
         rows: Ints,
-        offset: ArrayLike = 0.0,
     ) -> "Candidates":
         table = np.empty((len(features), *moves.shape), dtype=np.float32)
         for row, (values, _) in zip(table, features.values(), strict=True):
@@ -55,7 +88,7 @@ class Candidates:
         table.reshape(len(features), usable.size)[:, np.flatnonzero(~usable)] = 0
         defaults = np.array([default for _, default in features.values()], dtype=float)
         moves = np.where(usable, moves, 0).astype(np.complex64)
-        offset = np.where(usable, offset, _UNUSABLE).astype(np.float32)
+        offset = np.where(usable, 0, _UNUSABLE)
         return cls(moves, offset, table, defaults, library, rows)
 
     @property
@@ -76,8 +109,8 @@ class Candidates:
 
     def settled_at(self, weights: np.ndarray) -> "Candidates":
         """The same moves, starting from these weights and without their features."""
-        offset = np.log(np.maximum(weights, 1e-30))
-        return self.of(self.moves, self.usable, {}, self.library, self.rows, offset)
+        offset = np.where(self.usable, np.log(np.maximum(weights, 1e-30)), _UNUSABLE)
+        return replace(self, offset=offset, features=self.features[:0], defaults=self.defaults[:0])
 
     def of_origins(self, rows: Ints) -> "Candidates":
         return replace(
