@@ -64,7 +64,7 @@ def describe_clock(data: "Dataset") -> str:
 
 
 def _run(options: argparse.Namespace, folder: Path) -> "Results":
-    from mobviz.batch.options import BatchOptions
+    from mobviz.batch.job import BatchOptions
     from mobviz.batch.run import progress_bar, run
     from mobviz.core.visits import VisitRules
     from mobviz.readers import load

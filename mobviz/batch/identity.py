@@ -1,7 +1,7 @@
 """What results depend on: the records, the settings and the code."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import asdict, fields
 from datetime import timedelta
 from functools import cache
@@ -13,8 +13,8 @@ import numpy as np
 import pandas as pd
 
 from mobviz import __version__
-from mobviz.batch.manifest import Manifest
-from mobviz.batch.options import BatchOptions
+from mobviz.batch.job import BatchOptions
+from mobviz.batch.manifest import FORMAT, FORMAT_VERSION, Manifest
 from mobviz.core.coverage import time_span
 from mobviz.core.dataset import Dataset
 from mobviz.core.tables import codes, to_micros
@@ -35,9 +35,12 @@ def describe(data: Dataset, people: Collection[str] | None, settings: BatchOptio
     """The manifest of a run that has yet to begin."""
     first, last = time_span(data)
     chosen = None if people is None else {"count": len(people), "sha256": _digest(sorted(people))}
-    return Manifest(
-        mobviz={"version": __version__, "code_sha256": code_digest()},
-        input={
+    return {
+        "format": FORMAT,
+        "format_version": FORMAT_VERSION,
+        "finished": False,
+        "mobviz": {"version": __version__, "code_sha256": code_digest()},
+        "input": {
             "sha256": input_digest(data),
             "name": data.name,
             "synthetic": data.synthetic,
@@ -49,27 +52,28 @@ def describe(data: Dataset, people: Collection[str] | None, settings: BatchOptio
             "first": first.isoformat(),
             "last": last.isoformat(),
         },
-        settings={"people": chosen, **as_json(asdict(settings) | asdict(data.rules))},
-    )
+        "settings": {"people": chosen, **as_json(asdict(settings) | asdict(data.rules))},
+        "analyses": {},  # what each one settled on
+        "skipped": {},
+        "tables": {},
+    }
 
 
 def difference(stored: Manifest, wanted: Manifest) -> str | None:
     """Why the stored results are not those of the wanted run."""
-    if stored.input["sha256"] != wanted.input["sha256"]:
+    if stored["input"]["sha256"] != wanted["input"]["sha256"]:
         return "other input, or input that was read in another way"
-    if stored.mobviz != wanted.mobviz:
-        return f"another version or build of mobviz ({stored.mobviz['version']})"
+    if stored["mobviz"] != wanted["mobviz"]:
+        return f"another version or build of mobviz ({stored['mobviz']['version']})"
     changes = [
-        "other people"
-        if name == "people"
-        else f"{name} was {json.dumps(stored.settings.get(name))}"
-        for name, value in wanted.settings.items()
-        if stored.settings.get(name) != value
+        "other people" if name == "people" else f"{name} was {json.dumps(earlier)}"
+        for name, value in wanted["settings"].items()
+        if (earlier := stored["settings"].get(name)) != value
     ]
     return f"other settings ({'; '.join(changes)})" if changes else None
 
 
-def as_json(values: dict[str, Any]) -> dict[str, Any]:
+def as_json(values: Mapping[str, Any]) -> dict[str, Any]:
     """Durations become seconds, under a name that ends in _s."""
 
     def plain(value: Any) -> Any:

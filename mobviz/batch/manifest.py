@@ -2,61 +2,36 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field, fields
 from hashlib import file_digest, sha256
 from pathlib import Path
 from typing import Any
 
 from mobviz.core.errors import InputError
 
+Manifest = dict[str, Any]
+
 FORMAT, FORMAT_VERSION = "mobviz-results", 1
 MANIFEST, LOCK = "manifest.json", ".mobviz.lock"
 IN_PARTS = ("encounters",)  # these tables are folders of files; the others are one file each
 
+_KEYS = (
+    *("format", "format_version", "finished", "mobviz", "input", "settings"),
+    *("analyses", "skipped", "tables"),
+)
 _HEAD_BYTES = 1_000
 
 
-@dataclass(kw_only=True)
-class Manifest:
-    format: str = FORMAT
-    format_version: int = FORMAT_VERSION
-    finished: bool = False
-    mobviz: dict[str, str]
-    input: dict[str, Any]
-    settings: dict[str, Any]
-    analyses: dict[str, dict[str, Any]] = field(default_factory=dict)  # what each one settled on
-    skipped: dict[str, str] = field(default_factory=dict)  # analysis -> what the data lacks
-    tables: dict[str, dict[str, Any]] = field(default_factory=dict)  # name -> rows, bytes, ...
-
-    @classmethod
-    def read(cls, folder: Path) -> "Manifest":
-        try:
-            entries = json.loads((folder / MANIFEST).read_bytes())
-            if entries["format_version"] <= FORMAT_VERSION:
-                return cls(**{each.name: entries[each.name] for each in fields(cls)})
-        except (OSError, ValueError, KeyError, TypeError) as error:
-            raise InputError(f"{folder.name}/{MANIFEST} is damaged or cannot be read.") from error
-        raise InputError(
-            f"{folder.name} holds results in format {entries['format_version']}, and this mobviz "
-            f"reads up to format {FORMAT_VERSION}. Upgrade mobviz to open it."
-        )
-
-    def to_bytes(self) -> bytes:
-        return (json.dumps(asdict(self), indent=2, allow_nan=False) + "\n").encode()
-
-    def has_size(self, folder: Path, table: str) -> bool:
-        return size_of(folder, table) == self.tables[table]["bytes"]
-
-    def is_intact(self, folder: Path, table: str) -> bool:
-        """Reads every byte. Tables that were written without a digest have page checksums."""
-        files, about = files_of(folder, table), self.tables[table]
-        if not self.has_size(folder, table):
-            return False
-        if "sha256" in about:
-            return digest_of(files) == about["sha256"]
-        from mobviz.batch.parquet import readable_rows
-
-        return readable_rows(files) == about["rows"]
+def read_manifest(folder: Path) -> Manifest:
+    try:
+        manifest = json.loads((folder / MANIFEST).read_bytes())
+        if manifest["format_version"] <= FORMAT_VERSION:
+            return {key: manifest[key] for key in _KEYS}
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{folder.name}/{MANIFEST} is damaged or cannot be read.") from error
+    raise InputError(
+        f"{folder.name} holds results in format {manifest['format_version']}, and this mobviz "
+        f"reads up to format {FORMAT_VERSION}. Upgrade mobviz to open it."
+    )
 
 
 def holds_results(folder: Path) -> bool:
@@ -90,7 +65,3 @@ def digest_of(files: Iterable[Path]) -> str:
         with path.open("rb") as file:
             file_digest(file, lambda: digest)
     return digest.hexdigest()
-
-
-def size_of(folder: Path, table: str) -> int:
-    return sum(file.stat().st_size for file in files_of(folder, table))

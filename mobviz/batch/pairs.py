@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mobviz.batch.job import Job, Outcome, PartsOf, Request, in_blocks, read_all
-from mobviz.batch.parquet import Table
+from mobviz.batch.job import Job, Outcome, PartsOf, Request, Table, in_blocks, read_all
 from mobviz.core.errors import InsufficientData
 from mobviz.core.tables import Ints
 from mobviz.pairs import ranking
@@ -76,8 +75,8 @@ class Pairs(Job):
         found["q_value"] = ranking.q_values(found["p_value"].iloc[once], self._candidates)[pair]
         pairs = found.iloc[once].drop(columns=["user", "partner"])
         pairs = ranking.order_by(pairs, "excess_mi", self._is_complete)
-        self.facts["tested"] = int(pairs["q_value"].count())
-        self.facts["significant"] = int((pairs["q_value"] < SIGNIFICANT_Q).sum())
+        q = pairs["q_value"]
+        self.facts = {**self.facts, "tested": q.count(), "significant": (q < SIGNIFICANT_Q).sum()}
         return {
             "pairs": [ranking.with_ids(pairs, ids, "user_a", "user_b")],
             "partners": [ranking.with_ids(self._best_of_each(found), ids, "user", "partner")],

@@ -6,12 +6,20 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
-from mobviz.batch.job import Job, Outcome, PartsOf, Request, in_blocks, read_all, read_each
-from mobviz.batch.options import BatchOptions
-from mobviz.batch.parquet import Table
+from mobviz.batch.job import (
+    BatchOptions,
+    Job,
+    Outcome,
+    PartsOf,
+    Request,
+    Table,
+    in_blocks,
+    read_all,
+    read_each,
+)
 from mobviz.batch.visits import Visits
 from mobviz.core.errors import InsufficientData
-from mobviz.encounters.extraction import require_encounters
+from mobviz.encounters.extraction import EncounterRules, require_encounters
 from mobviz.encounters.index import EncounterIndex
 from mobviz.prediction.evaluation import FEWEST_RECORDS, METRICS, Evaluation, evaluate
 
@@ -32,10 +40,10 @@ class Predictor(Job):
 
     def __init__(self, request: Request) -> None:
         data, self._settings, self._people = request.data, request.settings, request.people
-        rules = self._settings.for_encounters()
+        rules = EncounterRules.of(self._settings)
         from_visits = rules.source(data) == "visits"
         self._source = request.visits if from_visits else require_encounters(data, rules)
-        self.size, self.facts = len(self._people), {}
+        self.size = len(self._people)
         if isinstance(self._source, Visits) and self.size >= FEWEST_FOR_PROCESSES:
             self.bytes_in_a_process = _BYTES_PER_VISIT * len(self._source.user)
 

@@ -2,18 +2,24 @@
 
 import os
 from collections.abc import Collection, Sequence
-from dataclasses import asdict
 from functools import cached_property, reduce
 from operator import or_
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.dataset as ds
 
-from mobviz.batch.manifest import MANIFEST, Manifest, files_of, holds_results
+from mobviz.batch.manifest import (
+    MANIFEST,
+    Manifest,
+    digest_of,
+    files_of,
+    holds_results,
+    read_manifest,
+)
 from mobviz.core.dataset import no_such_user
 from mobviz.core.errors import InputError
 from mobviz.runtime.memo import Memo
@@ -32,8 +38,8 @@ def open_results(folder: str | os.PathLike[str]) -> "Results":
     path = Path(folder).expanduser().absolute()
     if not holds_results(path):
         raise InputError(f"{path.name} is not a folder of batch results.")
-    manifest = Manifest.read(path) if (path / MANIFEST).exists() else None
-    if manifest is None or not manifest.finished:
+    manifest = read_manifest(path) if (path / MANIFEST).exists() else None
+    if manifest is None or not manifest["finished"]:
         raise InputError(
             f"The batch run in {path.name} has not finished. If it was stopped, the same command "
             "resumes it."
@@ -42,25 +48,20 @@ def open_results(folder: str | os.PathLike[str]) -> "Results":
 
 
 class Results:
-    """A finished batch run. Tables stay on disk until they are asked for."""
+    """A finished batch run. Tables stay on disk until they are asked for.
+
+    `manifest` has its input and settings, as docs/batch.md describes them, and `tables` each
+    table's number of rows.
+    """
 
     def __init__(self, folder: Path, manifest: Manifest) -> None:
-        self.folder, self._manifest = folder, manifest
+        self.folder, self.manifest = folder, manifest
+        self.tables = {name: about["rows"] for name, about in manifest["tables"].items()}
         self._opened: dict[str, ds.Dataset] = {}
         self.memo = Memo()
 
     def __repr__(self) -> str:
-        return f"<Results of {self._manifest.input['name']!r}: {', '.join(self.tables)}>"
-
-    @cached_property
-    def manifest(self) -> dict[str, Any]:
-        """The input, settings and tables of the run, as docs/batch.md describes them."""
-        return asdict(self._manifest)
-
-    @property
-    def tables(self) -> dict[str, int]:
-        """Each table's name and number of rows."""
-        return {name: about["rows"] for name, about in self._manifest.tables.items()}
+        return f"<Results of {self.manifest['input']['name']!r}: {', '.join(self.tables)}>"
 
     def table(
         self,
@@ -108,9 +109,7 @@ class Results:
 
     def verify(self) -> None:
         """Read every file, and raise `InputError` if a table is not as it was written."""
-        if lost := [
-            name for name in self.tables if not self._manifest.is_intact(self.folder, name)
-        ]:
+        if lost := [name for name in self.tables if not self._is_intact(name)]:
             raise self._damaged(*lost)
 
     @cached_property
@@ -131,7 +130,7 @@ class Results:
         except (pa.ArrowException, OSError) as error:
             raise self._damaged(name) from error
         for column in rows.select_dtypes("datetimetz"):
-            rows[column] = rows[column].dt.tz_convert(self._manifest.input["timezone"])
+            rows[column] = rows[column].dt.tz_convert(self.manifest["input"]["timezone"])
         return rows
 
     def _known(self, user: str) -> str:
@@ -155,14 +154,23 @@ class Results:
         if name not in self.tables:
             raise InputError(f"There is no table {name!r}. Choose from {', '.join(self.tables)}.")
         if name not in self._opened:
-            if not self._manifest.has_size(self.folder, name):
+            files = files_of(self.folder, name)
+            if sum(file.stat().st_size for file in files) != self.manifest["tables"][name]["bytes"]:
                 raise self._damaged(name)
             try:
-                files = [str(file) for file in files_of(self.folder, name)]
-                self._opened[name] = ds.dataset(files, format=_PARQUET)
+                self._opened[name] = ds.dataset(list(map(str, files)), format=_PARQUET)
             except (pa.ArrowException, OSError) as error:
                 raise self._damaged(name) from error
         return self._opened[name]
+
+    def _is_intact(self, name: str) -> bool:
+        """Tables that were written without a digest have page checksums."""
+        if digest := self.manifest["tables"][name].get("sha256"):
+            return digest_of(files_of(self.folder, name)) == digest
+        try:
+            return sum(map(len, self._open(name).to_batches())) == self.tables[name]
+        except (InputError, pa.ArrowException, OSError):
+            return False
 
     def _damaged(self, *names: str) -> InputError:
         which = f"table {names[0]} is" if len(names) == 1 else f"tables {', '.join(names)} are"

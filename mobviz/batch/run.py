@@ -13,18 +13,15 @@ from typing import Any
 import pandas as pd
 from tqdm import tqdm
 
-from mobviz.batch import parquet
-from mobviz.batch.cluster import cluster_at
 from mobviz.batch.encounters import Encounters
 from mobviz.batch.identity import as_json, describe
-from mobviz.batch.job import Job, Request
-from mobviz.batch.options import BatchOptions
+from mobviz.batch.job import BatchOptions, Job, Request
 from mobviz.batch.pairs import Pairs
-from mobviz.batch.pools import Pool, PoolFor, local_pool
 from mobviz.batch.predictor import Predictor
 from mobviz.batch.results import Results, open_results
-from mobviz.batch.store import Store, check_folder, open_store
+from mobviz.batch.store import Store, check_folder, encode, open_store
 from mobviz.batch.traces import Backtests, Dynamics
+from mobviz.batch.workers import Pool, PoolFor, cluster_at, local_pool
 from mobviz.core.checks import check_dataset
 from mobviz.core.dataset import Dataset
 from mobviz.core.errors import InputError, InsufficientData
@@ -91,10 +88,9 @@ def run(
 ) -> Results:
     """Whatever can be refused is refused before the input is read, or else before a write."""
     folder = folder.expanduser()
-    say = (lambda text: None) if quiet else partial(print, file=sys.stderr)
     try:
         check_folder(folder)
-        workers = nullcontext(local_pool) if scheduler is None else cluster_at(scheduler, say)
+        workers = nullcontext(local_pool) if scheduler is None else cluster_at(scheduler, quiet)
         with workers as pool_for:
             request = _checked(load(), people, settings)
             chosen = None if request.is_everyone else request.people.tolist()
@@ -142,7 +138,7 @@ def _checked(data: Dataset, people: Collection[str] | None, settings: BatchOptio
             raise InputError("The list of people is empty.")
         chosen = everyone[everyone.isin(names)]
     if "backtests" in settings.only and data.tracked_users:
-        settings.for_population().for_data(data)
+        settings.grid(data)
     if "pairs" in settings.only and settings.partners == "all":
         check_all_pairs(len(chosen), len(everyone))
     return Request(data, chosen, settings)
@@ -195,4 +191,4 @@ def _work_through(job: Job, store: Store, pool: Pool, advance: Callable[[int], A
 
 def _encoded(work: Callable[[Any, Any], Any], packed: Any, shared: Any) -> dict[str, bytes]:
     """Workers hand back bytes, so they need no access to the folder."""
-    return {name: parquet.encode(table) for name, table in work(shared, packed).items()}
+    return {name: encode(table) for name, table in work(shared, packed).items()}

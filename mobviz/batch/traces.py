@@ -23,8 +23,8 @@ class _ByTrace(Job):
         self._people = [user for user in request.people.tolist() if user in self._rows]
         if not self._people:
             raise InsufficientData("This needs fixes, such as GPS, and there are none.")
-        self._options = request.settings.for_population()
-        self.size, self.facts = len(self._people), {}
+        self._options = request.settings
+        self.size = len(self._people)
 
     def parts(self) -> Iterator[tuple[int, list[str]]]:
         return in_blocks(self._people, min(self.size // _PARTS + 1, _MOST_PER_PART))

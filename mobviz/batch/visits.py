@@ -72,6 +72,9 @@ class Visits:
 
     def in_groups(self, users: pd.Index) -> Iterator[pd.Index]:
         """These people in turn, so few at a time that their places make a modest index."""
+        if not self.is_vast:
+            yield users
+            return
         first, been = 0, np.zeros(len(self.places.categories), dtype=bool)
         for stop, person in enumerate(self.people.categories.get_indexer(users), start=1):
             been |= self.places_of(np.array([person]))
@@ -94,8 +97,9 @@ class Visits:
 
     def index_around(self, users: pd.Index) -> EncounterIndex:
         """All that a predictor of these people reads: anyone's encounters at their places."""
-        if not self.is_vast:
-            return self._whole_index
+        return self.index_at_places_of(users) if self.is_vast else self._whole_index
+
+    def index_at_places_of(self, users: pd.Index) -> EncounterIndex:
         been = self.places_of(self.people.categories.get_indexer(users))
         return self._index(np.flatnonzero(been[self.place]))
 

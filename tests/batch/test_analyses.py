@@ -8,7 +8,8 @@ import pytest
 
 import mobviz
 from mobviz import InputError, evaluate, index_encounters, run_batch, synthetic
-from mobviz.batch import encounters, pools, predictor, visits
+from mobviz.batch import encounters, predictor, visits, workers
+from mobviz.encounters.totals import total_up
 from tests.batch.folders import QUICK, assert_same_rows, campus, town
 
 CHOSEN = 3, 4, 20
@@ -57,8 +58,20 @@ def test_encounters_and_their_totals(kind, is_everyone, small_parts, tmp_path):
     own = mobviz.find_encounters(data, users=[busiest["user"]])
     assert_same_rows(results.table("encounters", busiest["user"]), own)
     assert (busiest["encounters"], busiest["places"]) == (len(own), own["place"].nunique())
-    assert busiest["hours"] == pytest.approx((own["end"] - own["start"]).sum() / timedelta(hours=1))
+    hours = (own["end"] - own["start"]).sum() / timedelta(hours=1)
+    assert results.table("meeting_places", busiest["user"])["hours"].sum() == pytest.approx(hours)
+    on_page = total_up(index_encounters(data), people).individuals.drop(columns="contacts")
+    assert_same_rows(results.table("encounter_totals").drop(columns="places"), on_page)
     assert results.table("places")["encounters"].sum() == len(expected)
+
+
+def test_a_pair_at_two_places_at_once_is_together_once(tmp_path):
+    start = pd.Timestamp("2024-01-01", tz="UTC")
+    rows = pd.DataFrame({"user": list("aabb"), "place": list("XYXY"), "start": start})
+    data = mobviz.load(rows.assign(end=start + timedelta(hours=1)))
+    results = run_batch(data, tmp_path, only="encounters", smooth=False, quiet=True)
+    assert results.table("encounter_totals", "a").iloc[0].tolist() == ["a", 2, 1.0, 2]
+    assert results.table("places")["hours"].tolist() == [1.0, 1.0]
 
 
 def test_no_part_holds_much_of_a_crowded_place(small_parts, tmp_path):
@@ -77,8 +90,8 @@ def test_predictor_scores(full):
 @pytest.mark.slow
 def test_processes_give_the_scores_of_threads(full, monkeypatch, tmp_path):
     monkeypatch.setattr(predictor, "FEWEST_FOR_PROCESSES", 1)
-    monkeypatch.setattr(pools, "core_count", lambda: 2)
-    monkeypatch.setattr(pools, "_threads", None)
+    monkeypatch.setattr(workers, "core_count", lambda: 2)
+    monkeypatch.setattr(workers, "ThreadPoolExecutor", None)
     scores = run_batch(campus(), tmp_path, only="predictor", quiet=True).table("predictor_scores")
     assert_same_rows(scores, full.table("predictor_scores"))
 

@@ -58,7 +58,7 @@ def test_every_analysis_gives_the_same_bytes_as_on_one_machine(cluster, tmp_path
 
 
 def test_workers_with_other_code_are_refused(cluster, monkeypatch, tmp_path):
-    monkeypatch.setattr("mobviz.batch.cluster.code_digest", lambda: "other")
+    monkeypatch.setattr("mobviz.batch.workers.code_digest", lambda: "other")
     with pytest.raises(InputError, match="another version of mobviz"):
         run_batch(campus(), tmp_path, scheduler=cluster[0])
     assert not contents(tmp_path)
@@ -96,7 +96,7 @@ def test_a_worker_killed_midway_changes_nothing(cluster, monkeypatch, tmp_path):
 
 
 def test_an_unreachable_scheduler_is_named(monkeypatch, tmp_path):
-    monkeypatch.setattr("mobviz.batch.cluster._CONNECT_S", 0.2)
+    monkeypatch.setattr("mobviz.batch.workers._CONNECT_S", 0.2)
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))  # ours, and not listening
         address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"

@@ -5,7 +5,7 @@ import pytest
 import mobviz
 from mobviz import InputError, cli, synthetic
 from mobviz.batch import command
-from mobviz.batch.options import BatchOptions
+from mobviz.batch.job import BatchOptions
 from mobviz.core.visits import VisitRules
 from mobviz.ui import launch
 from tests.batch.folders import contents

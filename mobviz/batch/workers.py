@@ -1,35 +1,98 @@
-"""Have the workers of a Dask scheduler do the parts.
+"""Who does the parts: threads, processes where Python itself is the work, or Dask's workers."""
 
-Data travels in the tasks, which the scheduler keeps, so Dask can redo whatever a worker loses.
-"""
-
+import os
+import signal
+import sys
 import warnings
 from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError, Future
-from contextlib import contextmanager
+from concurrent.futures import BrokenExecutor, CancelledError, Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager
 from functools import partial
-from typing import Any
+from operator import itemgetter
+from threading import Thread
+from time import sleep
+from typing import Any, NamedTuple
+
+from joblib.externals.loky import ProcessPoolExecutor
 
 from mobviz.batch.identity import code_digest
 from mobviz.batch.job import Job
-from mobviz.batch.pools import AHEAD, Pool, PoolFor, Work
 from mobviz.core.errors import InputError
+from mobviz.runtime.parallel import core_count
 
+Work = Callable[[Any], dict[str, bytes]]
+"""A part, waiting only for what its job shares."""
+
+_AHEAD = 2  # parts handed over for each worker, so that none waits for its next
 _CONNECT_S = 10
 _MOST_NAMED = 3
+_PROCESS_BYTES, _BYTES_FOR_PROCESSES = 300e6, 4e9
+_shared: Any = None  # in a worker process
+
+
+class Pool(NamedTuple):
+    room: Callable[[], int]  # how many parts to have under way
+    submit: Callable[[Work], Future]
+
+
+PoolFor = Callable[[Job], AbstractContextManager[Pool]]
 
 
 @contextmanager
-def cluster_at(address: str, say: Callable[[str], None]) -> Iterator[PoolFor]:
+def local_pool(job: Job) -> Iterator[Pool]:
+    shared, count = job.shared(), 1
+    if job.bytes_in_a_process is not None:
+        affordable = int(_BYTES_FOR_PROCESSES // (_PROCESS_BYTES + job.bytes_in_a_process))
+        count = min(core_count(), affordable)
+    if count <= 1:
+        count = 1 if job.uses_all_cores else core_count()
+        with ThreadPoolExecutor(count) as threads:
+            yield Pool(lambda: count, lambda work: threads.submit(work, shared))
+        return
+    executor = ProcessPoolExecutor(
+        count, initializer=_begin, initargs=(shared, os.getpid()), env={"LOKY_MAX_CPU_COUNT": "1"}
+    )
+    try:
+        yield Pool(lambda: _AHEAD * count, lambda work: executor.submit(_on_shared, work))
+    except BrokenExecutor as error:
+        raise InputError(
+            "A worker process was ended, most likely for want of memory. The same command resumes."
+        ) from error
+    finally:
+        executor.shutdown(kill_workers=True)
+
+
+def _begin(shared: Any, parent: int) -> None:
+    global _shared
+    _shared = shared
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
+    if os.name == "posix":
+        Thread(target=_end_with, args=(parent,), daemon=True).start()
+
+
+def _end_with(parent: int) -> None:
+    """A parent that is killed cannot end its workers."""
+    while os.getppid() == parent:
+        sleep(1)
+    os._exit(1)
+
+
+def _on_shared(work: Work) -> dict[str, bytes]:
+    return work(_shared)
+
+
+@contextmanager
+def cluster_at(address: str, quiet: bool) -> Iterator[PoolFor]:
+    """Data travels in the tasks, which the scheduler keeps, so it can redo what a worker loses."""
     with _connect(address) as client:
         from distributed import KilledWorker
 
-        if not client.nthreads():
-            say("Waiting for a worker to join the scheduler.")
-            client.wait_for_workers(1)
+        if not (client.nthreads() or quiet):
+            print("Waiting for a worker to join the scheduler.", file=sys.stderr)
+        client.wait_for_workers(1)
         try:
             _check_machines(client)
-            yield partial(_pool, client)
+            yield partial(_cluster_pool, client)
         except KilledWorker as error:
             raise InputError(
                 "One part ended every worker that took it, most likely for want of memory. "
@@ -40,7 +103,7 @@ def cluster_at(address: str, say: Callable[[str], None]) -> Iterator[PoolFor]:
 
 
 @contextmanager
-def _pool(client: Any, job: Job) -> Iterator[Pool]:
+def _cluster_pool(client: Any, job: Job) -> Iterator[Pool]:
     executor = client.get_executor(pure=False)
 
     def submit(work: Work) -> Future:
@@ -48,8 +111,8 @@ def _pool(client: Any, job: Job) -> Iterator[Pool]:
 
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")
-        shared = client.submit(partial(_itself, job.shared()), pure=False)
-        yield Pool(lambda: AHEAD * max(sum(client.nthreads().values()), 1), submit)
+        shared = client.submit(partial(itemgetter(0), [job.shared()]), pure=False)
+        yield Pool(lambda: _AHEAD * max(sum(client.nthreads().values()), 1), submit)
 
 
 def _check_machines(client: Any) -> None:
@@ -88,10 +151,6 @@ def _connect(address: str) -> Any:
         raise InputError(f"No Dask scheduler answers at {address}.") from error
     except (ValueError, TypeError) as error:
         raise InputError(f"{address!r} is not an address such as tcp://127.0.0.1:8786.") from error
-
-
-def _itself(value: Any) -> Any:
-    return value
 
 
 def _with_same_code(digest: str, work: Callable[[Any], Any], shared: Any) -> Any:
