@@ -158,7 +158,7 @@ def _time(text: str) -> timedelta:
 
 def _people(text: str) -> list[str]:
     """All the cells of the text or of the file it names; of a table, those under `user`."""
-    from mobviz.readers.formats.content import as_utf8
+    from mobviz.readers.raw import as_utf8
 
     path = as_path(text)
     is_file = os.path.isfile(path)  # noqa: PTH113 (a long list of ids is no error)

@@ -30,16 +30,19 @@ def is_erratic(trace: Trace) -> bool:
     return bool(_judge(np.array([0, len(trace)]), micros, trace.lat, trace.lon)[0])
 
 
+def measure_hops(lat: Floats, lon: Floats, at: Ints) -> list[Floats]:
+    """Metres to these fixes, on to the next, and straight from the one before to the next."""
+    legs = (at - 1, at), (at, at + 1), (at - 1, at + 1)
+    return [distance_m(lat[a], lon[a], lat[b], lon[b]) for a, b in legs]
+
+
 def _judge(bounds: Ints, micros: Ints | Floats, lat: Floats, lon: Floats) -> Bools:
     sizes = np.diff(bounds)
     stride = sizes // _SAMPLED_FIXES + 1
     counts = np.where(sizes > _FEWEST_HOPS, -(-(sizes - 2) // stride), 0)
     user = np.repeat(np.arange(len(counts)), counts)
     row = bounds[user] + 1 + stride[user] * ranges(np.zeros_like(counts), counts)
-    out, back, across = (
-        distance_m(lat[a], lon[a], lat[b], lon[b])
-        for a, b in ((row - 1, row), (row, row + 1), (row - 1, row + 1))
-    )
+    out, back, across = measure_hops(lat, lon, row)
     hop_m = np.minimum(out, back)
     elapsed_s = (micros[row + 1] - micros[row - 1]) / MICROS_PER_SECOND
     found = np.zeros(len(counts), dtype=bool)

@@ -5,6 +5,7 @@ Ids are ordered categoricals of text. Times are zone-aware, in microseconds.
 
 from collections.abc import Iterable
 from datetime import tzinfo
+from functools import cache
 from itertools import pairwise
 
 import numpy as np
@@ -35,6 +36,11 @@ COLUMNS: dict[str, dict[str, object]] = {
 
 
 def empty_table(kind: str) -> pd.DataFrame:
+    return _empty_table(kind).copy(deep=False)
+
+
+@cache
+def _empty_table(kind: str) -> pd.DataFrame:
     return pd.DataFrame({name: pd.Series(dtype=dtype) for name, dtype in COLUMNS[kind].items()})
 
 
@@ -52,6 +58,21 @@ def as_ids(column: pd.Series) -> pd.Series:
     """A column of text as an id column holding just the ids that occur."""
     ids = column.astype("category").cat.remove_unused_categories()
     return ids.cat.set_categories(id_type(ids.cat.categories).categories, ordered=True)
+
+
+def with_used_ids(table: pd.DataFrame) -> pd.DataFrame:
+    """Each id column holds just the ids that occur, the same ones for both sides of a pair."""
+    used = {}
+    for name, column in table.select_dtypes("category").items():
+        occurs = np.zeros(len(column.cat.categories) + 1, dtype=bool)  # the last is for no id
+        occurs[codes(column)] = True
+        used[name] = column.cat.categories[occurs[:-1]]
+    if used.keys() >= {"user_a", "user_b"}:
+        used["user_a"] = used["user_b"] = used["user_a"].union(used["user_b"])
+    types = {name: ids.sort_values() for name, ids in used.items()}
+    return table.assign(
+        **{name: table[name].cat.set_categories(ids, ordered=True) for name, ids in types.items()}
+    )
 
 
 def codes(ids: pd.Series) -> NDArray[np.signedinteger]:

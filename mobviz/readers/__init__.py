@@ -1,4 +1,10 @@
-"""Files to a Dataset: sources -> formats -> recognition -> interpretation -> cleaning."""
+"""Files to a Dataset, in four steps.
+
+1. `sources` lists the files in folders and archives, within the limits of `unpacking`.
+2. `formats` turns each file into a `RawTable` of cells.
+3. `recognition` gives its columns roles, reads their `values` as a `Part`, and settles who is who.
+4. `cleaning` puts the parts' `Rows` together in order, and accounts for each row left out.
+"""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -7,12 +13,13 @@ from typing import Any
 
 from mobviz.core.dataset import Dataset
 from mobviz.core.errors import InputError
-from mobviz.readers.assembly import assemble
 from mobviz.readers.choices import Columns, ReadOptions, checked_zone
-from mobviz.readers.limits import MAX_GIGABYTES, Budget
-from mobviz.readers.reading import Reader
+from mobviz.readers.cleaning import assemble
+from mobviz.readers.errors import refusing
+from mobviz.readers.recognition import Reader
 from mobviz.readers.sources import Source, list_files
 from mobviz.readers.study import open_study
+from mobviz.readers.unpacking import MAX_GIGABYTES, Budget
 from mobviz.runtime.memory import release_unused
 from mobviz.runtime.parallel import Progress, part_of
 
@@ -66,7 +73,10 @@ def load(
         time_zero=time_zero,
         scan_interval=scan_interval,
     )
-    own_choices = _checked_per_file(per_file or {})
+    with refusing(
+        'Give per_file as {file: {"kind": ..., "columns": ...}}.', TypeError, AttributeError
+    ):
+        own_choices = {name: ReadOptions.checked(**own) for name, own in (per_file or {}).items()}
     if not (isinstance(max_gigabytes, int | float) and max_gigabytes > 0):
         raise InputError(f"The size limit must be a positive number, not {max_gigabytes!r}.")
 
@@ -83,10 +93,3 @@ def load(
     if progress:
         progress(1.0)
     return replace(data, attributes=attributes)
-
-
-def _checked_per_file(per_file: Mapping[str, Mapping[str, Any]]) -> dict[str, ReadOptions]:
-    try:
-        return {name: ReadOptions.checked(**choices) for name, choices in per_file.items()}
-    except (TypeError, AttributeError) as error:
-        raise InputError('Give per_file as {file: {"kind": ..., "columns": ...}}.') from error

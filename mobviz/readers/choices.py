@@ -13,12 +13,11 @@ from zoneinfo import available_timezones
 import pandas as pd
 
 from mobviz.core.errors import InputError
-from mobviz.readers.values.dates import ORDERS
+from mobviz.readers.values.times import ORDERS
 from mobviz.readers.vocabulary import KINDS, ROLES, role_of
 
 Columns = Mapping[str, str | int | None] | Sequence[str | None]
 
-BARE_TIMES = ("local", "utc")
 SKIP = "skip"
 
 
@@ -39,12 +38,12 @@ class ReadOptions:
     def checked(cls, **given: Any) -> "ReadOptions":
         raw = cls(**given)
         return cls(
-            one_of("kind", raw.kind, (*KINDS, SKIP)),
+            _one_of("kind", raw.kind, (*KINDS, SKIP)),
             _by_role(raw.columns),
-            one_of("date order", raw.date_order, ORDERS),
-            one_of("reading of bare times", raw.bare_times, BARE_TIMES),
+            _one_of("date order", raw.date_order, ORDERS),
+            _one_of("reading of bare times", raw.bare_times, ("local", "utc")),
             None if raw.crs is None else re.sub(r"^(?=\d+$)", "EPSG:", str(raw.crs)),
-            one_of("decimal mark", raw.decimal_mark, (".", ",")),
+            _one_of("decimal mark", raw.decimal_mark, (".", ",")),
             None if raw.time_zero is None else _moment(raw.time_zero),
             None if raw.scan_interval is None else _interval(raw.scan_interval),
         )
@@ -58,14 +57,6 @@ class ReadOptions:
         layout = other if other.has_layout else self
         given = {name: value for name, value in vars(other).items() if value is not None}
         return replace(replace(self, **given), kind=layout.kind, columns=layout.columns)
-
-
-def one_of(what: str, value: Any, options: Collection[str]) -> str | None:
-    if value is None:
-        return None
-    if str(value).lower() not in options:
-        raise InputError(f"The {what} must be one of {', '.join(options)}; not {value!r}.")
-    return str(value).lower()
 
 
 def checked_zone(zone: Any) -> str | None:
@@ -95,6 +86,14 @@ def known_zones() -> dict[str, str]:
 def offset_zone(minutes: int) -> str:
     hours, rest = divmod(abs(minutes), 60)
     return f"UTC{'-' if minutes < 0 else '+'}{hours:02}:{rest:02}" if minutes else "UTC"
+
+
+def _one_of(what: str, value: Any, options: Collection[str]) -> str | None:
+    if value is None:
+        return None
+    if str(value).lower() not in options:
+        raise InputError(f"The {what} must be one of {', '.join(options)}; not {value!r}.")
+    return str(value).lower()
 
 
 def _moment(value: Any) -> pd.Timestamp:

@@ -5,7 +5,7 @@ from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import count
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any, Self
 
 from mobviz.core.dataset import Dataset
@@ -13,12 +13,12 @@ from mobviz.core.errors import InputError
 from mobviz.core.read_report import FileReading
 from mobviz.readers import load
 from mobviz.readers.choices import ReadOptions, checked_zone
-from mobviz.readers.formats import shapefile
-from mobviz.readers.limits import MAX_GIGABYTES
+from mobviz.readers.errors import Question
+from mobviz.readers.formats.gis import bundled
 from mobviz.readers.preview import Preview, preview
-from mobviz.readers.questions import Question
-from mobviz.readers.recognition import find_column
-from mobviz.readers.sources import named_sources
+from mobviz.readers.recognition.columns import find_column
+from mobviz.readers.sources import named_sources, numbered
+from mobviz.readers.unpacking import MAX_GIGABYTES
 from mobviz.runtime.parallel import Progress
 
 PerFile = Mapping[str, Mapping[str, Any]]  # as `load` takes it
@@ -121,13 +121,12 @@ class FileList:
     def add(self, named: Iterable[tuple[str, bytes]], progress: Progress | None = None) -> Self:
         """A file takes the place of one of its name that failed. Otherwise both stay."""
         files, added = {file.name: file for file in self.files}, []
-        for name, content in shapefile.bundled(named):
+        for name, content in bundled(named):
             if name in files and files[name].content == content:
                 continue
             if name in added or (name in files and files[name].is_read):
-                path = PurePosixPath(name)
-                numbered = (str(path.with_stem(f"{path.stem} ({each})")) for each in count(2))
-                name = next(each for each in numbered if each not in files)
+                names = (numbered(name, number) for number in count(2))
+                name = next(each for each in names if each not in files)
             files[name] = ListedFile(name, content)
             added.append(name)
         return replace(self, files=tuple(files.values()))._settled(added, progress)
@@ -164,21 +163,17 @@ class FileList:
         waiting = [name for name, file in files.items() if not file.is_read and name not in changed]
         on_trial, data = [*changed, *waiting], self.data
         while on_trial or (data is None and any(file.is_read for file in files.values())):
-            accepted = {
-                n: replace(files[n], in_force=files[n].wanted, error=None) for n in on_trial
-            }
+            tried = (files[name] for name in on_trial)
+            accepted = {e.name: replace(e, in_force=e.wanted, error=None) for e in tried}
             trial = replace(self, files=tuple((files | accepted).values()))
             names, choices = trial.arguments
             choices["max_gigabytes"] = self.max_gigabytes
+            contents = {name: files[name].content for name in names}
             try:
-                data = load(
-                    {name: files[name].content for name in names}, **choices, progress=progress
-                )
-                return replace(trial, data=data)
+                return replace(trial, data=load(contents, **choices, progress=progress))
             except InputError as error:
-                for name, own in _blamed(
-                    error, [files[each] for each in on_trial or names]
-                ).items():
+                suspects = [files[name] for name in on_trial or names]
+                for name, own in _blamed(error, suspects).items():
                     in_force = files[name].in_force if on_trial else None
                     files[name] = replace(files[name], in_force=in_force, error=own)
                     accepted.pop(name, None)
@@ -233,9 +228,8 @@ def _fitting(choices: Mapping[str, Any], tables: Sequence[FileReading]) -> dict[
     def has_served(column: str | int | None) -> bool:
         if column is None:
             return bool(tables)
-        return bool(
-            find_column(used, f"column {column + 1}" if isinstance(column, int) else column)
-        )
+        name = f"column {column + 1}" if isinstance(column, int) else column
+        return find_column(used, name) is not None
 
     columns = {role: column for role, column in given.columns.items() if has_served(column)}
     kind = given.kind if any(table.kind == given.kind for table in tables) else None

@@ -1,60 +1,84 @@
-"""A file's cells, before they are given a meaning."""
+"""A file, its text, and its cells before they are given a meaning."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import PurePosixPath
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from charset_normalizer import from_bytes
 
 from mobviz.core.errors import InputError
-from mobviz.core.tables import Bools, Ints
-from mobviz.readers.limits import check_width
+from mobviz.core.tables import Bools
+from mobviz.readers.unpacking import PACKED_ENDING, check_width
+from mobviz.readers.values.text import Column, as_text, text_column
+
+HEAD_BYTES = 4_096
 
 
-class NotMobilityData(InputError):
-    """A sound file of something else, which may be passed over when it came with others."""
+@dataclass(frozen=True)
+class File:
+    """`name` is relative to what was given, so it shows nothing of the machine."""
+
+    name: str
+    read: Callable[[], Any]  # gives bytes or a DataFrame
+    is_member: bool = False  # found in a folder or archive, not picked by the user
+    is_study: bool = False
+    sidecars: Mapping[str, "File"] = field(default_factory=dict)  # a shapefile's, by suffix
+
+    @property
+    def suffix(self) -> str:
+        return PurePosixPath(PACKED_ENDING.sub("", self.name)).suffix.lower()
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False)
 class RawTable:
     """What every format hands on."""
 
     file: str
     format: str
     cells: pa.Table
-    first_row: int = 1
-    row_numbers: Ints | None = None  # where they do not simply count up from `first_row`
+    first_row: int = 1  # as the user would count it: by line, sheet row or position
     has_header: bool = True
     is_utc: bool = False  # the format defines clock times as UTC
     decimal_mark: str | None = "."  # None where the format leaves it open
-    owner: str | None = None  # the person, where the layout names one
+    owner: str | None = None  # the individual, where the layout names one
     kind: str | None = None
     crs: str | None = None  # of the columns x and y, where the file declares it
     faults: Mapping[str, Bools] = field(default_factory=dict)  # reason -> rows to set aside
 
-    def numbers(self) -> Ints:
-        """Each row's number as the user would count it: its line, sheet row or position."""
-        if self.row_numbers is not None:
-            return self.row_numbers
-        return np.arange(self.first_row, self.first_row + len(self.cells))
+    def with_column(self, name: str, column: Column) -> "RawTable":
+        columns = dict(zip(self.cells.column_names, self.cells.columns, strict=True))
+        return replace(self, cells=pa.table(columns | {name: column}))
 
 
-def as_text(value: Any) -> str | None:
-    """A cell as it would be typed: 6.0 is "6"."""
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))
-    # JSON can spell half a character, which Arrow would refuse.
-    return None if value is None else str(value).encode(errors="replace").decode()
+def as_utf8(name: str, data: bytes) -> bytes:
+    """From UTF-8, UTF-16 or Windows-1252."""
+    if data.isascii():  # it is UTF-8 already, and a large file is spared two copies
+        return data
+    # One byte is judged, so the first that decodes is taken: a table holds too little prose.
+    encodings = ["utf_8", "utf_16", "cp1252"]
+    text = from_bytes(data, steps=1, chunk_size=1, threshold=np.inf, cp_isolation=encodings).best()
+    if text is None:
+        raise InputError(f"{name} is a binary file, or text in an unknown encoding. Use UTF-8.")
+    return text.output()
 
 
 def text_table(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> pa.Table:
     """Rows as columns of text. Short rows are padded."""
     columns = [
-        pa.array([as_text(row[index]) if index < len(row) else None for row in rows], pa.string())
-        for index in range(len(names))
+        text_column(row[at] if at < len(row) else None for row in rows) for at in range(len(names))
     ]
     return pa.table(columns, names=list(names))
+
+
+def record_table(file: str, records: Sequence[Mapping[str, Any]]) -> pa.Table:
+    """Records as columns of text, one for each key that any has."""
+    keys = list(dict.fromkeys(key for record in records for key in record))
+    check_width(file, len(keys))
+    columns = [text_column(each.get(key) for each in records) for key in keys]
+    return pa.table(columns, names=distinct_names([as_text(key) or "" for key in keys]))
 
 
 def distinct_names(names: Sequence[str]) -> list[str]:
@@ -68,9 +92,9 @@ def distinct_names(names: Sequence[str]) -> list[str]:
     return list(named)
 
 
-def record_table(file: str, records: Sequence[Mapping[str, Any]]) -> pa.Table:
-    """Records as columns of text, one for each key that any has."""
-    keys = list(dict.fromkeys(key for record in records for key in record.keys()))  # noqa: SIM118 (fails on a list)
-    check_width(file, len(keys))
-    columns = [pa.array([as_text(each.get(key)) for each in records], pa.string()) for key in keys]
-    return pa.table(columns, names=distinct_names([as_text(key) or "" for key in keys]))
+def beside_tracks(is_point: Bools, is_tracked: Bools) -> dict[str, Bools]:
+    """The faults among shapes. A waypoint's time is when it was saved, not when one was there."""
+    return {
+        "waypoint or route point beside a track": is_point & ~is_tracked & is_tracked.any(),
+        "not a point": ~is_point & ~is_tracked,
+    }

@@ -1,20 +1,27 @@
 """Typed rows on their way to a Dataset. A row leaves them only with a reason."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
+from itertools import starmap
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
+from pandas.api.types import union_categoricals
 
-from mobviz.core.tables import Bools, Ints
+from mobviz.core.tables import Bools, Ints, blocks_of_ids, missing_ids, row_bounds
+from mobviz.readers.choices import ReadOptions
+from mobviz.readers.raw import RawTable
+from mobviz.readers.values.text import Column, to_ids, to_text
+from mobviz.readers.vocabulary import Roles
 from mobviz.runtime.memory import release_unused
 from mobviz.runtime.parallel import thread_map
 
 PERSON_COLUMNS = ("user", "other", "user_a", "user_b")
+PAIR = ("user_a", "user_b")
 TIME_COLUMNS = ("time", "start", "end")
+REPEATED = "repeated row"
 # The "origin" column is the table's number times this, plus the row's number within it.
 ROWS_PER_TABLE = 2**32
 
@@ -22,49 +29,66 @@ _BLOCK_ROWS = 2**17  # stays in the processor's cache
 _LARGE_ROWS = 2**23
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Rows:
-    """Columns of one length. An id column holds positions among its `labels`, or -1.
+    """Columns of one length, named by role: arrays of numbers, or Categoricals of sorted ids.
 
     Times are microseconds, each beside a `<name>_offset` column until its zone is settled.
     """
 
-    columns: dict[str, np.ndarray]
-    labels: dict[str, pa.Array]
+    columns: dict[str, Any]
     ledger: list[tuple[str, "Rows"]] = field(default_factory=list)  # shared with derived rows
+
+    @classmethod
+    def made_of(cls, table: pd.DataFrame) -> "Rows":
+        """Rows that were worked out, and so stand for no row of a file."""
+        columns = {name: table[name].values for name in table}
+        return cls(columns | {"origin": np.zeros(len(table), dtype=np.int64)})
 
     def __len__(self) -> int:
         return len(self.columns["origin"])
 
-    def __getitem__(self, name: str) -> np.ndarray:
-        return self.columns[name]
-
     def __contains__(self, name: str) -> bool:
         return name in self.columns
+
+    def __getitem__(self, name: str) -> np.ndarray:
+        """A column as numbers. An id is its position among the sorted ids, or -1."""
+        return getattr(self.columns[name], "codes", self.columns[name])
+
+    def ids(self, name: str) -> pd.Categorical:
+        return self.columns[name] if name in self else missing_ids(len(self))
 
     @property
     def person(self) -> str:
         """The column by which rows are grouped."""
         return "user" if "user" in self else "user_a"
 
+    @property
+    def clock(self) -> str:
+        """The column by which they are put in order."""
+        return "time" if "time" in self else "start"
+
     def take(self, which: slice | np.ndarray) -> "Rows":
         return replace(self, columns={name: each[which] for name, each in self.columns.items()})
 
-    def assign(self, **columns: np.ndarray) -> "Rows":
+    def assign(self, **columns: Any) -> "Rows":
         return replace(self, columns=self.columns | columns)
+
+    def only(self, *names: str) -> "Rows":
+        return self.without(*(self.columns.keys() - {"origin", *names}))
 
     def without(self, *names: str) -> "Rows":
         kept = {name: each for name, each in self.columns.items() if name not in names}
         return replace(self, columns=kept)
+
+    def frame(self, *names: str) -> pd.DataFrame:
+        return pd.DataFrame({name: self.columns[name] for name in names if name in self})
 
     def set_aside(self, leaves: Bools, reason: str) -> "Rows":
         if not leaves.any():
             return self
         self.ledger.append((reason, self.take(np.flatnonzero(leaves))))
         return self.take(~leaves)
-
-    def frame(self, *names: str) -> pd.DataFrame:
-        return pd.DataFrame({name: self[name] for name in names if name in self}, copy=False)
 
     def repeats_previous(self, *names: str) -> Bools:
         """Rows that equal the one before in all of these columns that exist."""
@@ -79,111 +103,142 @@ class Rows:
 
     def sorted_by(self, *names: str) -> "Rows":
         """Stable. Files are mostly in order already, and few rows tie on the first two columns."""
-        names = tuple(name for name in names if name in self)
-        keys = [self[name] for name in names]
-        first, second = keys[0], keys[min(1, len(keys) - 1)]
-        rows = self
-        if (
-            (first[1:] < first[:-1]) | (first[1:] == first[:-1]) & (second[1:] < second[:-1])
-        ).any():
-            rows = self.take(np.lexsort((second, first)))
-        if len(keys) < 3 or not (is_tied := rows.repeats_previous(*names[:2])).any():
-            return rows
-        tied = np.flatnonzero(is_tied | np.roll(is_tied, -1))
-        return rows.reordered(tied, np.lexsort([rows[name][tied] for name in names[::-1]]))
+        keys = [self[name] for name in names if name in self]
+        # Complex numbers sort by their real part first, and in linear time if nearly in order.
+        lead = np.empty(len(self), dtype=complex)
+        lead.real, lead.imag = keys[0], keys[:2][-1]
+        order = np.argsort(lead, kind="stable")
+        if len(keys) > 2:
+            is_tied = np.diff(lead[order], prepend=np.nan) == 0
+            tied = np.flatnonzero(is_tied | np.roll(is_tied, -1))
+            order[tied] = order[tied][np.lexsort([key[order[tied]] for key in keys[::-1]])]
+        return self if (order[1:] > order[:-1]).all() else self.take(order)
 
-    def reordered(self, at: Ints, order: Ints) -> "Rows":
-        """With the few rows `at` put in this order among themselves."""
-        columns = {name: each.copy() for name, each in self.columns.items()}
-        for column in columns.values():
-            column[at] = column[at[order]]
-        return replace(self, columns=columns)
+    def each_once(self, *names: str) -> "Rows":
+        """Sorted by these columns, with the rows that repeat another in all of them set aside."""
+        rows = self.sorted_by(*names)
+        return rows.set_aside(rows.repeats_previous(*names), REPEATED)
 
     def grouped(self) -> "Rows":
         """Sorted by person, each person's rows still in the order they were read."""
         person = self[self.person]
         if (person[1:] >= person[:-1]).all():
             return self
-        shifts = range(0, len(self.labels[self.person]).bit_length(), 16)
+        shifts = range(0, 8 * person.itemsize, 16)
         order = np.lexsort([(person >> by).astype(np.uint16) for by in shifts])  # in linear time
-        return self._mapped(lambda name: self[name][order])
+        return self._mapped(lambda name: self.columns[name][order])
 
     def person_bounds(self) -> Ints:
         """Grouped rows bounds[i]:bounds[i + 1] are the i-th person's."""
-        people = np.arange(len(self.labels[self.person]) + 1, dtype=np.int32)
-        return np.searchsorted(self[self.person], people)
+        return row_bounds(pd.Series(self.ids(self.person), copy=False))
 
     def blocks(self) -> list["Rows"]:
         """Grouped rows in pieces that hold whole people."""
-        bounds = self.person_bounds()
-        cuts = bounds[np.searchsorted(bounds, np.arange(_BLOCK_ROWS, len(self), _BLOCK_ROWS))]
-        edges = [0, *np.unique(cuts[cuts < len(self)]), len(self)]
-        return [self.take(slice(first, stop)) for first, stop in pairwise(edges)]
+        people = pd.Series(self.ids(self.person), copy=False)
+        return [self.take(block) for block in blocks_of_ids(people, _BLOCK_ROWS)]
 
     def in_blocks(self, work: Callable[["Rows"], "Rows"]) -> "Rows":
         """What `work` leaves of each block. It overwrites these rows, to need no more memory."""
 
         def work_in_place(block: Rows) -> Rows:
             left = work(block)
-            spaces = {name: block[name][: len(left)] for name in left.columns if name in block}
+            spaces = block.only(*left.columns).take(slice(len(left))).columns
             for name, space in spaces.items():
-                space[:] = left[name]
+                space[:] = left.columns[name]
             return left.assign(**spaces)
 
         done = thread_map(work_in_place, self.blocks())
         ends = np.cumsum([len(block) for block in done])
 
-        def close_gaps(name: str) -> np.ndarray:
-            column = self[name] if name in self else np.empty(ends[-1], done[0][name].dtype)
+        def close_gaps(name: str) -> Any:
+            if name not in self:
+                return np.concatenate([block[name] for block in done])
             for block, end in zip(done, ends, strict=True):
-                column[end - len(block) : end] = block[name]
-            return column[: ends[-1]]
+                self.columns[name][end - len(block) : end] = block.columns[name]
+            return self.columns[name][: ends[-1]]
 
         return done[0]._mapped(close_gaps)
 
-    def _mapped(self, make: Callable[[str], np.ndarray]) -> "Rows":
+    def _mapped(self, make: Callable[[str], Any]) -> "Rows":
         columns = dict(zip(self.columns, thread_map(make, self.columns), strict=True))
         return replace(self, columns=columns)
 
 
+@dataclass(eq=False)
+class Part:
+    """One table, read as records of one kind. Recognition fills it in, and cleaning empties it."""
+
+    number: int
+    table: RawTable  # once `rows` are read, it keeps only the columns that play no role
+    kind: str
+    roles: Roles
+    choices: ReadOptions
+    rows: Rows
+    first_column: str
+    row_count: int = 0
+    column_zone: str | None = None  # that of a zone-aware column
+    shown_date_order: str | None = None
+    clocks: set[str] = field(default_factory=set)  # "bare", "instant", "counted" or "relative"
+
+    @property
+    def unused(self) -> list[str]:
+        return [name for name in self.table.cells.column_names if name not in self.roles.values()]
+
+    def cells(self, role: str) -> Column:
+        return self.table.cells[self.roles[role]]
+
+
+Picks = Mapping[Part, Ints]  # some of each part's rows, in order
+
+
+def unused_ids(picks: Picks, column: str) -> pd.Categorical:
+    """The values of an unused column at these rows, one part after another."""
+
+    def picked(part: Part, at: Ints) -> pa.Array:
+        if column not in part.unused:
+            return pa.nulls(len(at), pa.string())
+        is_asked = np.zeros(len(part.table.cells), dtype=bool)  # taking would copy the whole column
+        is_asked[part.rows["origin"][at] % ROWS_PER_TABLE - part.table.first_row] = True
+        return to_text(part.table.cells[column].filter(is_asked).combine_chunks()).cast(pa.string())
+
+    return to_ids(pa.chunked_array(starmap(picked, picks.items())))
+
+
+def one_id(name: str, rows: int) -> pd.Categorical:
+    return pd.Categorical.from_codes(np.zeros(rows, dtype=np.int8), [name], validate=False)
+
+
+def joined(ids: Iterable[pd.Categorical]) -> pd.Categorical:
+    """One after another."""
+    return union_categoricals(list(ids), sort_categories=True, ignore_order=True)
+
+
+def list_people(parts: Iterable[Rows]) -> pd.Categorical:
+    """No rows, but the ids of everyone whom these name."""
+    ids = (rows.ids(name)[:0] for rows in parts for name in PERSON_COLUMNS if name in rows)
+    return joined([missing_ids(0), *ids])
+
+
 def stack(parts: Sequence[Rows], *, empties: bool = False) -> Rows:
-    """One after another, as a copy, with labels that are sorted, distinct and shared by people.
+    """One after another, as a copy. All columns of people share one list of ids.
 
     `empties` takes each column out of its part once it is copied, so that few are held twice.
     """
-    names = list(dict.fromkeys(name for part in parts for name in part.columns))
-    ids = [name for name in names if any(name in part.labels for part in parts)]
-    people = [name for name in ids if name in PERSON_COLUMNS]
-    labels: dict[str, pa.Array] = {}
-    recodings: dict[tuple[int, str], np.ndarray] = {}
-    for group in filter(None, [people, *([name] for name in ids if name not in people)]):
-        slots = [(at, name) for at, part in enumerate(parts) for name in group if name in part]
-        merged, each = _merge_labels([parts[at].labels[name] for at, name in slots])
-        labels |= dict.fromkeys(group, merged)
-        recodings |= dict(zip(slots, each, strict=True))
+    held = [(part.columns if empties else dict(part.columns), len(part)) for part in parts]
+    types = {name: column.dtype for part in parts for name, column in part.columns.items()}
+    people = list_people(parts)
 
-    bounds = np.cumsum([0, *map(len, parts)])
-    types = {name: part[name].dtype for part in parts for name in part.columns}
-    columns = {name: np.empty(bounds[-1], dtype=types[name]) for name in names}
+    def blank(dtype: Any, size: int) -> Any:
+        if dtype == "category":
+            return missing_ids(size)
+        return np.full(size, np.nan if dtype.kind == "f" else -1, dtype)
 
-    def fill(name: str) -> None:
-        for at, part in enumerate(parts):
-            target = columns[name][bounds[at] : bounds[at + 1]]
-            if name not in part:
-                target[:] = np.nan if target.dtype.kind == "f" else -1
-            else:
-                target[:] = recodings[at, name][part[name]] if name in ids else part[name]
-                if empties:
-                    del part.columns[name]
-        if empties and bounds[-1] > _LARGE_ROWS:
+    def column(name: str) -> Any:
+        pieces = [own.pop(name) if name in own else blank(types[name], size) for own, size in held]
+        if sum(map(len, pieces)) > _LARGE_ROWS:
             release_unused()
+        if name in PERSON_COLUMNS:
+            return joined([people, *pieces])
+        return joined(pieces) if types[name] == "category" else np.concatenate(pieces)
 
-    thread_map(fill, names)
-    return Rows(columns, labels, parts[0].ledger)
-
-
-def _merge_labels(each: list[pa.Array]) -> tuple[pa.Array, list[np.ndarray]]:
-    every = pa.concat_arrays(each)
-    merged = pc.unique(every).sort()
-    positions = np.split(pc.index_in(every, merged), np.cumsum([len(one) for one in each])[:-1])
-    return merged, [np.append(one, np.int32(-1)) for one in positions]
+    return Rows(dict(zip(types, thread_map(column, types), strict=True)), parts[0].ledger)

@@ -13,16 +13,14 @@ import pandas as pd
 
 from mobviz.core.errors import InputError
 from mobviz.core.study_file import MANIFEST, SUFFIX
-from mobviz.readers import archives
-from mobviz.readers.formats import FORMATS, shapefile
-from mobviz.readers.formats.content import File
-from mobviz.readers.formats.unsupported import refuse_unsupported
-from mobviz.readers.limits import MAX_NESTING, Budget
+from mobviz.readers import unpacking
+from mobviz.readers.formats import DATA_ENDINGS, refuse_unsupported
+from mobviz.readers.formats.gis import GIVE_ALL_PARTS, SIDECARS
+from mobviz.readers.raw import File
+from mobviz.readers.unpacking import MAX_NESTING, PACKED_ENDING, Budget
 
 OneSource: TypeAlias = str | os.PathLike[str] | pd.DataFrame | IO[bytes]
 Source: TypeAlias = OneSource | Iterable[OneSource] | Mapping[str, bytes | pd.DataFrame]
-
-_DATA_SUFFIXES = {suffix for each in FORMATS for suffix in each.SUFFIXES} | {*shapefile.SIDECARS}
 _ZIPS_THAT_ARE_ONE_FILE = (".xlsx", ".xlsm", ".xlsb", ".ods", ".numbers", ".npz", ".kmz")
 _STUDY = re.compile(rb"PK\x03\x04.{26}%b" % MANIFEST.encode(), re.DOTALL)
 _SYSTEM_FILE = re.compile(r"(^|/)(\.[^./]|__MACOSX/|~\$|Thumbs\.db$|_SUCCESS$)")
@@ -55,13 +53,16 @@ def list_files(source: Source, budget: Budget) -> Listing:
             refuse_unsupported(File(name, bytes))
         raise InputError(f"{listing.title} holds no data files.")
     seen: Counter[str] = Counter()
-    for index, file in enumerate(listing.files):
+    for at, file in enumerate(listing.files):
         seen[file.name] += 1
-        if seen[file.name] > 1:
-            path = PurePosixPath(file.name)
-            numbered = path.with_stem(f"{path.stem} ({seen[file.name]})")
-            listing.files[index] = replace(file, name=str(numbered))
+        listing.files[at] = replace(file, name=numbered(file.name, seen[file.name]))
     return listing
+
+
+def numbered(name: str, number: int) -> str:
+    """The second file named a.csv is "a (2).csv"."""
+    path = PurePosixPath(name)
+    return name if number == 1 else str(path.with_stem(f"{path.stem} ({number})"))
 
 
 def named_sources(source: Source) -> list[tuple[str, Any]]:
@@ -134,7 +135,7 @@ def _read_path(name: str, path: Path) -> bytes:
 
 def _holds_data(name: str) -> bool:
     suffix = PurePosixPath(name).suffix.lower()
-    is_data = suffix in _DATA_SUFFIXES or suffix[1:].isdecimal() or archives.SUFFIX.match(suffix)
+    is_data = suffix in DATA_ENDINGS or suffix[1:].isdecimal() or PACKED_ENDING.match(suffix)
     return bool(is_data) and not _COMPANION.search(name)
 
 
@@ -145,59 +146,51 @@ def _add(file: File, listing: Listing, budget: Budget, depth: int) -> None:
         if not _holds_data(file.name):
             listing.passed_over.append(file.name)
             return
-        if not archives.SUFFIX.search(file.name):
+        if not PACKED_ENDING.search(file.name):
             listing.files.append(file)  # unpacked later, on a worker thread
             return
     content = file.read()
-    if isinstance(content, bytes) and archives.is_compressed(content):
-        content = archives.decompress(file.name, content, budget)
-    if file.suffix == SUFFIX or (isinstance(content, bytes) and _STUDY.match(content)):
-        listing.files.append(replace(file, read=lambda: content, is_study=True))
+    if isinstance(content, pd.DataFrame):
+        listing.files.append(file)
         return
-    if isinstance(content, pd.DataFrame) or not _is_archive(file, content):
-        listing.files.append(replace(file, read=lambda: content))
+    if unpacking.COMPRESSED.match(content):
+        content = unpacking.decompress(file.name, content, budget)
+    is_study = file.suffix == SUFFIX or bool(_STUDY.match(content))
+    is_one_file = file.suffix in _ZIPS_THAT_ARE_ONE_FILE and not file.name.lower().endswith(".zip")
+    is_zip = unpacking.ZIP.match(content) and not is_one_file
+    if is_study or not (is_zip or unpacking.TAR.match(content)):
+        listing.files.append(replace(file, read=lambda: content, is_study=is_study))
         return
     if depth == MAX_NESTING:
         raise InputError(f"{file.name}: archives are nested more than {MAX_NESTING} deep.")
-    members = archives.zip_members if archives.is_zip(content) else archives.tar_members
+    members = unpacking.zip_members if is_zip else unpacking.tar_members
     for name, read in sorted(members(file.name, content, budget), key=lambda member: member[0]):
         label = "/".join([file.name, *re.findall(r"[^/\\]+", name.removeprefix("./"))])
         _add(File(label, read, is_member=True), listing, budget, depth + 1)
 
 
-def _is_archive(file: File, content: bytes) -> bool:
-    is_one_file = file.suffix in _ZIPS_THAT_ARE_ONE_FILE and not file.name.lower().endswith(".zip")
-    return archives.is_tar(content) or (archives.is_zip(content) and not is_one_file)
-
-
 def _beside_shapefile(path: Path) -> list[Path]:
-    if path.suffix.lower() not in shapefile.SUFFIXES:
-        return []
     spelled = str.upper if path.suffix.isupper() else str.lower
-    return [*filter(Path.is_file, (path.with_suffix(spelled(end)) for end in shapefile.SIDECARS))]
+    endings = SIDECARS if path.suffix.lower() == ".shp" else ()
+    return [*filter(Path.is_file, (path.with_suffix(spelled(each)) for each in endings))]
 
 
 def _attach_sidecars(listing: Listing) -> None:
     """The files of one shapefile become one."""
+
+    def stem(file: File) -> str:
+        return file.name.rpartition(".")[0].lower()
+
+    parts = [file for file in listing.files if file.suffix in SIDECARS]
     sidecars: dict[str, dict[str, File]] = {}
-    for file in listing.files:
-        if file.suffix in shapefile.SIDECARS:
-            sidecars.setdefault(_stem(file), {})[file.suffix] = file
-    if not sidecars:
-        return
+    for part in parts:
+        sidecars.setdefault(stem(part), {})[part.suffix] = part
     listing.files = [
-        replace(file, sidecars=sidecars.pop(_stem(file), {})) if file.suffix == ".shp" else file
+        replace(file, sidecars=sidecars.pop(stem(file), {})) if file.suffix == ".shp" else file
         for file in listing.files
-        if file.suffix not in shapefile.SIDECARS
+        if file.suffix not in SIDECARS
     ]
-    for file in (file for strays in sidecars.values() for file in strays.values()):
-        if not file.is_member:
-            raise InputError(
-                f"{file.name} is part of a shapefile. "
-                "Give its .shp, .shx, .dbf and .prj together, or in one zip."
-            )
-        listing.passed_over.append(file.name)
-
-
-def _stem(file: File) -> str:
-    return file.name.rpartition(".")[0].lower()
+    for stray in (part for part in parts if stem(part) in sidecars):
+        if not stray.is_member:
+            raise InputError(f"{stray.name} is part of a shapefile. {GIVE_ALL_PARTS}")
+        listing.passed_over.append(stray.name)

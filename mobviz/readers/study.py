@@ -9,20 +9,17 @@ import pandas as pd
 import pyarrow as pa
 
 from mobviz import __version__
+from mobviz.core import study_file
 from mobviz.core.dataset import Dataset
 from mobviz.core.errors import InputError
 from mobviz.core.geodesy import distance_m
 from mobviz.core.selection import Selection
-from mobviz.core.study_file import MANIFEST, VERSION
-from mobviz.core.study_file.consistency import KINDS, check_tables
-from mobviz.core.study_file.encoding import UnknownField, from_json, to_frame
+from mobviz.core.study_file import MANIFEST, VERSION, UnknownField
 from mobviz.core.tables import from_micros
-from mobviz.readers import archives
 from mobviz.readers.choices import checked_zone
-from mobviz.readers.formats.content import Content
-from mobviz.readers.formats.parquet import read_within
-from mobviz.readers.limits import Budget
+from mobviz.readers.formats.frames import parquet_within
 from mobviz.readers.sources import Listing
+from mobviz.readers.unpacking import Budget, zip_members
 
 _FAULTS = (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError)
 
@@ -34,7 +31,7 @@ def open_study(listing: Listing, budget: Budget, *, has_choices: bool) -> Datase
         raise InputError(f"{file.name} is a saved study, which is opened without other files.")
     if has_choices:
         raise InputError(f"{file.name} is a saved study, which takes no choices for reading.")
-    members = dict(archives.zip_members(file.name, Content.of(file, budget).data, budget))
+    members = dict(zip_members(file.name, file.read(), budget))
     update = "Update mobviz to open it."
     try:
         text = members[MANIFEST]()
@@ -55,7 +52,7 @@ def open_study(listing: Listing, budget: Budget, *, has_choices: bool) -> Datase
 
 def _dataset(name: str, manifest: Any, members: dict[str, Any], budget: Budget) -> Dataset:
     stored = manifest["dataset"]
-    if manifest["version"] != VERSION or not stored.keys() >= KINDS.keys():
+    if manifest["version"] != VERSION or not stored.keys() >= study_file.TABLES.keys():
         raise ValueError("its manifest is incomplete.")
     zone = stored["timezone"]
     for each in {zone, *stored["user_timezones"].values()}:
@@ -63,16 +60,16 @@ def _dataset(name: str, manifest: Any, members: dict[str, Any], budget: Budget) 
         from_micros([0], each)  # which also minds the spelling
 
     def read_table(entry: dict[str, Any]) -> pd.DataFrame:
-        cells = read_within(budget, name, pa.py_buffer(members[entry["file"]]()))
+        cells = parquet_within(budget, name, members[entry["file"]]())
         if len(cells) != entry["rows"]:
             raise ValueError(f"{entry['file']} has not the number of rows that were saved.")
-        return to_frame(cells, entry["ids"], zone)
+        return study_file.to_frame(cells, entry["ids"], zone)
 
-    data = from_json(stored, Dataset, read_table)
-    check_tables(data)
+    data = study_file.from_json(stored, Dataset, read_table)
+    study_file.check_tables(data)
     if manifest["named_places"] and manifest["written_by"] != __version__:
         data = _with_names_by_position(data, manifest["named_places"])
-    chosen = from_json(manifest["selection"], Selection, read_table)
+    chosen = study_file.from_json(manifest["selection"], Selection, read_table)
     return data if chosen == Selection() else data.select(chosen.users, chosen.since, chosen.until)
 
 

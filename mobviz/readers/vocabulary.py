@@ -139,6 +139,10 @@ _RECORD_WORDS = re.compile(
     r"|speed|[sc]og|rot|bearing|heading|course|direction|interaction|activity|travelstate|visible|outlier"
     r"|height|time|second|ms|event|acct\w*|hour|minute|weekday|timezone|utm|comments?|voltage|battery|temp(erature)?"
 )
+_PLACE_WORDS = re.compile(
+    r"category|type|venue|place|poi|address|street|zip|postcode|city|town|region|country|floor"
+    r"|building|room|zone|area|ssid|vlan|rating"
+)
 
 
 @lru_cache(maxsize=4096)
@@ -165,6 +169,15 @@ def role_of(name: str) -> str | None:
     return sense[0] if (sense := meaning(name)) else None
 
 
+def is_coordinate(name: str) -> bool:
+    return role_of(name) in ("lat", "lon")
+
+
+def has_word(name: str, pattern: str | re.Pattern[str]) -> bool:
+    """Whether one of the name's words fits the pattern."""
+    return any(re.fullmatch(pattern, word) for word in words(name))
+
+
 def _of_a_party(said: tuple[str, ...]) -> tuple[str, int] | None:
     for party, ends, prefix in ((_CALLER, _FROM, ""), (_CALLEE, _TO, "other_")):
         rest = "".join(word for word in said if word not in party | ends)
@@ -187,19 +200,23 @@ def _of_a_pair(plain: str) -> tuple[str, int] | None:
 
 def names_a_track(name: str) -> bool:
     """Whether a column of this name could tell individuals, or their devices, apart."""
-    return role_of(name) in ("user", "track") or any(map(_TRACK_WORDS.fullmatch, words(name)))
+    return role_of(name) in ("user", "track") or has_word(name, _TRACK_WORDS)
 
 
 def names_an_episode(name: str) -> bool:
     """Whether a column of this name divides one individual's time, as trips and days do."""
-    return any(map(_EPISODE_WORDS.fullmatch, words(name)))
+    return has_word(name, _EPISODE_WORDS)
+
+
+def describes_a_place(name: str) -> bool:
+    return has_word(name, _PLACE_WORDS)
 
 
 @lru_cache(maxsize=4096)
 def describes_a_record(name: str) -> bool:
     """Whether a column of this name says when, where or how a record was made, and not of whom."""
     is_of_whom = role_of(name) in (None, "user", "track", "name", "kind", "area")
-    return not is_of_whom or any(map(_RECORD_WORDS.fullmatch, words(name)))
+    return not is_of_whom or has_word(name, _RECORD_WORDS)
 
 
 @lru_cache(maxsize=4096)
@@ -211,7 +228,4 @@ def unit_scale(name: str, role: str) -> float:
     if role in ("duration", "time"):
         scales = {"ms|millis(econds)?": 1e-3, "mins?|minutes?": 60, "h|hrs?|hours?": 3600}
         scales["days?"] = 86_400
-    for unit, scale in scales.items():
-        if any(re.fullmatch(unit, word) for word in words(name)):
-            return scale
-    return 1.0
+    return next((scale for unit, scale in scales.items() if has_word(name, unit)), 1.0)

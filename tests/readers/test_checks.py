@@ -131,6 +131,45 @@ def test_an_unknown_first_column_of_check_ins_is_asked_about():
     assert found["Gast tells them apart"] == ("p", "q", "r")
 
 
+def check_ins(guests, rows=60, **more):
+    """In order of time, each at one of a few venues."""
+    rng = np.random.default_rng(0)
+    guest, venue = rng.integers(guests, size=rows), rng.integers(6, size=rows)
+    columns = {"time": T + 5_000 * np.arange(rows), "venue": venue, "Gast": guest}
+    return pd.DataFrame(columns).assign(**more)
+
+
+SCATTERED = {"lat": lambda rows: 45 + rows["venue"] / 50, "lon": 9.1}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        table(check_ins(3)),
+        table(check_ins(3, **SCATTERED)),
+        table(check_ins(3, **SCATTERED).drop(columns="venue")),
+        table(check_ins(3, duration=600).rename(columns={"time": "start"}), by_time=False),
+        table(check_ins(3, venue=lambda rows: rows["venue"] + 10 * rows["Gast"])),
+        table(check_ins(50)),
+    ],
+    ids=["events", "located", "positions only", "visits", "own venues", "most are seen once"],
+)
+def test_interleaved_check_ins_under_an_unknown_id_column_are_asked_about(text):
+    found = answers(text)
+    assert len(found["Gast tells them apart"]) >= 3
+    assert found["They are one individual's"] == ("data",)
+
+
+def test_one_individuals_check_ins_with_details_are_not_asked_about():
+    details = {
+        "category": lambda rows: rows["venue"] % 2,
+        "Preis": np.arange(60) % 7 + 0.5,
+        "Beleg": [f"b{at}" for at in range(60)],
+        "Notiz": ["", "", "", "gut"] * 15,
+    }
+    assert read(table(check_ins(1, **details))).users == ("data",)
+
+
 def test_what_nothing_explains_is_asked_about():
     rounded = walk(45, user="a").assign(time=lambda rows: rows["time"] // 3_600 * 3_600)
     assert answers(table(rounded)) == {"Read it as it is": ("a",)}

@@ -5,7 +5,7 @@ import pytest
 
 import mobviz
 from mobviz import InputError
-from mobviz.readers.file_ids import ids_from_names
+from mobviz.readers.recognition.ids import ids_from_names
 from tests.readers.files import FIXES, assert_same, at_times, read, rows, utc, zipped
 from tests.readers.test_kinds import T, log, spans
 

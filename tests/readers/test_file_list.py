@@ -4,8 +4,8 @@ import pytest
 
 import mobviz
 from mobviz.core.study_file import study_bytes
+from mobviz.readers.errors import Question
 from mobviz.readers.file_list import FileList
-from mobviz.readers.questions import Question
 from tests.readers.files import FIXES, assert_same, read, utc, zipped
 
 WALK = b"ida 45.0 9.0 07/09/2019 10:00\nida 45.01 9.0 07/09/2019 10:10\n"

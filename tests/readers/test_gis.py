@@ -13,8 +13,8 @@ import shapely
 
 import mobviz
 from mobviz import InputError
+from mobviz.readers.errors import Question
 from mobviz.readers.file_list import FileList
-from mobviz.readers.questions import Question
 from tests.readers.files import read, rows, utc, zipped
 
 TIMES = ["2024-03-01T13:00:00+01:00", "2024-03-01T12:05:00+00:00"]

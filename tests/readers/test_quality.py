@@ -7,7 +7,6 @@ import pytest
 import mobviz
 from mobviz.core.eras import main_period
 from mobviz.core.geodesy import METRES_PER_DEGREE
-from mobviz.readers.cleaning import reasons
 from tests.readers.files import along, at_times, read
 
 DAY_S = 86_400
@@ -33,7 +32,7 @@ def grazing(step_m, jump_m, fixes=200):
 
 def test_argos_classes_give_an_accuracy_and_class_z_is_set_aside():
     data = flagged("argos:lc", "3", "B", "Z", "")
-    assert data.report.reasons == {reasons.INVALID_ARGOS_CLASS: 1}
+    assert data.report.reasons == {"Argos class Z (invalid)": 1}
     assert list(data.fixes["accuracy"].fillna(-1)) == [250, 10_000, -1]
     assert "accuracy" not in flagged("lc", "1", "2", "41").fixes
 
@@ -41,7 +40,7 @@ def test_argos_classes_give_an_accuracy_and_class_z_is_set_aside():
 def test_every_outlier_mark_counts_unless_the_fix_is_marked_valid():
     header = "manually-marked-outlier,algorithm-marked-outlier,manually-marked-valid"
     data = flagged(header, ",,", "true,,", ",TRUE,", ",true,true", "false,false,")
-    assert data.report.reasons == {reasons.MARKED_OUTLIER: 2}
+    assert data.report.reasons == {"marked as an outlier in the file": 2}
     assert list(data.report.set_aside["row"]) == [3, 4]
 
 
@@ -66,7 +65,7 @@ def test_a_walk_with_vague_fixes_is_no_stay_and_keeps_its_length():
 @pytest.mark.parametrize("fixes", [30, 2_000])
 def test_a_jump_is_judged_by_the_individuals_own_speeds(fixes):
     grazer = along(grazing(300, 60_000, fixes), 3_600)
-    assert grazer.report.reasons == {reasons.UNLIKE_OWN_SPEEDS: 1}
+    assert grazer.report.reasons == {"jump far beyond the individual's own speeds": 1}
     assert list(grazer.report.set_aside["row"]) == [fixes // 2 + 2]
 
 
@@ -84,7 +83,7 @@ def test_fixes_dated_a_gps_epoch_early_are_set_aside(early):
     times = pd.date_range("2023-06-01", periods=10, freq="h", tz="UTC").to_series()
     times.iloc[-early:] -= pd.Timedelta(weeks=1_024)
     data = at_times(*times)
-    assert data.report.reasons == {reasons.ROLLED_OVER: early}
+    assert data.report.reasons == {"date 1,024 weeks early (GPS week rollover)": early}
     assert set(data.fixes["time"].dt.year) == {2023}
 
 

@@ -15,8 +15,8 @@ from xopen import xopen
 
 import mobviz
 from mobviz import InputError
-from mobviz.readers import limits
-from mobviz.readers.file_ids import ids_from_names
+from mobviz.readers import unpacking
+from mobviz.readers.recognition.ids import ids_from_names
 from mobviz.readers.sources import relative_names
 from tests.readers.files import FIXES, assert_same, read, zipped
 
@@ -144,14 +144,14 @@ def test_links_in_an_archive_are_not_followed(tmp_path):
 
 
 def test_too_many_files(monkeypatch):
-    monkeypatch.setattr(limits, "MAX_FILES", 10)
+    monkeypatch.setattr(unpacking, "MAX_FILES", 10)
     with pytest.raises(InputError, match=r"many\.zip.*limit of 10 files"):
         read({"many.zip": zipped({f"{each}.csv": TRACE for each in range(11)})})
 
 
 def test_archives_nested_too_deep():
     content = zipped({"a.csv": FIXES})
-    for _ in range(limits.MAX_NESTING):
+    for _ in range(unpacking.MAX_NESTING):
         content = zipped({"inner.zip": content})
     with pytest.raises(InputError, match="nested more than 3 deep"):
         read({"outer.zip": content})

@@ -3,7 +3,7 @@ import pytest
 
 import mobviz
 from mobviz import InputError
-from mobviz.readers.activity import activity_by_hour
+from mobviz.readers.preview import activity_by_hour
 from tests.readers.files import at_times, read, utc
 
 AUTUMN = ["01:30", "02:00", "02:30", "02:00", "02:30", "03:00"]

@@ -29,6 +29,8 @@ def find_copies(fixes: Rows) -> dict[str, str]:
     asked = pd.DataFrame({"key": _keys(probes), "copy": probes["user"]})
     holders = _holders(fixes, asked["key"].to_numpy())
     holders = holders[holders["key"].duplicated(keep=False)]
+    if holders.empty:
+        return {}
     rank = np.argsort(np.argsort(-sizes, kind="stable"))
     holders = holders.assign(rank=rank[holders["original"]]).sort_values("rank")
     claims = asked.merge(holders.groupby("key").head(_CANDIDATES_EACH))
@@ -43,8 +45,8 @@ def find_copies(fixes: Rows) -> dict[str, str]:
         is_enough = len(own) == len(other) or len(own) >= _FEWEST_FIXES_OF_A_PART
         if is_enough and np.isin(own, other).mean() >= _LEAST_SHARED:
             originals[copy] = original
-    ids = fixes.labels["user"]
-    return {ids[copy].as_py(): ids[original].as_py() for copy, original in originals.items()}
+    ids = fixes.ids("user").categories
+    return {ids[copy]: ids[original] for copy, original in originals.items()}
 
 
 def _keys(fixes: Rows) -> np.ndarray:

@@ -4,12 +4,19 @@ import numpy as np
 import pandas as pd
 
 from mobviz.core.eras import YEAR_S, are_stray
+from mobviz.core.erratic import measure_hops
 from mobviz.core.geodesy import METRES_PER_DEGREE, distance_m
 from mobviz.core.stays import gap_limit_s
 from mobviz.core.tables import MICROS_PER_SECOND, Bools, Floats, Ints, ranges
-from mobviz.readers.cleaning import reasons
-from mobviz.readers.rows import Rows
-from mobviz.readers.values.dates import DAY_MICROS
+from mobviz.readers.rows import REPEATED, Rows
+from mobviz.readers.values.times import DAY_MICROS
+
+SAME_INSTANT = "another position at the same instant"
+NULL_ISLAND = "position (0, 0)"
+IMPOSSIBLE_JUMP = "impossible jump"
+MISTYPED_DATE = "date a decade or more from the rest"
+# Stray dates that are nearer than this may be real, as when a tag is found again.
+MISTYPED_GAP_MICROS = 9 * YEAR_S * MICROS_PER_SECOND
 
 _NEAR_NULL_ISLAND_DEGREES = 4  # the nearest land is 5 degrees away
 _SHORTEST_JUMP_M = 1_000
@@ -28,59 +35,78 @@ _WALKING_M_S = 1
 _STEPS_SAMPLED = 5_000
 _FEWEST_STEPS_TO_JUDGE = 20
 _FEWEST_FAST_STEPS = 5
-
-MISTYPED_GAP_MICROS = 9 * YEAR_S * MICROS_PER_SECOND
 _GPS_EPOCH_MICROS = 1_024 * 7 * DAY_MICROS
 _MONTH_MICROS = 30 * DAY_MICROS
 
 
 def clean_fixes(rows: Rows) -> Rows:
     rows = rows.sorted_by("user", "time", "lat", "lon", "accuracy", "alt")
-    rows = rows.set_aside(rows.repeats_previous("user", "time", "lat", "lon"), reasons.REPEATED)
-    rows = _one_per_instant(rows)
-    rows = rows.set_aside(rolled_over(rows["user"], rows["time"]), reasons.ROLLED_OVER)
-    rows = rows.set_aside(mistyped_dates(rows["user"], rows["time"]), reasons.MISTYPED_DATE)
     for find, reason in (
-        (impossible_fixes, reasons.IMPOSSIBLE_JUMP),
-        (unlike_own_speeds, reasons.UNLIKE_OWN_SPEEDS),
+        (lambda rows: rows.repeats_previous("user", "time", "lat", "lon"), REPEATED),
+        (_outranked, SAME_INSTANT),
+        (_rolled_over, "date 1,024 weeks early (GPS week rollover)"),
+        (mistyped_dates, MISTYPED_DATE),
+        (_impossible, IMPOSSIBLE_JUMP),
+        (_unlike_own_speeds, "jump far beyond the individual's own speeds"),
     ):
-        rows = rows.set_aside(find(rows["user"], rows["time"], rows["lat"], rows["lon"]), reason)
+        rows = rows.set_aside(find(rows), reason)
     return rows
 
 
-def _one_per_instant(rows: Rows) -> Rows:
+def at_null_island(rows: Rows, whose: str | None = None) -> Bools:
+    """(0, 0) is a receiver's "no position", unless the person is really in those waters."""
+    lat, lon = rows["lat"], rows["lon"]
+    is_zero = (lat == 0) & (lon == 0)
+    if not is_zero.any() or is_zero.all():
+        return np.zeros(len(rows), dtype=bool)
+    is_near = (np.maximum(np.abs(lat), np.abs(lon)) < _NEAR_NULL_ISLAND_DEGREES) & ~is_zero
+    return is_zero & ~(np.isin(rows[whose], rows[whose][is_near]) if whose else is_near.any())
+
+
+def mistyped_dates(rows: Rows) -> Bools:
+    return are_stray(rows["user"], rows[rows.clock], MISTYPED_GAP_MICROS)
+
+
+def _outranked(rows: Rows) -> Bools:
     """Of several at one instant the most accurate stays, then the nearest to the fixes around."""
     is_later = rows.repeats_previous("user", "time")
     if not is_later.any():
-        return rows
-    shared = np.flatnonzero(is_later | np.roll(is_later, -1))
-    alone = np.delete(np.arange(len(rows)), shared)
+        return is_later
+    is_shared = is_later | np.roll(is_later, -1)
+    shared, alone = np.flatnonzero(is_shared), np.flatnonzero(~is_shared)
     rivals = rows.take(shared)
     apart = np.full(len(shared), np.inf)
     for step in (-1, 0) if len(alone) else ():
         beside = alone[(np.searchsorted(alone, shared) + step).clip(0, len(alone) - 1)]
         degrees = np.hypot(rows["lat"][beside] - rivals["lat"], rows["lon"][beside] - rivals["lon"])
         apart = np.where(rows["user"][beside] == rivals["user"], np.minimum(apart, degrees), apart)
-    ranking = ("user", "time", "accuracy", "apart", "lat", "lon")
-    order = rivals.assign(apart=apart, row=np.arange(len(shared))).sorted_by(*ranking)["row"]
-    return rows.reordered(shared, order).set_aside(is_later, reasons.SAME_INSTANT)
+    ranked = rivals.assign(apart=apart, row=shared).sorted_by("user", "time", "accuracy", "apart")
+    is_later[ranked["row"]] = is_later[shared]
+    return is_later
 
 
-def at_null_island(person: Ints, lat: Floats, lon: Floats) -> Bools:
-    """(0, 0) is a receiver's "no position", unless the person is really in those waters."""
-    is_zero = (lat == 0) & (lon == 0)
-    if not is_zero.any() or is_zero.all():
-        return np.zeros(len(lat), dtype=bool)
-    is_near = (np.maximum(np.abs(lat), np.abs(lon)) < _NEAR_NULL_ISLAND_DEGREES) & ~is_zero
-    return is_zero & ~np.isin(person, person[is_near])
+def _rolled_over(rows: Rows) -> Bools:
+    """Fixes dated 1,024 weeks early by a receiver whose count of GPS weeks ran over.
+
+    They are known by falling within a month of the person's later fixes once that is added.
+    """
+    person, micros, bounds = rows["user"], rows["time"], rows.person_bounds()
+    is_early = np.zeros(len(rows), dtype=bool)
+    is_silence = (np.diff(micros) > MISTYPED_GAP_MICROS) & (person[1:] == person[:-1])
+    for later in np.flatnonzero(is_silence) + 1:
+        first, stop = bounds[person[later] :][:2]
+        mended = micros[first:later] + _GPS_EPOCH_MICROS
+        apart = max(mended[0] - micros[stop - 1], micros[later] - mended[-1])
+        is_early[first:later] |= apart < _MONTH_MICROS
+    return is_early
 
 
-def impossible_fixes(person: Ints, micros: Ints, lat: Floats, lon: Floats) -> Bools:
-    """Fixes, sorted by person and time, at the wrong end of a jump that nothing could make.
+def _impossible(rows: Rows) -> Bools:
+    """Fixes at the wrong end of a jump that nothing could make.
 
     One false fix can hide the next, so the fixes near those removed are judged again.
     """
-    is_false = _outvoted(person, micros, lat, lon, np.ones(len(lat), dtype=bool))
+    is_false = _outvoted(rows, np.ones(len(rows), dtype=bool))
     removed = np.flatnonzero(is_false)
     for _ in range(_MOST_PASSES):
         if not len(removed):
@@ -90,8 +116,7 @@ def impossible_fixes(person: Ints, micros: Ints, lat: Floats, lon: Floats) -> Bo
         near = _within(gaps, 2 * _REACH, len(left))
         is_affected = np.zeros(len(near), dtype=bool)
         is_affected[np.searchsorted(near, _within(gaps, _REACH, len(left)))] = True
-        at = left[near]
-        removed = at[_outvoted(person[at], micros[at], lat[at], lon[at], is_affected)]
+        removed = left[near][_outvoted(rows.take(left[near]), is_affected)]
         is_false[removed] = True
     return is_false
 
@@ -103,14 +128,15 @@ def _within(rows: Ints, reach: int, count: int) -> Ints:
     return ranges(starts, stops - starts)
 
 
-def _outvoted(person: Ints, micros: Ints, lat: Floats, lon: Floats, is_judged: Bools) -> Bools:
+def _outvoted(rows: Rows, is_judged: Bools) -> Bools:
     """The fixes around each jump vote.
 
     A lone fix or a short run loses to the rest of the trace, while a jump with as many fixes on
     either side removes nothing.
     """
-    is_false = np.zeros(len(lat), dtype=bool)
-    first, length_m, limit_m_s = _too_fast_legs(person, micros, lat, lon)
+    person, micros, lat, lon = rows["user"], rows["time"], rows["lat"], rows["lon"]
+    is_false = np.zeros(len(rows), dtype=bool)
+    first, length_m, limit_m_s = _too_fast_legs(rows)
     judged = is_judged[first]
     first, length_m, limit_m_s = first[judged], length_m[judged], limit_m_s[judged]
     if not len(first):
@@ -137,10 +163,8 @@ def _outvoted(person: Ints, micros: Ints, lat: Floats, lon: Floats, is_judged: B
     exists &= stage == stage[:, _WITNESSES_EACH_SIDE, None]
 
     sides, votes = [], []
-    for end, other_end_s in (
-        ([_WITNESSES_EACH_SIDE - 1], leg_s[:, None]),
-        ([_WITNESSES_EACH_SIDE], 0),
-    ):
+    before, after = [_WITNESSES_EACH_SIDE - 1], [_WITNESSES_EACH_SIDE]
+    for end, other_end_s in ((before, leg_s[:, None]), (after, 0)):
         is_near = distance_m(north, east, north[:, end], east[:, end]) < length_m[:, None] / 3
         had_no_time = np.abs(seconds - other_end_s) < (length_m / limit_m_s)[:, None]
         sides.append(exists & is_near & had_no_time)
@@ -151,69 +175,9 @@ def _outvoted(person: Ints, micros: Ints, lat: Floats, lon: Floats, is_judged: B
     return is_false
 
 
-def unlike_own_speeds(person: Ints, micros: Ints, lat: Floats, lon: Floats) -> Bools:
-    """Lone fixes, far out and straight back, at many times the speed of the person's fastest steps.
-
-    This finds what a vehicle could do, but a buffalo cannot. Fixes are sorted by person and time.
-    """
-    is_false = np.zeros(len(lat), dtype=bool)
-    steps = np.abs(np.diff(lat)) + np.abs(np.diff(lon))  # degrees overstate distance
-    is_long = steps > _SHORTEST_JUMP_M / METRES_PER_DEGREE
-    at = np.flatnonzero(is_long[:-1] & is_long[1:] & (person[:-2] == person[2:])) + 1
-    out, back, across = (
-        distance_m(lat[a], lon[a], lat[b], lon[b])
-        for a, b in ((at - 1, at), (at, at + 1), (at - 1, at + 1))
-    )
-    hop_m = np.minimum(out, back)
-    leg_s = np.maximum(micros[at] - micros[at - 1], micros[at + 1] - micros[at]) / MICROS_PER_SECOND
-    is_spike = (hop_m > np.maximum(_SHORTEST_JUMP_M, _WALKING_M_S * leg_s)) & (across < hop_m / 10)
-    at, hop_m, leg_s = at[is_spike], hop_m[is_spike], leg_s[is_spike]
-    for each, spikes in pd.Series(at).groupby(person[at]).indices.items():
-        own = slice(*np.searchsorted(person, np.array([each, each + 1], dtype=person.dtype)))
-        interval_s, top_m_s = _own_pace(micros[own], lat[own], lon[own])
-        speed_m_s = hop_m[spikes] / np.maximum(leg_s[spikes], interval_s)
-        is_watched = leg_s[spikes] <= gap_limit_s(interval_s)  # a silence can hide a real journey
-        is_false[at[spikes]] = is_watched & (speed_m_s > _TIMES_OWN_TOP_SPEED * top_m_s)
-    return is_false
-
-
-def _own_pace(micros: Ints, lat: Floats, lon: Floats) -> tuple[float, float]:
-    """The median interval, and the speed of the fastest steps but for a few that may be false."""
-    first = np.arange(0, len(lat) - 1, len(lat) // _STEPS_SAMPLED + 1)
-    seconds = (micros[first + 1] - micros[first]) / MICROS_PER_SECOND
-    interval_s = np.median(seconds)
-    if len(first) < _FEWEST_STEPS_TO_JUDGE:
-        return interval_s, np.inf
-    length_m = distance_m(lat[first], lon[first], lat[first + 1], lon[first + 1])
-    speeds = np.sort(length_m / np.maximum(seconds, interval_s))  # a burst's jitter is no speed
-    return interval_s, speeds[-max(len(speeds) // 100, _FEWEST_FAST_STEPS)]
-
-
-def mistyped_dates(person: Ints, micros: Ints) -> Bools:
-    """Stray dates a decade from the rest. Nearer ones may be real, as when a tag is found again."""
-    return are_stray(person, micros, MISTYPED_GAP_MICROS)
-
-
-def rolled_over(person: Ints, micros: Ints) -> Bools:
-    """Fixes dated 1,024 weeks early by a receiver whose count of GPS weeks ran over.
-
-    They are known by falling within a month of the person's later fixes once that is added.
-    """
-    is_early = np.zeros(len(micros), dtype=bool)
-    is_silence = (np.diff(micros) > MISTYPED_GAP_MICROS) & (person[1:] == person[:-1])
-    for later in np.flatnonzero(is_silence) + 1:
-        first, stop = np.searchsorted(person, person[later] + np.arange(2, dtype=person.dtype))
-        mended = micros[first:later] + _GPS_EPOCH_MICROS
-        apart = max(mended[0] - micros[stop - 1], micros[later] - mended[-1])
-        is_early[first:later] |= apart < _MONTH_MICROS
-    return is_early
-
-
-def _too_fast_legs(
-    person: Ints, micros: Ints, lat: Floats, lon: Floats
-) -> tuple[Ints, Floats, Floats]:
+def _too_fast_legs(rows: Rows) -> tuple[Ints, Floats, Floats]:
     """Each such leg's first fix, its length, and the speed limit that it breaks."""
-    leg_micros = np.diff(micros)
+    person, leg_micros, lat, lon = rows["user"], np.diff(rows["time"]), rows["lat"], rows["lon"]
     # Degrees overstate distance, which makes a quick first sieve.
     most_degrees = np.abs(np.diff(lat)) + np.abs(np.diff(lon))
     degrees_per_micro = _FASTEST_THERE_AND_BACK_M_S / METRES_PER_DEGREE / MICROS_PER_SECOND
@@ -236,3 +200,39 @@ def _too_fast_legs(
     limit_m_s[length_m > _FASTEST_M_S * leg_s] = _FASTEST_M_S
     breaks_it = length_m > limit_m_s * leg_s
     return first[breaks_it], length_m[breaks_it], limit_m_s[breaks_it]
+
+
+def _unlike_own_speeds(rows: Rows) -> Bools:
+    """Lone fixes, far out and straight back, at many times the speed of the person's fastest steps.
+
+    This finds what a vehicle could do, but a buffalo cannot.
+    """
+    person, micros, lat, lon = rows["user"], rows["time"], rows["lat"], rows["lon"]
+    is_false, bounds = np.zeros(len(rows), dtype=bool), rows.person_bounds()
+    steps = np.abs(np.diff(lat)) + np.abs(np.diff(lon))  # degrees overstate distance
+    is_long = steps > _SHORTEST_JUMP_M / METRES_PER_DEGREE
+    at = np.flatnonzero(is_long[:-1] & is_long[1:] & (person[:-2] == person[2:])) + 1
+    out, back, across = measure_hops(lat, lon, at)
+    hop_m = np.minimum(out, back)
+    leg_s = np.maximum(micros[at] - micros[at - 1], micros[at + 1] - micros[at]) / MICROS_PER_SECOND
+    is_spike = (hop_m > np.maximum(_SHORTEST_JUMP_M, _WALKING_M_S * leg_s)) & (across < hop_m / 10)
+    at, hop_m, leg_s = at[is_spike], hop_m[is_spike], leg_s[is_spike]
+    for each, spikes in pd.Series(at).groupby(person[at]).indices.items():
+        own = slice(bounds[each], bounds[each + 1])
+        interval_s, top_m_s = _own_pace(micros[own], lat[own], lon[own])
+        speed_m_s = hop_m[spikes] / np.maximum(leg_s[spikes], interval_s)
+        is_watched = leg_s[spikes] <= gap_limit_s(interval_s)  # a silence can hide a real journey
+        is_false[at[spikes]] = is_watched & (speed_m_s > _TIMES_OWN_TOP_SPEED * top_m_s)
+    return is_false
+
+
+def _own_pace(micros: Ints, lat: Floats, lon: Floats) -> tuple[float, float]:
+    """The median interval, and the speed of the fastest steps but for a few that may be false."""
+    first = np.arange(0, len(lat) - 1, len(lat) // _STEPS_SAMPLED + 1)
+    seconds = (micros[first + 1] - micros[first]) / MICROS_PER_SECOND
+    interval_s = np.median(seconds)
+    if len(first) < _FEWEST_STEPS_TO_JUDGE:
+        return interval_s, np.inf
+    length_m = distance_m(lat[first], lon[first], lat[first + 1], lon[first + 1])
+    speeds = np.sort(length_m / np.maximum(seconds, interval_s))  # a burst's jitter is no speed
+    return interval_s, speeds[-max(len(speeds) // 100, _FEWEST_FAST_STEPS)]

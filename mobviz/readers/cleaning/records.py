@@ -1,42 +1,91 @@
-"""Visits, events, encounters and the readings of proximity sensors: in order, each once."""
+"""Places, visits, events, encounters and the readings of proximity sensors: in order, each once."""
+
+from functools import partial
 
 import numpy as np
+import pandas as pd
 
+from mobviz.core.places import group_into_places
 from mobviz.core.tables import MICROS_PER_SECOND, Ints
-from mobviz.readers.cleaning import reasons
-from mobviz.readers.cleaning.fixes import MISTYPED_GAP_MICROS, mistyped_dates
-from mobviz.readers.rows import Rows
-from mobviz.readers.values.dates import CLOCK_SLACK_MICROS
+from mobviz.core.visits import VisitRules
+from mobviz.readers.cleaning.fixes import (
+    MISTYPED_DATE,
+    MISTYPED_GAP_MICROS,
+    NULL_ISLAND,
+    at_null_island,
+    mistyped_dates,
+)
+from mobviz.readers.rows import PAIR, REPEATED, Rows, joined
 from mobviz.readers.values.text import INTERIM, START, STOP
+from mobviz.readers.values.times import CLOCK_SLACK_MICROS
 
-_WHO = ("user", "user_a", "user_b")
+ENCOUNTER_ORDER = ("start", *PAIR, "place", "end")
+
+_WHO = ("user", *PAIR)
 _SESSION = (*_WHO, "place", "session")
-_PAIR = ("user_a", "user_b")
 _JITTER = 0.1
 _FEW_GAPS = 10
 _LONGEST_SCAN_S, _LONGEST_SCAN_OF_FEW_S = 3_600, 600
 _MOST_GAPS = 200_000
 
 
+def clean_places(rows: Rows) -> Rows:
+    rows = rows.set_aside(at_null_island(rows), NULL_ISLAND).sorted_by("place")
+    rows = rows.set_aside(rows.frame("place", "lat", "lon").duplicated().to_numpy(), REPEATED)
+    return rows.set_aside(rows.repeats_previous("place"), "another position for the same place")
+
+
 def clean_events(rows: Rows) -> Rows:
-    return _each_once(rows, "user", "time", "place", "other", "duration")
+    rows = rows.each_once("user", "time", "place", "other", "duration")
+    return rows.set_aside(mistyped_dates(rows), MISTYPED_DATE)
 
 
 def clean_visits(rows: Rows) -> Rows:
-    return _each_once(_sound_spans(rows), "user", "start", "place", "end")
+    rows = _sound_spans(rows).each_once("user", "start", "place", "end")
+    return rows.set_aside(mistyped_dates(rows), MISTYPED_DATE)
 
 
 def clean_encounters(rows: Rows) -> Rows:
-    rows = _sound_spans(unordered_pairs(rows))
-    order = ("start", "user_a", "user_b", "place", "end")
-    rows = rows.sorted_by(*order)
-    return rows.set_aside(rows.repeats_previous(*order), reasons.REPEATED)
+    return _sound_spans(unordered_pairs(rows)).each_once(*ENCOUNTER_ORDER)
 
 
 def unordered_pairs(rows: Rows) -> Rows:
-    rows = rows.set_aside(rows["user_a"] == rows["user_b"], reasons.WITH_ONESELF)
+    rows = rows.set_aside(rows["user_a"] == rows["user_b"], "same person on both sides")
     pair = rows["user_a"], rows["user_b"]
-    return rows.assign(user_a=np.minimum(*pair), user_b=np.maximum(*pair))
+    as_ids = partial(pd.Categorical.from_codes, dtype=rows.ids("user_a").dtype, validate=False)
+    return rows.assign(user_a=as_ids(np.minimum(*pair)), user_b=as_ids(np.maximum(*pair)))
+
+
+def with_places(visits: Rows) -> Rows:
+    """Visits that have only a position get places shared by everyone, as stays do."""
+    if "lat" not in visits or visits.ids("place").notna().all():
+        return visits
+    visits = visits.set_aside(at_null_island(visits) & visits.ids("place").isna(), NULL_ISLAND)
+    given = visits.ids("place")
+    unplaced = visits.take(given.isna()).frame("user", "start", "lat", "lon")
+    stays = unplaced.groupby(list(unplaced))
+    distinct = stays.size().reset_index().assign(end=0)
+    found = group_into_places(distinct, radius_m=VisitRules.place_radius_m)[0]["place"].array
+    while found.categories.isin(given.categories).any():
+        found = found.rename_categories(found.categories + "*")
+    at = np.arange(len(given))
+    at[given.isna()] = len(given) + stays.ngroup()
+    return visits.assign(place=joined([given, found])[at])
+
+
+def places_beside(records: Rows) -> Rows:
+    """The middle of the positions that the records give for each place."""
+    located = records.take(np.isfinite(records["lat"]) & ~at_null_island(records))
+    spots = located.frame("place", "lat", "lon").groupby("place")
+    # A position that occurs, since the mean of two across the antimeridian is nowhere near.
+    middle = spots.quantile(0.5, interpolation="lower").reset_index()
+    return Rows.made_of(middle)
+
+
+def with_ends(rows: Rows) -> Rows:
+    if "duration" not in rows:
+        return rows
+    return rows.assign(end=rows["start"] + _micros(rows["duration"])).without("duration")
 
 
 def pair_starts_with_stops(log: Rows) -> Rows:
@@ -45,8 +94,7 @@ def pair_starts_with_stops(log: Rows) -> Rows:
     A visit made of two records has the first one as its `start_origin`.
     """
     order = (*_SESSION, "start", "status", "duration")
-    log = log.sorted_by(*order)
-    log = log.set_aside(log.repeats_previous(*order), reasons.REPEATED)
+    log = log.each_once(*order)
     if (log["status"] == INTERIM).any():
         log = _with_last_updates_as_stops(log).sorted_by(*order)
     log = _with_instant_sessions_in_order(log)
@@ -58,8 +106,8 @@ def pair_starts_with_stops(log: Rows) -> Rows:
     agrees = ~is_timed | (np.abs(np.roll(time, 1) - implied_start) <= CLOCK_SLACK_MICROS)
     is_paired = is_stop & follows_start & agrees
 
-    log.set_aside(~is_stop & ~np.roll(is_paired, -1), reasons.LONE_START)
-    log.set_aside(is_stop & ~is_paired & ~is_timed, reasons.LONE_STOP)
+    log.set_aside(~is_stop & ~np.roll(is_paired, -1), "Start with no Stop")
+    log.set_aside(is_stop & ~is_paired & ~is_timed, "Stop with no Start")
     start = np.where(is_paired, np.roll(time, 1), implied_start)
     first_origin = np.where(is_paired, np.roll(log["origin"], 1), -1)
     visits = log.assign(start=start, end=time, start_origin=first_origin)
@@ -69,27 +117,21 @@ def pair_starts_with_stops(log: Rows) -> Rows:
 def _with_last_updates_as_stops(log: Rows) -> Rows:
     """An interim update shows that a session lasted until then (RFC 2866), and where it now is."""
     session = (*_WHO, "session" if "session" in log else "place")
-    is_opening = log["status"] == START
-    log = log.assign(rank=np.where(is_opening, 0, 3 + log["status"]))
+    log = log.assign(rank=np.where(log["status"] == START, 0, 3 + log["status"]))
     log = log.sorted_by(*session, "start", "rank")
     goes_on = log.repeats_previous(*session) & (log["status"] != START)
     goes_on &= np.roll(log["status"] != STOP, 1)
-    is_superseded = (log["status"] == INTERIM) & np.roll(
-        goes_on & log.repeats_previous("place"), -1
+    stays_on = np.roll(goes_on & log.repeats_previous("place"), -1)
+    log = log.assign(serial=np.cumsum(~goes_on))
+    log = log.set_aside(
+        stays_on & (log["status"] == INTERIM), "interim update of a session that went on"
     )
-    log = log.assign(serial=np.cumsum(~goes_on)).set_aside(is_superseded, reasons.SUPERSEDED)
     # After a move to another access point, the session's length covers the earlier ones too.
     has_moved = log.repeats_previous("serial") & ~log.repeats_previous("place")
     since_s = np.diff(log["start"], prepend=0) / MICROS_PER_SECOND
     length_s = np.where(has_moved, since_s, log.columns.get("duration", np.nan))
     status = np.where(log["status"] == INTERIM, np.int8(STOP), log["status"])
     return log.assign(status=status, duration=length_s).without("rank", "serial")
-
-
-def with_ends(rows: Rows) -> Rows:
-    if "duration" not in rows:
-        return rows
-    return rows.assign(end=rows["start"] + _micros(rows["duration"])).without("duration")
 
 
 def _with_instant_sessions_in_order(log: Rows) -> Rows:
@@ -101,41 +143,43 @@ def _with_instant_sessions_in_order(log: Rows) -> Rows:
         is_second &= ~np.roll(log["duration"] > 0, 1)
     order = np.arange(len(log))
     is_tied = is_second | np.roll(is_second, -1)
-    deciding = np.maximum.accumulate(
-        np.where(is_tied & log.repeats_previous(*_SESSION) | is_second, 0, order)
-    )
+    is_undecided = is_tied & log.repeats_previous(*_SESSION) | is_second
+    deciding = np.maximum.accumulate(np.where(is_undecided, 0, order))
     at = np.flatnonzero(is_second & (log["status"][deciding] == STOP))
     order[at], order[at - 1] = at - 1, at
     return log.take(order)
 
 
-def _micros(seconds: np.ndarray) -> Ints:
-    return np.rint(seconds * MICROS_PER_SECOND).astype(np.int64)
+def each_reading_once(readings: Rows) -> Rows:
+    """In order, each with its `scan_s`. Both sensors may report one reading."""
+    # Judged while each sensor's own readings can still be told from those of the other.
+    if (is_open := np.isnan(readings["scan_s"])).any():
+        found_s = _scan_interval_s(readings.take(is_open))
+        readings = readings.assign(scan_s=np.where(is_open, found_s, readings["scan_s"]))
+    return unordered_pairs(readings).each_once(*PAIR, "start", "place")
 
 
-def _sound_spans(rows: Rows) -> Rows:
-    rows = rows.set_aside(rows["end"] < rows["start"], reasons.BACKWARDS)
-    return rows.set_aside(rows["end"] - rows["start"] > MISTYPED_GAP_MICROS, reasons.MISTYPED_DATE)
-
-
-def _each_once(rows: Rows, user: str, time: str, *rest: str) -> Rows:
-    rows = rows.sorted_by(user, time, *rest)
-    rows = rows.set_aside(rows.repeats_previous(user, time, *rest), reasons.REPEATED)
-    return rows.set_aside(mistyped_dates(rows[user], rows[time]), reasons.MISTYPED_DATE)
+def as_encounters(rows: Rows) -> Rows:
+    """A reading lasts one scan interval, and consecutive ones join."""
+    lasts = _micros(rows["scan_s"])
+    follows = np.diff(rows["start"], prepend=rows["start"][0]) < 1.5 * lasts
+    first = np.flatnonzero(~(follows & rows.repeats_previous(*PAIR, "place")))
+    ends = np.maximum.reduceat(rows["start"] + lasts, first)
+    records = np.diff(first, append=len(rows)).astype(float)
+    return rows.take(first).assign(end=ends, records=records).without("scan_s")
 
 
 def _scan_interval_s(readings: Rows) -> float:
     """The commonest time from a pair's reading to its next, or NaN if scans have no rhythm."""
-    rows = readings.sorted_by(*_PAIR, "start")
-    gaps = np.diff(rows["start"])[rows.repeats_previous(*_PAIR)[1:]]
+    rows = readings.sorted_by(*PAIR, "start")
+    gaps = np.diff(rows["start"])[rows.repeats_previous(*PAIR)[1:]]
     gaps = np.sort(gaps[gaps > 0][:: len(gaps) // _MOST_GAPS + 1])
     # Two sightings a day apart are no scans, and few gaps may agree by chance.
     longest_s = _LONGEST_SCAN_S if len(gaps) >= _FEW_GAPS else _LONGEST_SCAN_OF_FEW_S
     # A tick of a second, a minute or more may be no more than how the times were rounded.
     tick_s = np.gcd.reduce(rows["start"] - rows["start"].min()) / MICROS_PER_SECOND
-    is_plain_tick = (
-        5 <= tick_s < 60 and len(gaps) < _FEW_GAPS and len(np.unique(rows["start"][:99])) > 2
-    )
+    is_varied = len(np.unique(rows["start"][:99])) > 2
+    is_plain_tick = 5 <= tick_s < 60 and len(gaps) < _FEW_GAPS and is_varied
     ticks = np.count_nonzero(gaps == round(tick_s * MICROS_PER_SECOND))
     if is_plain_tick or (tick_s > 1 and ticks >= max(1, len(gaps) / 10)):
         return float(tick_s) if tick_s <= longest_s else np.nan
@@ -153,24 +197,10 @@ def _scan_interval_s(readings: Rows) -> float:
     return usual_s if usual_s <= longest_s else np.nan
 
 
-def each_reading_once(readings: Rows) -> Rows:
-    """In order, each with its `scan_s`. Both sensors may report one reading."""
-    # Judged while each sensor's own readings can still be told from those of the other.
-    if (is_open := np.isnan(readings["scan_s"])).any():
-        found_s = _scan_interval_s(readings.take(is_open))
-        readings = readings.assign(scan_s=np.where(is_open, found_s, readings["scan_s"]))
-    order = (*_PAIR, "start", "place")
-    rows = unordered_pairs(readings).sorted_by(*order)
-    return rows.set_aside(rows.repeats_previous(*order), reasons.REPEATED)
+def _sound_spans(rows: Rows) -> Rows:
+    rows = rows.set_aside(rows["end"] < rows["start"], "ends before it starts")
+    return rows.set_aside(rows["end"] - rows["start"] > MISTYPED_GAP_MICROS, MISTYPED_DATE)
 
 
-def as_encounters(rows: Rows) -> Rows | None:
-    """A reading lasts one scan interval, and consecutive ones join. None if that is not known."""
-    if np.isnan(rows["scan_s"]).any():
-        return None
-    lasts = _micros(rows["scan_s"])
-    follows = np.diff(rows["start"], prepend=rows["start"][0]) < 1.5 * lasts
-    first = np.flatnonzero(~(follows & rows.repeats_previous(*_PAIR, "place")))
-    ends = np.maximum.reduceat(rows["start"] + lasts, first)
-    records = np.diff(first, append=len(rows)).astype(float)
-    return rows.take(first).assign(end=ends, records=records).without("scan_s")
+def _micros(seconds: np.ndarray) -> Ints:
+    return np.rint(seconds * MICROS_PER_SECOND).astype(np.int64)

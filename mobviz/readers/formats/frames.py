@@ -1,74 +1,98 @@
-"""DataFrames and GeoDataFrames."""
+"""DataFrames and Parquet files, with or without geometry."""
 
-from typing import cast
+import json
+from collections.abc import Iterable
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import shapely
+from pyarrow import parquet
 
-from mobviz.readers.formats.content import Content
-from mobviz.readers.formats.geometry import with_coordinates
-from mobviz.readers.raw import RawTable, as_text, distinct_names
-
-SUFFIXES = ()
-
-
-def fits(content: Content) -> bool:
-    return content.frame is not None
+from mobviz.readers.errors import refusing
+from mobviz.readers.formats.gis import with_coordinates
+from mobviz.readers.raw import File, RawTable, distinct_names
+from mobviz.readers.unpacking import Budget
+from mobviz.readers.values.positions import DEGREES
+from mobviz.readers.values.text import Column, text_column
 
 
-def read(content: Content) -> list[RawTable]:
-    frame = cast(pd.DataFrame, content.frame)
+def read_frame(name: str, frame: pd.DataFrame) -> RawTable:
     names = [str(each) for each in frame.columns]
-    columns = [frame.iloc[:, position] for position in range(len(names))]
+    columns = [column for _, column in frame.items()]
     for level, label in enumerate(frame.index.names):
         values = frame.index.get_level_values(level)
         if label is not None or isinstance(values, pd.DatetimeIndex):
             names.append("time" if label is None else str(label))
             columns.append(values.to_series())
-    cells = pa.table([_to_arrow(each) for each in columns], names=distinct_names(names))
     has_header = not all(isinstance(each, int) for each in frame.columns)
-    table = RawTable(
-        file=content.name, format="DataFrame", cells=plain(cells), has_header=has_header
-    )
-    shapes = [name for name, each in zip(names, columns, strict=True) if _has_shapes(each)]
+    cells = _plain(map(_to_arrow, columns), names)
+    table = RawTable(name, "DataFrame", cells, has_header=has_header)
+    shapes = [str(each.name) for each in columns if each.dtype.name == "geometry"]
     if not shapes:
-        return [table]
+        return table
     active = getattr(frame, "active_geometry_name", None) or shapes[0]
     crs = frame[active].array.crs
-    return [with_coordinates(table, active, crs and crs.to_wkt())]
+    return with_coordinates(table, active, crs and crs.to_wkt())
 
 
-def is_coded_text(column: pa.ChunkedArray) -> bool:
+def read_parquet(file: File, data: bytes, budget: Budget) -> list[RawTable]:
+    cells = parquet_within(budget, file.name, data)
+    names = ["time" if _is_time_index(field) else field.name for field in cells.schema]
+    table = RawTable(file.name, "Parquet", _plain(cells.columns, names))
+    if not (described := (cells.schema.metadata or {}).get(b"geo")):
+        return [table]
+    cause = f"{file.name} is GeoParquet with a damaged description."
+    with refusing(cause, ValueError, KeyError, TypeError, AttributeError):
+        geo = json.loads(described)
+        geometry = geo["primary_column"]
+        crs = geo["columns"][geometry].get("crs", DEGREES)  # null says that it is unknown
+    if geometry not in names:
+        return [table]
+    return [with_coordinates(table, geometry, json.dumps(crs) if isinstance(crs, dict) else crs)]
+
+
+def parquet_within(budget: Budget, name: str, data: bytes) -> pa.Table:
+    """The table, with text as dictionaries. Refused unread if it would not fit the budget."""
+    cause = f"{name} is a Parquet file that is cut off or damaged."
+    with refusing(cause, pa.ArrowException, OSError):
+        file = parquet.ParquetFile(pa.BufferReader(data))
+        about = file.metadata
+        stated = sum(about.row_group(at).total_byte_size for at in range(about.num_row_groups))
+        budget.spend(name, size=max(0, stated - len(data)))
+        budget.spend_on_table(name, about.num_rows, about.num_columns, paid_bytes=stated)
+        # As dictionaries, so that a long text repeated in every row is held once.
+        texts = [each.name for each in file.schema_arrow if str(each.type).endswith("string")]
+        cells = parquet.ParquetFile(pa.BufferReader(data), read_dictionary=texts).read()
+    coded = (chunk for column in filter(_is_coded_text, cells.columns) for chunk in column.chunks)
+    lengths = (pc.binary_length(each.dictionary).take(each.indices) for each in coded)
+    budget.check(name, size=sum(pc.sum(each, min_count=0).as_py() for each in lengths))
+    return cells
+
+
+def _is_time_index(field: pa.Field) -> bool:
+    return field.name == "__index_level_0__" and pa.types.is_timestamp(field.type)
+
+
+def _is_coded_text(column: Column) -> bool:
     return pa.types.is_dictionary(column.type) and "string" in str(column.type.value_type)
 
 
-def plain(cells: pa.Table) -> pa.Table:
+def _plain(columns: Iterable[Column], names: list[str]) -> pa.Table:
     """Only text stays a dictionary, and all its chunks share one."""
-    columns = [
-        column.cast(column.type.value_type)
-        if pa.types.is_dictionary(column.type) and not is_coded_text(column)
-        else column
-        for column in cells.columns
-    ]
-    return pa.table(columns, names=cells.column_names).unify_dictionaries()
-
-
-def _has_shapes(column: pd.Series) -> bool:
-    return str(column.dtype) == "geometry"
+    decoded = [each if _is_coded_text(each) else pc.dictionary_decode(each) for each in columns]
+    return pa.table(decoded, names=distinct_names(names)).unify_dictionaries()
 
 
 def _to_arrow(column: pd.Series) -> pa.Array:
-    if _has_shapes(column):
+    if column.dtype.name == "geometry":
         return pa.array(shapely.to_wkb(np.asarray(column.array)), pa.binary())
     # Arrow would give objects such as times with several offsets the type of the first.
     if column.dtype != object:
-        try:
+        with suppress(pa.ArrowException):
             return pa.array(column, from_pandas=True)
-        except pa.ArrowException:
-            pass
     values = column.astype(object).where(column.notna(), None)
-    if pd.api.types.infer_dtype(values) in ("string", "bytes"):
-        return pa.array(values)
-    return pa.array([as_text(each) for each in values], pa.string())
+    is_plain = pd.api.types.infer_dtype(values) in ("string", "bytes")
+    return pa.array(values) if is_plain else text_column(values)

@@ -8,11 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from mobviz.readers.formats.content import Content
-from mobviz.readers.raw import NotMobilityData, RawTable, text_table
+from mobviz.readers.errors import NotMobilityData
+from mobviz.readers.raw import RawTable, text_table
 
-SUFFIXES = (".json",)
-
+Record = dict[str, Any]
 Row = tuple[Any, ...]
 
 _LISTS = {"semanticSegments", "rawSignals", "timelineObjects"}
@@ -21,76 +20,86 @@ _VISIT_COLUMNS = ("start", "end", "place", "lat", "lon")
 _LAT_LON = re.compile(r"(-?[\d.]+)°?, ?(-?[\d.]+)")
 
 
-def fits(content: Content) -> bool:
-    document = content.document
+def fits(document: Any, text: bytes) -> bool:
     if isinstance(document, dict):
-        is_googles = "locations" in document and b'E7"' in content.text  # other apps use the word
+        is_googles = "locations" in document and b'E7"' in text  # other apps use the word
         return is_googles or not _LISTS.isdisjoint(document)
     parts = {"timelinePath", "visit", "activity"}
     first = document[:100] if isinstance(document, list) else []
     return any(isinstance(one, dict) and "startTime" in one and one.keys() & parts for one in first)
 
 
-def read(content: Content) -> list[RawTable]:
-    document = content.document
+def read(name: str, document: Any) -> list[RawTable]:
     if isinstance(document, list):
         document = {"semanticSegments": document}
-    with content.refusing_malformed_records():
-        fixes, (visits, is_inner) = list(_fixes(document)), _visits(document)
-    table = partial(RawTable, file=content.name, format="Google Timeline", is_utc=True)
-    tables = [table(cells=text_table(_FIX_COLUMNS, fixes))] if fixes else []
+    table = partial(RawTable, name, "Google Timeline", is_utc=True)
+    fixes, visits = list(_fixes(document)), list(_visits(document))
+    tables = [table(text_table(_FIX_COLUMNS, fixes))] if fixes else []
     if visits:
-        faults = {"visit nested in another": np.array(is_inner)}
-        tables.append(table(cells=text_table(_VISIT_COLUMNS, visits), faults=faults))
+        faults = {"visit nested in another": np.array([visit[-1] for visit in visits])}
+        tables.append(table(text_table(_VISIT_COLUMNS, visits), faults=faults))
     if not tables:
-        raise NotMobilityData(f"{content.name} is a Timeline export with no positions in it.")
+        raise NotMobilityData(f"{name} is a Timeline export with no positions in it.")
     return tables
 
 
-def _fixes(document: dict[str, Any]) -> Iterator[Row]:
+def without_sensor_readings(record: Record) -> Record:
+    """They are most of Google's Records.json, and are dropped as it is parsed to save memory."""
+    if "latitudeE7" not in record:
+        return record
+    return {key: value for key, value in record.items() if not isinstance(value, list | dict)}
+
+
+def _fixes(document: Record) -> Iterator[Row]:
     yield from map(_record, document.get("locations", []))
     for segment in document.get("semanticSegments", []):
-        yield from _segment_fixes(segment)
-    yield from (_signal(each) for each in _all(document, "rawSignals", "position"))
+        for point in segment.get("timelinePath", []):
+            minutes = point.get("durationMinutesOffsetFromStartTime")
+            time = point.get("time") or _later(segment["startTime"], minutes)
+            yield time, *_at(point.get("point"))
+        if activity := segment.get("activity"):
+            yield segment.get("startTime"), *_at(activity.get("start"))
+            yield segment.get("endTime"), *_at(activity.get("end"))
+    for signal in _all(document, "rawSignals", "position"):
+        position = _at(signal.get("LatLng") or signal.get("latLng"))
+        measures = signal.get("altitudeMeters"), signal.get("accuracyMeters")
+        yield signal.get("timestamp"), *position, *measures
     for journey in _all(document, "timelineObjects", "activitySegment"):
         for end, time in zip(("startLocation", "endLocation"), _span(journey), strict=True):
             yield time, *_at_e7(journey.get(end, {}))
         yield from map(_record, journey.get("simplifiedRawPath", {}).get("points", []))
 
 
-def _visits(document: dict[str, Any]) -> tuple[list[Row], list[bool]]:
-    """The visits, and whether each lies within another."""
-    segments = [each for each in document.get("semanticSegments", []) if "visit" in each]
-    is_inner = [str(each["visit"].get("hierarchyLevel", 0)) != "0" for each in segments]
-    monthly = [
-        (
-            *_span(visit),
-            visit.get("location", {}).get("placeId"),
-            *_at_e7(visit.get("location", {})),
-        )
-        for visit in _all(document, "timelineObjects", "placeVisit")
-    ]
-    return [*map(_visit, segments), *monthly], is_inner + [False] * len(monthly)
+def _visits(document: Record) -> Iterator[Row]:
+    """Each ends with whether it lies within another."""
+    for segment in (each for each in document.get("semanticSegments", []) if "visit" in each):
+        place = segment["visit"].get("topCandidate", {})
+        span = segment.get("startTime"), segment.get("endTime")
+        place_id = place.get("placeId") or place.get("placeID")
+        is_inner = str(segment["visit"].get("hierarchyLevel", 0)) != "0"
+        yield *span, place_id, *_at(place.get("placeLocation")), is_inner
+    for visit in _all(document, "timelineObjects", "placeVisit"):
+        place = visit.get("location", {})
+        yield *_span(visit), place.get("placeId"), *_at_e7(place), False
 
 
-def _all(document: dict[str, Any], listed_in: str, key: str) -> list[dict[str, Any]]:
+def _all(document: Record, listed_in: str, key: str) -> list[Record]:
     return [each[key] for each in document.get(listed_in, []) if key in each]
 
 
-def _record(record: dict[str, Any]) -> Row:
+def _record(record: Record) -> Row:
     accuracy = record.get("accuracy", record.get("accuracyMeters"))
     measures = record.get("altitude"), accuracy, record.get("deviceTag")
     return record.get("timestamp") or record.get("timestampMs"), *_at_e7(record), *measures
 
 
-def _span(segment: dict[str, Any]) -> Row:
+def _span(segment: Record) -> Row:
     span = segment.get("duration", {})
-    return tuple(
-        span.get(key) or span.get(f"{key}Ms") for key in ("startTimestamp", "endTimestamp")
-    )
+    keys = "startTimestamp", "endTimestamp"
+    return tuple(span.get(key) or span.get(f"{key}Ms") for key in keys)
 
 
-def _at_e7(record: dict[str, Any]) -> Row:
+def _at_e7(record: Record) -> Row:
     lat = record.get("latitudeE7", record.get("latE7"))
     return _from_e7(lat), _from_e7(record.get("longitudeE7", record.get("lngE7")))
 
@@ -100,28 +109,6 @@ def _from_e7(value: Any) -> Any:
         return _from_e7(int(value)) if re.fullmatch(r"-?\d{1,10}", str(value)) else value
     # Some exports wrote negative numbers as unsigned.
     return (value - 2**32 if value > 1_800_000_000 else value) / 1e7
-
-
-def _segment_fixes(segment: dict[str, Any]) -> Iterator[Row]:
-    for point in segment.get("timelinePath", []):
-        minutes = point.get("durationMinutesOffsetFromStartTime")
-        yield point.get("time") or _later(segment["startTime"], minutes), *_at(point.get("point"))
-    if activity := segment.get("activity"):
-        yield segment.get("startTime"), *_at(activity.get("start"))
-        yield segment.get("endTime"), *_at(activity.get("end"))
-
-
-def _signal(position: dict[str, Any]) -> Row:
-    lat, lon = _at(position.get("LatLng") or position.get("latLng"))
-    measures = position.get("altitudeMeters"), position.get("accuracyMeters")
-    return position.get("timestamp"), lat, lon, *measures
-
-
-def _visit(segment: dict[str, Any]) -> Row:
-    place = segment["visit"].get("topCandidate", {})
-    place_id = place.get("placeId") or place.get("placeID")
-    span = segment.get("startTime"), segment.get("endTime")
-    return *span, place_id, *_at(place.get("placeLocation"))
 
 
 def _at(position: Any) -> Row:

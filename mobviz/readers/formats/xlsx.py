@@ -6,50 +6,33 @@ from typing import Any
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
-from mobviz.core.errors import InputError
-from mobviz.readers.archives import is_zip, zip_members
-from mobviz.readers.formats.content import Content
-from mobviz.readers.formats.header import TOP_ROWS, find_header
-from mobviz.readers.limits import Budget, check_width
-from mobviz.readers.raw import NotMobilityData, RawTable, as_text, text_table
-
-SUFFIXES = (".xlsx", ".xlsm", ".xls")
+from mobviz.readers.errors import NotMobilityData, refusing
+from mobviz.readers.formats.delimited import TOP_ROWS, find_header
+from mobviz.readers.raw import File, RawTable, distinct_names, text_table
+from mobviz.readers.unpacking import Budget, check_width, zip_members
+from mobviz.readers.values.text import as_text
 
 _BYTES_PER_SHEET_CELL = 32
 
 
-def fits(content: Content) -> bool:
-    return is_zip(content.head)
-
-
-def read(content: Content) -> list[RawTable]:
-    name, budget = content.name, content.budget
-    for member, read_member in zip_members(name, content.data, budget):
+def read(file: File, data: bytes, budget: Budget) -> list[RawTable]:
+    for member, read_member in zip_members(file.name, data, budget):
         if member.lower().endswith(".xml"):
-            _check_extent(name, read_member(), budget)
-    try:
-        book = CalamineWorkbook.from_filelike(BytesIO(content.data))
-        sheets = {
-            title: _rows(book.get_sheet_by_name(title, load_merged_cells=True))
-            for title in book.sheet_names
-        }
-    except CalamineError as error:
-        raise InputError(f"{name} is damaged or is not an Excel workbook.") from error
+            _check_extent(file.name, read_member(), budget)
+    with refusing(f"{file.name} is damaged or is not an Excel workbook.", CalamineError):
+        book = CalamineWorkbook.from_filelike(BytesIO(data))
+        sheets = (book.get_sheet_by_name(each, load_merged_cells=True) for each in book.sheet_names)
+        filled = {sheet.name: rows for sheet in sheets if (rows := _rows(sheet))}
+    if not filled:
+        raise NotMobilityData(f"{file.name} is empty.")
     tables = []
-    for title, rows in sheets.items():
-        if rows:
-            top = [[as_text(cell) or "" for cell in row] for row in rows[:TOP_ROWS]]
-            header = find_header(top)
-            table = RawTable(
-                file=name if sum(map(bool, sheets.values())) == 1 else f"{name}/{title}",
-                format="xlsx",
-                cells=text_table(header.names, rows[header.rows_above_data :]),
-                first_row=header.rows_above_data + 1,
-                has_header=header.is_written,
-            )
-            tables.append(table)
-    if not tables:
-        raise NotMobilityData(f"{name} is empty.")
+    for title, rows in filled.items():
+        name = file.name if len(filled) == 1 else f"{file.name}/{title}"
+        header, above = find_header(
+            [[as_text(cell) or "" for cell in row] for row in rows[:TOP_ROWS]]
+        )
+        cells = text_table(header or distinct_names([""] * len(rows[0])), rows[above:])
+        tables.append(RawTable(name, "xlsx", cells, first_row=above + 1, has_header=bool(header)))
     return tables
 
 

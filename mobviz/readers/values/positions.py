@@ -1,4 +1,4 @@
-"""Cells as latitudes and longitudes."""
+"""Cells as latitudes and longitudes, from the CRS that a file declares or that the user gives."""
 
 import re
 
@@ -6,25 +6,21 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import shapely
+from pyproj import CRS, Transformer
+from pyproj.exceptions import ProjError
 from tzfpy import get_tz
 
+from mobviz.core.geodesy import EARTH_RADIUS_M
 from mobviz.core.tables import Floats, from_micros
-from mobviz.readers.questions import Question
+from mobviz.readers.errors import Question
 from mobviz.readers.raw import RawTable
-from mobviz.readers.values.crs import (
-    DEGREES,
-    LATITUDE_FIRST,
-    METRES,
-    is_in_degrees,
-    names_degrees,
-    to_wgs84,
-)
-from mobviz.readers.values.dates import BARE, NO_TIME
-from mobviz.readers.values.numbers import plain_numbers
-from mobviz.readers.values.text import Column, cast_all, matches, says, tidy, to_text
-from mobviz.readers.values.times import to_times
-from mobviz.readers.vocabulary import Roles, meaning, unit_scale
+from mobviz.readers.values.text import Column, cast_all, matches, plain_numbers, says, tidy, to_text
+from mobviz.readers.values.times import BARE, NO_TIME, to_times
+from mobviz.readers.vocabulary import Roles, meaning, normalise, unit_scale
 
+DEGREES = "EPSG:4326"
+LATITUDE_FIRST = "lat,lon"
+METRES = "metres"
 PAIR_OF_DEGREES = r"^[(\[]?(?P<x>-?\d{1,3}\.\d+)(?:, ?| )(?P<y>-?\d{1,3}\.\d+)[)\]]?$"
 
 _ANGLE = (
@@ -35,6 +31,12 @@ _ANGLE = (
 _WKT_POINT = r"(?i)POINT ?Z?M? ?\( ?(?P<x>[^ )]+) (?P<y>[^ )]+)"
 _ROWS_JUDGED = 50_000
 _HEX_WKB = r"^0[01][0-9A-Fa-f]{40,}$"
+_LOCAL_UNIT = re.compile(r"(\d+\.?\d*|\.\d+)? ?(m|met(?:er|re)s?|km|cm|mm)", re.IGNORECASE)
+_METRES_IN = {"km": 1e3, "cm": 1e-2, "mm": 1e-3}
+_NAMES_A_FILE = re.compile(
+    r"PARAMETERFILE|(grids|file)\s*=\s*(?!@null\b(?!,))|init\s*=\s*(?!epsg:\d)|file name|grid_",
+    re.IGNORECASE,
+)
 
 
 def read_positions(table: RawTable, roles: Roles, crs: str | None) -> tuple[Floats, Floats]:
@@ -53,11 +55,13 @@ def read_positions(table: RawTable, roles: Roles, crs: str | None) -> tuple[Floa
         declared = table.crs if are_x_and_y else None
     if crs and not declared and not (is_point or are_x_and_y):
         is_named = names_degrees(roles["lat"]) and _fit_degrees(x, y)
-        crs = None if is_named and (crs == LATITUDE_FIRST or not is_in_degrees(crs)) else crs
+        crs = (
+            None if is_named and (crs == LATITUDE_FIRST or not _parsed(crs).is_geographic) else crs
+        )
     if not np.isfinite(x + y).any():
         return y, x
     if crs := declared or crs:
-        y, x = to_wgs84(x, y, crs)
+        y, x = _to_wgs84(x, y, crs)
     if (are_x_and_y and not crs) or not _fit_degrees(x, y):
         raise _what_x_and_y_are(x, y)
     if is_point and not crs:
@@ -104,14 +108,50 @@ def point_coordinates(column: Column) -> tuple[Floats, Floats, Floats]:
     return plain_numbers(x), plain_numbers(y), missing
 
 
-def _holds_pairs(column: Column) -> bool:
-    return bool(matches(to_text(column[:100]), PAIR_OF_DEGREES).any())
-
-
 def decimal_mark_of(column: Column) -> str | None:
     """Coordinates have no thousands, so they show how the file writes decimals."""
     top = to_text(column.slice(0, 100))
     return next((mark for mark in ",." if matches(top, rf"\d[{mark}]\d").any()), None)
+
+
+def names_degrees(column: str) -> bool:
+    """Whether a column of coordinates says latitude or longitude, as x and northing do not."""
+    return bool(re.search("lat|lon|lng|grad", normalise(column)))
+
+
+def refuse_file_references(crs: str) -> None:
+    if _NAMES_A_FILE.search(crs):
+        raise Question("the CRS refers to another file. Use an EPSG code instead.")
+
+
+def _parsed(crs: str) -> CRS:
+    """A bare unit, such as "metres" or "500 m", is a plane around latitude and longitude 0."""
+    refuse_file_references(crs)
+    if unit := _LOCAL_UNIT.fullmatch(crs.strip()):
+        metres = float(unit[1] or 1) * _METRES_IN.get(unit[2].lower(), 1)
+        crs = f"+proj=aeqd +R={EARTH_RADIUS_M} +to_meter={metres}"
+    try:
+        return CRS.from_user_input(crs)
+    except (ProjError, ValueError) as error:
+        cause = f"{crs[:80]!r} is not a known CRS. Give a code such as EPSG:32621."
+        raise Question(cause, "crs") from error
+
+
+def _to_wgs84(x: Floats, y: Floats, crs: str) -> tuple[Floats, Floats]:
+    """Latitudes and longitudes. x is east and y is north, whatever order the CRS defines."""
+    if crs == LATITUDE_FIRST:
+        return x, y
+    if (system := _parsed(crs)).equals(DEGREES, ignore_axis_order=True):
+        return y, x
+    try:
+        lon, lat = Transformer.from_crs(system, DEGREES, always_xy=True).transform(x, y)
+    except ProjError as error:
+        raise Question(f"the CRS {system.name[:80]!r} cannot be placed on the globe.") from error
+    return np.asarray(lat), np.asarray(lon)
+
+
+def _holds_pairs(column: Column) -> bool:
+    return bool(matches(to_text(column[:100]), PAIR_OF_DEGREES).any())
 
 
 def _signed(table: RawTable, roles: Roles, role: str) -> Floats:
@@ -130,12 +170,10 @@ def _signed(table: RawTable, roles: Roles, role: str) -> Floats:
 
 def _stated_srid(points: Column) -> str | None:
     """PostGIS writes the CRS into each point."""
-    for point in filter(None, points[:100].to_pylist()):
-        if isinstance(point, str) and (stated := re.match(r"\s*SRID=([1-9]\d*);", point)):
+    for point in (each for each in points[:100].to_pylist() if isinstance(each, str)):
+        if stated := re.match(r"\s*SRID=([1-9]\d*);", point):
             return f"EPSG:{stated[1]}"
-        if isinstance(point, str) and (
-            stated := re.match(r"01010000[2Aa]0([0-9A-Fa-f]{8})", point)
-        ):
+        if stated := re.match(r"01010000[2Aa]0([0-9A-Fa-f]{8})", point):
             return f"EPSG:{int.from_bytes(bytes.fromhex(stated[1]), 'little')}"
     return None
 

@@ -8,10 +8,10 @@ import streamlit as st
 from mobviz.core import phrases
 from mobviz.core.dataset import Dataset
 from mobviz.plots.overview import activity_figure
-from mobviz.readers.activity import activity_by_hour
 from mobviz.readers.choices import known_zones
+from mobviz.readers.errors import Question
 from mobviz.readers.file_list import FileList, ListedFile
-from mobviz.readers.questions import Question
+from mobviz.readers.preview import activity_by_hour
 from mobviz.runtime.cache import compute
 from mobviz.ui import figure, show
 from mobviz.ui.data import files

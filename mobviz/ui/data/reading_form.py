@@ -11,7 +11,7 @@ from mobviz.core.errors import InputError
 from mobviz.readers.choices import SKIP, known_zones
 from mobviz.readers.file_list import FileList, ListedFile
 from mobviz.readers.preview import Preview
-from mobviz.readers.values.dates import ORDERS
+from mobviz.readers.values.times import ORDERS
 from mobviz.readers.vocabulary import KINDS
 from mobviz.runtime.jobs import job
 from mobviz.runtime.parallel import Progress
@@ -93,7 +93,7 @@ def reading_form(listed: FileList, file: ListedFile, alike: Sequence[ListedFile]
         more = f" and {len(sort.files) - 1:,} more like it" if len(sort.files) > 1 else ""
         show.note(f"The first rows of {sort.files[0]}{more}")
         draw_table(Table(sort.head, f"First rows of {sort.files[0]}"), f"top_{number}_{key}", None)
-        if not sort.is_fixed:
+        if not (sort.table.is_utc or sort.table.owner):  # or its format leaves nothing to assign
             layout = _ask_layout(listed, file, sort, f"{number}_{key}")
             layouts |= dict.fromkeys(sort.files if len(sorts) > 1 else [None], layout)
     choices, zone = _ask_the_rest(file, listed.timezone, key)

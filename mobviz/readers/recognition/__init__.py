@@ -1,38 +1,32 @@
-"""From bytes to typed rows with their ids: each file alone, then what files say of each other."""
+"""From files to typed rows with their ids: each table alone, then what tables say of each other."""
 
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import accumulate
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from mobviz.core.errors import InputError
-from mobviz.readers import attributes, checks
-from mobviz.readers.by_values import shaped
 from mobviz.readers.choices import SKIP, ReadOptions
-from mobviz.readers.exports import prepared
-from mobviz.readers.file_ids import ids_from_names
-from mobviz.readers.formats import read_tables
-from mobviz.readers.formats.content import Content
-from mobviz.readers.interpretation import interpret
-from mobviz.readers.limits import Budget, OverLimit
-from mobviz.readers.parts import Part, within_scopes
-from mobviz.readers.questions import Question
-from mobviz.readers.raw import NotMobilityData, RawTable
-from mobviz.readers.recognition import (
+from mobviz.readers.errors import (
+    AmbiguousDates,
+    NotMobilityData,
+    OverLimit,
+    Question,
     UnknownColumns,
-    find_column,
-    guess,
-    has_times,
-    lists_individuals,
-    recognise,
 )
-from mobviz.readers.rows import PERSON_COLUMNS
-from mobviz.readers.sources import File, Listing
-from mobviz.readers.values.dates import AmbiguousDates
+from mobviz.readers.formats import read_tables
+from mobviz.readers.raw import HEAD_BYTES, File, RawTable
+from mobviz.readers.recognition import attributes, checks, ids
+from mobviz.readers.recognition.by_values import has_times, shaped
+from mobviz.readers.recognition.columns import find_column, guess, lists_individuals, recognise
+from mobviz.readers.recognition.exports import prepared
+from mobviz.readers.recognition.interpretation import interpret
+from mobviz.readers.rows import Part, list_people
+from mobviz.readers.sources import Listing
+from mobviz.readers.unpacking import Budget
 from mobviz.readers.vocabulary import Roles, role_of
 from mobviz.runtime.parallel import Progress, thread_map
 
@@ -40,7 +34,6 @@ _TABLES_PER_FILE = 2**10
 _MOST_FILES_NAMED = 5
 _MOST_ROWS_OF_ATTRIBUTES = 2**21
 _EVERY_FILE = ""
-_HEAD_BYTES = 4_096
 _WHERE_OR_WITH_WHOM = {"lat", "lon", "point", "place", "other", "user_b"}
 # Its x and y are no position.
 _MOTION_SENSOR = re.compile(
@@ -67,7 +60,6 @@ class Reader:
     choices: ReadOptions
     per_file: Mapping[str, ReadOptions]
     notes: list[str] = field(default_factory=list)
-    _ids_of_files: dict[str, str] = field(default_factory=dict)
     _used: set[tuple[str, str]] = field(default_factory=set)  # (whose choices, a role or kind)
 
     def read(self, progress: Progress | None) -> tuple[list[Part], pd.DataFrame]:
@@ -75,50 +67,49 @@ class Reader:
         results = self._read_files(progress)
         parts = [each for each in results if isinstance(each, Part)]
         unread = [each for each in results if isinstance(each, _Unread)]
+        if not results:
+            raise InputError(f"Every file of {self.listing.title} was skipped.")
         if not parts:
-            if not unread:
-                raise InputError(f"Every file of {self.listing.title} was skipped.")
-            raise _first(each.error for each in sorted(unread, key=_is_harmless))
-        parts = self._without_strangers(self._with_owners(parts))
-        for column, scope in (("user", "track"), ("place", "area")):
-            parts = within_scopes(parts, column, scope)
-        parts = checks.with_tracks_apart(parts, self.notes)
-        self._note_ids_of_files(parts)
-        listed = self._describing(unread, parts)
+            unread.sort(key=lambda each: each.may_be_passed_over and not each.damaged)
+            raise _first(each.error for each in unread)
+
+        named = ids.name_after_files(parts)
+        self._drop_stranger(parts, named)
+        ids.qualify_shared(parts, "user", "track")
+        ids.qualify_shared(parts, "place", "area")
+        checks.check_readings(parts, self.notes)
+        self._note_named(parts, named)
+        listed = self._describing(unread, parts) if unread else []
         self._refuse_unused_choices(parts)
         if passed := sorted(set(self.listing.passed_over)):
             more = f" and {rest:,} more" if (rest := len(passed[_MOST_FILES_NAMED:])) else ""
             self.notes.append(f"Not read as data: {', '.join(passed[:_MOST_FILES_NAMED])}{more}.")
         known = attributes.attribute_table(listed, parts)
-        return [replace(part, unused=pa.table({}), kept=None) for part in parts], known
+        for part in parts:  # their cells are no longer needed
+            part.table = replace(part.table, cells=pa.table({}))
+        return parts, known
 
     def _read_files(self, progress: Progress | None) -> list[Part | _Unread]:
-        def attempt(numbered: tuple[int, File]) -> list[Part | _Unread] | AmbiguousDates:
+        def attempt(number: int) -> list[Part | _Unread] | AmbiguousDates:
             try:
-                return self._read_file(*numbered)
+                return self._read_file(number)
             except AmbiguousDates as error:
                 return error
 
-        files = list(enumerate(self.listing.files))
-        results = thread_map(attempt, files, progress)
+        results = thread_map(attempt, range(len(self.listing.files)), progress)
         # One individual's dates may be ambiguous while another's show the order.
         read = (each for result in results if isinstance(result, list) for each in result)
         shown = {each.shown_date_order for each in read if isinstance(each, Part)} - {None}
+        if (asked := [each for each in results if isinstance(each, Question)]) and len(shown) != 1:
+            raise _first(asked)
         settled = []
-        for (number, file), result in zip(files, results, strict=True):
-            if isinstance(result, list):
-                settled += result
-            elif len(shown) == 1:
-                settled += self._read_file(number, file, *shown)
-            else:
-                raise _first(each for each in results if not isinstance(each, list))
+        for number, result in enumerate(results):
+            settled += result if isinstance(result, list) else self._read_file(number, *shown)
         return settled
 
-    def _read_file(
-        self, number: int, file: File, date_order: str | None = None
-    ) -> list[Part | _Unread]:
-        if self._choices_for(file.name)[1].kind == SKIP:
-            self.listing.passed_over.append(file.name)
+    def _read_file(self, number: int, date_order: str | None = None) -> list[Part | _Unread]:
+        file = self.listing.files[number]
+        if self._is_skipped(file.name):
             return []
         try:
             tables = read_tables(file, self.budget)
@@ -129,19 +120,17 @@ class Reader:
             if isinstance(error, OverLimit) or not (file.is_member and is_its_own):
                 raise
             return [_Unread(file.name, error, True, damaged=file)]
+        is_companion = file.is_member or len(tables) > 1  # a workbook has sheets of notes
         results: list[Part | _Unread] = []
         for within, table in enumerate(tables, start=number * _TABLES_PER_FILE):
-            is_companion = file.is_member or len(tables) > 1  # a workbook has sheets of notes
-            results += self._read_table(within, table, date_order, is_companion)
+            if not self._is_skipped(table.file):
+                results += self._read_table(within, table, date_order, is_companion)
         return results
 
     def _read_table(
         self, number: int, table: RawTable, date_order: str | None, is_companion: bool
     ) -> list[Part] | list[_Unread]:
         scope, choices = self._choices_for(table.file)
-        if choices.kind == SKIP:
-            self.listing.passed_over.append(table.file)
-            return []
         choices = replace(choices, date_order=choices.date_order or date_order)
         table = prepared(replace(table, decimal_mark=choices.decimal_mark or table.decimal_mark))
         try:
@@ -161,6 +150,11 @@ class Reader:
             if error.option == "crs" and _MOTION_SENSOR.search(table.file.lower()):
                 return [_Unread(table.file, error, is_companion)]
             raise
+
+    def _is_skipped(self, name: str) -> bool:
+        if is_skipped := self._choices_for(name)[1].kind == SKIP:
+            self.listing.passed_over.append(name)
+        return is_skipped
 
     def _choices_for(self, name: str) -> tuple[str, ReadOptions]:
         """A table's choices, and the file, folder or archive whose kind and columns they are."""
@@ -206,11 +200,8 @@ class Reader:
         return kind, roles, choices
 
     def _no_column(self, scope: str, choices: ReadOptions, role: str) -> UnknownColumns:
-        return UnknownColumns(
-            f"{scope or self.listing.title} has no column {choices.columns[role]!r} "
-            f"that can serve as the {role}.",
-            file=scope or None,
-        )
+        cause = f"{scope or self.listing.title} has no column {choices.columns[role]!r}"
+        return UnknownColumns(f"{cause} that can serve as the {role}.", file=scope or None)
 
     def _refuse_unused_choices(self, parts: list[Part]) -> None:
         for name in self.per_file:
@@ -227,49 +218,32 @@ class Reader:
         if self.choices.time_zero and not any("counted" in part.clocks for part in parts):
             raise InputError("A time zero was given, but no file counts its times from a start.")
 
-    def _with_owners(self, parts: list[Part]) -> list[Part]:
-        unnamed: dict[str, list[str]] = {}
-        periods = {}
-        for part in (part for part in parts if part.id_column and not part.owner):
-            unnamed.setdefault(part.reading.kind, []).append(part.reading.file)
-            for time in {"time", "start"} & part.rows.columns.keys() if len(part.rows) else ():
-                ends = part.rows[time].min(), part.rows[time].max()
-                periods[part.reading.file] = [pd.Timestamp(each, unit="us") for each in ends]
-        ids = self._ids_of_files = ids_from_names(list(unnamed.values()), periods)
-        for at, part in enumerate(parts):
-            if column := part.id_column:
-                owner = pa.array([part.owner or ids[part.reading.file]])
-                parts[at] = part.with_ids(column, (np.zeros(len(part.rows), np.int32), owner))
-        return parts
+    def _file_of(self, part: Part) -> File:
+        return self.listing.files[part.number // _TABLES_PER_FILE]
 
-    def _without_strangers(self, parts: list[Part]) -> list[Part]:
+    def _drop_stranger(self, parts: list[Part], named: Mapping[str, str]) -> None:
         """A folder's log of the weather has times and stations, but is no individual's."""
-        events = [part for part in parts if part.reading.kind == "events"]
-        others = [part for part in parts if part.reading.kind in ("fixes", "visits")]
-        if len(events) != 1 or not others or events[0].choices.has_layout:
-            return parts
-        name, unused = events[0].reading.file, events[0].unused
-        user = self._ids_of_files.get(name)
-        is_member = self.listing.files[events[0].number // _TABLES_PER_FILE].is_member
-        has_measures = user and is_member and shaped(unused, unused.column_names, "decimal")
-        if not has_measures or user in _users(others):
-            return parts
-        self.notes.append(f"Passed over: {name} has no id column, and its name is nobody's id.")
-        return [part for part in parts if part is not events[0]]
+        events = [part for part in parts if part.kind == "events"]
+        others = [part for part in parts if part.kind in ("fixes", "visits")]
+        if len(events) != 1 or not others:
+            return
+        log, name = events[0], events[0].table.file
+        is_doubtful = name in named and self._file_of(log).is_member and not log.choices.has_layout
+        has_measures = is_doubtful and shaped(log.table.cells, log.unused, "decimal")
+        if has_measures and named[name] not in _users(others):
+            self.notes.append(f"Passed over: {name} has no id column, and its name is nobody's id.")
+            parts.remove(log)
 
-    def _note_ids_of_files(self, parts: list[Part]) -> None:
+    def _note_named(self, parts: list[Part], named: Mapping[str, str]) -> None:
         for part in parts:
-            file, user = part.reading.file, self._ids_of_files.get(part.reading.file)
-            if user and user in part.rows.labels[part.rows.person].to_pylist():
-                self.notes.append(
-                    f"With no id column, a file's name gives the id: {file} is {user}."
-                )
+            file = part.table.file
+            if file in named and named[file] in part.rows.ids(part.rows.person).categories:
+                example = f"{file} is {named[file]}"
+                self.notes.append(f"With no id column, a file's name gives the id: {example}.")
                 return
 
     def _describing(self, unread: list[_Unread], parts: list[Part]) -> list[tuple[RawTable, str]]:
         """The tables keyed by id, with that column. The others are passed over, or refused."""
-        if not unread:
-            return []
         users = _users(parts)
         listed, refused, causes = [], [], list[str]()
         for each in unread:
@@ -290,24 +264,16 @@ class Reader:
 
     def _is_damaged_data(self, file: File | None, parts: list[Part]) -> bool:
         """Whether it is of the same type as a file of records, and not plainly something else."""
-        if file is None:
+        if file is None or all(self._file_of(part).suffix != file.suffix for part in parts):
             return False
-        read = {part.number // _TABLES_PER_FILE for part in parts}
-        if all(self.listing.files[number].suffix != file.suffix for number in read):
-            return False
-        head = Content.of(file, self.budget).data[:_HEAD_BYTES].decode(errors="ignore")
+        head = file.read()[:HEAD_BYTES].decode(errors="ignore")
         starts_with_names = re.match(r"\W*[^\W\d][^\d\r\n]*[\r\n]", head)
         roles = set(map(role_of, re.split(r'[,;|\t\r\n"<>]', head)))
         return not starts_with_names or not roles.isdisjoint(_WHERE_OR_WITH_WHOM)
 
 
-def _is_harmless(unread: _Unread) -> bool:
-    return unread.may_be_passed_over and not unread.damaged
-
-
 def _users(parts: list[Part]) -> pd.Index:
-    ids = (part.rows.labels[name] for part in parts for name in PERSON_COLUMNS if name in part.rows)
-    return pd.Index(pa.chunked_array(ids, pa.string()).unique().to_pandas())
+    return list_people(part.rows for part in parts).categories
 
 
 def _first(errors: Iterable[InputError]) -> InputError:

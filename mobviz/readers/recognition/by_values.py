@@ -6,11 +6,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from mobviz.readers.values.numbers import plain_numbers
 from mobviz.readers.values.positions import PAIR_OF_DEGREES
-from mobviz.readers.values.text import Column, is_missing, matches, tidy
+from mobviz.readers.values.text import Column, is_missing, matches, plain_numbers, tidy
 from mobviz.readers.values.times import to_times
-from mobviz.readers.vocabulary import Roles, meaning, role_of, words
+from mobviz.readers.vocabulary import Roles, has_word, meaning, role_of, words
 
 _ROWS_JUDGED = 200
 # The first that most of a column's values fit.
@@ -39,6 +38,10 @@ def shape(column: Column) -> str:
 
 def shaped(cells: pa.Table, names: list[str], *shapes: str) -> list[str]:
     return [name for name in names if shape(cells[name]) in shapes]
+
+
+def has_times(cells: pa.Table) -> bool:
+    return bool(shaped(cells, cells.column_names, "time", "date", "epoch"))
 
 
 def advances(column: Column) -> bool:
@@ -107,21 +110,16 @@ def _position(cells: pa.Table, free: list[str], found: Roles) -> Roles:
         return {}
     if len(points := shaped(cells, free, "point")) == 1:
         return {"point": points[0]}
-    north, east = (
-        [name for name in free if not spellings.isdisjoint(words(name))]
-        for spellings in ({"lat", "latitude"}, {"lon", "lng", "long", "longitude"})
-    )
+    north = [name for name in free if has_word(name, "lat|latitude")]
+    east = [name for name in free if has_word(name, "lon|lng|long|longitude")]
     return {"lat": north[0], "lon": east[0]} if len(north) == len(east) == 1 else {}
 
 
 def _pair(cells: pa.Table, free: list[str], found: Roles) -> Roles:
     """Two columns that draw on one set of ids and never agree."""
     named = found.get("user") or found.get("user_a")
-    unknown = [
-        name
-        for name in shaped(cells, free, "integer", "text")
-        if all(role_of(word) != "place" for word in words(name))
-    ]
+    labels = shaped(cells, free, "integer", "text")
+    unknown = [name for name in labels if "place" not in map(role_of, words(name))]
     ids = {name: np.asarray(tidy(cells[name])) for name in filter(None, (named, *unknown))}
     pairs = [
         {"user_a": first, "user_b": second}

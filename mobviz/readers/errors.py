@@ -1,11 +1,20 @@
-"""What the reader asks where a sound table can be read in more than one way."""
+"""How the reader refuses a file, and how it asks where a table can be read in several ways."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any, Self
 
 from mobviz.core.errors import InputError
 
 Answers = Mapping[str, Mapping[str, Any]]
+
+
+class NotMobilityData(InputError):
+    """A sound file of something else, which may be passed over when it came with others."""
+
+
+class OverLimit(InputError):
+    """It stops the whole load, whichever file it is met in."""
 
 
 class Question(InputError):
@@ -37,3 +46,22 @@ class Question(InputError):
         """The same question, naming its file."""
         cause = self.cause if self.cause.startswith(file) else f"{file}: {self.cause}"
         return type(self)(cause, self.option, self.answers, file)
+
+
+class UnknownColumns(Question):
+    """The user must say which column is which."""
+
+
+class AmbiguousDates(Question):
+    """The user must say whether the day or the month comes first."""
+
+
+@contextmanager
+def refusing(cause: str, *errors: type[Exception]) -> Iterator[None]:
+    """Turn these errors of a library into an InputError."""
+    try:
+        yield
+    except (InputError, MemoryError):
+        raise
+    except errors as error:
+        raise InputError(cause) from error

@@ -1,13 +1,15 @@
-"""Name individuals after their files, where the files have no id column."""
+"""Ids that no one column gives: from the names of files, and within a study or a location area."""
 
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from itertools import takewhile
 
+import numpy as np
 import pandas as pd
 
 from mobviz.core.clock import DAY_S
+from mobviz.readers.rows import Part, Rows, joined, one_id, stack
 
 _SUFFIXES = re.compile(r"(\.[a-z][a-z0-9]{1,6})?(\.(gz|bz2|xz|zst|zip))?$", re.IGNORECASE)
 _ARCHIVE = re.compile(r"\.(zip|tgz|tar(\.\w+)?|parquet)$", re.IGNORECASE)
@@ -34,6 +36,49 @@ _DOUBTFUL_SPELLINGS = ("%Y", "%Y%m", "%Y_%m", "%y%m%d", "%d%m%y", "%m%d%y")
 _SEPARATORS = " _-./"
 
 
+def name_after_files(parts: list[Part]) -> dict[str, str]:
+    """Give an id to each part that has no id column. Returns file -> id, where the name gave it."""
+    columns = {part: "user_a" if "user_b" in part.rows else "user" for part in parts}
+    lacking = [part for part in parts if part.kind != "places" and columns[part] not in part.rows]
+    by_kind: dict[str, list[str]] = {}
+    periods = {}
+    for part in (part for part in lacking if not part.table.owner):
+        by_kind.setdefault(part.kind, []).append(part.table.file)
+        if part.rows.clock in part.rows and len(times := part.rows[part.rows.clock]):
+            ends = times.min(), times.max()
+            periods[part.table.file] = [pd.Timestamp(each, unit="us") for each in ends]
+    named = ids_from_names(list(by_kind.values()), periods)
+    for part in lacking:
+        owner = part.table.owner or named[part.table.file]
+        part.rows.columns[columns[part]] = one_id(owner, len(part.rows))
+    return named
+
+
+def qualify_shared(parts: list[Part], column: str, scope: str) -> None:
+    """An animal's name holds only within its study, and a cell's id within its location area."""
+    if not (scoped := [part for part in parts if scope in part.rows and column in part.rows]):
+        return
+    pairs = stack([part.rows.only(column, scope) for part in scoped]).frame(column, scope)
+    ids = pairs.drop_duplicates().dropna()[column]
+    shared = pd.Index(ids[ids.duplicated()].unique(), dtype="str")
+    for part in scoped:
+        qualify(part.rows, column, part.rows.columns.pop(scope), shared)
+
+
+def qualify(rows: Rows, column: str, by: pd.Categorical, ids: pd.Index) -> None:
+    """These ids become one for each of their labels in `by`, as in "Rosa (Storks)"."""
+    own = rows.ids(column)
+    is_split = own.isin(ids) & by.notna()
+    if not is_split.any():
+        return
+    width = len(by.categories)
+    pair, pairs = pd.factorize(own.codes[is_split].astype(np.int64) * width + by.codes[is_split])
+    names = own.categories[pairs // width] + " (" + by.categories[pairs % width] + ")"
+    at = np.arange(len(own))
+    at[is_split] = len(own) + pair
+    rows.columns[column] = joined([own, pd.Categorical(names)])[at]
+
+
 def ids_from_names(
     groups: Sequence[Sequence[str]], periods: Mapping[str, Sequence[pd.Timestamp]] | None = None
 ) -> dict[str, str]:
@@ -58,20 +103,16 @@ def ids_from_names(
     # gps_u07 and wifi_u07, each alone of its kind, are one individual.
     known = set(ids.values())
     if not known and len(set(lone.values())) > 1:
-        known = set.intersection(
-            *({*re.split("[ _-]", _last_part(each))} for each in lone.values())
-        )
-        folders = set.intersection(*({*"".join(each).split("/")[-2:-1]} for each in lone.values()))
-        known = known or folders
+        words = ({*re.split("[ _-]", _last_part(each))} for each in lone.values())
+        folders = ({*"".join(each).split("/")[-2:-1]} for each in lone.values())
+        known = set.intersection(*words) or set.intersection(*folders)
     for file, each in lone.items():
         ids[file] = next((token for token in each[::-1] if token in known), _last_part(each))
     return ids
 
 
 def _own_date(file: str, period: Sequence[pd.Timestamp]) -> str:
-    for digits in re.findall(
-        r"(?<![^\W_])\d{4}_\d\d(?!\d)|(?<![^\W_])\d{4,13}", _DATE.sub("", file)
-    ):
+    for digits in re.findall(r"(?<![^\W_])(?:\d{4}_\d\d(?!\d)|\d{4,13})", _DATE.sub("", file)):
         for moment in period:
             is_unix = len(digits) in (10, 13) and abs(int(digits[:10]) - moment.timestamp()) < DAY_S
             if is_unix or digits in map(moment.strftime, _DOUBTFUL_SPELLINGS):

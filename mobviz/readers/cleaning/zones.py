@@ -10,18 +10,18 @@ from tzfpy import get_tz
 from mobviz.core.tables import MICROS_PER_SECOND, Bools, Floats, Ints, from_micros, to_micros
 from mobviz.readers.choices import known_zones, offset_zone
 from mobviz.readers.rows import TIME_COLUMNS, Rows
-from mobviz.readers.values.dates import BARE, DAY_MICROS
+from mobviz.readers.values.times import BARE, DAY_MICROS
 
 _ROWS_ASKED_EACH = 5, 51
 _ROWS_ASKED_IN_ALL = 2_000_000
 _CELLS_PER_DEGREE = 100
 _MINUTE_MICROS = 60 * MICROS_PER_SECOND
+_HOUR_MICROS = 3_600 * MICROS_PER_SECOND
 # One zone for each set of summer-time rules that offsets can tell apart.
 _SUMMER_TIME_ZONES = """America/New_York America/Chicago America/Denver America/Los_Angeles
     America/Anchorage America/Halifax America/St_Johns America/Mexico_City America/Sao_Paulo
     America/Santiago Atlantic/Azores Europe/London Europe/Berlin Europe/Athens Europe/Moscow
     Asia/Jerusalem Africa/Cairo Asia/Tehran Australia/Adelaide Australia/Sydney Pacific/Auckland"""
-_HOUR_MICROS = 3_600 * MICROS_PER_SECOND
 
 
 @dataclass(frozen=True)
@@ -39,10 +39,10 @@ def find_zones(tables: Sequence[Rows], places: pd.DataFrame, column_zone: str | 
     located = asked.dropna(subset="lat")
     if len(located):
         found = _zones_at(located["lat"].to_numpy(), located["lon"].to_numpy())
-        return _by_majority(located.assign(zone=found), "coordinates")
+        return _by_majority(located.assign(zone=found))
     if column_zone and column_zone != "UTC":
         is_named = column_zone.lower() in known_zones()
-        minutes = _offsets(np.zeros(1, dtype=np.int64), column_zone)[0]
+        minutes = _offsets(np.zeros(1, dtype=np.int64), column_zone)[0] // _MINUTE_MICROS
         return Zones(column_zone if is_named else offset_zone(minutes), "offsets")
     written = asked[asked["offset"] < BARE]
     return _from_offsets(written) if len(written) else Zones("UTC", "default")
@@ -63,13 +63,9 @@ def _spread_of(rows: Rows, places: pd.DataFrame) -> pd.DataFrame:
         lat = lon = np.full(len(few), np.nan)
     else:
         listed = places.set_index("place")[["lat", "lon"]]
-        lat, lon = (
-            listed.reindex([*few.labels["place"].to_pylist(), None]).to_numpy()[few["place"]].T
-        )
-    time = "time" if "time" in few else "start"
-    user = pd.Categorical.from_codes(person, few.labels[few.person].to_pandas())
-    times = {"time": few[time], "offset": few[f"{time}_offset"]}
-    return pd.DataFrame({"user": user, "lat": lat, "lon": lon, **times})
+        lat, lon = listed.reindex([*few.ids("place").categories, None]).to_numpy()[few["place"]].T
+    times = {"time": few[few.clock], "offset": few[f"{few.clock}_offset"]}
+    return pd.DataFrame({"user": few.ids(few.person), "lat": lat, "lon": lon, **times})
 
 
 def _zones_at(lat: Floats, lon: Floats) -> pd.Categorical:
@@ -78,7 +74,9 @@ def _zones_at(lat: Floats, lon: Floats) -> pd.Categorical:
     return pd.Categorical([get_tz(lon[at], lat[at]) or "UTC" for at in first])[cell]
 
 
-def _by_majority(asked: pd.DataFrame, source: str) -> Zones:
+def _by_majority(asked: pd.DataFrame) -> Zones:
+    if len(zones := asked["zone"].unique()) == 1:
+        return Zones(zones[0], "coordinates")
     votes = asked.groupby(["user", "zone"], observed=True).size()
     usual = votes.sort_values(ascending=False, kind="stable").reset_index().drop_duplicates("user")
     dataset = usual.groupby("zone", observed=True)[0].agg(["size", "sum"]).apply(tuple, axis=1)
@@ -88,39 +86,41 @@ def _by_majority(asked: pd.DataFrame, source: str) -> Zones:
     clock = _offsets(moments, zone)
     others = [each for each in dataset.index if (_offsets(moments, each) != clock).any()]
     differing = usual[usual["zone"].isin(others)].sort_values("user")
-    return Zones(zone, source, dict(zip(differing["user"], differing["zone"], strict=True)))
+    return Zones(zone, "coordinates", dict(zip(differing["user"], differing["zone"], strict=True)))
 
 
 def _from_offsets(asked: pd.DataFrame) -> Zones:
     """A fixed offset, or where the offsets follow summer time, a zone with those rules."""
-    offsets, times = asked["offset"].to_numpy(), asked["time"].to_numpy()
-    candidates = [offset_zone(int(minutes)) for minutes in np.unique(offsets)]
+    minutes, times = asked["offset"].to_numpy(np.int64), asked["time"].to_numpy()
+    candidates = [offset_zone(each) for each in np.unique(minutes)]
     if len(candidates) == 1:
         return Zones(candidates[0], "offsets")
-    fits = {
-        zone: _offsets(times, zone) == offsets for zone in candidates + _SUMMER_TIME_ZONES.split()
-    }
+    candidates += _SUMMER_TIME_ZONES.split()
+    fits = {zone: _offsets(times, zone) // _MINUTE_MICROS == minutes for zone in candidates}
     by_user = pd.DataFrame(fits).groupby(asked["user"].to_numpy()).sum()
     zone = by_user.sum().idxmax()
     differing = by_user[by_user.max(axis=1) > by_user[zone]]
     return Zones(zone, "offsets", differing.idxmax(axis=1).to_dict())
 
 
-def _offsets(micros: Ints, zone: str) -> Ints:
-    return (to_micros(from_micros(micros, zone).tz_localize(None)) - micros) // _MINUTE_MICROS
+def _offsets(instants: Ints, zone: str) -> Ints:
+    """How far the zone's clocks are ahead of UTC, in microseconds."""
+    return to_micros(from_micros(instants, zone).tz_localize(None)) - instants
 
 
 def settle_times(rows: Rows, zones: Zones) -> Rows:
     """`rows` are grouped by person and still in the order they were read."""
     for name in (name for name in TIME_COLUMNS if name in rows):
-        is_bare = rows[f"{name}_offset"] == BARE
-        if is_bare.any():
+        if (is_bare := rows[f"{name}_offset"] == BARE).any():
             # Time that elapsed since a bare start runs on through a change of the clocks.
             elapsed = np.nan_to_num(rows.columns.get(f"{name}_elapsed", 0)).astype(np.int64)
-            starts = rows.assign(**{name: rows[name] - elapsed}) if elapsed.any() else rows
-            first, second = (
-                each + elapsed for each in _both_readings(starts, name, is_bare, zones)
-            )
+            clock = rows[name] - elapsed
+            first, second = rows[name].copy(), rows[name].copy()
+            for zone, is_theirs in _rows_by_zone(rows, zones).items():
+                at = slice(None) if (is_own := is_bare & is_theirs).all() else is_own
+                earlier, later = _offsets_of_clock(clock[at], zone)
+                first[at] -= earlier
+                second[at] -= later
             if name == "end":
                 is_second = first < rows["start"]
             else:
@@ -130,29 +130,29 @@ def settle_times(rows: Rows, zones: Zones) -> Rows:
     return rows
 
 
-def _both_readings(rows: Rows, name: str, is_bare: Bools, zones: Zones) -> tuple[Ints, Ints]:
-    """The earlier and the later instant, which differ only in the hour that autumn repeats."""
-    rows_by_zone = {zones.dataset: is_bare}
-    if zones.of_users:
-        person, people = pd.factorize(rows[rows.person])
-        ids = rows.labels[rows.person].take(people).to_pylist()
-        zone, names = pd.factorize(
-            pd.Index([zones.of_users.get(each, zones.dataset) for each in ids])
-        )
-        rows_by_zone = {each: is_bare & (zone[person] == at) for at, each in enumerate(names)}
-    first, second = rows[name].copy(), rows[name].copy()
-    for zone_name, at in rows_by_zone.items():
-        clock = pd.DatetimeIndex(rows[name][at].view("datetime64[us]"))
-        instants = clock.tz_localize(zone_name, ambiguous="NaT", nonexistent="NaT")
-        earlier, later = to_micros(instants).copy(), to_micros(instants).copy()
-        if (is_odd := instants.isna()).any():
-            odd = to_micros(clock[is_odd])
-            # The offsets in force a day before and after. A skipped hour was read on the old clock.
-            before, after = (_offsets(odd + days * DAY_MICROS, zone_name) for days in (-1, 1))
-            earlier[is_odd] = odd - before * _MINUTE_MICROS
-            later[is_odd] = odd - np.minimum(before, after) * _MINUTE_MICROS
-        first[at], second[at] = earlier, later
-    return first, second
+def _rows_by_zone(rows: Rows, zones: Zones) -> dict[str, Bools | bool]:
+    if not zones.of_users:
+        return {zones.dataset: True}
+    person, people = pd.factorize(rows.ids(rows.person))
+    zone, names = pd.factorize(
+        pd.Index([zones.of_users.get(each, zones.dataset) for each in people])
+    )
+    return {each: zone[person] == at for at, each in enumerate(names)}
+
+
+def _offsets_of_clock(clock: Ints, zone: str) -> tuple[Ints, Ints]:
+    """At the first and the last time that a clock reads so. They differ in autumn's repeated hour.
+
+    A reading in the hour that spring skips is taken to be on the old clock.
+    """
+    day, days = pd.factorize(clock // DAY_MICROS)
+    first, last = (_offsets((days + shift) * DAY_MICROS, zone)[day] for shift in (-1, 2))
+    near = np.flatnonzero(first != last)  # only the days around a change need a closer look
+    old, new = first[near], last[near]
+    fits_old, fits_new = (_offsets(clock[near] - each, zone) == each for each in (old, new))
+    first[near] = np.where(fits_new & ~fits_old, new, old)
+    last[near] = np.where(fits_new, new, old)
+    return first, last
 
 
 def _are_second_pass(rows: Rows, name: str, is_repeated_hour: Bools) -> Bools:
@@ -162,11 +162,11 @@ def _are_second_pass(rows: Rows, name: str, is_repeated_hour: Bools) -> Bools:
         return is_second
     values = rows.take(at).frame(name, "lat", "lon", "place", "end", "other", "user_b")
     record = pd.util.hash_pandas_object(values, index=False).to_numpy()
-    person, clock = rows[rows.person], rows[name]
+    person, clock, bounds = rows[rows.person], rows[name], rows.person_bounds()
     nights = pd.Series(at).groupby([person[at], (clock[at] + DAY_MICROS // 4) // DAY_MICROS])
     for night in (night for night in nights.indices.values() if len(night) > 1):
-        own = np.searchsorted(person, person[at[night[0]]] + np.arange(2, dtype=person.dtype))
-        steps = np.diff(clock[slice(*own)])
+        own = person[at[night[0]]]
+        steps = np.diff(clock[bounds[own] : bounds[own + 1]])
         in_order = night[::-1] if (steps < 0).sum() > 2 * (steps > 0).sum() else night
         hour = at[in_order]
         # An hourly logger reads the same twice, and otherwise never.

@@ -1,6 +1,6 @@
 """What a load reports: the rows kept and set aside, and remarks on a dataset read without fault."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pandas as pd
@@ -8,11 +8,22 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mobviz.core.dataset import Dataset
-from mobviz.core.read_report import ReadReport
-from mobviz.readers.cleaning.reasons import IMPOSSIBLE_JUMP, SAME_INSTANT
-from mobviz.readers.rows import ROWS_PER_TABLE, TIME_COLUMNS, Rows
-from mobviz.readers.values.dates import BARE
+from mobviz.core.errors import InputError
+from mobviz.core.read_report import FileReading, ReadReport
+from mobviz.readers.cleaning.fixes import IMPOSSIBLE_JUMP, SAME_INSTANT
+from mobviz.readers.errors import Question
+from mobviz.readers.rows import ROWS_PER_TABLE, TIME_COLUMNS, Part, Rows
+from mobviz.readers.values.text import START, STOP, Column
+from mobviz.readers.values.times import BARE
 from mobviz.readers.vocabulary import ROLES
+
+
+def describe_files(parts: list[Part]) -> tuple[FileReading, ...]:
+    """The two sides of a call are two parts of one table."""
+    return tuple(
+        FileReading(p.table.file, p.table.format, p.kind, p.row_count, p.roles, "bare" in p.clocks)
+        for p in {part.number: part for part in parts}.values()
+    )
 
 
 def count_records(rows: Rows) -> int:
@@ -25,9 +36,7 @@ def count_records(rows: Rows) -> int:
     return count + (int((rows["start_origin"] >= 0).sum()) if "start_origin" in rows else 0)
 
 
-def set_aside_table(
-    ledger: Sequence[tuple[str, Rows]], files: Mapping[int, str], zone: str
-) -> pd.DataFrame:
+def set_aside_table(ledger: list[tuple[str, Rows]], parts: list[Part], zone: str) -> pd.DataFrame:
     if not ledger:
         return ReadReport().set_aside
     entries = [
@@ -41,44 +50,30 @@ def set_aside_table(
     tables = [_as_text(reason, rows, zone) for reason, rows in entries]
     table = pa.concat_tables(tables, promote_options="default").sort_by("origin").to_pandas()
     number, row = np.divmod(table["origin"].to_numpy(), ROWS_PER_TABLE)
+    files = {part.number: part.table.file for part in parts}
     table = table.assign(file=pd.Series(number).map(files).astype("str"), row=row)
     return table[["reason", "file", "row", *(role for role in ROLES if role in table)]]
 
 
-def _as_text(reason: str, rows: Rows, zone: str) -> pa.Table:
-    columns = {"reason": pa.repeat(reason, len(rows)), "origin": pa.array(rows["origin"])}
-    for name, values in rows.columns.items():
-        if name in rows.labels:
-            text = rows.labels[name].take(pa.array(values, mask=values < 0))
-        elif name in TIME_COLUMNS:
-            text = _times(values, rows.columns.get(f"{name}_offset", np.zeros(len(rows))), zone)
-        elif name == "status":
-            text = pa.array(np.where(values > 0, "Start", "Stop"))
-        else:
-            text = pa.array(values, from_pandas=True)
-        if name in ROLES or name == "moment":
-            columns["time" if name == "moment" else name] = text.cast(pa.string())
-    return pa.table(columns)
+def refuse_nothing_kept(report: ReadReport, name: str) -> None:
+    if report.rows_kept:
+        return
+    if not report.rows_read:
+        raise InputError(f"{name} is empty: it has a header but no rows.")
+    counts = ", ".join(f"{count:,}: {reason}" for reason, count in report.reasons.items())
+    raise Question(f"{name}: no row can be used ({counts}).")
 
 
-def _times(micros: np.ndarray, offsets: np.ndarray, zone: str) -> pa.Array:
-    clock = pa.array(micros, pa.timestamp("us"))
-    local = clock.cast(pa.timestamp("us", zone if zone == "UTC" else zone.removeprefix("UTC")))
-    text = pc.if_else(offsets == BARE, clock.cast(pa.string()), local.cast(pa.string()))
-    return pc.replace_substring(text, ".000000", "")
+def joined_ids(columns: Iterable[pd.Series]) -> pd.Index:
+    """The ids of these id columns, each once."""
+    return pd.Index([], dtype="str").append([each.cat.categories for each in columns]).unique()
 
 
 def remarks_on(data: Dataset, report: ReadReport, people: pd.Index) -> Iterator[str]:
-    with_places = [each for each in (data.sessions, data.events, data.encounters) if len(each)]
     tied = data.ties["user_a"].cat.categories
-    places = (
-        pd.Index([], dtype="str")
-        .append([each["place"].cat.categories for each in with_places])
-        .unique()
-    )
-    if len(data.listed_places) and (
-        unlisted := len(places.difference(data.listed_places["place"]))
-    ):
+    places = joined_ids(each["place"] for each in (data.sessions, data.events, data.encounters))
+    listed = data.listed_places["place"]
+    if len(listed) and (unlisted := len(places.difference(listed))):
         yield f"No coordinates for {unlisted:,} of the {len(places):,} places."
     if len(people) and len(tied) and (strangers := len(tied.difference(people))):
         yield f"No records for {strangers:,} of the {len(tied):,} individuals in ties."
@@ -96,6 +91,32 @@ def remarks_on(data: Dataset, report: ReadReport, people: pd.Index) -> Iterator[
             "These pairs are read as ties: a call or a message is no meeting. If they are "
             "meetings with times, read the table as encounters."
         )
+
+
+def _as_text(reason: str, rows: Rows, zone: str) -> pa.Table:
+    columns = {"reason": pa.repeat(reason, len(rows)), "origin": pa.array(rows["origin"])}
+    for name, values in rows.columns.items():
+        if name not in (*ROLES, "moment"):
+            continue
+        if isinstance(values, Column):  # as it was written
+            text = values
+        elif name in TIME_COLUMNS:
+            text = _times(values, rows.columns.get(f"{name}_offset", np.zeros(len(rows))), zone)
+        elif name == "status":
+            text = pa.array(
+                np.select([values == START, values == STOP], ["Start", "Stop"], "Interim")
+            )
+        else:
+            text = pa.array(values, from_pandas=True)
+        columns["time" if name == "moment" else name] = text.cast(pa.string())
+    return pa.table(columns)
+
+
+def _times(micros: np.ndarray, offsets: np.ndarray, zone: str) -> pa.Array:
+    clock = pa.array(micros, pa.timestamp("us"))
+    local = clock.cast(pa.timestamp("us", zone if zone == "UTC" else zone.removeprefix("UTC")))
+    text = pc.if_else(offsets == BARE, clock.cast(pa.string()), local.cast(pa.string()))
+    return pc.replace_substring(text, ".000000", "")
 
 
 def _look_alikes(ids: pd.Index) -> list[str]:

@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from mobviz.core.tables import Bools, Ints, empty_table
-from mobviz.readers.parts import Part, joined
+from mobviz.core.tables import Ints, empty_table
 from mobviz.readers.raw import RawTable, distinct_names
-from mobviz.readers.values.text import MISSING, to_ids, to_text
-from mobviz.readers.vocabulary import describes_a_record, meaning, normalise, role_of
+from mobviz.readers.recognition.tracks import columns_of_individuals
+from mobviz.readers.rows import PAIR, Part, joined, unused_ids
+from mobviz.readers.values.text import is_missing, to_ids, to_text
+from mobviz.readers.vocabulary import meaning, normalise, role_of
 
 _SAMPLE_ROWS = 20_000
 _NUMBER = r"-?(0|[1-9]\d{0,5})(\.\d+)?"
@@ -28,17 +29,19 @@ def keyed_by_id(
     `likely` is that column, if the table is known to describe individuals.
     """
 
+    names = table.cells.column_names
+    rows_each = 1 if "time" in map(role_of, names) else _MOST_ROWS_EACH
+
     def fit(name: str) -> tuple[int, int]:
-        at, labels = to_ids(table.cells[name])
-        known = int(labels.to_pandas().isin(users).sum())
+        ids = to_ids(table.cells[name])
+        distinct, known = len(ids.unique()), int(ids.categories.isin(users).sum())
         role, rank = meaning(name) or ("user" if normalise(name) == "id" else "", 99)
         if role == "user":
-            is_key = (at >= 0).sum() <= len(labels) * (_MOST_ROWS_EACH if _is_undated(table) else 1)
+            is_key = ids.notna().sum() <= distinct * rows_each
         else:
-            is_key = len(labels) == len(at) and known >= len(labels) / 2
+            is_key = distinct == len(ids) and known >= distinct / 2
         return known * is_key, -rank
 
-    names = table.cells.column_names
     key = likely if likely and fit(likely)[0] else max(names, key=fit)
     if len(names) < 2 or not fit(key)[0]:
         return (table, likely) if likely else None
@@ -52,16 +55,11 @@ def keyed_by_id(
     return replace(table, cells=table.cells[1:].rename_columns(header)), header[names.index(key)]
 
 
-def _is_undated(table: RawTable) -> bool:
-    return all(role_of(name) != "time" for name in table.cells.column_names)
-
-
 def attribute_table(listed: Sequence[tuple[RawTable, str]], parts: Sequence[Part]) -> pd.DataFrame:
     """user, then a column for each attribute. A table's word goes before that of the records."""
     found = [column for table, key in listed for column in _listed(table, key)]
     for kind in ("fixes", "visits", "events", "encounters"):
-        own = [part for part in parts if part.reading.kind == kind and part.unused.num_columns]
-        if own := [part for part in own if len(part.rows) and not part.owner]:
+        if own := [part for part in parts if part.kind == kind and part.unused and len(part.rows)]:
             found += _of_both_sides(own) if kind == "encounters" else _constants(own, "user")
     columns: dict[str, pd.Series] = {}
     for column in found:
@@ -75,10 +73,10 @@ def attribute_table(listed: Sequence[tuple[RawTable, str]], parts: Sequence[Part
 
 
 def _listed(table: RawTable, key: str) -> Iterator[pd.Series]:
-    users = joined([to_ids(table.cells[key])])
+    users = to_ids(table.cells[key])
     for name in table.cells.column_names:
-        values = joined([to_ids(table.cells[name])])
-        known = pd.DataFrame({"user": users, "value": values})[_is_known(values) & users.notna()]
+        values = to_ids(table.cells[name])
+        known = pd.DataFrame({"user": users, "value": values})[~is_missing(values) & users.notna()]
         column = known.drop_duplicates().astype("str").set_index("user")["value"].rename(name)
         if name != key and len(column):
             yield column if column.index.is_unique else column.groupby("user").agg(", ".join)
@@ -86,9 +84,7 @@ def _listed(table: RawTable, key: str) -> Iterator[pd.Series]:
 
 def _of_both_sides(parts: list[Part]) -> Iterator[pd.Series]:
     """A contact gives each attribute twice, as status_a and status_b."""
-    first, second = (
-        [each.dropna() for each in _constants(parts, side)] for side in ("user_a", "user_b")
-    )
+    first, second = ([each.dropna() for each in _constants(parts, side)] for side in PAIR)
     for one in first:
         for other in (each for each in second if each.name != one.name):
             shared = one.index.intersection(other.index)
@@ -103,14 +99,13 @@ def _of_both_sides(parts: list[Part]) -> Iterator[pd.Series]:
 def _constants(parts: list[Part], side: str) -> Iterator[pd.Series]:
     """Judged on a sample of the rows, with the first and last of each individual."""
     step = sum(len(part.rows) for part in parts) // _SAMPLE_ROWS + 1
-    names = dict.fromkeys(name for part in parts for name in part.unused.column_names)
-    if not (unknown := [name for name in names if not describes_a_record(name)]):
+    if not (unknown := columns_of_individuals(parts)):
         return
-    picks = [(part, _spread(part.rows[side], step)) for part in parts]
-    users = joined([part.labels_of(at, side) for part, at in picks])
+    picks = {part: _spread(part.rows[side], step) for part in parts}
+    users = joined(part.rows.ids(side)[at] for part, at in picks.items())
     for name in unknown:
-        values = joined([part.unused_at(at, name) for part, at in picks])
-        is_known = _is_known(values)
+        values = unused_ids(picks, name)
+        is_known = ~is_missing(values)
         whose, said = users.codes[is_known], values.codes[is_known]
         own = np.full(len(users.categories), -1)
         own[whose] = said
@@ -128,10 +123,6 @@ def _spread(users: np.ndarray, step: int) -> Ints:
     is_picked = np.zeros(len(users), dtype=bool)
     is_picked[::step] = is_picked[first] = is_picked[last] = True
     return np.flatnonzero(is_picked)
-
-
-def _is_known(values: pd.Categorical) -> Bools:
-    return np.append(~values.categories.str.fullmatch(MISSING, case=False), False)[values.codes]
 
 
 def _typed(column: pd.Series) -> ArrayLike:

@@ -1,21 +1,35 @@
 """Decide what kind of table this is and which column plays which role."""
 
-import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mobviz.readers import by_values
-from mobviz.readers.by_values import advances, shape, shaped
 from mobviz.readers.choices import ReadOptions
-from mobviz.readers.questions import Answers, Question
-from mobviz.readers.raw import NotMobilityData, RawTable
+from mobviz.readers.errors import Answers, NotMobilityData, Question, UnknownColumns
+from mobviz.readers.raw import RawTable
+from mobviz.readers.recognition import by_values
+from mobviz.readers.recognition.by_values import advances, has_times, shape, shaped
 from mobviz.readers.values.positions import to_degrees
-from mobviz.readers.values.text import is_blank, is_missing, says, session_status, to_ids, to_text
-from mobviz.readers.vocabulary import KINDS, Roles, describes_a_record, meaning, normalise, words
+from mobviz.readers.values.text import (
+    count_distinct,
+    is_blank,
+    is_missing,
+    says,
+    session_status,
+    to_text,
+)
+from mobviz.readers.vocabulary import (
+    KINDS,
+    Roles,
+    describes_a_record,
+    has_word,
+    meaning,
+    normalise,
+    words,
+)
 
 _SAMPLE_ROWS = 5_000
 _MOST_PEOPLE_SEEN_ONCE = 20
@@ -36,11 +50,6 @@ _REMOTE = (
     r"|correspondent|(cell)?towers?|cell(id)?|antenna|friend(ship)?s?|relation(ship)?|ties?|declared"
     r"|originating|terminating|diall?ed|msisdn"
 )
-_TRAITS = {"sex", "gender", "age", "species", "taxon"}
-
-
-class UnknownColumns(Question):
-    """The user must say which column is which."""
 
 
 def recognise(table: RawTable, choices: ReadOptions) -> tuple[str, Roles]:
@@ -55,13 +64,11 @@ def recognise(table: RawTable, choices: ReadOptions) -> tuple[str, Roles]:
         cause = f"{table.file} has no header, so its columns need assigning."
         raise UnknownColumns(cause, "columns", _answers(table, choices, {}), table.file)
     if missing := _missing(kind, roles):
-        raise UnknownColumns(
+        cause = (
             f"{table.file}: found no column for {' or '.join(missing)}, which a table of {kind} "
-            f"needs. Its columns are: {', '.join(table.cells.column_names[:30])}.",
-            "columns",
-            _answers(table, choices, roles),
-            table.file,
+            f"needs. Its columns are: {', '.join(table.cells.column_names[:30])}."
         )
+        raise UnknownColumns(cause, "columns", _answers(table, choices, roles), table.file)
     return kind, roles
 
 
@@ -110,10 +117,10 @@ def guess(table: RawTable, choices: ReadOptions) -> tuple[str, Roles]:
 def lists_individuals(table: RawTable) -> bool:
     """Whether it has one row for each id and gives their sex, age or species."""
     names = table.cells.column_names
-    if _TRAITS.isdisjoint(word for name in names for word in words(name)):
+    if not _any_named(names, "sex|gender|age|species|taxon"):
         return False
     key = _by_name(names, table.cells).get("user") or find_column(names, "id")
-    return key is not None and len(to_ids(table.cells[key])[1]) == len(table.cells)
+    return key is not None and count_distinct(table.cells, [key]) == len(table.cells)
 
 
 def find_column(names: list[str], column: str | int | None) -> str | None:
@@ -124,14 +131,16 @@ def find_column(names: list[str], column: str | int | None) -> str | None:
     return next((name for name in names if normalise(name) == normalise(column)), None)
 
 
+def _any_named(names: Iterable[str], pattern: str) -> bool:
+    return any(has_word(name, pattern) for name in names)
+
+
 def _by_name(names: list[str], cells: pa.Table) -> Roles:
     """Each role's best-named column, among those whose values can play it."""
-    ranked = sorted(
-        ((sense, name) for name in names if (sense := meaning(name))), key=lambda each: each[0][1]
-    )
+    senses = [(*sense, name) for name in names if (sense := meaning(name))]
     candidates: dict[str, list[str]] = {}
-    is_call = any({"caller", "sender"} & {*words(name)} for name in names)
-    for (role, _), name in ranked:
+    is_call = _any_named(names, "caller|sender")
+    for role, _, name in sorted(senses, key=lambda sense: sense[1]):
         if role in ("status", "kind") and _holds_starts_and_stops(cells[name][:_SAMPLE_ROWS]):
             role = "status"
         # A flight's departure may be an airport, and a bus's stop a name.
@@ -150,7 +159,7 @@ def _by_name(names: list[str], cells: pa.Table) -> Roles:
     }
     if "time" in found and len(dates := candidates.get("date", [])) > 1:  # UTC Time with UTC Date
         found["date"] = max(dates, key=lambda name: len({*words(name)} & {*words(found["time"])}))
-    sites = [name for name in candidates.get("place", []) if {"site", "bts"} & {*words(name)}]
+    sites = [name for name in candidates.get("place", []) if has_word(name, "site|bts")]
     if sites and "cell" in words(found["place"]):  # each site may number its cells from 1
         found.setdefault("area", sites[0])
     return found
@@ -216,19 +225,13 @@ def _are_remote(file: str, found: Roles, sample: pa.Table) -> bool:
     """Whether the pairs are of calls, messages or friendships."""
     if "kind" in found and says(sample[found["kind"]], _REMOTE).any():
         return True
-    said = [word for name in found.values() for word in words(name)]
-    if "place" not in found:
-        said += words(file.rpartition("/")[2])
+    said = [*found.values(), "" if "place" in found else file.rpartition("/")[2]]
     is_addressed = normalise(found.get("user_b", "")) in ("to", "tonumber", "tophone")
-    return is_addressed or _are_calls(sample) or any(re.fullmatch(_REMOTE, word) for word in said)
+    return is_addressed or _are_calls(sample) or _any_named(said, _REMOTE)
 
 
 def _are_calls(sample: pa.Table) -> bool:
-    return any({"call", "caller", "billsec"} & {*words(name)} for name in sample.column_names)
-
-
-def has_times(cells: pa.Table) -> bool:
-    return bool(shaped(cells, cells.column_names, "time", "date", "epoch"))
+    return _any_named(sample.column_names, "call|caller|billsec")
 
 
 def _are_check_ins(found: Roles, sample: pa.Table) -> bool:
@@ -236,8 +239,7 @@ def _are_check_ins(found: Roles, sample: pa.Table) -> bool:
     columns = [found[role] for role in ("place", "lat", "lon", "point") if role in found]
     if not len(sample) or is_blank(sample[columns[0]]).mean() > 0.1:
         return False
-    spots = pa.table({name: to_text(sample[name]) for name in columns}).group_by(columns)
-    return len(spots.aggregate([])) <= 1.1 * len(pc.unique(sample[columns[0]]))
+    return count_distinct(sample, columns) <= 1.1 * count_distinct(sample, columns[:1])
 
 
 def _missing(kind: str, roles: Roles) -> list[str]:
@@ -284,7 +286,7 @@ def _answers(table: RawTable, choices: ReadOptions, roles: Roles) -> Answers:
     for columns in (when | where for when in whens for where in wheres):
         spare = [name for name in labels if name not in columns.values()]
         if spare and roles.keys().isdisjoint(("user", "user_a")) and "user_a" not in columns:
-            is_varied = len(to_ids(cells[spare[0]][:_SAMPLE_ROWS])[1]) > 1
+            is_varied = count_distinct(cells[:_SAMPLE_ROWS], spare[:1]) > 1
             if not table.has_header or (is_varied and spare[0] == cells.column_names[0]):
                 columns = {"user": spare[0], **columns}
         assigned = {**choices.columns, **columns}

@@ -1,37 +1,80 @@
-"""Open archives in memory. Member names are only labels and never touch the disk."""
+"""The limits of one load, and archives opened in memory within them.
+
+Member names are only labels and never touch the disk.
+"""
 
 import re
 import tarfile
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
 from functools import partial
 from io import BytesIO
+from threading import Lock
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
 
 from xopen import xopen
 
 from mobviz.core.errors import InputError
-from mobviz.readers.limits import Budget
+from mobviz.readers.errors import OverLimit, refusing
+
+GIGABYTE = 2**30
+MAX_GIGABYTES = 2.0
+MAX_FILES = 50_000
+MAX_NESTING = 3
+MAX_COLUMNS = 1_000
+
+PACKED_ENDING = re.compile(r"\.(zip|tar|tgz|gz|bz2|xz|zstd?)$", re.IGNORECASE)
+COMPRESSED = re.compile(rb"\x1f\x8b|BZh[1-9][1\x17]|\xfd7zXZ|\x28\xb5\x2f\xfd")
+ZIP = re.compile(rb"PK(\x03\x04|\x05\x06)")
+TAR = re.compile(rb".{257}ustar", re.DOTALL)
 
 Member = tuple[str, Callable[[], bytes]]
 
-SUFFIX = re.compile(r"\.(zip|tar|tgz|gz|bz2|xz|zstd?)$", re.IGNORECASE)
-_COMPRESSED = re.compile(rb"\x1f\x8b|BZh[1-9][1\x17]|\xfd7zXZ|\x28\xb5\x2f\xfd")
+# Once parsed, a cell and a row take at least this much, however briefly the file writes them.
+_BYTES_PER_CELL = 4
+_BYTES_PER_ROW = 24
 _CHUNK_BYTES = 2**20
 _MOST_HELD_UNMEASURED = 2**27
 _SURE_SHARE = 0.8
 
 
-def is_zip(content: bytes) -> bool:
-    return content.startswith((b"PK\x03\x04", b"PK\x05\x06"))
+@dataclass
+class Budget:
+    """Counts bytes and files before they are unpacked, and refuses the first one too many."""
+
+    max_gigabytes: float = MAX_GIGABYTES
+    spent_bytes: int = 0
+    files: int = 0
+    _lock: Lock = field(default_factory=Lock)
+
+    def check(self, name: str, *, size: int = 0, files: int = 0) -> None:
+        if self.files + files > MAX_FILES:
+            raise OverLimit(f"{name}: more than the limit of {MAX_FILES:,} files.")
+        if self.spent_bytes + size > self.max_gigabytes * GIGABYTE:
+            raise OverLimit(
+                f"{name}: the data unpacks to more than the limit of {self.max_gigabytes:g} GB."
+            )
+
+    def spend(self, name: str, *, size: int = 0, files: int = 0) -> None:
+        with self._lock:
+            self.check(name, size=size, files=files)
+            self.spent_bytes += size
+            self.files += files
+
+    def spend_on_table(self, name: str, rows: int, columns: int, *, paid_bytes: int) -> None:
+        check_width(name, columns)
+        least_bytes = rows * max(columns * _BYTES_PER_CELL, _BYTES_PER_ROW)
+        self.spend(name, size=max(0, least_bytes - paid_bytes))
+
+    def spend_on_json(self, name: str, text: bytes) -> None:
+        values = sum(text.count(mark) for mark in (b",", b"[", b"{"))
+        self.spend_on_table(name, rows=values, columns=1, paid_bytes=len(text))
 
 
-def is_tar(content: bytes) -> bool:
-    return content[257:262] == b"ustar"
-
-
-def is_compressed(content: bytes) -> bool:
-    return bool(_COMPRESSED.match(content))
+def check_width(name: str, columns: int) -> None:
+    if columns > MAX_COLUMNS:
+        raise InputError(f"{name} has more than the limit of {MAX_COLUMNS:,} columns.")
 
 
 def decompress(name: str, content: bytes, budget: Budget) -> bytes:
@@ -78,6 +121,13 @@ def tar_members(name: str, content: bytes, budget: Budget) -> list[Member]:
     return members
 
 
+def zipped(members: Mapping[str, bytes]) -> bytes:
+    with ZipFile(packed := BytesIO(), "w") as archive:
+        for name in sorted(members):
+            archive.writestr(ZipInfo(name), members[name])
+    return packed.getvalue()
+
+
 def _count_entries(content: bytes) -> int:
     """Quicker than listing them. The last record gives the directory's size, except in zip64."""
     end = content.rfind(b"PK\x05\x06")
@@ -92,11 +142,6 @@ def _unzip(name: str, archive: ZipFile, entry: ZipInfo) -> bytes:
         return stream.read(entry.file_size + 1)
 
 
-@contextmanager
-def _refusing_damage(name: str) -> Iterator[None]:
-    try:
-        yield
-    except (InputError, MemoryError):
-        raise
-    except Exception as error:  # each decompressor has errors of its own
-        raise InputError(f"{name} is cut off or damaged. Copy or download it again.") from error
+def _refusing_damage(name: str) -> AbstractContextManager[None]:
+    """Each decompressor has errors of its own."""
+    return refusing(f"{name} is cut off or damaged. Copy or download it again.", Exception)
