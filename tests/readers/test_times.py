@@ -93,6 +93,20 @@ def test_noon_and_midnight_on_a_twelve_hour_clock():
     assert list(data.fixes["time"].dt.hour) == [0, 12, 13]
 
 
+@pytest.mark.parametrize(
+    ("zone", "shown"),
+    [
+        ("UTC", ["2024-01-05 10:00:00Z", "2024-07-05 10:00:00Z"]),
+        ("Europe/London", ["2024-01-05 10:00:00+0000", "2024-07-05 11:00:00+0100"]),
+        ("-03:30", ["2024-01-05 06:30:00-0330", "2024-07-05 06:30:00-0330"]),
+    ],
+)
+def test_times_set_aside_are_shown_on_the_datasets_clock(zone, shown):
+    lines = [f"a,2024-{month}-05T10:00Z,1,1" for month in ("01", "01", "07", "07")]
+    data = read("\n".join(["user,time,lat,lon", *lines]), timezone=zone)
+    assert list(data.report.set_aside["time"]) == shown
+
+
 def test_ambiguous_dates_need_a_choice():
     with pytest.raises(InputError, match=r"07/09/2019 10:00.*ambiguous.*date order"):
         at_times("07/09/2019 10:00")

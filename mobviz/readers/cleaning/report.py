@@ -1,5 +1,6 @@
 """What a load reports: the rows kept and set aside, and remarks on a dataset read without fault."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 import numpy as np
@@ -10,11 +11,13 @@ import pyarrow.compute as pc
 from mobviz.core.dataset import Dataset
 from mobviz.core.errors import InputError
 from mobviz.core.read_report import FileReading, ReadReport
+from mobviz.core.tables import MICROS_PER_SECOND, Bools, Ints
+from mobviz.readers.choices import offset_zone
 from mobviz.readers.cleaning.fixes import IMPOSSIBLE_JUMP, SAME_INSTANT
 from mobviz.readers.errors import Question
 from mobviz.readers.rows import ROWS_PER_TABLE, TIME_COLUMNS, Part, Rows
 from mobviz.readers.values.text import START, STOP, Column
-from mobviz.readers.values.times import BARE
+from mobviz.readers.values.times import BARE, utc_offsets
 from mobviz.readers.vocabulary import ROLES
 
 
@@ -101,7 +104,8 @@ def _as_text(reason: str, rows: Rows, zone: str) -> pa.Table:
         if isinstance(values, Column):  # as it was written
             text = values
         elif name in TIME_COLUMNS:
-            text = _times(values, rows.columns.get(f"{name}_offset", np.zeros(len(rows))), zone)
+            is_bare = rows.columns.get(f"{name}_offset", np.zeros(len(rows))) == BARE
+            text = _times(values, is_bare, zone)
         elif name == "status":
             text = pa.array(
                 np.select([values == START, values == STOP], ["Start", "Stop"], "Interim")
@@ -112,11 +116,15 @@ def _as_text(reason: str, rows: Rows, zone: str) -> pa.Table:
     return pa.table(columns)
 
 
-def _times(micros: np.ndarray, offsets: np.ndarray, zone: str) -> pa.Array:
-    clock = pa.array(micros, pa.timestamp("us"))
-    local = clock.cast(pa.timestamp("us", zone if zone == "UTC" else zone.removeprefix("UTC")))
-    text = pc.if_else(offsets == BARE, clock.cast(pa.string()), local.cast(pa.string()))
-    return pc.replace_substring(text, ".000000", "")
+def _times(micros: Ints, is_bare: Bools, zone: str) -> pa.Array:
+    """On the zone's clock. Arrow is not told the zone, since it may know none on Windows."""
+    ahead = np.where(is_bare, 0, utc_offsets(micros, zone))
+    clock = pa.array(micros + ahead, pa.timestamp("us")).cast(pa.string())
+    distinct, at = np.unique(ahead // (60 * MICROS_PER_SECOND), return_inverse=True)
+    offsets = (re.sub("UTC|:", "", offset_zone(minutes)) or "+0000" for minutes in distinct)
+    endings = ["Z" if zone == "UTC" else each for each in offsets]
+    ending = pc.if_else(is_bare, "", pa.array(endings, pa.string()).take(at))
+    return pc.binary_join_element_wise(pc.replace_substring(clock, ".000000", ""), ending, "")
 
 
 def _look_alikes(ids: pd.Index) -> list[str]:

@@ -64,9 +64,9 @@ def _count_calls(events: Rows, people: pd.Index) -> Rows:
         calls = calls.sorted_by("user_a", "time", "user_b")
         return calls.take(~calls.repeats_previous(*PAIR, "time"))
 
-    calls = Rows(events.only("time").columns)  # with a ledger of their own, which is not reported
-    calls = calls.assign(user_a=events.ids("user"), user_b=events.ids("other"))
-    calls = unordered_pairs(calls.take(events.ids("other").isin(people)))
+    is_tie = events.ids("other").isin(people) & (events["other"] != events["user"])
+    calls = events.only("time").assign(user_a=events.ids("user"), user_b=events.ids("other"))
+    calls = unordered_pairs(calls.take(is_tie))
     counts = calls.grouped().in_blocks(each_call_once).frame(*PAIR).groupby([*PAIR]).size()
     counted = Rows.made_of(counts.astype(float).reset_index(name="count"))
     return counted.assign(kind=one_id("call", len(counts)))

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from tzfpy import get_tz
 
-from mobviz.core.tables import MICROS_PER_SECOND, Bools, Floats, Ints, from_micros, to_micros
+from mobviz.core.tables import MICROS_PER_SECOND, Bools, Floats, Ints
 from mobviz.readers.choices import known_zones, offset_zone
 from mobviz.readers.rows import TIME_COLUMNS, Rows
-from mobviz.readers.values.times import BARE, DAY_MICROS
+from mobviz.readers.values.times import BARE, DAY_MICROS, utc_offsets
 
 _ROWS_ASKED_EACH = 5, 51
 _ROWS_ASKED_IN_ALL = 2_000_000
@@ -42,7 +42,7 @@ def find_zones(tables: Sequence[Rows], places: pd.DataFrame, column_zone: str | 
         return _by_majority(located.assign(zone=found))
     if column_zone and column_zone != "UTC":
         is_named = column_zone.lower() in known_zones()
-        minutes = _offsets(np.zeros(1, dtype=np.int64), column_zone)[0] // _MINUTE_MICROS
+        minutes = utc_offsets(np.zeros(1, dtype=np.int64), column_zone)[0] // _MINUTE_MICROS
         return Zones(column_zone if is_named else offset_zone(minutes), "offsets")
     written = asked[asked["offset"] < BARE]
     return _from_offsets(written) if len(written) else Zones("UTC", "default")
@@ -83,8 +83,8 @@ def _by_majority(asked: pd.DataFrame) -> Zones:
     zone = max(dataset.index, key=dataset.get)
     # Zones such as Detroit's and New York's differ in name only.
     moments = np.linspace(asked["time"].min(), asked["time"].max(), 400).astype(np.int64)
-    clock = _offsets(moments, zone)
-    others = [each for each in dataset.index if (_offsets(moments, each) != clock).any()]
+    clock = utc_offsets(moments, zone)
+    others = [each for each in dataset.index if (utc_offsets(moments, each) != clock).any()]
     differing = usual[usual["zone"].isin(others)].sort_values("user")
     return Zones(zone, "coordinates", dict(zip(differing["user"], differing["zone"], strict=True)))
 
@@ -96,16 +96,11 @@ def _from_offsets(asked: pd.DataFrame) -> Zones:
     if len(candidates) == 1:
         return Zones(candidates[0], "offsets")
     candidates += _SUMMER_TIME_ZONES.split()
-    fits = {zone: _offsets(times, zone) // _MINUTE_MICROS == minutes for zone in candidates}
+    fits = {zone: utc_offsets(times, zone) // _MINUTE_MICROS == minutes for zone in candidates}
     by_user = pd.DataFrame(fits).groupby(asked["user"].to_numpy()).sum()
     zone = by_user.sum().idxmax()
     differing = by_user[by_user.max(axis=1) > by_user[zone]]
     return Zones(zone, "offsets", differing.idxmax(axis=1).to_dict())
-
-
-def _offsets(instants: Ints, zone: str) -> Ints:
-    """How far the zone's clocks are ahead of UTC, in microseconds."""
-    return to_micros(from_micros(instants, zone).tz_localize(None)) - instants
 
 
 def settle_times(rows: Rows, zones: Zones) -> Rows:
@@ -146,10 +141,10 @@ def _offsets_of_clock(clock: Ints, zone: str) -> tuple[Ints, Ints]:
     A reading in the hour that spring skips is taken to be on the old clock.
     """
     day, days = pd.factorize(clock // DAY_MICROS)
-    first, last = (_offsets((days + shift) * DAY_MICROS, zone)[day] for shift in (-1, 2))
+    first, last = (utc_offsets((days + shift) * DAY_MICROS, zone)[day] for shift in (-1, 2))
     near = np.flatnonzero(first != last)  # only the days around a change need a closer look
     old, new = first[near], last[near]
-    fits_old, fits_new = (_offsets(clock[near] - each, zone) == each for each in (old, new))
+    fits_old, fits_new = (utc_offsets(clock[near] - each, zone) == each for each in (old, new))
     first[near] = np.where(fits_new & ~fits_old, new, old)
     last[near] = np.where(fits_new, new, old)
     return first, last

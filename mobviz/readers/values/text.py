@@ -46,6 +46,9 @@ def to_text(column: Column) -> Column:
     if pa.types.is_floating(column.type):  # a missing value makes whole numbers fractional
         distinct = pc.unique(column)
         return text_column(distinct.to_pylist()).take(pc.index_in(column, distinct))
+    if getattr(column.type, "tz", None):  # as UTC, since Arrow may know no zones on Windows
+        clock = column.cast(pa.timestamp(column.type.unit)).cast(pa.string())
+        return pc.binary_join_element_wise(clock, "Z", "")
     try:
         return column.cast(pa.string())
     except pa.ArrowException:

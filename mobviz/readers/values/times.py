@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from mobviz.core.tables import MICROS_PER_SECOND, Floats, Ints
+from mobviz.core.tables import MICROS_PER_SECOND, Floats, Ints, from_micros, to_micros
 from mobviz.readers.errors import AmbiguousDates, Question
 from mobviz.readers.values.text import (
     Column,
@@ -87,6 +87,11 @@ def to_times(column: Column, date_order: str | None, hint: Numbers = Numbers()) 
         is_possible = (times.micros >= _EARLIEST) & (times.micros <= _LATEST)
         return replace(times, micros=np.where(is_possible, times.micros, NO_TIME))
     return times
+
+
+def utc_offsets(instants: Ints, zone: str) -> Ints:
+    """How far the zone's clocks are ahead of UTC, in microseconds."""
+    return to_micros(from_micros(instants, zone).tz_localize(None)) - instants
 
 
 def is_time_of_day(column: Column) -> bool:
