@@ -8,6 +8,7 @@ updates would take most of the time of a page. The tests check them instead.
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
@@ -67,8 +68,13 @@ def box(values: Any, row: int, color: str, hover: str = "", **more: Any) -> Part
 def heat_map(z: Any, title: str, hover: str, **more: Any) -> Part:
     """From zero up, beside a colour bar with this title. Missing values are blank."""
     bar = {"title": {"text": title, "side": "right"}, "thickness": 10}
-    trace = {"type": "heatmap", "z": z, "zmin": 0, "hover": hover, "hoverongaps": False}
-    return trace | {"colorscale": theme.heat_scale(), "colorbar": bar, **more}
+    trace = {"type": "heatmap", "z": z, "hover": hover, "hoverongaps": False}
+    scale = {
+        "zmin": 0,
+        "zmax": float(np.nanmax(z, initial=0)) or 1,
+        "colorscale": theme.heat_scale(),
+    }
+    return trace | scale | {"colorbar": bar, **more}
 
 
 def key(colors: Mapping[str, str], **more: Any) -> list[Part]:
@@ -109,7 +115,11 @@ def panels(titles: Sequence[str]) -> Part:
     layout: Part = {"xaxis_anchor": "free", "xaxis_position": 0}
     for row, title in enumerate(titles):
         domain = [1 - (row + 0.88) / len(titles), 1 - row / len(titles)]
-        layout[f"yaxis{row + 1 if row else ''}"] = {"title": title, "domain": domain}
+        layout[f"yaxis{row + 1 if row else ''}"] = {
+            "title": title,
+            "domain": domain,
+            "zeroline": False,
+        }
     return layout
 
 

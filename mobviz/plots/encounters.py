@@ -11,7 +11,6 @@ import plotly.graph_objects as go
 from mobviz.core import phrases
 from mobviz.core.clock import DAY_S, HOUR_S, WEEKDAYS, hours_since_start
 from mobviz.core.tables import Floats, Ints, ranges
-from mobviz.encounters.network import NetworkLayout
 from mobviz.encounters.summary import BIN_EDGES_S, DurationHistogram
 from mobviz.plots import charts, theme
 from mobviz.plots.charts import Part, bars, chart, dots
@@ -133,9 +132,11 @@ def pair_figure(own: pd.DataFrame, places: list[str], relative: bool = False) ->
     return chart(traces, height=380, barmode="overlay", yaxis_range=[24, 0], yaxis_dtick=6, **axes)
 
 
-def network_figure(network: NetworkLayout, colors: list[str], legend: dict[str, str]) -> go.Figure:
-    """A clicked point's index is its row of `network.nodes`."""
-    nodes, edges, traces = network.nodes, network.edges, []
+def network_figure(
+    nodes: pd.DataFrame, edges: pd.DataFrame, colors: list[str], legend: dict[str, str]
+) -> go.Figure:
+    """Of a `NetworkLayout`. A clicked point's index is its row of `nodes`."""
+    traces = []
     strength = np.sqrt(edges["hours"].to_numpy() / max(edges["hours"].max(), 1e-9))
     grade = np.minimum(strength * len(_EDGE_WIDTHS), len(_EDGE_WIDTHS) - 1).astype(int)
     ends = nodes[["x", "y"]].to_numpy()[edges[["a", "b"]].to_numpy(int)]

@@ -61,7 +61,6 @@ def matrix_figure(pairs: pd.DataFrame, by: str) -> go.Figure:
         f"%{{y}} and %{{x}}<br>{_amount('z', by)}",
         x=names,
         y=names,
-        zmax=float(np.nanmax(scores, initial=1e-3)),
         colorbar_tickformat=".0%" if by == "share" else None,
     )
     axis = {"type": "category", "showgrid": False, "showticklabels": len(names) <= _MOST_LABELS}

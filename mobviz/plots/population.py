@@ -9,8 +9,9 @@ import plotly.graph_objects as go
 from mobviz.dynamics.dimension import FEWEST_TESTED
 from mobviz.plots import theme
 from mobviz.plots.charts import Part, chart, guide, line, ticks
-from mobviz.plots.dynamics import band, lag_unit, neighbors_chart, significance_chart
+from mobviz.plots.dynamics import band, neighbors_chart, significance_chart
 from mobviz.plots.forecast_style import color_of, line_of, name_of
+from mobviz.plots.time_axis import lag_unit
 from mobviz.population.comparison import Comparison
 from mobviz.population.results import MODELS
 

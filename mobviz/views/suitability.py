@@ -10,7 +10,6 @@ from mobviz.core.dataset import Dataset
 from mobviz.core.tables import row_bounds
 from mobviz.dynamics.sampling import FEWEST_FIXES
 from mobviz.pairs.significance import FEWEST_CONTRASTS
-from mobviz.views.population import attributes
 
 
 @dataclass(frozen=True)
@@ -57,10 +56,16 @@ def judge_analyses(data: Dataset, coverage: Coverage) -> dict[str, Suitability]:
         ),
         "dynamics": traces,
         "population": Suitability(True, "Only measures compared by attribute, without fixes.")
-        if attributes.is_all_there_is(data)
+        if not data.tracked_users and _compares_measures(data)
         else traces,
     }
 
 
 def _judge(serves: bool, reason: str, lack: str) -> Suitability:
     return Suitability(serves, reason if serves else lack)
+
+
+def _compares_measures(data: Dataset) -> bool:
+    from mobviz.views.population import attributes  # it brings every model, and so slows the start
+
+    return attributes.is_all_there_is(data)

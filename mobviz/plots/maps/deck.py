@@ -1,4 +1,4 @@
-"""A map as a pydeck.Deck: for a notebook, and with all else that the dashboard's script needs."""
+"""A map for pydeck: a Deck for a notebook, and a scene for the dashboard's script."""
 
 import hashlib
 import json
@@ -93,7 +93,7 @@ def to_deck(view: Map) -> pydeck.Deck:
 
 @cached(WeakKeyDictionary(), key=lambda view: view)
 def scene(view: Map) -> Part:
-    """For the dashboard, as JSON values: the Deck, its legend and its clock. Worked out once."""
+    """For the dashboard, as JSON values: pydeck's layers, legend and clock. Worked out once."""
     frame, budget = view.frame, MOST_POSITIONS
     epoch = round(view.period[0]) if view.period else 0
     # A map across the antimeridian is drawn on the far side of the globe, and so are its tiles.
@@ -101,7 +101,7 @@ def scene(view: Map) -> Part:
     turn = 180 * int(np.sign(frame.middle[0] - 0.5)) * is_across
     while True:
         drawn, key = view.drawn(frame.pixel, budget)
-        deck = pydeck.Deck(_layers(drawn, frame, epoch, turn), map_provider=None)
+        deck = {"layers": _layers(drawn, frame, epoch, turn)}
         text = orjson.dumps(deck, default_serialize, orjson.OPT_SERIALIZE_NUMPY).decode()
         if (size := len(json.dumps(text))) <= MOST_BYTES or budget < 100:
             break

@@ -61,7 +61,7 @@ def draw_places(
     marked: Collection[str | None],
 ) -> None:
     """A disc for each row of place, lat and lon, with its value as area. Rings the `marked`."""
-    smallest, largest = np.clip(np.array([25, 200]) / np.sqrt(len(places)), [1.5, 7], [3.5, 20])
+    smallest, largest = np.clip(np.array([25, 160]) / np.sqrt(len(places)), [1.5, 7], [3.5, 20])
     radius = np.maximum(largest * np.sqrt(values / (values.max() or 1)), smallest)
     palette, shade = np.unique(colors, return_inverse=True)
     is_few = len(places) <= _FEW_TO_OUTLINE

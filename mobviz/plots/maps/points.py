@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy.ndimage import gaussian_filter
+import scipy
 
 from mobviz.core.tables import Floats
 from mobviz.plots import charts, theme
@@ -147,7 +147,8 @@ class Density(Layer):
     def to_plotly(self, paper: Paper) -> Iterator[Part]:
         x, y = (np.arange(-half, half + _HEAT_CELL_PX, _HEAT_CELL_PX) for half in paper.size / 2)
         east, north = paper.at(self.world).T
-        cells = gaussian_filter(np.histogram2d(north, east, [y, x], weights=self.weights)[0], 1.6)
+        cells = np.histogram2d(north, east, [y, x], weights=self.weights)[0]
+        cells = scipy.ndimage.gaussian_filter(cells, 1.6)
         if cells.any():
             z, stops = np.rint(255 * self._levels(cells / cells.max())), np.linspace(0, 1, 21)
             colors = ["rgba({:.0f},{:.0f},{:.0f},{:.2f})".format(*at) for at in self._colors(stops)]

@@ -5,19 +5,16 @@ import re
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
-import plotly
 import plotly.graph_objects as go
-import pydeck
 import streamlit as st
-from streamlit.components.v1 import declare_component
 
 from mobviz.plots import publication
 from mobviz.plots.files import file_name
 from mobviz.plots.maps import Map, still_figure
 from mobviz.plots.maps.deck import scene, tile_source
+from mobviz.ui import scripts
 
 _LACKS_WEBGL = "lacks_webgl"
 _TOOLBAR = {
@@ -84,7 +81,7 @@ def _live_map(view: Map, key: str, tiles: bool, on_click: Callable[[str], None] 
         "scene": scene(view),
         "tiles": tile_source() if tiles else None,
         "isClickable": on_click is not None,
-        "bundle": _served(pydeck, "nbextension/static/index.js"),
+        "bundle": scripts.address("pydeck"),
     }
     _map(
         key=key,
@@ -125,7 +122,7 @@ def _downloads(
             "name": file_name(title, "png" if asked["extension"] == "png" else "svg"),
             "scale": publication.DPI / publication.PX_PER_INCH,
             "millimetres": 25.4 / publication.PX_PER_INCH,
-            "bundle": _served(plotly, "package_data/plotly.min.js"),
+            "bundle": scripts.address("plotly"),
         }
     with st.container(horizontal=True, horizontal_alignment="right"):
         if geojson:
@@ -151,13 +148,6 @@ def _printed_chart(
 
 def _printed_map(view: Map, title: str, source: str, asked: Mapping[str, Any]) -> go.Figure:
     return publication.map_for_print(view, title, asked["width"], source, asked.get("camera"))
-
-
-def _served(package: ModuleType, path: str) -> str:
-    """The address of a script that a package ships, so that no page needs a CDN."""
-    script = Path(package.__path__[0], path)
-    folder = declare_component(f"{package.__name__}-{package.__version__}", script.parent)
-    return f"component/{folder.name}/{script.name}"
 
 
 def _key(name: str) -> str:

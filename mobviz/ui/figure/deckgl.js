@@ -3,12 +3,13 @@
 export let deck;
 export let graphics; // "card", "software" or "none"
 
-// Without a graphics card a map stalls the tab, so the page's sentence and charts go first.
-export async function start(address) {
+// Without a graphics card a first or a heavy map stalls the tab, so sentence and charts go first.
+export async function start(address, isLight) {
   const pending = '[data-test-script-state="running"], [data-testid="stSkeleton"], ' +
     '[data-testid="stPlotlyChart"]:not(:has(.main-svg))';
-  const deadline = Date.now() + (graphics === "card" ? 0 : deck ? 400 : 2500);
-  do await new Promise((resume) => setTimeout(resume, 40)); while (
+  const patience = graphics === "card" || (deck && isLight) ? 0 : globalThis.deck ? 400 : 2500;
+  const deadline = Date.now() + patience;
+  do await new Promise((resume) => setTimeout(resume, patience && 40)); while (
     globalThis.document.querySelector(pending) && Date.now() < deadline
   );
   graphics ??= findGraphics();

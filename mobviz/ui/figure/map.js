@@ -1,4 +1,4 @@
-// Mounts a scene (plots/maps/scene.py) as a Streamlit component.
+// Mounts a scene (plots/maps/deck.py) as a Streamlit component.
 
 import {
   baseMap,
@@ -13,6 +13,7 @@ import {
 import { addLabels, graticule, showScale, showTip } from "./overlays.js";
 import { Playback } from "./playback.js";
 
+const LIGHT_BYTES = 100_000;
 const spare = []; // maps that have left the page, with their shaders compiled
 
 export default function ({ parentElement, data, setTriggerValue }) {
@@ -60,7 +61,7 @@ class MapView {
     if (tiles?.link) ui.credit.href = tiles.link;
     if (!tiles) ui.credit.hidden = true;
     if (scene.digest !== box.dataset.drawn) delete box.dataset.drawn;
-    await start(data.bundle);
+    await start(data.bundle, scene.deck.length < LIGHT_BYTES);
     if (graphics === "none") return tell("lacks_webgl", true);
     const isDark = box.classList.toggle(
       "dark",

@@ -99,7 +99,7 @@ def _network(
         )
     else:
         colors, legend = theme.attribute_colors(data, by)
-        figure = plots.network_figure(layout, colors[users].tolist(), legend)
+        figure = plots.network_figure(layout.nodes, layout.edges, colors[users].tolist(), legend)
     yield s.Figure(
         figure,
         "Contact network",
