@@ -16,9 +16,9 @@ PROPOSAL = np.dtype(
         ("start", complex),
         ("move", complex),
         ("outcome", complex),  # the true move, which later forecasts learn from
-        ("confidence", float),  # the gain over stay-put that seems safe, as a share of the move
+        ("safe_gain_m", float),  # what the move should save against stay-put, at the least
         ("radius_m", float),  # of the circle around the move
-        ("stay_radius_m", float),  # and around the start
+        ("stay_extra_m", float),  # how much larger it must be around the start
         ("region_m", float),  # the region's size
         ("region_miss_m", float),  # the size at which it would hold the outcome
     ]
@@ -63,12 +63,12 @@ class Adaptation:
         dues = np.searchsorted(self._origins + self._horizon, origins, "right").tolist()
         mades, found = np.searchsorted(self._origins, origins).tolist(), []
         for due, made, row in zip(dues, mades, proposals.tolist(), strict=True):
-            _, start, move, outcome, confidence, radius_m, stay_radius_m, region_m, miss_m = row
+            _, start, move, outcome, gain_m, radius_m, extra_m, region_m, miss_m = row
             budget_m, worst_m, circle, region = self._states[due]
             # A well-supported move may overdraw the budget, or no journey could be the first.
-            budget_m += _CREDIT_HORIZONS * self._delay * confidence * abs(move)
+            budget_m += _CREDIT_HORIZONS * self._delay * gain_m
             share = self._affordable(budget_m, slice(due, made), start, abs(move))
-            radius_m = share * radius_m + (1 - share) * stay_radius_m
+            radius_m += (1 - share) * extra_m
             # What narrow ensembles needed must not blow a broad one up past every error seen.
             radius_m = min(exp(circle) * radius_m, max(radius_m, worst_m))
             region_m, error_m = exp(region) * region_m, abs(outcome - share * move)

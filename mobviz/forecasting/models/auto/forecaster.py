@@ -29,6 +29,7 @@ _MANNER_MOMENTS = 40_000
 _ORIGINS_AT_ONCE = 750  # bounds memory
 _TRAINING_TICKS_PER_STRIDE = 12_000
 _CALIBRATION_ORIGINS = 300
+_LONG_MOVE = 0.95  # the quantile in training beyond which a move earns no more credit
 _WIDENINGS = 0.3, 2.0  # more would blow the occasional broad ensemble up to the size of a country
 
 
@@ -99,12 +100,13 @@ class EnsembleForecaster(Forecaster):
     def _fit(self, sources: list[Candidates], training: TrainingSample) -> None:
         """Learn the weights, then how far the ensemble's scatter understates the errors."""
         self._coefficients = learn(sources, training, self.task.reach_m)
+        self._long_move_m = np.quantile(np.abs(training.true_moves), _LONG_MOVE)
         rows = spread_evenly(np.arange(len(training)), _CALIBRATION_ORIGINS)
         found = self._read(training.origins[rows], [each.of_origins(rows) for each in sources])
         counts, errors_m = training.counts[rows], np.abs(found["move"] - found["outcome"])
         circle = _calibration(found["radius_m"], errors_m, counts)
         region = _calibration(found["region_m"], found["region_miss_m"], counts)
-        self._calibrations = {"radius_m": circle, "stay_radius_m": circle, "region_m": region}
+        self._calibrations = {"radius_m": circle, "region_m": region}
 
     def _forecast(self, origins: Ints) -> tuple[Points, np.ndarray]:
         """Each origin's whole move at the horizon, and its `FORECAST`."""
@@ -138,12 +140,14 @@ class EnsembleForecaster(Forecaster):
         starts, moves = track.at(origins), ensemble.best_moves()
         outcomes = track.at(origins + horizon) - starts
         doubt = analogues.doubt(self.moments_at(origins), sources, ensemble.weights, horizon)
-        confidence = np.fmax(ensemble.expected_gain(moves) - doubt, 0)
-        radii_m = ensemble.spread_m(moves), ensemble.spread_m(0 * moves)
+        length_m = np.minimum(np.abs(moves), self._long_move_m)
+        gain_m = np.fmax((ensemble.expected_gain(moves) - doubt) * length_m, 0)
+        radius_m = ensemble.spread_m(moves)
+        extra_m = np.maximum(ensemble.spread_m(0 * moves) - radius_m, 0)
         answered, regions_m = np.isfinite(moves), np.full((2, len(origins)), np.nan)
         density = KernelDensity(ensemble.moves[answered], ensemble.weights[answered])
         regions_m[:, answered] = density.radius_m, density.radius_to_hold_m(outcomes[answered])
-        columns = [origins, starts, moves, outcomes, confidence, *radii_m, *regions_m]
+        columns = [origins, starts, moves, outcomes, gain_m, radius_m, extra_m, *regions_m]
         return np.rec.fromarrays(columns, PROPOSAL)
 
     def _altitude(self, origins: Ints, points: Points) -> Floats:
