@@ -93,15 +93,12 @@ def _network(
 ) -> s.Sections:
     layout = compute(_lay_out, data, settings.rule_arguments, label="Laying out the network")
     users = layout.nodes["user"].tolist()
-    if by == _NO_ATTRIBUTE:
-        figure = plots.network_figure(
-            layout, [theme.person_color(data, user) for user in users], {}
-        )
-    else:
+    colors = pd.Series({user: theme.person_color(data, user) for user in users})
+    legend: dict[str, str] = {}
+    if by != _NO_ATTRIBUTE:
         colors, legend = theme.attribute_colors(data, by)
-        figure = plots.network_figure(layout.nodes, layout.edges, colors[users].tolist(), legend)
     yield s.Figure(
-        figure,
+        plots.network_figure(layout.nodes, layout.edges, colors[users].tolist(), legend),
         "Contact network",
         f"Each individual is joined to the {network.TIES_EACH} shown with whom they spent longest. "
         "Thicker lines and larger discs mean more time.",
