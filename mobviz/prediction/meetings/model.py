@@ -92,7 +92,7 @@ class MeetingModel:
             return
         design, met, age, weight = map(np.concatenate, zip(*examples, strict=True))
         self._base_rate, self._mean = examples[0][1].mean(), design.mean(axis=0)
-        scale, inverse_penalty = design.std(axis=0) + 0.1, _INVERSE_PENALTY * min(days / 14, 1)
+        scale, inverse_penalty = design.std(axis=0) + 0.2, _INVERSE_PENALTY * min(days / 14, 1)
         # Each time of day has an intercept of its own, and the one asked about comes first. So has
         # each day, or one that was busy for all would pass for a lesson learnt from every pair.
         phase = np.eye(len(examples)).repeat([len(each[1]) for each in examples], axis=0)
