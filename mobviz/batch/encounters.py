@@ -15,7 +15,7 @@ from mobviz.encounters.extraction import EncounterRules, require_encounters
 from mobviz.encounters.index import NO_PLACE, Cohort, EncounterIndex
 from mobviz.encounters.overlaps import Columns, Overlaps, take
 from mobviz.encounters.summary import locate
-from mobviz.encounters.totals import HOUR_US, tally, total_up
+from mobviz.encounters.totals import HOUR_US, in_blocks, tally, time_together
 
 SIDES_PER_PART = 2_000_000  # an encounter has two
 VISITS_PER_SWEEP = 4_000_000
@@ -112,39 +112,38 @@ class Encounters(Job):
         return {"encounters": pa.table(listed), "meeting_places": sides}
 
     def finish(self, parts_of: PartsOf) -> Outcome:
-        sides = (
-            read_all(parts_of("meeting_places")).groupby(["user", "place"], as_index=False).sum()
-        )
-        sides = sides[self._places[sides["place"]] != NO_PLACE]
-        sides = sides.assign(
-            is_chosen=self._is_chosen[sides["user"]],
-            user=self._people[sides["user"]],
-            place=self._places[sides["place"]],
-            hours=sides["micros"] / HOUR_US,
-        )
-        own = sides.loc[sides["is_chosen"], ["user", "place", "encounters", "hours"]]
-        at_places = sides.groupby("place")[["encounters", "micros", "is_chosen"]].sum()
-        places = {
-            "encounters": at_places["encounters"] // 2,
-            "hours": at_places["micros"] // 2 / HOUR_US,
-            "people": at_places["is_chosen"],
-        }
-        located = locate(pd.DataFrame(places).reset_index(), self._request.data)
-        totals = pd.concat(self._totals(), ignore_index=True)
-        totals["places"] = own.groupby("user").size().reindex(totals["user"], fill_value=0).array
+        sides = read_all(parts_of("meeting_places"))
+        at_places = sides.groupby("place")[["encounters", "micros"]].sum() // 2
+        own = sides[self._is_chosen[sides["user"]]].groupby(["user", "place"]).sum()
+        placed = own[self._places[own.index.get_level_values("place")] != NO_PLACE]
+        by_person = own.groupby("user").sum().reindex(self._chosen, fill_value=0)
+        by_person["micros"] -= self._counted_twice()[self._chosen]
+        by_person["places"] = placed.groupby("user").size().reindex(self._chosen, fill_value=0)
+        at_places = at_places.join(placed.groupby("place").size().rename("people"), how="inner")
+        places = locate(self._named(at_places), self._request.data)
         return {
             "encounters": [],
-            "meeting_places": [own],
-            "encounter_totals": [totals],
-            "places": [located.sort_values("encounters", ascending=False, kind="stable")],
+            "meeting_places": [self._named(placed)],
+            "encounter_totals": [self._named(by_person)],
+            "places": [places.sort_values("encounters", ascending=False, kind="stable")],
         }
 
-    def _totals(self) -> Iterator[pd.DataFrame]:
-        """By individual, not from the parts: a pair at two places at once is together once."""
-        request, listed = self._request, self._listed
-        for group in [request.people] if listed else request.visits.in_groups(request.people):
-            index = listed or request.visits.index_at_places_of(group)
-            yield total_up(index, group, most_pairs=0).individuals[["user", "encounters", "hours"]]
+    def _counted_twice(self) -> Ints:
+        """Microseconds by individual. A pair at two places at once is together only once."""
+        index = self._listed or self._request.visits.index_of_concurrent()
+        micros = np.zeros(len(self._people), np.int64)
+        for block in in_blocks(index, self._chosen):
+            columns, owner, _ = index.sides_of(block)
+            *_, start, end = columns
+            np.add.at(micros, owner, end - start - time_together(columns, owner, len(micros)))
+        return micros
+
+    def _named(self, totals: pd.DataFrame) -> pd.DataFrame:
+        table = totals.reset_index().rename(columns={"micros": "hours"})
+        for name, ids in (("user", self._people), ("place", self._places)):
+            if name in table:
+                table[name] = ids.take(table[name])
+        return table.assign(hours=table["hours"] / HOUR_US)
 
 
 def _stretches(overlaps: Overlaps, is_chosen: Bools) -> Iterator[tuple[int, _Stretch]]:

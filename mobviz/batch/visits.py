@@ -25,7 +25,7 @@ _BLOCK_ROWS = 2**18
 
 @dataclass(frozen=True, eq=False)
 class Visits:
-    """Sorted by user. Users and places are positions among the cohort and `places`."""
+    """Sorted by user and start. Users and places are positions among the cohort and `places`."""
 
     user: np.ndarray
     place: np.ndarray
@@ -72,9 +72,6 @@ class Visits:
 
     def in_groups(self, users: pd.Index) -> Iterator[pd.Index]:
         """These people in turn, so few at a time that their places make a modest index."""
-        if not self.is_vast:
-            yield users
-            return
         first, been = 0, np.zeros(len(self.places.categories), dtype=bool)
         for stop, person in enumerate(self.people.categories.get_indexer(users), start=1):
             been |= self.places_of(np.array([person]))
@@ -97,11 +94,16 @@ class Visits:
 
     def index_around(self, users: pd.Index) -> EncounterIndex:
         """All that a predictor of these people reads: anyone's encounters at their places."""
-        return self.index_at_places_of(users) if self.is_vast else self._whole_index
-
-    def index_at_places_of(self, users: pd.Index) -> EncounterIndex:
+        if not self.is_vast:
+            return self._whole_index
         been = self.places_of(self.people.categories.get_indexer(users))
         return self._index(np.flatnonzero(been[self.place]))
+
+    def index_of_concurrent(self) -> EncounterIndex:
+        """The encounters between visits during which their owner is also logged elsewhere."""
+        left = pd.Series(self.end, copy=False).groupby(self.user).cummax().to_numpy()
+        overlaps = (self.start[1:] < left[:-1]) & (self.user[1:] == self.user[:-1])
+        return self._index(np.flatnonzero(np.append(False, overlaps) | np.append(overlaps, False)))
 
     @cached_property
     def _whole_index(self) -> EncounterIndex:

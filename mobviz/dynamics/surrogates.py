@@ -16,11 +16,11 @@ from mobviz.dynamics.dimension import (
     DEFAULT_MAX_DIM,
     DEFAULT_RATIO,
     FEWEST_TESTED,
-    checked_parameters,
+    FnnParameters,
+    NeighborSearch,
     share_false,
 )
 from mobviz.dynamics.iaaft import BATCH, iaaft
-from mobviz.dynamics.neighbor_search import NeighborSearch
 from mobviz.dynamics.random_walk import correlated_walks, could_be_a_walk
 from mobviz.dynamics.series import (
     as_series,
@@ -109,7 +109,7 @@ def surrogate_test(
         surrogates' own, so that looking at many dimensions is still one test.
     """
     values = as_series(series)
-    parameters = checked_parameters(values, delay, max_dim, theiler, ratio)
+    parameters = FnnParameters.checked(values, delay, max_dim, theiler, ratio)
     check_count("n_surrogates", n_surrogates, 2, MOST_SURROGATES)
     if not isinstance(rng, np.random.Generator | None):
         check_count("rng, if not a Generator,", rng, 0)

@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 
 from mobviz import InputError, InsufficientData, false_neighbors
-from mobviz.dynamics.dimension import FalseNeighbors
-from mobviz.dynamics.neighbor_search import FnnParameters
+from mobviz.dynamics.dimension import FalseNeighbors, FnnParameters
 from tests.dynamics.systems import henon, linear, lorenz
 
 

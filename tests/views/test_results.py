@@ -11,9 +11,11 @@ from mobviz.runtime.locations import APP_ROOT
 from mobviz.views import sections as s
 from mobviz.views.encounters import settings as encounters
 from mobviz.views.results import everyone, individual
-from mobviz.views.results.settings import INDIVIDUAL, PAIRS, PREDICTOR, VIEWS
 from tests.batch.folders import FORMAT_1, QUICK, campus
 from tests.views.answers import Shown
+
+PAIRS, PREDICTOR, INDIVIDUAL = "Pairs", "Encounter predictor", "Individual"
+VIEWS = "Overview", PAIRS, PREDICTOR, "Population", INDIVIDUAL
 
 
 @pytest.fixture(scope="module")

@@ -1,5 +1,8 @@
 """What did a batch run find? The other views' sections, drawn from its stored tables."""
 
+from dataclasses import dataclass
+from typing import Literal
+
 import pandas as pd
 
 import mobviz
@@ -8,31 +11,34 @@ from mobviz.core import phrases
 from mobviz.views import controls as c
 from mobviz.views import sections as s
 from mobviz.views.results import everyone, individual
-from mobviz.views.results.settings import (
-    INDIVIDUAL,
-    OVERVIEW,
-    PAIRS,
-    POPULATION,
-    PREDICTOR,
-    Settings,
-)
+from mobviz.views.settings import setting
 
-# Each view, and the tables of which it needs one.
-_VIEWS = {
-    OVERVIEW: (everyone.overview, {"people"}),
-    PAIRS: (everyone.pairs, {"pairs"}),
-    PREDICTOR: (everyone.predictor, {"predictor_scores"}),
-    POPULATION: (everyone.population, {"dynamics", "backtests"}),
-    INDIVIDUAL: (individual.sections, {"people"}),
-}
+
+@dataclass(frozen=True)
+class Settings:
+    view: str = "Overview"
+    search: str = ""
+    person: str | None = setting(None, reset_by=("search",))
+    place: str | None = setting(None, reset_by=("person", "view"))
+    per: Literal["gathering", "record"] = "gathering"
+    individuals: bool = False
+    provenance: bool = False
 
 
 def sections(results: Results, settings: Settings) -> s.Sections:
     yield from _origin(results)
-    offered = [name for name, (_, tables) in _VIEWS.items() if tables & results.tables.keys()]
-    view = c.choose(settings.view, offered, OVERVIEW)
-    yield c.Segments("view", "View", view, offered)
-    yield from _VIEWS[view][0](results, settings)
+    has, place, per = results.tables, settings.place, settings.per
+    views = {"Overview": everyone.overview(results, place)}
+    if "pairs" in has:
+        views["Pairs"] = everyone.pairs(results)
+    if "predictor_scores" in has:
+        views["Encounter predictor"] = everyone.predictor(results, per)
+    if "dynamics" in has or "backtests" in has:
+        views["Population"] = everyone.population(results, settings.individuals)
+    views["Individual"] = individual.sections(results, settings.person, settings.search, place, per)
+    view = c.choose(settings.view, list(views), "Overview")
+    yield c.Segments("view", "View", view, list(views))
+    yield from views[view]
     title = "How these results were made"
     yield s.Expander("provenance", title, _provenance(results), settings.provenance)
 

@@ -22,7 +22,6 @@ from mobviz.views.encounters import parts
 from mobviz.views.pairs import ranking
 from mobviz.views.population import findings
 from mobviz.views.predictor import scores
-from mobviz.views.results.settings import Settings, open_individual
 
 MOST_PAIRS = 1_000_000  # in the table's CSV: about all that a spreadsheet holds
 MOST_LISTED = 10_000  # read at once; more than a table shows
@@ -41,7 +40,7 @@ def count_chosen(results: Results) -> int | None:
     return (results.manifest["settings"]["people"] or {}).get("count")
 
 
-def overview(results: Results, settings: Settings) -> s.Sections:
+def overview(results: Results, place: str | None) -> s.Sections:
     about, rows = results.manifest["input"], results.tables
     who, found = phrases.people(about["people"]), "is finished"
     if chosen := count_chosen(results):
@@ -54,7 +53,7 @@ def overview(results: Results, settings: Settings) -> s.Sections:
     counts = {label: f"{rows[name]:,}" for label, name in counted.items()}
     yield s.Metrics({"Records": f"{about['records']:,}"} | counts)
     if rows.get("encounters"):
-        places = [_places(results, settings)] if rows["places"] else []
+        places = [_places(results, place)] if rows["places"] else []
         yield s.Columns([_most_encounters(results), *places])
     for analysis, reason in results.manifest["skipped"].items():
         yield s.Note(f"No {analysis}: {reason}")
@@ -63,7 +62,7 @@ def overview(results: Results, settings: Settings) -> s.Sections:
     yield s.Python(lines, {"Records": "{records:,}"} | prints)
 
 
-def pairs(results: Results, settings: Settings) -> s.Sections:
+def pairs(results: Results) -> s.Sections:
     facts, ranked = results.manifest["analyses"]["pairs"], results.tables["pairs"]
     best = compute(Results.table, results, "pairs", head=MOST_LISTED)
     top, (text, figures) = best.iloc[0], compute(_tally, results)
@@ -73,7 +72,7 @@ def pairs(results: Results, settings: Settings) -> s.Sections:
     yield s.Answer(text, figures)
 
     def pick(row: int) -> s.Change:
-        return open_individual(next(x for x in best.loc[row, ranking.PAIR] if x in results.people))
+        return _open_individual(next(x for x in best.loc[row, ranking.PAIR] if x in results.people))
 
     yield s.Heading("Ranking", "By excess mutual information. Tick a row to open its individual.")
     whole = partial(results.table, "pairs", head=MOST_PAIRS)
@@ -101,10 +100,10 @@ def pairs(results: Results, settings: Settings) -> s.Sections:
     yield s.Python(['pairs = results.table("pairs")'], prints)
 
 
-def predictor(results: Results, settings: Settings) -> s.Sections:
+def predictor(results: Results, per: str) -> s.Sections:
     found = compute(_evaluation, results, label="Reading the scores")
     summary, scheme = results.table("predictor_summary"), results.manifest["settings"]["scheme"]
-    per = yield from pick_unit(summary, settings)
+    per = yield from pick_unit(summary, per)
     summary = summary[summary["per"] == per].set_index("model")
     scored, is_sample = summary["people"].max(), len(results.people) > MOST_DRAWN
     if (found.scores["per"] == per).any():
@@ -116,21 +115,21 @@ def predictor(results: Results, settings: Settings) -> s.Sections:
     yield s.Python(lines, {"Scored": "{summary.people.max():,}"})
 
 
-def pick_unit(table: pd.DataFrame, settings: Settings) -> Generator[s.Section, None, str]:
+def pick_unit(table: pd.DataFrame, wanted: str) -> Generator[s.Section, None, str]:
     """What to score once per, among the units that this table has."""
     units = table["per"].unique().tolist()
-    per = c.choose(settings.per, units, units[0])
+    per = c.choose(wanted, units, units[0])
     if len(units) > 1:
         yield scores.unit_control(per)
     return per
 
 
-def population(results: Results, settings: Settings) -> s.Sections:
+def population(results: Results, lists_all: bool) -> s.Sections:
     table = "dynamics" if "dynamics" in results.tables else "backtests"
     found = compute(_population, results, table, label="Reading the population")
     studied, as_published = results.tables[table], results.manifest["settings"]["as_published"]
-    yield from findings.sections(found, studied, as_published, opens=open_individual)
-    yield findings.individuals(found, results.manifest["input"]["name"], settings.individuals)
+    yield from findings.sections(found, studied, as_published, opens=_open_individual)
+    yield findings.individuals(found, results.manifest["input"]["name"], lists_all)
     yield s.Note(f"Individuals in the run: {studied:,}.", {"Individuals": f"{studied:,}"})
     lines = ["population = results.population()"]
     yield s.Python(lines, {"Individuals": f"{{len(population.{table}):,}}"})
@@ -156,7 +155,7 @@ def _most_encounters(results: Results) -> s.Sections:
     bars = plots.ranking_figure(top["user"], counts, theme.BLUE, x="Encounters", height=400)
 
     def clicked(bar: Any) -> s.Change:
-        return open_individual(top["user"].iloc[bar["point_index"]])
+        return _open_individual(top["user"].iloc[bar["point_index"]])
 
     about = "Click a bar to see whom they met."
     yield s.Figure(bars, "Most encounters", about, of=of["name"], on_click=clicked)
@@ -164,10 +163,14 @@ def _most_encounters(results: Results) -> s.Sections:
     yield s.Download("Totals by individual", f"Encounters by individual in {of['name']}", totals)
 
 
-def _places(results: Results, settings: Settings) -> s.Sections:
+def _places(results: Results, place: str | None) -> s.Sections:
     places, of = compute(stored_places, results), results.manifest["input"]["name"]
-    yield from parts.place_sections(places, of, chosen=settings.place)
+    yield from parts.place_sections(places, of, chosen=place)
     yield s.Download("Totals by place", f"Encounters by place in {of}", places)
+
+
+def _open_individual(user: str) -> s.Change:
+    return {"view": "Individual", "person": user, "search": ""}
 
 
 def _evaluation(results: Results) -> Evaluation:

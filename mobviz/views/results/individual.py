@@ -23,54 +23,49 @@ from mobviz.views.pairs import ranking
 from mobviz.views.population.findings import lasting, models_table
 from mobviz.views.predictor import scores
 from mobviz.views.results.everyone import pick_unit, stored_places
-from mobviz.views.results.settings import Settings
 
 MOST_LISTED = 1_000
 
 
-def sections(results: Results, settings: Settings) -> s.Sections:
-    user = yield from _pick(results, settings)
+def sections(
+    results: Results, person: str | None, search: str, place: str | None, per: str
+) -> s.Sections:
+    user = yield from _pick(results, person, search)
     about, has = compute(Results.table, results, "people", user).iloc[0], results.tables
-    records = s.Answer(
-        f"{user} has {phrases.count(about['records'], 'record')}.",
-        {"Records": f"{about['records']:,}"},
-    )
-    lines, prints = (
-        [f'about = results.table("people", {user!r})'],
-        {"Records": "{about.records[0]:,}"},
-    )
+    records = f"{user} has {phrases.count(about['records'], 'record')}."
+    figures = {"Records": f"{about['records']:,}"}
+    lines = [f'about = results.table("people", {user!r})']
+    prints = {"Records": "{about.records[0]:,}"}
     if pd.notna(about["copy_of"]):
-        text = f"{records.text} They repeat those of {about['copy_of']}, so they are left out."
-        yield s.Answer(text, records.figures)
-        yield s.Python(lines, prints)
-        return
-    if "encounters" in has:
-        data = compute(_with_encounters_of, results, user, about["timezone"])
-        yield from _encounters(data, settings, user, s.Note(records.text, records.figures))
-        if len(data.encounters):
-            lines.append(f'encounters = results.table("encounters", {user!r})')
-            prints["Encounters"] = "{len(encounters):,}"
+        records += f" They repeat those of {about['copy_of']}, so they are left out."
+        has = {}
+    if "encounters" not in has:
+        yield s.Answer(records, figures)
+    elif len((data := compute(_with_encounters, results, user, about["timezone"])).encounters):
+        yield from _encounters(data, user, place, s.Note(records, figures))
+        lines.append(f'encounters = results.table("encounters", {user!r})')
+        prints["Encounters"] = "{len(encounters):,}"
     else:
-        yield records
+        yield s.Answer(f"The run found no encounter of {user}. {records}", figures)
     if "partners" in has:
         yield from _partners(compute(Results.table, results, "partners", user), user)
     if "predictor_scores" in has:
-        yield from _predictor(results, settings, user)
+        yield from _predictor(results, user, per)
     if "dynamics" in has or "backtests" in has:
         yield from _trace(results, user)
     yield s.Python(lines, prints)
 
 
-def _pick(results: Results, settings: Settings) -> Generator[s.Section, None, str]:
+def _pick(results: Results, person: str | None, text: str) -> Generator[s.Section, None, str]:
     """A crowd is searched on the server, so that the browser is never sent all of it."""
-    found, user = results.people, settings.person or compute(_busiest, results)
+    found, user = results.people, person or compute(_busiest, results)
     if len(found) > MOST_LISTED:
-        label, text = f"Search {phrases.people(len(found))}", settings.search
+        label = f"Search {phrases.people(len(found))}"
         yield c.Typed("search", label, text or None, placeholder="Part of an id", width=240)
         found = compute(_matching, results, text) if text else found
         if found.empty:
             raise InsufficientData("No id holds that text.")
-        if text and not settings.person:
+        if text and not person:
             user = found[0]
     listed = found[:MOST_LISTED].tolist()
     options = listed if user in listed else [user, *listed]
@@ -95,7 +90,7 @@ def _matching(results: Results, text: str) -> pd.Index:
     return found[found.str.len().to_numpy().argsort(kind="stable")]
 
 
-def _with_encounters_of(results: Results, user: str, zone: str) -> Dataset:
+def _with_encounters(results: Results, user: str, zone: str) -> Dataset:
     """A dataset of this individual's encounters, which the Encounters view can describe."""
     rows, places = results.table("encounters", user), compute(stored_places, results)
     places = places[places["place"].isin(rows["place"])]
@@ -111,10 +106,7 @@ def _with_encounters_of(results: Results, user: str, zone: str) -> Dataset:
     )
 
 
-def _encounters(data: Dataset, settings: Settings, user: str, records: s.Note) -> s.Sections:
-    if data.encounters.empty:
-        yield from (s.Answer(f"The run found no encounter of {user}."), records)
-        return
+def _encounters(data: Dataset, user: str, place: str | None, records: s.Note) -> s.Sections:
     summary = compute(summarise_encounters, data, user)
     own = encounters_of(EncounterRules().index(data), user)
     yield from (encounters.answer(user, summary), records)
@@ -124,7 +116,7 @@ def _encounters(data: Dataset, settings: Settings, user: str, records: s.Note) -
         [s.Heading("Encounters"), parts.records_table(listed, f"Encounters of {user}")]
     ]
     if len(summary.places):
-        columns.insert(0, parts.place_sections(summary.places, user, chosen=settings.place))
+        columns.insert(0, parts.place_sections(summary.places, user, chosen=place))
     yield s.Columns(columns)
     yield from parts.timing(summary, user)
 
@@ -141,13 +133,13 @@ def _partners(partners: pd.DataFrame, user: str) -> s.Sections:
     yield s.Columns([[bars], [ranking.ranking_table(table, title)]], (2, 3))
 
 
-def _predictor(results: Results, settings: Settings, user: str) -> s.Sections:
+def _predictor(results: Results, user: str, per: str) -> s.Sections:
     own = compute(Results.table, results, "predictor_scores", user)
     yield s.Heading("Encounter predictor")
     if own.empty:
         yield s.Missing(f"{user} has too few encounters to score.")
         return
-    per = yield from pick_unit(own, settings)
+    per = yield from pick_unit(own, per)
     yield from scores.individual_sections(own, results.manifest["settings"]["scheme"], per)
 
 
