@@ -13,7 +13,7 @@ __all__ = ["Settings", "for_report", "sections"]
 _PARTS = {
     EVERYONE: everyone.sections,
     INDIVIDUAL: individual.sections,
-    PAIR: individual.pair_sections,
+    PAIR: individual.sections,
     EXPOSURE: exposure.sections,
     MOVING: moving.sections,
 }

@@ -49,12 +49,9 @@ def sections(data: Dataset, settings: Settings) -> s.Sections:
         yield s.Note(f"Left out, as copies of another's trace: {phrases.listed(data.copies)}.")
     if settings.by_distance or data.visit_source == "stays":
         yield from erratic_caution(data, data.users)
-    columns = [_network(data, settings, index, summary, attribute)]
-    if len(summary.places):
-        columns.append(parts.nameable_places(summary.places, settings.place, data.name))
-    else:
-        columns.append(_pairs(data, summary))
-    yield s.Columns(columns)
+    places = parts.nameable_places(summary.places, settings.place, data.name, theme.BLUE)
+    beside = places if len(summary.places) else _pairs(data, summary)
+    yield s.Columns([_network(data, settings, index, summary, attribute), beside])
     if attribute != _NO_ATTRIBUTE:
         yield from _groups(data, settings, summary, attribute)
     yield from parts.timing(summary, data.name)
@@ -76,7 +73,7 @@ def _answer(summary: EncounterSummary) -> s.Answer:
         "Individuals who met": f"{(summary.individuals['encounters'] > 0).sum():,}",
         "Encounters": f"{summary.encounters:,}",
         "Median length": parts.typical(summary),
-        "Longest together": phrases.duration(timedelta(hours=top["hours"])),
+        "Longest together": phrases.duration(parts.longest(summary)),
     }
     met, count, typical, longest = figures.values()
     text = (
@@ -140,18 +137,12 @@ def _groups(data: Dataset, settings: Settings, summary: EncounterSummary, by: st
         group=people["user"].map(network.groups_of(data, by)),
         color=people["user"].map(theme.attribute_colors(data, by)[0]),
     )
-
-    def matrix() -> s.Sections:
-        about = "The mean hours that one member of a row's group spent with a column's group."
-        yield s.Figure(plots.mixing_figure(mixing), f"Mixing by {by}", about, of=of)
-        yield from _within(mixing, by)
-        yield s.Download("Mixing matrix as CSV", f"Mixing by {by} in {of}", mixing)
-
-    def spread() -> s.Sections:
-        about = "A dot for each individual. An hour with three others counts as three."
-        yield s.Figure(plots.groups_figure(people), f"Contact-hours by {by}", about, of=of)
-
-    yield s.Columns([matrix(), spread()])
+    about = "The mean hours that one member of a row's group spent with a column's group."
+    matrix = s.Figure(plots.mixing_figure(mixing), f"Mixing by {by}", about, of=of)
+    saved = s.Download("Mixing matrix as CSV", f"Mixing by {by} in {of}", mixing)
+    about = "A dot for each individual. An hour with three others counts as three."
+    spread = s.Figure(plots.groups_figure(people), f"Contact-hours by {by}", about, of=of)
+    yield s.Columns([[matrix, *_within(mixing, by), saved], [spread]])
 
 
 def _within(mixing: pd.DataFrame, by: str) -> s.Sections:
@@ -193,16 +184,14 @@ def _downloads(
 
 
 def _python(settings: Settings, summary: EncounterSummary, attribute: str) -> s.Python:
-    rules, longest = settings.rule_arguments, timedelta(hours=summary.pairs["hours"][0])
+    rules, median = settings.rule_arguments, summary.durations.median or timedelta(0)
     lines = [f"summary = {snippet.call('summarise_encounters', **rules)}"]
     if attribute != _NO_ATTRIBUTE:
         lines.append(f"mixing = {snippet.call('mixing_matrix', attribute, **rules)}")
     prints = {
         "Individuals who met": "{(summary.individuals.encounters > 0).sum():,}",
         "Encounters": "{summary.encounters:,}",
-        "Median length": snippet.duration(
-            "summary.durations.median", summary.durations.median or timedelta(0)
-        ),
-        "Longest together": snippet.duration("timedelta(hours=summary.pairs.hours[0])", longest),
+        "Median length": snippet.duration("summary.durations.median", median),
+        "Longest together": parts.longest_in_python(summary),
     }
     return s.Python(lines, prints)

@@ -61,10 +61,7 @@ def sections(data: Dataset, settings: Settings) -> s.Sections:
     yield from meaning(data, settings.rules)
     if len(direct):
         yield _table(data, found.contacts, f"Contacts of {of}")
-        top = {
-            each: theme.person_color(data, each) for each in direct["contact"].head(parts.RANKED)
-        }
-        columns = [parts.timeline(named(data, found.encounters), top, of, data.relative_time)]
+        columns = [parts.timeline(data, named(data, found.encounters), direct["contact"], of)]
         if len(found.places):
             color = theme.person_color(data, user)
             columns.append(parts.nameable_places(found.places, settings.place, of, color, "hours"))

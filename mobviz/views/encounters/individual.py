@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Generator
 from dataclasses import replace
-from datetime import timedelta
 
 import pandas as pd
 
@@ -26,20 +25,44 @@ _COLOURED_PLACES = 6
 
 def sections(data: Dataset, settings: Settings) -> s.Sections:
     user = yield from pick_person(data, settings)
+    other = (yield from _pick_contact(data, settings, user)) if settings.view == PAIR else None
     yield from encounter_controls(data, settings)
-    own, summary = _encounters(data, settings, user)
+    if other and other not in settings.rules.observed(data):
+        data.check_user(other)
+        raise InsufficientData(f"{other} has no records that could show an encounter.")
+    users, rules = [user, other] if other else [user], settings.rule_arguments
+    summary = compute(summarise_encounters, data, user, other, **rules)
+    own, of = (
+        named(data, encounters_of(settings.rules.index(data), user, other)),
+        " and ".join(users),
+    )
     if own.empty:
-        yield s.Answer(f"{user} met nobody{_in_view(data)}.")
+        in_view = " within the filter" * (data.selection != Selection())
+        yield s.Answer(f"{of} {'never met' if other else 'met nobody'}{in_view}.")
         yield from meaning(data, settings.rules)
         return
-    color = theme.person_color(data, user)
-    yield answer(user, summary)
+    yield _pair_answer(of, summary) if other else answer(user, summary)
     yield from meaning(data, settings.rules)
-    yield contacts(data, user, own, summary.pairs, lambda other: {"partner": other, "view": PAIR})
-    yield from _places_and_records(data, settings, own, summary, user, color)
-    yield from parts.timing(summary, user, color)
-    prints = {"Contacts": "{len(summary.pairs):,}", "Encounters": "{summary.encounters:,}"}
-    yield _python(settings, [user], prints)
+    color, prints = theme.person_color(data, user), {"Encounters": "{summary.encounters:,}"}
+    if other:
+        shown, notes = parts.drawn(own)
+        places = summary.places["name"].head(_COLOURED_PLACES).unique().tolist()
+        figure = plots.pair_figure(shown, places, data.relative_time)
+        yield from [s.Figure(figure, "Each encounter, by day and hour", of=of), *notes]
+        prints["Time together"] = parts.longest_in_python(summary)
+    else:
+        yield contacts(data, user, own, summary.pairs, lambda each: {"partner": each, "view": PAIR})
+        prints["Contacts"] = "{len(summary.pairs):,}"
+    table = parts.records_table(data.format_times(own), f"Encounters of {of}")
+    records = [s.Heading("Encounters"), table]
+    mapped = parts.nameable_places(summary.places, settings.place, of, color)
+    yield s.Columns([mapped, records] if len(summary.places) else [records])
+    yield from () if other else parts.timing(summary, user, color)
+    lines = [
+        f"encounters = {snippet.call('find_encounters', users=[user], **rules)}",
+        f"summary = {snippet.call('summarise_encounters', *users, **rules)}",
+    ]
+    yield s.Python(lines, prints)
 
 
 def answer(user: str, summary: EncounterSummary) -> s.Answer:
@@ -47,7 +70,7 @@ def answer(user: str, summary: EncounterSummary) -> s.Answer:
     pairs, count = summary.pairs, summary.encounters
     figures = {"Contacts": f"{len(pairs):,}", "Encounters": f"{count:,}"}
     text = f"{user} met {phrases.count(len(pairs), 'other')} in {phrases.count(count, 'encounter')}"
-    text += parts.where(summary.places, count)
+    text += _where(summary.places, count)
     if len(pairs) > 1 and parts.leaders(pairs["hours"]) == 1:
         figures["Longest with"] = pairs["user_b"][0]
         text += f", and spent longest with {pairs['user_b'][0]}"
@@ -61,54 +84,14 @@ def contacts(
     pairs: pd.DataFrame,
     opens: Callable[[str], s.Change] | None,
 ) -> s.Columns:
-    """The timeline beside the table of contacts. `opens` is told the one who is ticked."""
+    """The timeline of `named` encounters beside the contacts. `opens` is told who is ticked."""
     columns: dict[str, s.Column | str] = {"user_b": "Contact", "encounters": parts.ENCOUNTERS}
     columns["hours"] = s.Column("Hours", ",.1f", bar=pairs["hours"][0])
     about = "The longest together first." + " Tick one to see the pair." * bool(opens)
     pick = (lambda row: opens(pairs["user_b"][row])) if opens else None
     table = s.Table(pairs, f"Contacts of {user}", columns, visible_rows=11, on_pick=pick)
-    top = {each: theme.person_color(data, each) for each in pairs["user_b"].head(parts.RANKED)}
-    timeline = parts.timeline(named(data, own), top, user, data.relative_time)
+    timeline = parts.timeline(data, own, pairs["user_b"], user)
     return s.Columns([timeline, [s.Heading("Contacts", about), table]], (3, 2))
-
-
-def pair_sections(data: Dataset, settings: Settings) -> s.Sections:
-    user = yield from pick_person(data, settings)
-    other = yield from _pick_contact(data, settings, user)
-    yield from encounter_controls(data, settings)
-    observed = settings.rules.observed(data)  # raises if the encounters were refused
-    if other is None:
-        raise InsufficientData(f"{user} met nobody{_in_view(data)}.")
-    if other not in observed:
-        data.check_user(other)
-        raise InsufficientData(f"{other} has no records that could show an encounter.")
-    own, summary = _encounters(data, settings, user, other)
-    both = f"{user} and {other}"
-    if own.empty:
-        yield s.Answer(f"{both} never met{_in_view(data)}.")
-        yield from meaning(data, settings.rules)
-        return
-    together = timedelta(hours=summary.pairs["hours"][0])
-    figures = {"Encounters": f"{len(own):,}", "Time together": phrases.duration(together)}
-    times = phrases.count(len(own), "encounter")
-    where = parts.where(summary.places, len(own))
-    yield s.Answer(
-        f"{both} had {times}, lasting {figures['Time together']} in all{where}.", figures
-    )
-    yield from meaning(data, settings.rules)
-
-    shown, notes = parts.drawn(named(data, own))
-    places = summary.places["name"].head(_COLOURED_PLACES).unique().tolist()
-    figure = plots.pair_figure(shown, places, data.relative_time)
-    yield s.Figure(figure, "Each encounter, by day and hour", of=both)
-    yield from notes
-    yield from _places_and_records(
-        data, settings, own, summary, both, theme.person_color(data, user)
-    )
-    total = snippet.duration("timedelta(hours=summary.pairs.hours[0])", together)
-    yield _python(
-        settings, [user, other], {"Encounters": "{summary.encounters:,}", "Time together": total}
-    )
 
 
 def pick_person(data: Dataset, settings: Settings) -> Generator[s.Section, None, str]:
@@ -147,37 +130,22 @@ def _pick_contact(
     return other
 
 
-def _encounters(
-    data: Dataset, settings: Settings, user: str, other: str | None = None
-) -> tuple[pd.DataFrame, EncounterSummary]:
-    summary = compute(summarise_encounters, data, user, other, **settings.rule_arguments)
-    return encounters_of(settings.rules.index(data), user, other), summary
+def _pair_answer(both: str, summary: EncounterSummary) -> s.Answer:
+    count, together = summary.encounters, phrases.duration(parts.longest(summary))
+    text = f"{both} had {phrases.count(count, 'encounter')}, lasting {together} in all"
+    figures = {"Encounters": f"{count:,}", "Time together": together}
+    return s.Answer(f"{text}{_where(summary.places, count)}.", figures)
 
 
-def _in_view(data: Dataset) -> str:
-    return " within the filter" * (data.selection != Selection())
-
-
-def _places_and_records(
-    data: Dataset,
-    settings: Settings,
-    own: pd.DataFrame,
-    summary: EncounterSummary,
-    of: str,
-    color: str,
-) -> s.Sections:
-    listed = data.format_times(named(data, own))
-    records = [s.Heading("Encounters"), parts.records_table(listed, f"Encounters of {of}")]
-    if summary.places.empty:
-        yield from records
-    else:
-        yield s.Columns([parts.nameable_places(summary.places, settings.place, of, color), records])
-
-
-def _python(settings: Settings, users: list[str], prints: dict[str, str]) -> s.Python:
-    rules = settings.rule_arguments
-    lines = [
-        f"encounters = {snippet.call('find_encounters', users=users[:1], **rules)}",
-        f"summary = {snippet.call('summarise_encounters', *users, **rules)}",
-    ]
-    return s.Python(lines, prints)
+def _where(places: pd.DataFrame, encounters: int) -> str:
+    """The clause on where these encounters were, with its comma. Empty without places."""
+    if places.empty:
+        return ""
+    most, name = places["encounters"].iloc[0], places["name"].iloc[0]
+    if most == encounters:
+        return f", {'always ' * (encounters > 1)}at {name}"
+    if encounters - places["encounters"].sum() >= most:
+        return ", often away from any known place"
+    if parts.leaders(places["encounters"]) > 1:
+        return f", at {len(places):,} places"
+    return f", most often at {name}"

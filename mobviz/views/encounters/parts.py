@@ -1,16 +1,20 @@
 """Sections that several views of encounters share. They need tables only, so batch results fit."""
 
+from datetime import timedelta
+
 import numpy as np
 import pandas as pd
 
 from mobviz.core import phrases
 from mobviz.core.clock import WEEKDAYS
-from mobviz.encounters.summary import EncounterSummary
+from mobviz.core.dataset import Dataset
+from mobviz.encounters.summary import DurationHistogram, EncounterSummary
 from mobviz.plots import encounters as plots
 from mobviz.plots import theme
 from mobviz.plots.maps import places_map
 from mobviz.views import controls as c
 from mobviz.views import sections as s
+from mobviz.views import snippet
 
 RANKED = 14
 HOURS = s.Column("Hours", ",.1f")
@@ -27,18 +31,17 @@ def leaders(values: pd.Series) -> int:
     return int((values == values.iloc[0]).sum())
 
 
-def where(places: pd.DataFrame, encounters: int) -> str:
-    """The clause on where these encounters were, with its comma. Empty without places."""
-    if places.empty:
-        return ""
-    most, name = places["encounters"].iloc[0], places["name"].iloc[0]
-    if most == encounters:
-        return f", {'always ' * (encounters > 1)}at {name}"
-    if encounters - places["encounters"].sum() >= most:
-        return ", often away from any known place"
-    if leaders(places["encounters"]) > 1:
-        return f", at {len(places):,} places"
-    return f", most often at {name}"
+def typical(summary: EncounterSummary) -> str:
+    return phrases.duration(summary.durations.median or timedelta(0))
+
+
+def longest(summary: EncounterSummary) -> timedelta:
+    """The time together of the first pair."""
+    return timedelta(hours=summary.pairs["hours"][0])
+
+
+def longest_in_python(summary: EncounterSummary) -> str:
+    return snippet.duration("timedelta(hours=summary.pairs.hours[0])", longest(summary))
 
 
 def place_sections(
@@ -70,11 +73,7 @@ def place_sections(
 
 
 def nameable_places(
-    places: pd.DataFrame,
-    wanted: str | None,
-    of: str,
-    color: str = theme.BLUE,
-    by: str = "encounters",
+    places: pd.DataFrame, wanted: str | None, of: str, color: str, by: str = "encounters"
 ) -> s.Sections:
     """`place_sections`, and the controls with which the analyst picks a place and names it."""
     names = dict(zip(places["place"], places["name"], strict=True))
@@ -102,10 +101,11 @@ def drawn(own: pd.DataFrame) -> tuple[pd.DataFrame, list[s.Note]]:
     return own.nlargest(plots.MOST_MARKS, "minutes"), [note]
 
 
-def timeline(own: pd.DataFrame, colors: dict[str, str], of: str, relative: bool) -> s.Sections:
-    """`own` has contact, place, start and minutes. `colors` names the contacts, from the top."""
+def timeline(data: Dataset, own: pd.DataFrame, contacts: pd.Series, of: str) -> s.Sections:
+    """`own` has contact, place, start and minutes. The first of the `contacts` are drawn."""
+    colors = {each: theme.person_color(data, each) for each in contacts.head(RANKED)}
     shown, notes = drawn(own[own["contact"].isin(list(colors))])
-    figure = plots.timeline_figure(shown, colors, relative)
+    figure = plots.timeline_figure(shown, colors, data.relative_time)
     about = "A disc for each encounter with the longest contacts, larger if it lasted longer."
     yield s.Figure(figure, "Timeline", about, of=of)
     yield from notes
@@ -132,25 +132,13 @@ def timing(summary: EncounterSummary, of: str, color: str = theme.BLUE) -> s.Sec
         if np.isclose(begun, begun.max()).sum() == 1:
             yield s.Note(f"The hour in which most begin is {WEEKDAYS[day]} from {hour:02}:00.")
 
-    def durations() -> s.Sections:
-        figure = plots.histogram_figure(summary.durations, "Length of an encounter", color)
-        yield s.Figure(figure, "How long", of=of)
-        yield s.Note(f"The median is {typical(summary)}.")
+    def lengths(histogram: DurationHistogram, title: str, x: str, about: str | None) -> s.Sections:
+        if histogram.median is None:
+            return [s.Heading(title, about), s.Missing("No pair parted and met again.")]
+        figure = s.Figure(plots.histogram_figure(histogram, x, color), title, about, of=of)
+        return [figure, s.Note(f"The median is {phrases.duration(histogram.median)}.")]
 
-    def inter_contact() -> s.Sections:
-        about = "From the end of a pair's encounter to the start of its next."
-        if summary.inter_contact.median is None:
-            yield s.Heading("Time between contacts", about)
-            yield s.Missing("No pair parted and met again.")
-            return
-        figure = plots.histogram_figure(
-            summary.inter_contact, "Time until a pair meets again", color
-        )
-        yield s.Figure(figure, "Time between contacts", about, of=of)
-        yield s.Note(f"The median is {phrases.duration(summary.inter_contact.median)}.")
-
-    yield s.Columns([durations(), inter_contact()])
-
-
-def typical(summary: EncounterSummary) -> str:
-    return phrases.duration(summary.durations.median or pd.Timedelta(0))
+    about = "From the end of a pair's encounter to the start of its next."
+    durations = lengths(summary.durations, "How long", "Length of an encounter", None)
+    x = "Time until a pair meets again"
+    yield s.Columns([durations, lengths(summary.inter_contact, "Time between contacts", x, about)])

@@ -20,7 +20,7 @@ from mobviz.pairs.discretization import (
     discretize,
     sources,
 )
-from mobviz.pairs.ranking import Measure, order_by, rank_pairs
+from mobviz.pairs.ranking import Measure, rank_pairs
 from mobviz.pairs.significance import SIGNIFICANT_Q
 from mobviz.plots import pairs as plots
 from mobviz.runtime.cache import compute
@@ -70,8 +70,7 @@ def sections(data: Dataset, settings: Settings) -> s.Sections:
     if survey.table.empty:
         near, _ = ranking.together(data, settings.within_m)
         raise InsufficientData(f"No two were ever {near}. {_scope(data, survey, symbols)}")
-    by = _order(survey.table, settings.rank_by)
-    table = compute(_ordered, data, survey, by)
+    by, table = compute(_ordered, data, survey, settings.rank_by)
     yield _answer(data, settings, survey, table, by, len(symbols.comparable))
     yield s.Columns([_ranking(data, settings, table), _matrix(data, table, by)], (3, 2))
     yield s.Note(_scope(data, survey, symbols))
@@ -140,17 +139,14 @@ def _survey(
     return Survey(pairs, ranking.with_shares(pairs, shares), best_observed, is_screened=False)
 
 
-def _order(table: pd.DataFrame, wanted: Order) -> Order:
-    """The wanted order, or the nearest by which these pairs differ."""
+def _ordered(_: Dataset, survey: Survey, wanted: Order) -> tuple[Order, pd.DataFrame]:
+    """In the wanted order, or the nearest by which these pairs differ."""
     orders: tuple[Order, ...] = (wanted, "excess_mi", "mi", "share")
-    usable = (by for by in orders if by in table and table[by].fillna(0).any())
-    return next(usable, "mi")
-
-
-def _ordered(_: Dataset, survey: Survey, by: Order) -> pd.DataFrame:
-    if by == "share":
-        return ranking.by_share(survey.table)
-    return order_by(survey.table, by, is_complete=not survey.is_screened)
+    table = survey.table
+    by: Order = next(
+        (each for each in orders if each in table and table[each].fillna(0).any()), "mi"
+    )
+    return by, ranking.ordered(table, by, is_complete=not survey.is_screened)
 
 
 def _answer(

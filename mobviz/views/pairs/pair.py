@@ -3,6 +3,7 @@
 from collections.abc import Generator
 from dataclasses import dataclass, replace
 from datetime import timedelta
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ from mobviz.encounters.proximity import find_proximity
 from mobviz.pairs import description
 from mobviz.pairs.discretization import Discretization, discretize, sources
 from mobviz.pairs.lags import LaggedInformation, lagged_mutual_information
-from mobviz.pairs.ranking import order_by, rank_pairs
+from mobviz.pairs.ranking import rank_pairs
 from mobviz.pairs.significance import SIGNIFICANT_Q
 from mobviz.plots import pairs as plots
 from mobviz.plots import theme
@@ -31,7 +32,6 @@ from mobviz.views.pairs import ranking
 from mobviz.views.pairs.settings import Order, Settings
 
 _SPOTS_PER_CELL = 4
-_NOTHING = s.Python([], {})
 _LAG_HELP = (
     "MI with one record moved earlier or later. If the gap above habit peaks to one side, that "
     "individual's moves come first."
@@ -55,8 +55,12 @@ class Pair:
         return self.symbols.ids.get_indexer(self.users)
 
     @property
-    def is_significant(self) -> bool:
-        return bool(self.row["q_value"] < SIGNIFICANT_Q)
+    def cell_m(self) -> float:
+        return float(self.symbols.cells_m[self.ends].max())
+
+    @property
+    def step(self) -> timedelta:
+        return timedelta(seconds=self.symbols.steps_s[self.ends].max())
 
 
 def sections(
@@ -75,13 +79,13 @@ def sections(
         partner = yield from _pick_partner(data, settings, user, partners["partner"].tolist())
     except InsufficientData as lack:
         yield s.Missing(str(lack))
-        return _NOTHING
+        return s.Python([], {})
     users, row = (user, partner), partners[partners["partner"] == partner].iloc[0]
     lags = None
     if row["mi"] > 0:
         lags = compute(lagged_mutual_information, data, *users, **scales, label="Finding who leads")
     pair = Pair(users, theme.distinct_colors(data, users), row, lags, discretize(data, **scales))
-    answer = verdict(data, settings, pair)
+    answer = _verdict(data, settings, pair)
     yield answer
     best = plots.partners_figure(partners, by, pair.colors[0])
     left = [s.Figure(best, f"Best partners of {user}")]
@@ -107,7 +111,7 @@ def _against_all(
 def _partners(_: Dataset, table: pd.DataFrame, user: str, by: Order) -> pd.DataFrame:
     rows = table[(table["user_a"] == user) | (table["user_b"] == user)]
     rows = rows.assign(partner=rows["user_b"].where(rows["user_a"] == user, rows["user_a"]))
-    return ranking.by_share(rows) if by == "share" else order_by(rows, by)
+    return ranking.ordered(rows, by)
 
 
 def _pick_partner(
@@ -124,9 +128,7 @@ def _pick_partner(
             if each in data.copies or each in data.erratic_users:
                 raise InsufficientData(f"{each} is left out of all pairs, as the note above says.")
         near, _ = ranking.together(data, settings.within_m)
-        who = (
-            f"{user} and {partner} were never" if partner else f"{user} and anyone else were never"
-        )
+        who = f"{user} and {partner or 'anyone else'} were never"
         lack = ", and were not tracked at the same time for long enough to compare"
         raise InsufficientData(f"{who} {near}{lack if sources(data) else ''}.")
     if {user, partner} <= set(data.tracked_users):
@@ -135,8 +137,8 @@ def _pick_partner(
     return partner
 
 
-def verdict(data: Dataset, settings: Settings, pair: Pair) -> s.Answer:
-    row = pair.row
+def _verdict(data: Dataset, settings: Settings, pair: Pair) -> s.Answer:
+    row, is_significant = pair.row, pair.row["q_value"] < SIGNIFICANT_Q
     figures: dict[str, str] = {}
     if row["share"] > 0:
         text, figures = ranking.share_sentence(data, settings.within_m, pair.names, row, "Together")
@@ -146,13 +148,13 @@ def verdict(data: Dataset, settings: Settings, pair: Pair) -> s.Answer:
         text += " They share no information: at least one stays in one cell or place throughout."
     elif np.isfinite(row["q_value"]):
         figures |= {"Excess MI": f"{row['excess_mi']:z.2f} nats", "q": f"q = {row['q_value']:.2g}"}
-        moves = "move" if pair.is_significant else "do not clearly move"
+        moves = "move" if is_significant else "do not clearly move"
         measures = f"excess MI {figures['Excess MI']}, {figures['q']}"
         text += f" They {moves} in step beyond habit and chance ({measures})."
     elif sources(data):
         text += f" They have {ranking.UNTESTED}."
     lead = pair.lags.lead if pair.lags else None
-    if pair.is_significant and (apart_m := _always_apart_m(data, pair)):
+    if is_significant and (apart_m := _always_apart_m(data, pair)):
         apart = phrases.distance(apart_m)
         text += (
             f" They stay {apart} apart or more, so look for a common cause, such as the weather."
@@ -160,18 +162,17 @@ def verdict(data: Dataset, settings: Settings, pair: Pair) -> s.Answer:
     elif lead:
         figures["Lead"] = phrases.duration(abs(lead))
         text += f" {pair.users[lead < timedelta(0)]} leads by about {figures['Lead']}."
-    elif pair.is_significant and lead is not None:
-        step = timedelta(seconds=pair.symbols.steps_s[pair.ends].max())
-        text += f" Neither clearly leads, at steps of {phrases.duration(step)}."
+    elif is_significant and lead is not None:
+        text += f" Neither clearly leads, at steps of {phrases.duration(pair.step)}."
     return s.Answer(text, figures)
 
 
 def _always_apart_m(data: Dataset, pair: Pair) -> float | None:
     """Their closest approach, if that is more than a cell."""
-    if not (cell_m := pair.symbols.cells_m[pair.ends].max()):
+    if not pair.cell_m:
         return None
     _, metres, _ = compute(description.distance_over_time, data, *pair.users)
-    return float(metres.min()) if len(metres) and metres.min() > cell_m else None
+    return float(metres.min()) if len(metres) and metres.min() > pair.cell_m else None
 
 
 def scales_in_words(symbols: Discretization, individuals: Ints) -> str:
@@ -217,10 +218,8 @@ def _space_time(data: Dataset, settings: Settings, pair: Pair) -> s.Sections:
     day = c.choose(settings.day, list(hours.index), typical)
 
     def say(each: Any) -> str:
-        together = phrases.duration(timedelta(hours=hours[each]))
-        return (
-            f"{data.format_time(pd.Timestamp(each, tz=data.timezone), '%a %d %b %Y')}: {together}"
-        )
+        date = data.format_time(pd.Timestamp(each, tz=data.timezone), "%a %d %b %Y")
+        return f"{date}: {phrases.duration(timedelta(hours=hours[each]))}"
 
     yield c.Select("day", "Day, and time together", day, list(hours.index), format=say, width=280)
     period = data.instant(day), data.instant(day + timedelta(days=1))
@@ -242,13 +241,11 @@ def _space_time(data: Dataset, settings: Settings, pair: Pair) -> s.Sections:
 
 
 def _where(data: Dataset, pair: Pair) -> s.Sections:
-    if (cell_m := pair.symbols.cells_m[pair.ends].max()) and pair.lags:
-        scale = timedelta(seconds=pair.symbols.steps_s[pair.ends].max()), cell_m / _SPOTS_PER_CELL
-        shares = {
-            each: compute(description.time_in_cells, data, each, *scale) for each in pair.users
-        }
-    else:
-        shares = {each: compute(description.time_at_places, data, each) for each in pair.users}
+    spots = partial(compute, description.time_at_places, data)
+    if pair.cell_m and pair.lags:
+        scale = {"step": pair.step, "cell_m": pair.cell_m / _SPOTS_PER_CELL}
+        spots = partial(compute, description.time_in_cells, data, **scale)
+    shares = {user: spots(user) for user in pair.users}
     if views := plots.density_maps(shares, pair.colors):
         titles = (f"Where {user} spends time" for user in pair.users)
         yield s.Columns([[s.Figure(*each)] for each in zip(views, titles, strict=True)])

@@ -7,8 +7,10 @@ import pandas as pd
 
 from mobviz.core import phrases
 from mobviz.core.dataset import Dataset
+from mobviz.pairs.ranking import order_by
 from mobviz.pairs.significance import SIGNIFICANT_Q
 from mobviz.views import sections as s
+from mobviz.views.pairs.settings import Order
 
 PAIR = ["user_a", "user_b"]
 UNTESTED = "too few days in common to test whether they move in step, which takes about a week"
@@ -34,8 +36,10 @@ def with_shares(pairs: pd.DataFrame, shares: pd.DataFrame) -> pd.DataFrame:
     return table.assign(share=table["share"].fillna(0), brief=is_brief, high_mi=high_mi)
 
 
-def by_share(table: pd.DataFrame) -> pd.DataFrame:
+def ordered(table: pd.DataFrame, by: Order, is_complete: bool = True) -> pd.DataFrame:
     """Best first. A share of a few moments says little, so it comes after the other shares."""
+    if by != "share":
+        return order_by(table, by, is_complete)
     keys = {"never": table["share"] == 0, "rounded": table["share"].round(3)}
     order = ["never", "brief", "rounded", "together", "excess_mi"]
     ranked = table.assign(**keys).sort_values(order, ascending=[True, True, False, False, False])
@@ -102,12 +106,8 @@ def ranking_table(
     rows = table.assign(days=days)
 
     def full() -> pd.DataFrame:
-        return _in_hours(whole() if whole else table)
+        every = (whole() if whole else table).drop(columns="brief", errors="ignore")
+        hours = every.select_dtypes("timedelta") / pd.Timedelta(hours=1)
+        return every.assign(**hours).rename(columns={each: f"{each}_hours" for each in hours})
 
     return s.Table(rows, name, columns, full=full, visible_rows=11, on_pick=on_pick, picked=picked)
-
-
-def _in_hours(table: pd.DataFrame) -> pd.DataFrame:
-    spans = table.select_dtypes("timedelta")
-    hours = table.drop(columns="brief", errors="ignore").assign(**spans / pd.Timedelta(hours=1))
-    return hours.rename(columns={name: f"{name}_hours" for name in spans})

@@ -1,6 +1,7 @@
 """The ranking beside known ties and contacts (Fig. 7 of De Domenico et al.)."""
 
 from collections.abc import Generator
+from contextlib import suppress
 
 import pandas as pd
 
@@ -16,6 +17,7 @@ from mobviz.runtime.cache import compute
 from mobviz.views import sections as s
 
 _MOST_ENCOUNTERS = 2_000_000
+_NAMES: dict[Measure, str] = {"excess_mi": "excess MI", "mi": "raw MI"}
 _MET_HELP = (
     "Each pair's share of all calls or meetings, against its MI. Of more than "
     f"{plots.MOST_DOTS} pairs, the first and an even sample of the rest are drawn."
@@ -65,40 +67,34 @@ def _linked(
     return ties.with_links(order_by(pairs.dropna(subset=by), by), declared, contacts), are_derived
 
 
-def _scores(data: Dataset, pairs: pd.DataFrame, by: Measure) -> ties.TieRecovery | None:
-    try:
-        return ties.tie_auc(pairs, data, by)
-    except InsufficientData:
-        return None
+def _scores(data: Dataset, pairs: pd.DataFrame) -> dict[Measure, ties.TieRecovery]:
+    scores = {}
+    for by in _NAMES:
+        with suppress(InsufficientData):
+            scores[by] = ties.tie_auc(pairs, data, by)
+    return scores
 
 
 def _recovery(
     data: Dataset, pairs: pd.DataFrame, by: Measure
 ) -> Generator[s.Section, None, dict[str, str]]:
-    if not (found := compute(_scores, data, pairs, by)):
+    scores = compute(_scores, data, pairs)
+    if not (found := scores.get(by)):
         return {}
     nouns = (
         ("known tie",) if len(ties.declared_ties(data)) else ("pair in contact", "pairs in contact")
     )
     tally = f"{found.in_top:,} of {found.ties:,}"
     yield s.Answer(
-        f"By {_in_words(by)}, the top {found.ties:,} of the ranking holds {found.in_top:,} of "
+        f"By {_NAMES[by]}, the top {found.ties:,} of the ranking holds {found.in_top:,} of "
         f"{phrases.count(found.ties, *nouns)}, where chance would put "
         f"{found.ties**2 / found.pairs:,.1f}.",
         {"Ties at the top": tally},
     )
-    measures: tuple[Measure, ...] = ("excess_mi", "mi")
-    scores = {each: score for each in measures if (score := compute(_scores, data, pairs, each))}
-    areas = " and ".join(
-        f"{score.auc:.1%} of the time by {_in_words(each)}" for each, score in scores.items()
-    )
+    areas = " and ".join(f"{own.auc:.1%} of the time by {_NAMES[n]}" for n, own in scores.items())
     text = f"A {nouns[0]} outranks another pair {areas} (the area under the ROC curve)."
     yield s.Note(text, {"AUC": f"{found.auc:.1%}"})
     return {"Ties at the top": "{ties.in_top:,} of {ties.ties:,}", "AUC": "{ties.auc:.1%}"}
-
-
-def _in_words(by: Measure) -> str:
-    return "raw MI" if by == "mi" else "excess MI"
 
 
 def _met(pairs: pd.DataFrame, by: Measure, of: str) -> s.Sections:

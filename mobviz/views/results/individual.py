@@ -108,10 +108,10 @@ def _with_encounters(results: Results, user: str, zone: str) -> Dataset:
 
 def _encounters(data: Dataset, user: str, place: str | None, records: s.Note) -> s.Sections:
     summary = compute(summarise_encounters, data, user)
-    own = encounters_of(EncounterRules().index(data), user)
+    own = encounters.named(data, encounters_of(EncounterRules().index(data), user))
     yield from (encounters.answer(user, summary), records)
     yield encounters.contacts(data, user, own, summary.pairs, None)
-    listed = data.format_times(encounters.named(data, own))
+    listed = data.format_times(own)
     columns: list[s.Sections] = [
         [s.Heading("Encounters"), parts.records_table(listed, f"Encounters of {user}")]
     ]
