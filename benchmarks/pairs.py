@@ -74,12 +74,8 @@ def few_fixes_each(people: int) -> pd.DataFrame:
 
 
 def raw_mi(sequences: SymbolSequences, first: Ints, second: Ints) -> Floats:
-    return np.concatenate(
-        [
-            Comparison(sequences, first[second == each], second[second == each]).mi
-            for each in np.unique(second)
-        ]
-    )
+    tasks = (second == each for each in np.unique(second))
+    return np.concatenate([Comparison(sequences, first[rows], second[rows]).mi for rows in tasks])
 
 
 def scikit_learns(

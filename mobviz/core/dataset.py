@@ -128,6 +128,13 @@ class Dataset:
         if user not in self.record_counts:
             raise InsufficientData(f"{user} has no records within the filter.")
 
+    def checked_users(self, users: str | Collection[str]) -> list[str]:
+        """One id or several as a list, each through `check_user`."""
+        names = [users] if isinstance(users, str) else list(users)
+        for user in names:
+            self.check_user(user)
+        return names
+
     def instant(self, moment: Moment | timedelta, zone: str | None = None) -> pd.Timestamp:
         """A date or time on the dataset's clock or, with `relative_time`, a time from the start."""
         if not isinstance(moment, timedelta):
@@ -275,11 +282,9 @@ class Dataset:
         Visits, stays, places and encounters are those of the whole dataset that touch the view,
         cut at its limits. They may therefore rest on later records: a forecast uses `before`.
         """
-        names = [users] if isinstance(users, str) else users
-        for user in () if names is None else names:
-            self.whole.check_user(user)
+        names = None if users is None else frozenset(self.whole.checked_users(users))
         since, until = (None if at is None else self.instant(at) for at in (start, end))
-        chosen = Selection(None if names is None else frozenset(names), since, until)
+        chosen = Selection(names, since, until)
         return self._narrowed(chosen)._as_part_of(self.whole, self.selection & chosen)
 
     def before(self, moment: Moment | timedelta) -> "Dataset":

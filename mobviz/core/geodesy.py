@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from math import asin, pi, sin, sqrt
 
 import numpy as np
 from numba.extending import register_jitable
@@ -23,6 +24,25 @@ def distance_m(lat_a: ArrayLike, lon_a: ArrayLike, lat_b: ArrayLike, lon_b: Arra
         np.sin((phi_b - phi_a) / 2) ** 2 + np.cos(phi_a) * np.cos(phi_b) * np.sin(half_east) ** 2
     )
     return 2 * EARTH_RADIUS_M * np.arcsin(np.sqrt(np.minimum(haversine, 1.0)))
+
+
+@register_jitable
+def offset_m(north: float, east: float, cosines: float) -> float:
+    """`distance_m` for a kernel's inner loop, from two points' differences in degrees.
+
+    `cosines` is the product of their latitudes' cosines. Up to a tenth of a degree the sines equal
+    their angles to seven digits, which spares all trigonometry.
+    """
+    if abs(north) + abs(east) < 0.1:
+        return METRES_PER_DEGREE * sqrt(north * north + cosines * east * east)
+    up, across = sin(north * (pi / 360)), sin(east * (pi / 360))
+    return 2 * EARTH_RADIUS_M * asin(sqrt(min(up * up + cosines * across * across, 1.0)))
+
+
+@register_jitable
+def wrapped(degrees: float) -> float:
+    """`longitude_near` zero, for a kernel and an angle within one and a half turns."""
+    return degrees - 360.0 if degrees > 180.0 else degrees + 360.0 if degrees < -180.0 else degrees
 
 
 @register_jitable

@@ -4,7 +4,7 @@ Ids are ordered categoricals of text. Times are zone-aware, in microseconds.
 """
 
 from collections.abc import Iterable
-from datetime import tzinfo
+from datetime import timedelta, tzinfo
 from functools import cache
 from itertools import pairwise
 
@@ -15,8 +15,10 @@ from numpy.typing import ArrayLike, NDArray
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
+Spans = tuple[Ints, Floats, Floats]  # whose, and start and end in seconds; sorted by the first two
 
 MICROS_PER_SECOND = 1_000_000
+MICROSECOND = timedelta(microseconds=1)
 
 _ID = pd.CategoricalDtype(pd.Index([], dtype="str"), ordered=True)
 _TIME = "datetime64[us, UTC]"
@@ -111,6 +113,22 @@ def count_ids(columns: Iterable[pd.Series]) -> pd.Series:
 def ranges(first: Ints, counts: Ints) -> Ints:
     """`counts[i]` consecutive numbers from each `first[i]`, end to end."""
     return np.arange(counts.sum()) + np.repeat(first - (np.cumsum(counts) - counts), counts)
+
+
+def stable_order(numbers: np.ndarray) -> Ints:
+    """A stable argsort of codes by radix, which numpy uses only for 16 bits."""
+    order = np.argsort(numbers.astype(np.uint16), kind="stable")
+    if numbers.max(initial=0) < 2**16:
+        return order
+    return order[stable_order(numbers[order] >> 16)]
+
+
+def fix_arrays(fixes: pd.DataFrame) -> tuple[Ints, Floats, Floats]:
+    """Microseconds, lat and lon. They are always read-only, so a kernel is compiled only once."""
+    columns = to_micros(fixes["time"]), fixes["lat"].to_numpy(), fixes["lon"].to_numpy()
+    for column in columns:
+        column.flags.writeable = False
+    return columns
 
 
 def to_micros(times: pd.Series | pd.DatetimeIndex) -> Ints:

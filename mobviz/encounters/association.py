@@ -9,7 +9,7 @@ import pandas as pd
 from mobviz.core.checks import check_dataset
 from mobviz.core.clock import DAY_S, HOUR_S
 from mobviz.core.dataset import Dataset
-from mobviz.core.tables import Floats, Ints, codes, to_seconds
+from mobviz.core.tables import Floats, Ints, Spans, codes, to_seconds
 from mobviz.encounters.extraction import EncounterRules
 from mobviz.encounters.proximity import DISTANCE_M, compare_by_step, spell_edges
 from mobviz.encounters.totals import total_up
@@ -18,8 +18,6 @@ from mobviz.runtime.parallel import Progress
 
 _PAIR = ["user_a", "user_b"]
 _SILENCE_S = DAY_S  # a sensor that logs nobody for longer is taken to be off
-
-Spans = tuple[Ints, Floats, Floats]  # whose, start and end in seconds, sorted by the first two
 
 
 def association(
@@ -64,14 +62,11 @@ def _by_distance(
     progress: Progress | None,
 ) -> pd.DataFrame:
     ids, tables = data.fixes["user"].dtype, []
-    for positions, runs in compare_by_step(data, distance_m, time_tolerance, users, progress):
-        user, continues, count = positions.user, positions.continues, len(ids.categories)
-        start, end = spell_edges(positions, runs)
-        pair, pairs = pd.factorize(user[runs.first_a].astype(np.int64) * count + user[runs.first_b])
-        first, last = np.flatnonzero(~np.roll(continues, 1)), np.flatnonzero(~continues)
-        observed = user[first], positions.seconds(first), positions.seconds(last)
-        a, b = np.divmod(pairs, count)
-        tables.append(_table(ids, a, b, np.bincount(pair, end - start).astype(float), observed))
+    for at, runs in compare_by_step(data, distance_m, time_tolerance, users, progress):
+        (start, end), count = spell_edges(at, runs), np.int64(len(ids.categories))
+        pair, pairs = pd.factorize(at.user[runs.first_a] * count + at.user[runs.first_b])
+        together_s = np.bincount(pair, end - start).astype(float)
+        tables.append(_table(ids, *np.divmod(pairs, count), together_s, at.observed()))
     return pd.concat(tables)
 
 

@@ -11,7 +11,7 @@ from mobviz.core.dataset import Dataset
 from mobviz.core.errors import InsufficientData
 from mobviz.core.geodesy import longitude_near
 from mobviz.core.grid import round_steps_s, sampling
-from mobviz.core.tables import Bools, Floats, codes, from_seconds, to_micros, to_seconds
+from mobviz.core.tables import Bools, Floats, codes, from_seconds, ranges, to_micros, to_seconds
 from mobviz.encounters.instants import Positions, Runs, close_runs, positions_at
 from mobviz.runtime.parallel import Progress, part_of
 
@@ -85,7 +85,7 @@ def find_moving_together(
     tables, uncut = [], _at_all_times(data)
     compared = compare_by_step(uncut, distance_m, time_tolerance, users, progress, moving=True)
     for positions, runs in compared:
-        step_s = positions.step.total_seconds()
+        step_s = positions.step_s
         runs = runs.take((runs.length > 1) & ((runs.length - 1) * step_s >= least_s))
         path_m, reach_m = _travel(positions, runs)
         start = positions.seconds(runs.first_a)
@@ -120,10 +120,7 @@ def compare_by_step(
     is_compared = ids.isin(data.sound_users)
     if is_compared.sum() < 2:
         raise InsufficientData("Distances need the GPS fixes of at least two individuals.")
-    users = [users] if isinstance(users, str) else users
-    for user in users or ():
-        data.check_user(user)
-    is_chosen = is_compared if users is None else ids.isin(list(users))
+    is_chosen = is_compared if users is None else ids.isin(data.checked_users(users))
     steps_s = np.where(is_compared, own_steps_s(data), np.nan)
     if time_tolerance is not None:
         tolerance_s = as_duration(time_tolerance, "time_tolerance").total_seconds()
@@ -144,7 +141,7 @@ def spell_edges(positions: Positions, runs: Runs) -> tuple[Floats, Floats]:
     a, b, last, continues = runs.first_a, runs.first_b, runs.length - 1, positions.continues
     start = positions.tick[a] - (continues[a - 1] & continues[b - 1]) / 2
     end = positions.tick[a] + last + (continues[a + last] & continues[b + last]) / 2
-    return start * positions.step.total_seconds(), end * positions.step.total_seconds()
+    return start * positions.step_s, end * positions.step_s
 
 
 def _at_all_times(data: Dataset) -> Dataset:
@@ -171,9 +168,10 @@ def _travel(positions: Positions, runs: Runs) -> tuple[Floats, Floats]:
     """Each run's path, and its furthest reach from where it began: the means of the two."""
     opens = np.cumsum(runs.length) - runs.length
     path_m, reach_m = np.zeros((2, runs.length.sum()))
-    for rows in runs.rows():
+    for first in (runs.first_a, runs.first_b):
+        rows = ranges(first, runs.length)
         path_m += positions.metres(rows, rows - 1) / 2
-        reach_m += positions.metres(rows, np.repeat(rows[opens], runs.length)) / 2
+        reach_m += positions.metres(rows, np.repeat(first, runs.length)) / 2
     path_m[opens] = 0
     return np.add.reduceat(path_m, opens), np.maximum.reduceat(reach_m, opens)
 

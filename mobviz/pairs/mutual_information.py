@@ -193,12 +193,8 @@ def _pair_days(
         own, then = pair[later], day[later]
         earlier, latest[calendar[then, 0]] = latest[calendar[then, 0]], later
         now = day[earlier]
-        if (
-            earlier
-            and pair[earlier] == own
-            and wanted[own]
-            and calendar[now, 1] == calendar[then, 1]
-        ):
+        is_alike = pair[earlier] == own and calendar[now, 1] == calendar[then, 1]
+        if earlier and is_alike and wanted[own]:
             since = max(span[own, 0] - calendar[now, 2] * steps_a_day, 0)
             until = min(max(span[own, 1] - calendar[then, 2] * steps_a_day, 0), steps_a_day)
             for this, way, other in ((earlier, 0, then), (later, 1, now)):

@@ -44,9 +44,8 @@ def dependence(pairs: Comparison) -> Dependence:
     excess_mi = np.minimum(np.fmin(daily.totals[0] / daily.steps, over_weeks), pairs.mi)
 
     p = np.tile(np.where(few_days & few_weeks, np.nan, 1), (2, 1))
-    may_pass = (((daily.totals > 0) | few_days) & ((weekly.totals > 0) | few_weeks) & (p == 1)).any(
-        0
-    )
+    is_ahead = ((daily.totals > 0) | few_days) & ((weekly.totals > 0) | few_weeks)
+    may_pass = is_ahead.any(axis=0) & ~(few_days & few_weeks)
     by_day, by_week = (pairs.padded(each.by_day, may_pass) for each in (daily, weekly))
     p[:, may_pass] = np.fmax(robust_t_test(by_day), robust_t_test(by_week, _WEEKS_DISTURBED))
     p /= _ERROR_SHARES

@@ -8,7 +8,7 @@ from scipy.sparse.csgraph import connected_components
 
 import mobviz
 from mobviz.core.geodesy import METRES_PER_DEGREE, distance_m
-from mobviz.encounters.groups import chains, membership
+from mobviz.encounters.groups import membership
 from mobviz.encounters.groups.fusions import fusions_by_step
 from mobviz.encounters.groups.leaders import _travel
 from mobviz.encounters.instants import positions_at
@@ -211,6 +211,6 @@ def test_bad_input_is_refused(monkeypatch):
     monkeypatch.setattr(membership, "MAX_CELLS", 100)
     with pytest.raises(mobviz.InputError, match="cells"):
         mobviz.group_by_individual(data)
-    monkeypatch.setattr(chains, "MAX_MEMBERSHIPS", 100)
+    monkeypatch.setattr(membership, "MAX_MEMBERSHIPS", 100)
     with pytest.raises(mobviz.InputError, match="rows"):
         mobviz.find_groups(data)

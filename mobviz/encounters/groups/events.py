@@ -14,9 +14,8 @@ import pandas as pd
 from mobviz.core.checks import check_dataset
 from mobviz.core.dataset import Dataset
 from mobviz.core.tables import from_seconds
-from mobviz.encounters.groups.chains import chain, with_ids_and_times
 from mobviz.encounters.groups.fusions import Fusions, fusions_by_step
-from mobviz.encounters.groups.membership import checked_users, observed, observed_otherwise
+from mobviz.encounters.groups.membership import chain, with_ids_and_times
 from mobviz.encounters.proximity import DISTANCE_M
 from mobviz.runtime.parallel import Progress
 
@@ -79,16 +78,14 @@ def fission_fusion(
     by_step = fusions_by_step(data, distance_m, split_m, min_duration, progress)
     forward, backward = (pd.concat([_in_seconds(each, way) for each in by_step]) for way in (1, -1))
     a, b, start, end = (forward[name].to_numpy() for name in ("a", "b", "start", "end"))
-    seen = [observed(data, each.positions) for each in by_step]
-    seen += observed_otherwise(data, [each.positions.step for each in by_step])
-    members = chain([(a, b, start, end), *seen])
+    members = chain(data, [(a, b, start, end)], [each.positions for each in by_step])
 
     events = _events(data, members, forward, backward)
     groups = data.selection.narrow(with_ids_and_times(members, data))
     if (chosen := data.selection.users) is not None:
         events = events[_holds(events["party"], chosen) & _holds(events["rest"], chosen)]
     if users is not None:
-        chosen = frozenset(checked_users(data, users))
+        chosen = frozenset(data.checked_users(users))
         events = events[_holds(events["party"], chosen) | _holds(events["rest"], chosen)]
         groups = groups[groups["user"].isin(chosen)].reset_index(drop=True)
     events = data.selection.touching(events.reset_index(drop=True))
@@ -107,7 +104,7 @@ def _in_seconds(fusions: Fusions, way: int) -> pd.DataFrame:
         "settled": last + after[:, 1],
     }
     pair = {"a": at.user[fusions.first_a], "b": at.user[fusions.first_b]}
-    seconds = {name: each * at.step.total_seconds() for name, each in ticks.items()}
+    seconds = {name: each * at.step_s for name, each in ticks.items()}
     return pd.DataFrame(pair | seconds | {"is_parted": after[:, 2] == 1})
 
 

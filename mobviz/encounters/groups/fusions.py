@@ -7,25 +7,24 @@ it into pieces, so that nobody links others while unobserved.
 
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import partial
 from math import ceil
 
 import numpy as np
+from numba.extending import register_jitable
 
-from mobviz.core import geodesy
 from mobviz.core.checks import as_duration, as_positive
 from mobviz.core.dataset import Dataset
 from mobviz.core.errors import InputError
-from mobviz.core.tables import Floats, Ints
-from mobviz.encounters.instants import Positions, Runs
+from mobviz.core.geodesy import offset_m
+from mobviz.core.tables import Ints
+from mobviz.encounters.instants import Positions, Runs, filled
 from mobviz.encounters.proximity import compare_by_step
 from mobviz.runtime.kernels import kernel
 from mobviz.runtime.parallel import Progress
 
 SPLIT_DISTANCES = 3  # the default split distance, in group distances
 LASTING_STEPS = 6  # the default least duration, in steps of the pair
-
-
-Place = tuple[Ints, Ints, Floats, Floats]  # user, tick, lat and lon of the positions
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,12 +59,14 @@ def fusions_by_step(
         raise InputError(f"split_m must be at least distance_m, which is {close_m:g}.")
     least = None if min_duration is None else as_duration(min_duration, "min_duration")
 
-    def fuse(positions: Positions, runs: Runs) -> Fusions:
-        steps = LASTING_STEPS if least is None else max(ceil(least / positions.step), 1)
-        runs = _by_pair(positions, runs)
-        found = _fuse(runs.first_a, runs.first_b, runs.length, as_place(positions), far_m, steps)
+    def fuse(at: Positions, runs: Runs) -> Fusions:
+        steps = LASTING_STEPS if least is None else max(ceil(least.total_seconds() / at.step_s), 1)
+        # Rows are in order of individual and time, so this is the order of pair and time.
+        runs = runs.take(np.argsort(at.user[runs.first_b] * np.int64(len(at.user)) + runs.first_a))
+        room = np.empty((2 * len(runs.length), 9), np.int64)
+        found = filled(partial(_fuse, runs, at, far_m, steps), room)
         first_a, first_b, last = found[:, :3].T.copy()
-        return Fusions(positions, far_m, first_a, first_b, last, *np.hsplit(found[:, 3:].copy(), 2))
+        return Fusions(at, far_m, first_a, first_b, last, found[:, 3:6], found[:, 6:])
 
     return data.whole.memo.get(
         (fusions_by_step, close_m, far_m, least),
@@ -73,62 +74,54 @@ def fusions_by_step(
     )
 
 
-def as_place(positions: Positions) -> Place:
-    return positions.user.astype(np.int64), positions.tick, positions.lat, positions.lon
-
-
-def _by_pair(positions: Positions, runs: Runs) -> Runs:
-    """Rows are in order of individual and time, so this is the order of pair and time."""
-    other = positions.user[runs.first_b].astype(np.int64)
-    order = np.argsort(other * len(positions.user) + runs.first_a)
-    return Runs(*(column[order] for column in vars(runs).values()))
-
-
 @kernel
-def _fuse(
-    first_a: Ints, first_b: Ints, length: Ints, place: Place, split_m: float, steps: int
-) -> Ints:
+def _fuse(runs: Runs, at: Positions, split_m: float, steps: int, found: Ints) -> int:
     """Grow each close run both ways, and keep the stretches with `steps` close instants."""
-    user, tick, _, _ = place
-    found, run = [0][:0], 0
+    first_a, first_b, length, _ = runs
+    count, run = 0, 0
+    onward, back = np.int64(1), np.int64(-1)  # as literals, each would have `_follow` compiled anew
     while run < len(length):
-        a, b, earlier, close = first_a[run], first_b[run], len(found), 0
+        a, b, earlier, close = first_a[run], first_b[run], count, 0
         resumes = (a, b)
         while resumes[0] >= 0:
-            (a, b), _, resumes = _follow(*resumes, -1, place, split_m, steps)
+            (a, b), _, resumes = _follow(resumes, back, at, split_m, steps)
         resumes = (a, b)
         while resumes[0] >= 0:
-            (a, b), before, _ = _follow(*resumes, -1, place, split_m, steps)
-            (last, _), after, resumes = _follow(a, b, 1, place, split_m, steps)
-            for value in (a, b, tick[last], *before, *after):
-                found.append(value)
-            while run < len(length) and a <= first_a[run] <= last and user[first_b[run]] == user[b]:
+            (a, b), before, _ = _follow(resumes, back, at, split_m, steps)
+            (last, _), after, resumes = _follow((a, b), onward, at, split_m, steps)
+            if count < len(found):
+                values = (a, b, at.tick[last], *before, *after)
+                for column in range(9):
+                    found[count, column] = values[column]
+            count, other = count + 1, at.user[b]
+            while (
+                run < len(length) and a <= first_a[run] <= last and at.user[first_b[run]] == other
+            ):
                 close, run = close + length[run], run + 1
-        while close < steps and len(found) > earlier:
-            found.pop()
-    return np.array(found).reshape(-1, 9)
+        if close < steps:
+            count = earlier
+    return count
 
 
-@kernel
+@register_jitable
 def _follow(
-    a: int, b: int, way: int, place: Place, split_m: float, steps: int
+    rows: tuple[int, int], way: int, at: Positions, split_m: float, steps: int
 ) -> tuple[tuple[int, int], tuple[int, int, int], tuple[int, int]]:
     """From two rows at one instant, go forward (1) or back (-1) to the end of their fusion.
 
     Returns their rows there, what is seen beyond, and their rows if it resumes after a gap.
     """
-    user, tick, lat, lon = place
-    near_a, near_b, seen, far, next_seen, was_lost = a, b, tick[a], 0, 0, False
-    a, b = a + way, b + way
-    while min(a, b) >= 0 and max(a, b) < len(user):
-        if user[a] != user[near_a] or user[b] != user[near_b]:
-            break
-        lag = way * (tick[a] - tick[b])
+    _, user, tick, lat, lon, cosine, _ = at
+    near_a, near_b = rows
+    a, b, seen, far, next_seen, was_lost = near_a + way, near_b + way, tick[near_a], 0, 0, False
+    while a >= 0 and b < len(user) and user[a] == user[near_a] and user[b] == user[near_b]:
+        now = tick[a]
+        lag = way * (now - tick[b])
         if lag == 0:
-            was_lost |= abs(tick[a] - seen) > steps
-            seen, since = tick[a], abs(tick[a] - tick[near_a])
+            was_lost |= abs(now - seen) > steps
+            seen, since = now, abs(now - tick[near_a])
             next_seen = next_seen or since
-            if geodesy.distance_m(lat[a], lon[a], lat[b], lon[b]) > split_m:
+            if offset_m(lat[a] - lat[b], lon[a] - lon[b], cosine[a] * cosine[b]) > split_m:
                 far += 1
                 if far == steps:
                     return (near_a, near_b), (next_seen, since, 1), (-1, -1)

@@ -3,19 +3,19 @@
 from collections.abc import Collection
 from dataclasses import replace
 from datetime import timedelta
-from math import ceil
+from math import ceil, cos, radians
 
 import numpy as np
 import pandas as pd
+from numba.extending import register_jitable
 from scipy import stats
 
-from mobviz.core import geodesy
 from mobviz.core.checks import as_positive, check_dataset
 from mobviz.core.clock import DAY_S, wall_seconds
 from mobviz.core.dataset import Dataset
+from mobviz.core.geodesy import METRES_PER_DEGREE, wrapped
 from mobviz.core.tables import Floats, Ints, codes, from_seconds, to_seconds
-from mobviz.encounters.groups.fusions import Fusions, Place, as_place, fusions_by_step
-from mobviz.encounters.groups.membership import checked_users
+from mobviz.encounters.groups.fusions import Fusions, fusions_by_step
 from mobviz.encounters.instants import Positions
 from mobviz.encounters.proximity import DISTANCE_M
 from mobviz.runtime.kernels import kernel
@@ -25,7 +25,7 @@ MIN_SPEED_M_S = 0.1
 FEWEST_DAYS = 5
 
 _BLOCKS = 8  # few and long, since an individual may keep its place for days
-_HEADING_SPAN = timedelta(minutes=5)  # either side of an instant, and at least a step
+_HEADING_SPAN_S = 300  # either side of an instant, and at least a step
 _SUMS = ["ahead_m", "in_front", "bias_m"]
 
 
@@ -57,30 +57,30 @@ def find_leaders(
     travel = pd.concat([_travel(fusions, speed, data) for fusions in by_step])
     table = _estimate(replace(data.selection, users=None).touching(travel), data.timezone)
     if users is not None:
-        table = table[table["user"].isin(checked_users(data, users))]
+        table = table[table["user"].isin(data.checked_users(users))]
     table = table.sort_values("ahead_m", ascending=False, kind="stable", ignore_index=True)
     return data.selection.touching(table)
 
 
 def _travel(fusions: Fusions, speed_m_s: float, data: Dataset) -> pd.DataFrame:
     """A row for each individual and instant of travel: the means over its companions."""
-    at, step_s = fusions.positions, fusions.positions.step.total_seconds()
-    span, sums = ceil(_HEADING_SPAN / at.step), np.zeros((len(at.tick), 4))
-    least_m = speed_m_s * 2 * span * step_s
+    at, size = fusions.positions, len(fusions.positions.tick)
+    span, sums = ceil(_HEADING_SPAN_S / at.step_s), np.zeros((size, 4))
+    limits = span, speed_m_s * 2 * span * at.step_s, fusions.split_m
     stretches = fusions.first_a, fusions.first_b, fusions.last
-    _add_leads(*stretches, as_place(at), _phases(at, data), span, least_m, fusions.split_m, sums)
+    _add_leads(*stretches, at, _phases(at, data), *limits, np.zeros(size, complex), sums)
     rows = np.flatnonzero(sums[:, 3])
     return pd.DataFrame(sums[rows, :3] / sums[rows, 3:], columns=_SUMS).assign(
         user=pd.Categorical.from_codes(at.user[rows], dtype=data.whole.fixes["user"].dtype),
-        time=from_seconds(at.tick[rows] * step_s, data.timezone),
-        seconds=step_s,
+        time=from_seconds(at.seconds(rows), data.timezone),
+        seconds=at.step_s,
     )
 
 
 def _phases(at: Positions, data: Dataset) -> Floats:
     """For each position, the steps since that individual's latest fix."""
-    fixes, step_s = data.whole.fixes, at.step.total_seconds()
-    steps = to_seconds(fixes["time"]) / step_s
+    fixes = data.whole.fixes
+    steps = to_seconds(fixes["time"]) / at.step_s
     span = np.ptp(steps) + 1  # so that individuals lie end to end on one axis
     fixed, wanted = codes(fixes["user"]) * span + steps, at.user * span + at.tick
     return wanted - fixed[np.searchsorted(fixed, wanted, "right") - 1]
@@ -122,47 +122,48 @@ def _add_leads(
     first_a: Ints,
     first_b: Ints,
     last: Ints,
-    place: Place,
+    at: Positions,
     phase: Floats,
     span: int,
     least_m: float,
     split_m: float,
+    moves: np.ndarray,
     sums: Floats,
 ) -> None:
-    """To each row of `sums`, add the columns of `_SUMS` and a 1 for each travelling companion."""
-    user, tick, lat, lon = place
-    moves = np.zeros(len(user), np.complex128)  # from `span` before to `span` after
+    """To each row of `sums`, add the columns of `_SUMS` and a 1 for each travelling companion.
+
+    `moves` is room for each row's way from `span` before to `span` after.
+    """
+    _, user, tick, lat, lon, _, _ = at
     for row in range(span, len(user) - span):
         before, after = row - span, row + span
         if user[before] == user[after] and tick[after] - tick[before] == 2 * span:
             moves[row] = _metres(lat, lon, before, after)
     for fusion in range(len(last)):
-        a, b = first_a[fusion], first_b[fusion]
-        while True:
-            lag = tick[a] - tick[b]
-            if lag == 0 and min(abs(moves[a]), abs(moves[b])) >= least_m:
-                # Multiplying by this turns their heading onto the real axis.
-                turn = (moves[a] + moves[b]).conjugate() / max(abs(moves[a] + moves[b]), 1e-9)
-                advance_m = min((moves[a] * turn).real, (moves[b] * turn).real)
-                apart = _metres(lat, lon, b, a) * turn
-                if advance_m >= least_m and abs(apart) <= split_m:
-                    # Interpolation cuts a change of pace short. Fixes half a step out of phase
-                    # differ in that by up to an eighth of the second difference.
-                    offset = abs((phase[a] - phase[b] + 0.5) % 1 - 0.5)
-                    for row, ahead_m in ((a, apart.real), (b, -apart.real)):
-                        bend = _metres(lat, lon, row, row + 1) + _metres(lat, lon, row, row - 1)
-                        sums[row, 0] += ahead_m
-                        sums[row, 1] += (np.sign(ahead_m) + 1) / 2
-                        sums[row, 2] += abs((bend * turn).real) * offset / 4
-                        sums[row, 3] += 1
-            if lag == 0 and tick[a] == last[fusion]:
-                break
+        a, b, lag = first_a[fusion] - 1, first_b[fusion] - 1, 0
+        while a < first_a[fusion] or lag or tick[a] < last[fusion]:
             a, b = a + (lag <= 0), b + (lag >= 0)
+            lag, one, other = tick[a] - tick[b], moves[a], moves[b]
+            if lag or one == 0 or other == 0:
+                continue
+            # Multiplying by this turns their heading onto the real axis.
+            turn = (one + other).conjugate() * (1 / max(abs(one + other), 1e-9))
+            apart = _metres(lat, lon, b, a) * turn
+            if min((one * turn).real, (other * turn).real) < least_m or abs(apart) > split_m:
+                continue
+            # Interpolation cuts a change of pace short. Fixes half a step out of phase differ in
+            # that by up to an eighth of the second difference.
+            offset = abs((phase[a] - phase[b] + 0.5) % 1 - 0.5)
+            for row, ahead_m in ((a, apart.real), (b, -apart.real)):
+                bend = _metres(lat, lon, row, row + 1) + _metres(lat, lon, row, row - 1)
+                sums[row, 0] += ahead_m
+                sums[row, 1] += (ahead_m > 0) + (ahead_m == 0) / 2
+                sums[row, 2] += abs((bend * turn).real) * offset / 4
+                sums[row, 3] += 1
 
 
-@kernel
+@register_jitable
 def _metres(lat: Floats, lon: Floats, here: int, there: int) -> complex:
     """The short way between two rows, as east + north * 1j."""
-    shrink = np.cos(np.radians(lat[here] + lat[there]) / 2)
-    east = geodesy.longitude_near(lon[there] - lon[here], 0.0) * shrink
-    return (east + 1j * (lat[there] - lat[here])) * geodesy.METRES_PER_DEGREE
+    east = wrapped(lon[there] - lon[here]) * cos(radians(lat[here] + lat[there]) / 2)
+    return complex(east * METRES_PER_DEGREE, (lat[there] - lat[here]) * METRES_PER_DEGREE)
