@@ -105,8 +105,19 @@ def grid_of_fixes(
 
 def grid_of_spans(start: Floats, end: Floats, step: timedelta, whose: Ints | None = None) -> Grid:
     """Of the spans that run at a tick, it takes the one that started last. `start` is sorted."""
-    since, counts, rows = _uncovered_pieces(*_ticks_of_spans(start, end, step, whose))
+    pieces, running = np.empty((3, 2 * len(start)), np.int64), np.empty(len(start), np.int64)
+    count = _uncovered_pieces(*_ticks_of_spans(start, end, step, whose), running, pieces)
+    since, counts, rows = pieces[:, :count]
     return Grid(step, ranges(since, counts), np.repeat(rows, counts))
+
+
+def cut_spans(start: Floats, end: Floats, length_s: int) -> tuple[Ints, Ints, Floats, Floats]:
+    """Spans cut at each multiple of a length: for each piece its span, slot, start and end."""
+    first = (start // length_s).astype(np.int64)
+    pieces = np.maximum(np.ceil(end / length_s).astype(np.int64) - first, 1)
+    span, slot = np.repeat(np.arange(len(start)), pieces), ranges(first, pieces)
+    opens = np.maximum(start[span], slot * length_s)
+    return span, slot, opens, np.minimum(end[span], (slot + 1) * length_s)
 
 
 def _ticks_of_spans(
@@ -123,10 +134,11 @@ def _ticks_of_spans(
 
 
 @kernel
-def _uncovered_pieces(first: Ints, stop: Ints, next_first: Ints) -> tuple[Ints, Ints, Ints]:
-    """First tick, length and row of each piece of a span that no later span covers."""
-    pieces, count = np.empty((3, 2 * len(first)), np.int64), 0
-    running, depth = np.empty(len(first), np.int64), 0
+def _uncovered_pieces(
+    first: Ints, stop: Ints, next_first: Ints, running: Ints, pieces: Ints
+) -> int:
+    """Write and count the first tick, length and row of each piece that no later span covers."""
+    count = depth = 0
     for row in range(len(first)):
         running[depth], tick = row, first[row]
         depth += 1
@@ -139,4 +151,4 @@ def _uncovered_pieces(first: Ints, stop: Ints, next_first: Ints) -> tuple[Ints, 
             if stop[latest] > next_first[row]:
                 break
             depth -= 1
-    return pieces[0, :count], pieces[1, :count], pieces[2, :count]
+    return count

@@ -1,14 +1,22 @@
 """Find where each person stopped."""
 
 from datetime import timedelta
+from math import cos, radians
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numba.extending import register_jitable
 
-from mobviz.core.geodesy import METRES_PER_DEGREE, distance_m, longitude_near
-from mobviz.core.tables import MICROS_PER_SECOND, Floats, Ints, row_bounds, to_micros
+from mobviz.core.geodesy import METRES_PER_DEGREE, offset_m, wrapped
+from mobviz.core.tables import (
+    MICROS_PER_SECOND,
+    MICROSECOND,
+    Floats,
+    Ints,
+    fix_arrays,
+    ranges,
+    row_bounds,
+)
 from mobviz.runtime.kernels import kernel
 from mobviz.runtime.parallel import core_count, thread_map
 
@@ -21,10 +29,9 @@ _INTERVAL_SAMPLE = 255
 _MOST_VAGUE_IN_A_ROW = 500  # bounds the look ahead
 
 
-@register_jitable
 def gap_limit_s(interval_s: Any) -> Any:
     """The silence that counts as a gap in a trace with this median interval, or in each of many."""
-    return np.minimum(np.maximum(_GAP_INTERVALS * interval_s, _SHORTEST_GAP_S), _LONGEST_GAP_S)
+    return np.clip(_GAP_INTERVALS * interval_s, _SHORTEST_GAP_S, _LONGEST_GAP_S)
 
 
 def find_stays(
@@ -43,17 +50,18 @@ def find_stays(
 
     Returns user, start, end, lat, lon (the mean position) and fixes (their number).
     """
-    micros, lat, lon = to_micros(fixes["time"]), fixes["lat"].to_numpy(), fixes["lon"].to_numpy()
-    accuracy_m = fixes["accuracy"].to_numpy() if "accuracy" in fixes else np.empty(0)
-    min_micros = _micros(DEFAULT_MIN_STAY if min_stay is None else min_stay)
-    gap_micros = -1 if max_gap is None else _micros(max_gap)
-    bounds = row_bounds(fixes["user"])
-    for column in (micros, lat, lon, accuracy_m):
-        column.flags.writeable = False  # one array type, so the kernel is compiled once
+    (micros, lat, lon), bounds = fix_arrays(fixes), row_bounds(fixes["user"])
+    accuracy_m = fixes["accuracy"].to_numpy() if "accuracy" in fixes else lat[:0]
+    least = (DEFAULT_MIN_STAY if min_stay is None else min_stay) // MICROSECOND
+    if max_gap is None:
+        gaps = gap_limit_s(_usual_intervals_s(micros, bounds)) * MICROS_PER_SECOND
+    else:
+        gaps = np.full(len(bounds), max_gap / MICROSECOND)
 
     def scan(users: Ints) -> Floats:
-        limits = float(radius_m), min_micros, gap_micros
-        return _scan(micros, lat, lon, accuracy_m, bounds, users, *limits)
+        stays = np.empty(((bounds[users + 1] - bounds[users]).sum() // 2, 4))
+        records = micros, lat, lon, accuracy_m
+        return stays[: _scan(users, bounds, *records, float(radius_m), least, gaps, stays)]
 
     batches = np.array_split(np.arange(len(bounds) - 1), 4 * core_count())
     found = np.concatenate(thread_map(scan, batches))
@@ -70,61 +78,47 @@ def find_stays(
     )
 
 
-def _micros(duration: timedelta) -> int:
-    return round(duration.total_seconds() * MICROS_PER_SECOND)
-
-
-@kernel
-def _usual_max_gap(micros: Ints) -> int:
-    """A few of this person's median intervals, judged from an even sample of them."""
-    gaps = len(micros) - 1
-    sample = np.empty(min(gaps, _INTERVAL_SAMPLE))
-    for k in range(len(sample)):
-        row = k * gaps // len(sample)
-        gap, at = micros[row + 1] - micros[row], k
-        while at and sample[at - 1] > gap:  # insertion: numba takes seconds to compile a median
-            sample[at] = sample[at - 1]
-            at -= 1
-        sample[at] = gap
-    median_s = sample[(len(sample) - 1) // 2] / MICROS_PER_SECOND
-    return int(gap_limit_s(median_s) * MICROS_PER_SECOND)
+def _usual_intervals_s(micros: Ints, bounds: Ints) -> Floats:
+    """Each user's median interval, judged from an even sample."""
+    intervals = np.diff(bounds) - 1
+    counts = intervals.clip(0, _INTERVAL_SAMPLE)
+    user = np.repeat(np.arange(len(counts)), counts)
+    row = bounds[user] + ranges(np.zeros_like(counts), counts) * intervals[user] // counts[user]
+    medians = pd.Series(micros[row + 1] - micros[row]).groupby(user).quantile(0.5, "lower")
+    return medians.reindex(range(len(counts))).to_numpy() / MICROS_PER_SECOND
 
 
 @kernel
 def _scan(
+    users: Ints,
+    bounds: Ints,
     micros: Ints,
     lat: Floats,
     lon: Floats,
     accuracy_m: Floats,
-    bounds: Ints,
-    users: Ints,
     radius_m: float,
     min_micros: int,
-    gap_micros: int,
-) -> Floats:
-    """One row per stay: first fix, last fix, mean latitude, mean longitude."""
-    rows = bounds[users[-1] + 1] - bounds[users[0]] if len(users) else 0
-    stays = np.empty((rows // 2, 4))
+    gap_micros: Floats,
+    stays: Floats,
+) -> int:
+    """Write and count rows of first fix, last fix, mean latitude and mean longitude."""
     count = 0
-    radius_deg = radius_m / METRES_PER_DEGREE
     for user in users:
-        first, stop = bounds[user], bounds[user + 1]
-        if stop - first < 2:
-            continue
-        max_gap = gap_micros if gap_micros >= 0 else _usual_max_gap(micros[first:stop])
+        first, stop, max_gap = bounds[user], bounds[user + 1], gap_micros[user]
         while first < stop:
             last, size, north_sum, east_sum = first, 1, 0.0, 0.0
+            origin_lat, origin_lon = lat[first], lon[first]
             for row in range(first + 1, stop):
                 if micros[row] - micros[row - 1] > max_gap or row - last > _MOST_VAGUE_IN_A_ROW:
                     break
-                north = lat[row] - lat[first]
+                north, east = lat[row] - origin_lat, wrapped(lon[row] - origin_lon)
                 slack_m = accuracy_m[row] if len(accuracy_m) and accuracy_m[row] > 0 else 0.0
                 if abs(north) * METRES_PER_DEGREE > radius_m + slack_m:
                     break
-                east = longitude_near(lon[row], lon[first]) - lon[first]
                 # Most fixes are settled without trigonometry: a degree east is at most one north.
-                if north**2 + east**2 > radius_deg**2:
-                    apart_m = distance_m(lat[first], lon[first], lat[row], lon[row])
+                if offset_m(north, east, 1.0) > radius_m:
+                    cosines = cos(radians(origin_lat)) * cos(radians(origin_lat + north))
+                    apart_m = offset_m(north, east, cosines)
                     if apart_m > radius_m + slack_m:
                         break
                     if apart_m > radius_m:
@@ -132,8 +126,8 @@ def _scan(
                 last, size, north_sum, east_sum = row, size + 1, north_sum + north, east_sum + east
             if last > first and micros[last] - micros[first] >= min_micros:
                 stays[count, 0], stays[count, 1] = first, last
-                stays[count, 2] = lat[first] + north_sum / size
-                stays[count, 3] = longitude_near(lon[first] + east_sum / size, 0.0)
+                stays[count, 2] = origin_lat + north_sum / size
+                stays[count, 3] = wrapped(origin_lon + east_sum / size)
                 count += 1
             first = last + 1
-    return stays[:count]
+    return count

@@ -115,6 +115,13 @@ def ranges(first: Ints, counts: Ints) -> Ints:
     return np.arange(counts.sum()) + np.repeat(first - (np.cumsum(counts) - counts), counts)
 
 
+def changes(numbers: np.ndarray) -> Bools:
+    """Which entries open a run of equal ones."""
+    opens = np.ones(len(numbers), dtype=bool)
+    opens[1:] = numbers[1:] != numbers[:-1]
+    return opens
+
+
 def stable_order(numbers: np.ndarray) -> Ints:
     """A stable argsort of codes by radix, which numpy uses only for 16 bits."""
     order = np.argsort(numbers.astype(np.uint16), kind="stable")

@@ -8,12 +8,11 @@ import numpy as np
 import pandas as pd
 
 from mobviz.core.errors import InputError
-from mobviz.core.tables import Bools, Ints, codes, from_micros, to_micros
+from mobviz.core.tables import MICROSECOND, Bools, Ints, changes, codes, from_micros, to_micros
 from mobviz.runtime.kernels import kernel
 
 VisitSource = Literal["sessions", "events", "sightings", "stays"]
 
-_MICROSECOND = timedelta(microseconds=1)
 _FEWEST_SIGHTINGS_EACH = 100
 _SIGHTING_REPEAT = timedelta(minutes=15)
 
@@ -42,29 +41,15 @@ class VisitRules:
 
 def join_overlaps(visits: pd.DataFrame) -> pd.DataFrame:
     """Join each user's overlapping visits to one place. Both are sorted by user and start."""
-    user, place = (codes(visits[name]).astype(np.int32) for name in ("user", "place"))
-    start, end = (to_micros(visits[name]).copy() for name in ("start", "end"))
-    rows = _join(user, place, start, end, np.full(len(visits["place"].cat.categories), -1))
+    user, place, start, end = _columns(visits)
+    keep = np.ones(len(visits), dtype=bool)
+    _join(user, place, start, end, np.full(len(visits["place"].cat.categories), -1), keep)
+    rows = np.flatnonzero(keep)
     # Visits of one instant go by place, so that the order of a file's rows does not matter.
     follows = np.append(False, (np.diff(start[rows]) == 0) & (np.diff(user[rows]) == 0))
     tied = np.flatnonzero(follows | np.roll(follows, -1))
     rows[tied] = rows[tied][np.lexsort((place[rows[tied]], np.cumsum(~follows[tied])))]
-    joined = visits[["user", "place", "start"]].iloc[rows].reset_index(drop=True)
-    return joined.assign(end=from_micros(end[rows], joined["start"].dt.tz))
-
-
-@kernel
-def _join(user: np.ndarray, place: np.ndarray, start: Ints, end: Ints, latest: Ints) -> Ints:
-    """The rows that open a visit. Extends their `end`, and notes each place's `latest` one."""
-    rows, count = np.empty_like(start), 0
-    for row in range(len(user)):
-        before = latest[place[row]]
-        if before >= 0 and user[before] == user[row] and start[row] <= end[before]:
-            end[before] = max(end[before], end[row])
-        else:
-            latest[place[row]] = rows[count] = row
-            count += 1
-    return rows[:count]
+    return _ending_at(visits, rows, end)
 
 
 def smooth_ping_pong(visits: pd.DataFrame, longest: timedelta) -> pd.DataFrame:
@@ -73,18 +58,31 @@ def smooth_ping_pong(visits: pd.DataFrame, longest: timedelta) -> pd.DataFrame:
     A device hops between access points while its owner sits still, so visits elsewhere in that
     absence (the B of A-B-A) are absorbed. `visits` and the result are sorted by user and start.
     """
-    end = to_micros(visits["end"]).copy()
-    keep = np.ones(len(visits), dtype=bool)
-    _absorb(
-        codes(visits["user"]).astype(np.int64),
-        codes(visits["place"]).astype(np.int64),
-        to_micros(visits["start"]).copy(),
-        end,
-        longest // _MICROSECOND,
-        keep,
-    )
-    kept = visits.loc[keep, ["user", "place", "start"]].reset_index(drop=True)
-    return kept.assign(end=from_micros(end[keep], visits["start"].dt.tz))
+    (user, place, start, end), keep = _columns(visits), np.ones(len(visits), dtype=bool)
+    _absorb(user, place, start, end, longest // MICROSECOND, keep)
+    return _ending_at(visits, np.flatnonzero(keep), end)
+
+
+def _columns(visits: pd.DataFrame) -> list[np.ndarray]:
+    """Copies of user, place, start and end, always of the same types."""
+    ids = [codes(visits[name]).astype(np.int32) for name in ("user", "place")]
+    return ids + [to_micros(visits[name]).copy() for name in ("start", "end")]
+
+
+def _ending_at(visits: pd.DataFrame, rows: Ints, end: Ints) -> pd.DataFrame:
+    kept = visits[["user", "place", "start"]].iloc[rows].reset_index(drop=True)
+    return kept.assign(end=from_micros(end[rows], visits["start"].dt.tz))
+
+
+@kernel
+def _join(user: Ints, place: Ints, start: Ints, end: Ints, latest: Ints, keep: Bools) -> None:
+    """Extends `end` and clears `keep` in place, noting each place's `latest` visit."""
+    for row in range(len(user)):
+        before = latest[place[row]]
+        if before >= 0 and user[before] == user[row] and start[row] <= end[before]:
+            end[before], keep[row] = max(end[before], end[row]), False
+        else:
+            latest[place[row]] = row
 
 
 @kernel
@@ -129,11 +127,7 @@ def are_sightings(events: pd.DataFrame) -> bool:
     return bool(_opens_run(events, _SIGHTING_REPEAT).mean() < 0.5)
 
 
-def _changes(table: pd.DataFrame, id_column: str) -> Bools:
-    return np.diff(codes(table[id_column]), prepend=-1) != 0
-
-
 def _opens_run(events: pd.DataFrame, silence: timedelta) -> Bools:
-    opens = _changes(events, "user") | _changes(events, "place")
-    opens[1:] |= np.diff(to_micros(events["time"])) > silence // _MICROSECOND
+    opens = changes(codes(events["user"])) | changes(codes(events["place"]))
+    opens[1:] |= np.diff(to_micros(events["time"])) > silence // MICROSECOND
     return opens

@@ -12,7 +12,7 @@ from mobviz.core.checks import as_duration, as_positive, check_dataset
 from mobviz.core.dataset import Dataset
 from mobviz.core.errors import InsufficientData
 from mobviz.core.selection import Selection
-from mobviz.core.tables import count_ids, to_micros
+from mobviz.core.tables import MICROSECOND, count_ids, to_micros
 from mobviz.core.visits import smooth_ping_pong
 from mobviz.encounters.index import (
     MAX_ENCOUNTERS,
@@ -26,7 +26,6 @@ from mobviz.encounters.proximity import find_proximity
 WIFI_MIN_VISIT = timedelta(minutes=15)
 PING_PONG = timedelta(minutes=5)
 
-_MICROSECOND = timedelta(microseconds=1)
 _RECORDS = {
     "listed": "encounters",
     "sessions": "sessions",
@@ -158,9 +157,9 @@ class EncounterRules:
         if self.smooth and self.is_wifi(data):
             visits = smooth_ping_pong(visits, self.ping_pong)
             steps["After smoothing"] = len(selection.touching(visits))
-        shortest = max(self.shortest_visit(data), self.min_encounter, _MICROSECOND)
+        shortest = max(self.shortest_visit(data), self.min_encounter, MICROSECOND)
         micros = to_micros(visits["end"]) - to_micros(visits["start"])
-        visits = selection.touching(visits[micros >= shortest // _MICROSECOND])
+        visits = selection.touching(visits[micros >= shortest // MICROSECOND])
         return visits, steps | {"Long enough": len(visits)}
 
 

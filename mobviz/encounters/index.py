@@ -12,7 +12,7 @@ import pandas as pd
 from mobviz.core.dataset import Dataset, no_such_user
 from mobviz.core.errors import InputError
 from mobviz.core.selection import Selection
-from mobviz.core.tables import COLUMNS, Bools, Ints, codes, id_type, ranges, to_micros
+from mobviz.core.tables import COLUMNS, Bools, Ints, codes, id_type, ranges, stable_order, to_micros
 from mobviz.encounters.overlaps import Columns, Overlaps, take
 
 MAX_ENCOUNTERS = 100_000_000  # under 3 GB as a table
@@ -237,9 +237,7 @@ class _RowsByCode:
     def __init__(self, code: np.ndarray, size: int, rows: Ints) -> None:
         self.counts = np.bincount(code, minlength=size)
         self._firsts = np.cumsum(self.counts) - self.counts
-        self._rows = rows[
-            np.argsort(code.astype(np.min_scalar_type(size)), kind="stable")
-        ]  # by radix
+        self._rows = rows[stable_order(code)]
 
     def of(self, chosen: Ints) -> Ints:
         return self._rows[ranges(self._firsts[chosen], self.counts[chosen])]

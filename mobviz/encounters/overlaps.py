@@ -5,7 +5,7 @@ from datetime import timedelta
 
 import numpy as np
 
-from mobviz.core.tables import Ints
+from mobviz.core.tables import MICROSECOND, Ints, stable_order
 from mobviz.runtime.kernels import kernel
 from mobviz.runtime.parallel import core_count, thread_map
 
@@ -44,12 +44,11 @@ class Overlaps:
         cls, user: np.ndarray, place: np.ndarray, start: Ints, end: Ints, shortest: timedelta
     ) -> "Overlaps":
         """Visits must have a length, of `shortest` or more. One user's at a place are disjoint."""
-        slack = max(shortest // timedelta(microseconds=1) - 1, 0)
+        slack = max(shortest // MICROSECOND - 1, 0)
         by_time = np.argsort(start)
         bounds = np.concatenate([[0], np.cumsum(np.bincount(place))])
-        in_time_order = _deal(place[by_time].astype(np.int64), bounds[:-1].copy())
-        order = np.empty_like(by_time)
-        order[in_time_order] = by_time
+        by_place, in_time_order = stable_order(place[by_time]), np.empty_like(by_time)
+        order, in_time_order[by_place] = by_time[by_place], np.arange(len(by_time))
         user, place, start, end = thread_map(lambda a: a[order], (user, place, start, end))
         present, arriving, outlasted_by = np.zeros((3, len(order)), dtype=np.int64)
 
@@ -75,29 +74,16 @@ class Overlaps:
     def _first_of(self, visits: Ints, counts: Ints) -> Columns:
         offsets = np.concatenate([[0], np.cumsum(counts)])
         # Users are written as int32 whatever their number, so the kernel is compiled once.
-        a, b = (np.empty(offsets[-1], dtype=np.int32) for _ in range(2))
-        start, end = (np.empty(offsets[-1], dtype=np.int64) for _ in range(2))
+        a, b = np.empty((2, offsets[-1]), np.int32)
+        start, end = np.empty((2, offsets[-1]), np.int64)
         source = self.user, self.start, self.end, self.present, self.outlasted_by
 
         def fill(first: int) -> None:
             part = slice(first, first + _ROWS_PER_TASK + 1)
             _fill(source, self.slack, visits[part], offsets[part], (a, b, start, end))
 
-        if len(visits) <= _ROWS_PER_TASK:
-            fill(0)
-        else:
-            thread_map(fill, range(0, len(visits), _ROWS_PER_TASK))
+        thread_map(fill, range(0, len(visits), _ROWS_PER_TASK))
         return a, b, np.repeat(self.place[visits], counts), start, end
-
-
-@kernel
-def _deal(place: Ints, next_row: Ints) -> Ints:
-    """The row that each visit takes in a stable sort by place."""
-    rows = np.empty(len(place), dtype=np.int64)
-    for visit in range(len(place)):
-        rows[visit] = next_row[place[visit]]
-        next_row[place[visit]] += 1
-    return rows
 
 
 @kernel
@@ -154,14 +140,16 @@ def _fill(
     for k in range(len(offsets) - 1):
         visit = visits[k]
         who, arrival, departure = user[visit], start[visit], end[visit]
-        earlier, guests_from = visit - 1, offsets[k] + present[visit]
-        for row in range(offsets[k], guests_from):
-            while end[earlier] - slack <= arrival:
-                earlier = outlasted_by[earlier]
-            user_a[row], user_b[row] = min(who, user[earlier]), max(who, user[earlier])
-            met_from[row], met_until[row] = arrival, min(departure, end[earlier])
-            earlier -= 1
-        for row in range(guests_from, offsets[k + 1]):
-            later = visit + 1 + row - guests_from
-            user_a[row], user_b[row] = min(who, user[later]), max(who, user[later])
-            met_from[row], met_until[row] = start[later], min(departure, end[later])
+        earlier, guests_from = visit, offsets[k] + present[visit]
+        for row in range(offsets[k], offsets[k + 1]):
+            if row < guests_from:
+                earlier -= 1
+                while end[earlier] - slack <= arrival:
+                    earlier = outlasted_by[earlier]
+                other, since = earlier, arrival
+            else:
+                other = visit + 1 + row - guests_from
+                since = start[other]
+            whom = user[other]
+            user_a[row], user_b[row] = min(who, whom), max(who, whom)
+            met_from[row], met_until[row] = since, min(departure, end[other])

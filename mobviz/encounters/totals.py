@@ -81,13 +81,16 @@ def in_blocks(index: EncounterIndex, people: Ints) -> list[Ints]:
 
 def tally(group: np.ndarray, key: np.ndarray, micros: Ints, keys: int) -> Ints:
     """(n, 4) rows of group, key, count and microseconds. Each group's rows must be together."""
-    return _tally(group.astype(np.int32), key.astype(np.int32), micros, keys)
+    sums, latest = np.empty((len(group), 4), np.int64), np.full(keys, -1)
+    return sums[: _tally(group.astype(np.int32), key.astype(np.int32), micros, latest, sums)].copy()
 
 
 def last_parting(columns: Columns, owner: np.ndarray, people: int) -> Ints:
     """For each row of `sides_of`, the latest end of that pair's earlier encounters, or NEVER."""
     a, b, _, _, end = columns
-    return _last_parting(owner.astype(np.int32), (a + b - owner).astype(np.int32), end, people)
+    pair, parted = (owner.astype(np.int32), (a + b - owner).astype(np.int32)), np.empty_like(end)
+    _last_parting(*pair, end, *np.full((2, people), -1), parted)
+    return parted
 
 
 def time_together(columns: Columns, owner: np.ndarray, people: int) -> Ints:
@@ -137,25 +140,23 @@ def _place_table(index: EncounterIndex, rows: Ints) -> pd.DataFrame:
 
 
 @kernel
-def _tally(group: np.ndarray, key: np.ndarray, micros: Ints, keys: int) -> Ints:
-    sums, latest, count = np.empty((len(group), 4), np.int64), np.zeros(keys, np.int64), 0
+def _tally(group: Ints, key: Ints, micros: Ints, latest: Ints, sums: Ints) -> int:
+    count = 0
     for row in range(len(group)):
-        at = latest[key[row]] - 1
+        at = latest[key[row]]
         if at < 0 or sums[at, 0] != group[row]:
-            at, count = count, count + 1
-            latest[key[row]] = count
+            latest[key[row]], at, count = count, count, count + 1
             sums[at, 0], sums[at, 1], sums[at, 2], sums[at, 3] = group[row], key[row], 0, 0
         sums[at, 2] += 1
         sums[at, 3] += micros[row]
-    return sums[:count].copy()
+    return count
 
 
 @kernel
-def _last_parting(owner: np.ndarray, contact: np.ndarray, end: Ints, people: int) -> Ints:
-    parted = np.empty(len(end), np.int64)
-    reach, whose = np.empty(people, np.int64), np.zeros(people, np.int64)
+def _last_parting(
+    owner: Ints, contact: Ints, end: Ints, reach: Ints, whose: Ints, parted: Ints
+) -> None:
     for row in range(len(end)):
         other = contact[row]
-        parted[row] = reach[other] if whose[other] == owner[row] + 1 else NEVER
-        reach[other], whose[other] = max(parted[row], end[row]), owner[row] + 1
-    return parted
+        parted[row] = reach[other] if whose[other] == owner[row] else NEVER
+        reach[other], whose[other] = max(parted[row], end[row]), owner[row]

@@ -9,8 +9,9 @@ import pandas as pd
 
 from mobviz.core import phrases
 from mobviz.core.clock import HOUR_S, weekday
+from mobviz.core.grid import cut_spans
 from mobviz.core.tables import Bools, Floats, Ints
-from mobviz.individual.record import Record, cut_spans
+from mobviz.individual.record import Record
 
 _FEWEST_DAYS = 3
 _LEAST_STOPPED = 2 / 3  # people travel a few hours a day; taxis, ferries and herds far longer

@@ -1,6 +1,7 @@
 """How far individuals travel and range."""
 
 from dataclasses import dataclass
+from math import asin, cos, sin, sqrt
 
 import numpy as np
 import pandas as pd
@@ -89,39 +90,47 @@ def steps_and_gyration(
 
     In metres. An owner without a position has NaN.
     """
-    steps_m, squares = _on_the_sphere(np.radians(lat), np.radians(lon), weights, owner, owners)
+    steps_m, squares = np.empty(len(lat)), np.zeros(owners)
+    scratch = np.empty((len(lat), 3)), np.zeros((owners, 3))
+    _on_the_sphere(np.radians(lat), np.radians(lon), weights, owner, *scratch, steps_m, squares)
     totals = np.bincount(owner, weights, owners)
-    return steps_m, np.sqrt(squares / np.where(totals > 0, totals, np.nan))
+    return steps_m[1:], np.sqrt(squares / np.where(totals > 0, totals, np.nan))
 
 
-@kernel(fastmath=True)
+@kernel(fastmath=True, error_model="numpy")
 def _on_the_sphere(
-    phi: Floats, east: Floats, weights: Floats, owner: Ints, owners: int
-) -> tuple[Floats, Floats]:
-    x, y, z = np.empty(len(phi)), np.empty(len(phi)), np.empty(len(phi))
-    sums = np.zeros((owners, 3))
+    phi: Floats,
+    east: Floats,
+    weights: Floats,
+    owner: Ints,
+    points: Floats,
+    sums: Floats,
+    steps_m: Floats,
+    squares: Floats,
+) -> None:
+    """Write the step to each point, and add up each owner's weighted squares about their mean."""
+    x = y = z = 0.0
     for i in range(len(phi)):
-        ring = np.cos(phi[i])
-        x[i], y[i], z[i] = ring * np.cos(east[i]), ring * np.sin(east[i]), np.sin(phi[i])
-        sums[owner[i], 0] += weights[i] * x[i]
-        sums[owner[i], 1] += weights[i] * y[i]
-        sums[owner[i], 2] += weights[i] * z[i]
-    steps_m, squares = np.empty(len(phi) - 1), np.zeros(owners)
-    mean_x = mean_y = mean_z = 0.0
+        ring, own, weight = cos(phi[i]), owner[i], weights[i]
+        last_x, last_y, last_z = x, y, z
+        x, y, z = ring * cos(east[i]), ring * sin(east[i]), sin(phi[i])
+        points[i, 0], points[i, 1], points[i, 2] = x, y, z
+        steps_m[i] = _arc_m(x - last_x, y - last_y, z - last_z)
+        for axis in range(3):
+            sums[own, axis] += weight * points[i, axis]
     for i in range(len(phi)):
-        if i == 0 or owner[i] != owner[i - 1]:
-            mean_x, mean_y, mean_z = sums[owner[i], 0], sums[owner[i], 1], sums[owner[i], 2]
-            length = max(np.sqrt(mean_x**2 + mean_y**2 + mean_z**2), 1e-300)
-            mean_x, mean_y, mean_z = mean_x / length, mean_y / length, mean_z / length
-        squares[owner[i]] += weights[i] * _arc_m(x[i] - mean_x, y[i] - mean_y, z[i] - mean_z) ** 2
-        if i:
-            steps_m[i - 1] = _arc_m(x[i] - x[i - 1], y[i] - y[i - 1], z[i] - z[i - 1])
-    return steps_m, squares
+        own = owner[i]
+        if i == 0 or own != owner[i - 1]:
+            x, y, z = sums[own, 0], sums[own, 1], sums[own, 2]
+            length = sqrt(x * x + y * y + z * z) + 1e-300
+            x, y, z = x / length, y / length, z / length
+        away_m = _arc_m(points[i, 0] - x, points[i, 1] - y, points[i, 2] - z)
+        squares[own] += weights[i] * away_m * away_m
 
 
 @register_jitable
 def _arc_m(dx: float, dy: float, dz: float) -> float:
     """The arc over a chord of the unit sphere. Up to 60 km, two terms are exact to 0.01 mm."""
-    chord = np.sqrt(dx * dx + dy * dy + dz * dz)
-    angle = chord + chord**3 / 24 if chord < 0.01 else 2 * np.arcsin(min(chord / 2, 1.0))
+    chord = sqrt(dx * dx + dy * dy + dz * dz)
+    angle = chord * (1 + chord * chord / 24) if chord < 0.01 else 2 * asin(min(chord / 2, 1.0))
     return EARTH_RADIUS_M * angle

@@ -11,8 +11,9 @@ from mobviz.core.clock import DAY_S, HOUR_S, WEEK_S, day_number, wall_seconds
 from mobviz.core.dataset import Dataset
 from mobviz.core.eras import split_into_eras
 from mobviz.core.errors import InputError
+from mobviz.core.grid import cut_spans
 from mobviz.core.tables import Floats
-from mobviz.individual.record import Records, cut_spans
+from mobviz.individual.record import Records
 
 _MOMENT = r"(\d{4})(?:[-/.](\d\d?)(?:[-/.](\d\d?)(?:[ T,]+(\d\d?:\d\d(?::\d\d)?))?)?)?"
 _PERIOD = re.compile(rf"(?:from )?({_MOMENT})(?: ?(?:to|until|[-–—/,]|\.\.) ?({_MOMENT}))?", re.I)

@@ -8,13 +8,13 @@ import pandas as pd
 
 from mobviz.core.clock import DAY_S, HOUR_S, Moment, in_zone
 from mobviz.core.dataset import Dataset
-from mobviz.core.grid import grid_of_spans
+from mobviz.core.grid import cut_spans, grid_of_spans
 from mobviz.core.tables import from_seconds
 from mobviz.encounters.extraction import EncounterRules
 from mobviz.encounters.totals import total_up
 from mobviz.individual.measures import Measures, measure
 from mobviz.individual.movement import Movement
-from mobviz.individual.record import Record, Records, cut_spans
+from mobviz.individual.record import Record, Records
 
 _REGULARITY_STEP = timedelta(minutes=30)
 _FEWEST_COMPARISONS = 20

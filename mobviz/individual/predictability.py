@@ -24,7 +24,9 @@ def entropy_and_bound(places: Ints) -> tuple[float, float]:
 def lempel_ziv_bits(symbols: Ints) -> float:
     """n log2 n over the summed lengths of the shortest new substring at each position."""
     count = len(symbols)
-    return count * log2(count) / _summed_new_lengths(np.array(symbols, dtype=np.int64))
+    edges = np.full((2 ** (4 * count).bit_length(), 4), -1, np.int32)  # under 3 n are needed
+    states = np.full((3, 2 * count + 1), -1)
+    return count * log2(count) / _summed_new_lengths(np.array(symbols, np.int32), edges, *states)
 
 
 def fano_bound(bits: float, places: int) -> float:
@@ -38,47 +40,46 @@ def fano_bound(bits: float, places: int) -> float:
 
 
 @kernel
-def _summed_new_lengths(symbols: Ints) -> int:
+def _summed_new_lengths(symbols: Ints, edges: Ints, longest: Ints, link: Ints, head: Ints) -> int:
     """Linear time: the match at i is walked in a suffix automaton of the symbols before i.
 
     A state stands for substrings of up to `longest` symbols, and `link` leads to their shorter
-    suffixes. Its edges form a list from `head`, and are also found through a hash table.
+    suffixes. `edges` is a hash table, in which each state's edges also form a list from `head`.
     """
-    count = len(symbols)
-    longest, link = np.zeros(2 * count + 1, np.int64), np.full(2 * count + 1, -1)
-    head, edges = np.full(2 * count + 1, -1), np.empty((3 * count + 1, 4), np.int64)
-    table = np.full(1 << int(np.log2(6 * count) + 1), -1)
-    states, edge_count, whole = 1, 0, 0
-    at, matched, total = 0, 0, 0
-    for i in range(count):
-        while i + matched < count:
-            edge = table[_slot(table, edges, at, symbols[i + matched])]
-            if edge < 0:
+    longest[0], states = 0, 1
+    whole = at = matched = total = np.int64(0)  # a literal would have the helpers compiled twice
+    for i in range(len(symbols)):
+        while i + matched < len(symbols):
+            onward = edges[_edge(edges, at, symbols[i + matched]), _TO]
+            if onward < 0:
                 break
-            at, matched = edges[edge, _TO], matched + 1
+            at, matched = onward, matched + 1
         total += matched + 1
 
         symbol, state, whole = symbols[i], whole, states
         longest[whole], link[whole], states = i + 1, 0, states + 1
-        while state >= 0 and table[_slot(table, edges, state, symbol)] < 0:
-            edge_count = _add_edge(table, edges, head, edge_count, state, symbol, whole)
+        while state >= 0:
+            edge = _edge(edges, state, symbol)
+            if edges[edge, _TO] >= 0:
+                link[whole] = edges[edge, _TO]
+                break
+            _add_edge(edges, head, edge, state, symbol, whole)
             state = link[state]
-        if state >= 0:
-            known = link[whole] = edges[table[_slot(table, edges, state, symbol)], _TO]
-            if longest[known] > longest[state] + 1:  # split off its shorter substrings
-                clone, states = states, states + 1
-                longest[clone], link[clone] = longest[state] + 1, link[known]
-                link[known] = link[whole] = clone
-                edge = head[known]
-                while edge >= 0:
-                    by, to = edges[edge, _BY], edges[edge, _TO]
-                    edge_count = _add_edge(table, edges, head, edge_count, clone, by, to)
-                    edge = edges[edge, _NEXT]
-                while state >= 0:
-                    edge = table[_slot(table, edges, state, symbol)]
-                    if edges[edge, _TO] != known:
-                        break
-                    edges[edge, _TO], state = clone, link[state]
+        known = link[whole]
+        if state >= 0 and longest[known] > longest[state] + 1:  # split off its shorter substrings
+            clone, states = states, states + 1
+            longest[clone], link[clone] = longest[state] + 1, link[known]
+            link[known] = link[whole] = clone
+            edge = head[known]
+            while edge >= 0:
+                by, to = edges[edge, _BY], np.int64(edges[edge, _TO])
+                _add_edge(edges, head, _edge(edges, clone, by), clone, by, to)
+                edge = edges[edge, _NEXT]
+            while state >= 0:
+                edge = _edge(edges, state, symbol)
+                if edges[edge, _TO] != known:
+                    break
+                edges[edge, _TO], state = clone, link[state]
 
         matched = max(matched - 1, 0)  # the next match holds at least the rest of this one
         while at and matched <= longest[link[at]]:
@@ -87,21 +88,15 @@ def _summed_new_lengths(symbols: Ints) -> int:
 
 
 @register_jitable
-def _slot(table: Ints, edges: Ints, state: int, symbol: int) -> int:
-    """Where this edge is in the table, or would go."""
-    slot = ((state * 0x9E3779B1 + symbol * 0x85EBCA6B) >> 7) & (len(table) - 1)
-    while table[slot] >= 0 and (
-        edges[table[slot], _FROM] != state or edges[table[slot], _BY] != symbol
-    ):
-        slot = (slot + 1) & (len(table) - 1)
-    return slot
+def _edge(edges: Ints, state: int, symbol: int) -> int:
+    """Where this edge is, or would go."""
+    row = ((state * 0x9E3779B1 + symbol * 0x85EBCA6B) >> 7) & (len(edges) - 1)
+    while edges[row, _FROM] >= 0 and (edges[row, _FROM] != state or edges[row, _BY] != symbol):
+        row = (row + 1) & (len(edges) - 1)
+    return row
 
 
 @register_jitable
-def _add_edge(
-    table: Ints, edges: Ints, head: Ints, edge: int, state: int, symbol: int, to: int
-) -> int:
-    table[_slot(table, edges, state, symbol)] = edge
-    edges[edge, _FROM], edges[edge, _BY], edges[edge, _TO] = state, symbol, to
-    edges[edge, _NEXT], head[state] = head[state], edge
-    return edge + 1
+def _add_edge(edges: Ints, head: Ints, row: int, state: int, symbol: int, to: int) -> None:
+    edges[row, _FROM], edges[row, _BY], edges[row, _TO] = state, symbol, to
+    edges[row, _NEXT], head[state] = head[state], row

@@ -157,15 +157,6 @@ def _follow_fixes(
     return of_fixes(trace, steady, owner, usual_s, in_stay)
 
 
-def cut_spans(start: Floats, end: Floats, length_s: int) -> tuple[Ints, Ints, Floats, Floats]:
-    """Spans cut at each multiple of a length: for each piece its span, slot, start and end."""
-    first = (start // length_s).astype(np.int64)
-    pieces = np.maximum(np.ceil(end / length_s).astype(np.int64) - first, 1)
-    span, slot = np.repeat(np.arange(len(start)), pieces), ranges(first, pieces)
-    opens = np.maximum(start[span], slot * length_s)
-    return span, slot, opens, np.minimum(end[span], (slot + 1) * length_s)
-
-
 def _limit(moment: Moment | None, zone: str, unlimited: float) -> float:
     if moment is None:
         return unlimited

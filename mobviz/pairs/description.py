@@ -5,11 +5,11 @@ from datetime import timedelta
 import numpy as np
 import pandas as pd
 
-from mobviz.core.clock import DAY_S, HOUR_S, day_number, wall_seconds
+from mobviz.core.clock import DAY_S, HOUR_S, wall_seconds
 from mobviz.core.dataset import Dataset
 from mobviz.core.geodesy import centre, longitude_near
-from mobviz.core.grid import grid_of_fixes
-from mobviz.core.tables import Floats, ranges, to_seconds
+from mobviz.core.grid import cut_spans, grid_of_fixes
+from mobviz.core.tables import Floats, to_seconds
 from mobviz.encounters.instants import positions_at
 from mobviz.encounters.proximity import own_steps_s
 from mobviz.pairs.sequences import cell_of
@@ -48,8 +48,6 @@ def hours_by_day(encounters: pd.DataFrame, zone: str) -> pd.DataFrame:
     start, end = (wall_seconds(to_seconds(encounters[edge]), zone) for edge in ("start", "end"))
     end = np.maximum.accumulate(end)
     start[1:] = np.maximum(start[1:], end[:-1])  # two places at once are one time together
-    counts = np.maximum(day_number(end) - day_number(start) + 1, 0)
-    day, start, end = ranges(day_number(start), counts), start.repeat(counts), end.repeat(counts)
-    seconds = np.minimum(end, (day + 1) * DAY_S) - np.maximum(start, day * DAY_S)
-    table = pd.DataFrame({"day": day.astype("datetime64[D]"), "hours": seconds / HOUR_S})
+    _, day, opens, closes = cut_spans(start, end, DAY_S)
+    table = pd.DataFrame({"day": day.astype("datetime64[D]"), "hours": (closes - opens) / HOUR_S})
     return table[table["hours"] > 0].groupby("day", as_index=False).sum()

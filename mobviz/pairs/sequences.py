@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from mobviz.core.geodesy import METRES_PER_DEGREE
-from mobviz.core.tables import Bools, Floats, Ints
+from mobviz.core.tables import Bools, Floats, Ints, changes, stable_order
 
 Small = NDArray[np.uint32]
 Block = tuple[np.ndarray, ...]
@@ -83,11 +83,11 @@ def group_by_symbol(whose: Ints, ticks: Ints, labels: Ints, step: timedelta) -> 
     spot, spots = pd.factorize(labels.astype(np.int64))
     symbol, keys = pd.factorize(whose * len(spots) + spot)  # numbered individual by individual
     owner, spot = np.divmod(keys, max(len(spots), 1))
-    order = np.argsort(symbol.astype(np.min_scalar_type(len(keys))), kind="stable")  # by radix
+    order = stable_order(symbol)
 
     day, time = np.divmod(ticks, _DAY // step)
-    opens = np.diff(whose, prepend=-1) != 0
-    dawns = opens | (day != np.roll(day, 1))
+    opens = changes(whose)
+    dawns = opens | changes(day)
     rows = day.astype(np.int32)[order], time.astype(np.uint32)[order]
     limits = np.column_stack([ticks[opens], ticks[np.roll(opens, -1)]])
     symbols = owner, spots[spot], np.bincount(symbol)
