@@ -56,18 +56,32 @@ def significance_chart(traces: list[Part], curves: pd.DataFrame, **layout: Any) 
 
 
 def neighbors_figure(curves: pd.DataFrame, color: str) -> go.Figure:
-    shown = curves.iloc[: np.flatnonzero(curves["tested"]).max(initial=0) + 2]  # none beyond
-    return _over_points_tested(shown, color, "Positions")
+    """The share of false neighbours, over bars of how many points each value rests on."""
+    curves = curves.iloc[: np.flatnonzero(curves["tested"]).max(initial=0) + 2]  # none beyond
+    x, shares, tested = (curves[each] for each in ("dimensions", "false_fraction", "tested"))
+    is_few, hover = (tested < FEWEST_TESTED) & shares.notna(), "%{y:.1%} false"
+    traces = [
+        bars(x, tested, theme.faded(color, 0.14), "%{y:,}", name="Points tested", yaxis="y2"),
+        line(x, shares.mask(is_few), color, hover, name="Positions", mode="lines+markers"),
+    ]
+    if is_few.any():
+        hollow = {"name": "Too few points", "marker_symbol": "circle-open"}
+        traces.append(dots(x[is_few], shares[is_few], theme.GREY, hover, **hollow))
+    right = {"title": "Points tested", "overlaying": "y", "side": "right", "showgrid": False}
+    scale = {"range": [0, 1.05 * max(tested.max(), 1)], "tickformat": "~s", "tickmode": "auto"}
+    return neighbors_chart(traces, curves, hovermode="x unified", yaxis2=right | scale)
 
 
 def band_figure(study: DynamicsStudy, test: SurrogateTest, color: str) -> go.Figure:
     usable = np.isfinite(test.sigma)
-    curves = study.curves().assign(false_fraction=test.fraction, tested=test.tested)[usable]
-    others = test.surrogate_fractions[:, usable]
+    curves, others = study.curves(test)[usable], test.surrogate_fractions[:, usable]
+    x, hover = curves["dimensions"], "%{y:.1%} false in %{x} dimensions"
     outline = {"color": theme.faded(theme.GREY, 0.6), "width": 1 if usable.sum() > 1 else 8}
-    spread = band(curves["dimensions"], others.min(axis=0), others.max(axis=0), theme.GREY, 0.4)
+    spread = band(x, others.min(axis=0), others.max(axis=0), theme.GREY, 0.3)
     spread |= {"name": f"Range of {len(others)} surrogates", "line": outline}
-    return _over_points_tested(curves, color, theme.label(study.user), spread)
+    own = line(x, curves["test_fraction"], color, hover, mode="lines+markers")
+    traces = [spread, own | {"name": theme.label(study.user)}]
+    return chart(traces, y="False neighbours", xaxis=_dimensions(curves), yaxis_tickformat=".0%")
 
 
 def significance_figure(curves: pd.DataFrame, color: str) -> go.Figure:
@@ -126,20 +140,3 @@ def _dimensions(curves: pd.DataFrame) -> Part:
     each = curves["dimensions"].unique()
     ticks = each if len(each) < 12 else None
     return {"title": "Dimensions (delays × components)", "tickformat": "d", "tickvals": ticks}
-
-
-def _over_points_tested(curves: pd.DataFrame, color: str, name: str, *beneath: Part) -> go.Figure:
-    """The share of false neighbours, over bars of how many points each value rests on."""
-    x, shares, tested = (curves[each] for each in ("dimensions", "false_fraction", "tested"))
-    is_few, hover = (tested < FEWEST_TESTED) & shares.notna(), "%{y:.1%} false"
-    traces = [
-        *beneath,
-        bars(x, tested, theme.faded(color, 0.14), "%{y:,}", name="Points tested", yaxis="y2"),
-        line(x, shares.mask(is_few), color, hover, name=name, mode="lines+markers"),
-    ]
-    if is_few.any():
-        hollow = {"name": "Too few points", "marker_symbol": "circle-open"}
-        traces.append(dots(x[is_few], shares[is_few], theme.GREY, hover, **hollow))
-    right = {"title": "Points tested", "overlaying": "y", "side": "right", "showgrid": False}
-    scale = {"range": [0, 1.05 * max(tested.max(), 1)], "tickformat": "~s", "tickmode": "auto"}
-    return neighbors_chart(traces, curves, hovermode="x unified", yaxis2=right | scale)

@@ -93,8 +93,8 @@ def delays_figure(dynamics: pd.DataFrame) -> go.Figure:
         histogram | {"x": spans / length, "name": name, "marker_color": color}
         for (name, spans), color in zip(delays.items(), (theme.BLUE, theme.YELLOW), strict=True)
     ]
-    whole = {"dtick": 1} if len(dynamics) < 16 else {}
-    return chart(traces, x=f"Delay ({unit})", y="Individuals", bargap=0.15, yaxis=whole)
+    axes: Part = {"xaxis_rangemode": "tozero", "yaxis_dtick": 1 if len(dynamics) < 16 else None}
+    return chart(traces, x=f"Delay ({unit})", y="Individuals", bargap=0.15, **axes)
 
 
 def neighbors_figure(curves: pd.DataFrame, groups: Groups | None = None) -> go.Figure:

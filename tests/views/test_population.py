@@ -21,7 +21,8 @@ def data():
 @pytest.mark.slow
 def test_the_page_gives_the_librarys_study(data):
     page = Shown("population", data, sample=3, horizon=2 * STEP, individuals=True)
-    assert page.answer.startswith("In a random sample of 3 of the 4 individuals, 1 h ahead")
+    assert page.answer.startswith("In a random sample of 3 of the 4 individuals, Auto")
+    assert "when forecasting 1 h ahead" in page.answer
     page.assert_snippet_matches()
     assert page.figure("Auto (own past)") == page.figure(
         "Auto (own past), Median ratio to stay-put"

@@ -97,8 +97,9 @@ def answer(population: Population, among: int) -> s.Answer:
         clauses.append(f"the movement of {share} shows nonlinearity")
         if rejected and bdtrc(rejected - 1, tested, LEVEL) > LEVEL:
             clauses[-1] += ", which chance alone could give"
-    findings = "; ".join(clauses) or "nobody moves enough, for long enough, to study"
-    return s.Answer(f"{who}, {findings}.", figures)
+    first, *more = clauses or ["nobody moves enough, for long enough, to study"]
+    sentences = [f"{who}, {first}.", *(f"{each[0].upper()}{each[1:]}." for each in more)]
+    return s.Answer(" ".join(sentences), figures)
 
 
 def lasting(comparison: Comparison, whose: str) -> s.Figure:
@@ -176,8 +177,8 @@ def _forecast_clauses(comparison: Comparison, studied: int) -> tuple[list[str], 
     figures = {MODEL_NAMES[each]: f"{ratios[each].median():.2f}" for each in ("auto", "single")}
     auto, single = figures
     text = (
-        f"{ahead} ahead {auto} typically has {figures[auto]} times the error of staying put, "
-        f"and {single} {figures[single]}"
+        f"{auto} typically has {figures[auto]} times the error of staying put when forecasting "
+        f"{ahead} ahead, and {single} {figures[single]} times"
     )
     if len(ratios) < studied:
         text += f" (for the {len(ratios):,} who could be compared)"
@@ -202,7 +203,7 @@ def _forecasts(population: Population, groups: Groups | None, on_click: Any) -> 
         yield s.Figure(plots.cumulative_figure(comparison, lead), title, _HELP["Fig. 8"], of=of)
 
     yield s.Columns([cumulative(lead) for lead in comparison.horizons])
-    yield _key_to_models(comparison, len(population.backtests))
+    yield from _key_to_models(comparison, len(population.backtests))
     ratios = plots.against_stay_figure(comparison, groups)
     title = f"Each individual at {phrases.duration(comparison.horizons[-1])}"
     each = s.Figure(ratios, title, "Below 1, a model beats staying put.", of=of, on_click=on_click)
@@ -210,16 +211,16 @@ def _forecasts(population: Population, groups: Groups | None, on_click: Any) -> 
     yield from models_table(comparison, of)
 
 
-def _key_to_models(comparison: Comparison, studied: int) -> s.Note:
+def _key_to_models(comparison: Comparison, studied: int) -> s.Sections:
     models = [model for model in _ABOUT if model in comparison.errors_m]
-    text = " ".join(f"{MODEL_NAMES[model]} {_ABOUT[model]}." for model in models)
-    text += (
-        " All forecast from the same origins. e(t) is the root mean square error of a forecast up "
+    yield s.Note(" ".join(f"{MODEL_NAMES[model]} {_ABOUT[model]}." for model in models))
+    text = (
+        "All forecast from the same origins. e(t) is the root mean square error of a forecast up "
         "to t, and σ the standard deviation of the individual's earlier positions."
     )
     if left_out := studied - len(comparison.errors_m):
         text += f" Left out: {phrases.people(left_out)}; the table of individuals says why."
-    return s.Note(text)
+    yield s.Note(text)
 
 
 def _dynamics(population: Population, groups: Groups | None, on_click: Any) -> s.Sections:
