@@ -23,7 +23,7 @@ from mobviz.readers.recognition.columns import guess, recognise
 from mobviz.readers.recognition.exports import prepared
 from mobviz.readers.sources import Source, list_files
 from mobviz.readers.unpacking import MAX_GIGABYTES, Budget
-from mobviz.readers.values.text import tidy
+from mobviz.readers.values import tidy
 from mobviz.readers.vocabulary import Roles
 from mobviz.runtime.parallel import thread_map
 

@@ -12,7 +12,7 @@ from charset_normalizer import from_bytes
 from mobviz.core.errors import InputError
 from mobviz.core.tables import Bools
 from mobviz.readers.unpacking import PACKED_ENDING, check_width
-from mobviz.readers.values.text import Column, as_text, text_column
+from mobviz.readers.values import Column, as_text, text_column
 
 HEAD_BYTES = 4_096
 

@@ -13,7 +13,7 @@ from pandas.api.types import union_categoricals
 from mobviz.core.tables import Bools, Ints, blocks_of_ids, missing_ids, row_bounds
 from mobviz.readers.choices import ReadOptions
 from mobviz.readers.raw import RawTable
-from mobviz.readers.values.text import Column, to_ids, to_text
+from mobviz.readers.values import Column, to_ids, to_text
 from mobviz.readers.vocabulary import Roles
 from mobviz.runtime.memory import release_unused
 from mobviz.runtime.parallel import thread_map

@@ -1,6 +1,6 @@
 """Typed rows to a Dataset: settled in time, sorted, and rid of repeats and errors."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 from datetime import timedelta
 from functools import partial
@@ -67,15 +67,20 @@ def assemble(parts: list[Part], timezone: str | None, name: str, notes: list[str
     timed = _cleaned(groups, zones)
     readings = timed.pop("readings", None)
     is_beside_others = bool(timed.keys() - {"encounters"})
-    unjoined = readings and _join_readings(readings, timed, scanned, notes)
-    if unjoined and not is_beside_others:
+    has_rhythm = readings and np.isfinite(readings["scan_s"]).all()
+    if readings and has_rhythm:
+        timed["encounters"] = records.as_encounters(readings, timed.get("encounters"))
+        lasts = phrases.duration(timedelta(seconds=readings["scan_s"][0]))
+        notes.append(f"A reading of a contact lasts {lasts}, and consecutive readings are joined.")
+    elif readings and is_beside_others:
+        notes.append(f"{scanned} is read as ties only, since {_NO_RHYTHM}")
+    elif readings:
         raise Question(_NO_RHYTHM, "scan_interval", _AS_TIES).about(scanned)
+    kept = filter(None, (*timed.values(), listed, tied, None if has_rhythm else readings))
     report = ReadReport(
         files=describe_files(parts),
         set_aside=set_aside_table(ledger, parts, zones.dataset),
-        rows_kept=sum(
-            count_records(rows) for rows in (*timed.values(), listed, tied, unjoined) if rows
-        ),
+        rows_kept=sum(map(count_records, kept)),
         timezone_source=zones.source,
         has_bare_times="bare" in clocks,
         lacks_zone="instant" in clocks and zones.source == "default",
@@ -144,15 +149,14 @@ def _place_table(listed: Rows | None, timed: Iterable[Rows]) -> pd.DataFrame:
 
 
 def _cleaned(groups: dict[str, Rows], zones: Zones) -> dict[str, Rows]:
-    def settled(clean: Callable[[Rows], Rows], block: Rows) -> Rows:
-        return clean(settle_times(block, zones))
+    def settled(group: str, block: Rows) -> Rows:
+        return _FIRST_STEPS.get(group, records.with_ends)(settle_times(block, zones))
 
     by_kind: dict[str, list[Rows]] = {}
     for group in list(groups):
         rows = groups.pop(group)
         rows = rows if group == "fixes" else rows.without("lat", "lon")
-        rows = rows.in_blocks(partial(settled, _FIRST_STEPS.get(group, records.with_ends)))
-        by_kind.setdefault(group.split()[0], []).append(rows)
+        by_kind.setdefault(group.split()[0], []).append(rows.in_blocks(partial(settled, group)))
     timed = {kind: each[0] if len(each) == 1 else stack(each) for kind, each in by_kind.items()}
     if "visits" in timed:
         timed["visits"] = timed["visits"].grouped().in_blocks(records.clean_visits)
@@ -163,28 +167,12 @@ def _cleaned(groups: dict[str, Rows], zones: Zones) -> dict[str, Rows]:
     return timed
 
 
-def _join_readings(
-    readings: Rows, timed: dict[str, Rows], file: str, notes: list[str]
-) -> Rows | None:
-    """Add them to the encounters of `timed`. They are handed back if they have no scan interval."""
-    if np.isnan(readings["scan_s"]).any():
-        notes.append(f"{file} is read as ties only, since {_NO_RHYTHM}")
-        return readings
-    lasts = phrases.duration(timedelta(seconds=readings["scan_s"][0]))
-    notes.append(f"A reading of a contact lasts {lasts}, and consecutive readings are joined.")
-    met = records.as_encounters(readings)
-    met = stack([met, timed["encounters"]]) if "encounters" in timed else met
-    timed["encounters"] = met.sorted_by(*records.ENCOUNTER_ORDER)
-    return None
-
-
 def _table(kind: str, rows: Rows, zone: str) -> pd.DataFrame:
-    optional = [name for name in _OPTIONAL.get(kind, ()) if name in rows]
+    optional = [
+        name for name in _OPTIONAL.get(kind, ()) if np.any(pd.notna(rows.columns.get(name)))
+    ]
     columns = {}
-    for name in (
-        *COLUMNS[kind],
-        *(each for each in optional if pd.notna(rows.columns[each]).any()),
-    ):
+    for name in (*COLUMNS[kind], *optional):
         if name in TIME_COLUMNS:
             columns[name] = from_micros(rows[name], zone)
         elif name == "duration":

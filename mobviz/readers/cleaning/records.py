@@ -15,12 +15,11 @@ from mobviz.readers.cleaning.fixes import (
     at_null_island,
     mistyped_dates,
 )
-from mobviz.readers.rows import PAIR, REPEATED, Rows, joined
-from mobviz.readers.values.text import INTERIM, START, STOP
+from mobviz.readers.rows import PAIR, REPEATED, Rows, joined, stack
+from mobviz.readers.values import INTERIM, START, STOP
 from mobviz.readers.values.times import CLOCK_SLACK_MICROS
 
-ENCOUNTER_ORDER = ("start", *PAIR, "place", "end")
-
+_ENCOUNTER_ORDER = ("start", *PAIR, "place", "end")
 _WHO = ("user", *PAIR)
 _SESSION = (*_WHO, "place", "session")
 _JITTER = 0.1
@@ -46,7 +45,7 @@ def clean_visits(rows: Rows) -> Rows:
 
 
 def clean_encounters(rows: Rows) -> Rows:
-    return _sound_spans(unordered_pairs(rows)).each_once(*ENCOUNTER_ORDER)
+    return _sound_spans(unordered_pairs(rows)).each_once(*_ENCOUNTER_ORDER)
 
 
 def unordered_pairs(rows: Rows) -> Rows:
@@ -159,14 +158,15 @@ def each_reading_once(readings: Rows) -> Rows:
     return unordered_pairs(readings).each_once(*PAIR, "start", "place")
 
 
-def as_encounters(rows: Rows) -> Rows:
-    """A reading lasts one scan interval, and consecutive ones join."""
+def as_encounters(rows: Rows, others: Rows | None) -> Rows:
+    """A reading lasts one scan interval, and consecutive ones join. `others` are sorted in."""
     lasts = _micros(rows["scan_s"])
     follows = np.diff(rows["start"], prepend=rows["start"][0]) < 1.5 * lasts
     first = np.flatnonzero(~(follows & rows.repeats_previous(*PAIR, "place")))
     ends = np.maximum.reduceat(rows["start"] + lasts, first)
     records = np.diff(first, append=len(rows)).astype(float)
-    return rows.take(first).assign(end=ends, records=records).without("scan_s")
+    met = rows.take(first).assign(end=ends, records=records).without("scan_s")
+    return (stack([met, others]) if others else met).sorted_by(*_ENCOUNTER_ORDER)
 
 
 def _scan_interval_s(readings: Rows) -> float:

@@ -16,7 +16,7 @@ from mobviz.readers.choices import offset_zone
 from mobviz.readers.cleaning.fixes import IMPOSSIBLE_JUMP, SAME_INSTANT
 from mobviz.readers.errors import Question
 from mobviz.readers.rows import ROWS_PER_TABLE, TIME_COLUMNS, Part, Rows
-from mobviz.readers.values.text import START, STOP, Column
+from mobviz.readers.values import START, STOP, Column
 from mobviz.readers.values.times import BARE, utc_offsets
 from mobviz.readers.vocabulary import ROLES
 

@@ -6,7 +6,7 @@ import pandas as pd
 from mobviz.core.tables import empty_table, with_used_ids
 from mobviz.readers.cleaning.records import unordered_pairs
 from mobviz.readers.rows import PAIR, REPEATED, Rows, one_id, stack
-from mobviz.readers.values.text import says
+from mobviz.readers.values import says
 
 _CONTACT = r"(call|voice|text|sms|mms|message|e-?mail|bluetooth|bt|contact|proximity)s?"
 _DECLARED = r".*(friend|address|book|family|couple|spouse|partner|colleague|declared).*"

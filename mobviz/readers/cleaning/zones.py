@@ -141,10 +141,10 @@ def _offsets_of_clock(clock: Ints, zone: str) -> tuple[Ints, Ints]:
     A reading in the hour that spring skips is taken to be on the old clock.
     """
     day, days = pd.factorize(clock // DAY_MICROS)
-    first, last = (utc_offsets((days + shift) * DAY_MICROS, zone)[day] for shift in (-1, 2))
+    first, last = utc_offsets(np.add.outer([-1, 2], days) * DAY_MICROS, zone).take(day, axis=1)
     near = np.flatnonzero(first != last)  # only the days around a change need a closer look
-    old, new = first[near], last[near]
-    fits_old, fits_new = (utc_offsets(clock[near] - each, zone) == each for each in (old, new))
+    old, new = both = np.array([first[near], last[near]])
+    fits_old, fits_new = utc_offsets(clock[near] - both, zone) == both
     first[near] = np.where(fits_new & ~fits_old, new, old)
     last[near] = np.where(fits_new, new, old)
     return first, last
@@ -155,7 +155,8 @@ def _are_second_pass(rows: Rows, name: str, is_repeated_hour: Bools) -> Bools:
     at = np.flatnonzero(is_repeated_hour)
     if not len(at):
         return is_second
-    values = rows.take(at).frame(name, "lat", "lon", "place", "end", "other", "user_b")
+    telling = (name, "lat", "lon", "place", "end", "other", "user_b")
+    values = pd.DataFrame({each: rows[each][at] for each in telling if each in rows})
     record = pd.util.hash_pandas_object(values, index=False).to_numpy()
     person, clock, bounds = rows[rows.person], rows[name], rows.person_bounds()
     nights = pd.Series(at).groupby([person[at], (clock[at] + DAY_MICROS // 4) // DAY_MICROS])

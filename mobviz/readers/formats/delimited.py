@@ -20,7 +20,7 @@ from mobviz.core.errors import InputError
 from mobviz.readers.errors import refusing
 from mobviz.readers.raw import HEAD_BYTES, File, RawTable, distinct_names, text_table
 from mobviz.readers.unpacking import Budget
-from mobviz.readers.values.text import matches
+from mobviz.readers.values import matches
 from mobviz.readers.vocabulary import role_of
 
 TOP_ROWS = 60

@@ -15,8 +15,8 @@ from mobviz.readers.errors import refusing
 from mobviz.readers.formats.gis import with_coordinates
 from mobviz.readers.raw import File, RawTable, distinct_names
 from mobviz.readers.unpacking import Budget
+from mobviz.readers.values import Column, text_column
 from mobviz.readers.values.positions import DEGREES
-from mobviz.readers.values.text import Column, text_column
 
 
 def read_frame(name: str, frame: pd.DataFrame) -> RawTable:

@@ -10,7 +10,7 @@ from mobviz.readers.errors import NotMobilityData, refusing
 from mobviz.readers.formats.delimited import TOP_ROWS, find_header
 from mobviz.readers.raw import File, RawTable, distinct_names, text_table
 from mobviz.readers.unpacking import Budget, check_width, zip_members
-from mobviz.readers.values.text import as_text
+from mobviz.readers.values import as_text
 
 _BYTES_PER_SHEET_CELL = 32
 

@@ -16,16 +16,9 @@ from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import ParseError, iterparse
 
 from mobviz.core.errors import InputError
+from mobviz.readers import raw
 from mobviz.readers.errors import NotMobilityData
-from mobviz.readers.raw import (
-    File,
-    RawTable,
-    as_utf8,
-    beside_tracks,
-    distinct_names,
-    record_table,
-    text_table,
-)
+from mobviz.readers.raw import File, RawTable
 from mobviz.readers.unpacking import ZIP, Budget, zip_members
 from mobviz.readers.vocabulary import is_coordinate
 
@@ -46,19 +39,19 @@ def read_gpx(file: File, text: bytes, budget: Budget) -> list[RawTable]:
         raise NotMobilityData(f"{file.name} is XML, but holds no GPX or KML points.")
     if not any(time for time, *_ in rows):
         raise NotMobilityData(f"{file.name} has no times. Export the track with its times.")
-    cells = text_table(["time", "lat", "lon", "ele"], rows)
+    cells = raw.text_table(["time", "lat", "lon", "ele"], rows)
     if len(tracks) > 1:
-        names = pa.array([*distinct_names(tracks), None])
+        names = pa.array([*raw.distinct_names(tracks), None])
         cells = cells.append_column("track", names.take(pa.array(track_numbers, pa.int64())))
     is_tracked = pd.notna(track_numbers)
-    faults = beside_tracks(~is_tracked, is_tracked)
+    faults = raw.beside_tracks(~is_tracked, is_tracked)
     return [RawTable(file.name, "GPX", cells, is_utc=True, faults=faults)]
 
 
 def read_kmz(file: File, data: bytes, budget: Budget) -> list[RawTable]:
     members = zip_members(file.name, data, budget) if ZIP.match(data) else [(".kml", lambda: data)]
     texts = [
-        as_utf8(file.name, read())
+        raw.as_utf8(file.name, read())
         for name, read in members
         if name.lower().endswith(".kml") and not name.startswith("__MACOSX")
     ]
@@ -92,8 +85,8 @@ def _kml_tables(name: str, texts: list[bytes]) -> list[RawTable]:
         for record in spans:  # a fix that is shown until the next one, not a visit
             record["time"] = record.pop("start")
             record.pop("end", None)
-    faults = beside_tracks(is_point, np.array(["track" in record for record in records]))
-    return [RawTable(name, "KML", record_table(name, records), faults=faults)]
+    faults = raw.beside_tracks(is_point, np.array(["track" in record for record in records]))
+    return [RawTable(name, "KML", raw.record_table(name, records), faults=faults)]
 
 
 def _kml_records(file: str, text: bytes) -> list[Record]:

@@ -55,6 +55,8 @@ class _Unread:
 
 @dataclass(eq=False)
 class Reader:
+    """Reads the files of one load, and keeps track of which choices served and what is unread."""
+
     listing: Listing
     budget: Budget
     choices: ReadOptions
@@ -176,12 +178,11 @@ class Reader:
             if column is None or find_column(names, column)
         }
         attempts = [replace(given, columns=fitting)]
-        if len(self.listing.files) > 1 and scope != table.file:
+        if len(self.listing.files) > 1 and scope != table.file and table.has_header:
             named = {role: each for role, each in fitting.items() if not isinstance(each, int)}
-            by_name = [replace(given, columns=named), replace(given, kind=None, columns=named)]
-            if table.has_header and lists_individuals(table):
-                by_name.insert(bool(given.kind), replace(given, kind="individuals", columns=named))
-            attempts = [*by_name, *attempts] if table.has_header else attempts
+            kinds = [given.kind] if given.kind else []
+            kinds += ["individuals"] if lists_individuals(table) else []
+            attempts[:0] = [replace(given, kind=kind, columns=named) for kind in (*kinds, None)]
         for choices in attempts:
             try:
                 kind, roles = recognise(table, choices)
@@ -276,8 +277,8 @@ def _users(parts: list[Part]) -> pd.Index:
     return list_people(part.rows for part in parts).categories
 
 
-def _first(errors: Iterable[InputError]) -> InputError:
-    first, *others = errors
+def _first(raised: Iterable[InputError]) -> InputError:
+    first, *others = raised
     if isinstance(first, Question):
         first.others = [each for each in others if isinstance(each, Question)]
     return first

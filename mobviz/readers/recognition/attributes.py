@@ -12,7 +12,7 @@ from mobviz.core.tables import Ints, empty_table
 from mobviz.readers.raw import RawTable, distinct_names
 from mobviz.readers.recognition.tracks import columns_of_individuals
 from mobviz.readers.rows import PAIR, Part, joined, unused_ids
-from mobviz.readers.values.text import is_missing, to_ids, to_text
+from mobviz.readers.values import is_missing, to_ids, to_text
 from mobviz.readers.vocabulary import meaning, normalise, role_of
 
 _SAMPLE_ROWS = 20_000

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from mobviz.readers.values import Column, is_missing, matches, plain_numbers, tidy
 from mobviz.readers.values.positions import PAIR_OF_DEGREES
-from mobviz.readers.values.text import Column, is_missing, matches, plain_numbers, tidy
 from mobviz.readers.values.times import to_times
 from mobviz.readers.vocabulary import Roles, has_word, meaning, role_of, words
 

@@ -16,19 +16,12 @@ import pandas as pd
 from mobviz.core.clock import HOUR_S
 from mobviz.readers.errors import Question
 from mobviz.readers.raw import RawTable
+from mobviz.readers.recognition import tracks
 from mobviz.readers.recognition.by_values import shaped
 from mobviz.readers.recognition.ids import qualify
-from mobviz.readers.recognition.tracks import (
-    FAR_M,
-    SHORTER_BY,
-    Label,
-    Sample,
-    columns_of_individuals,
-    names_tracks,
-    values_of,
-)
+from mobviz.readers.recognition.tracks import FAR_M, SHORTER_BY, Label, Sample
 from mobviz.readers.rows import Part
-from mobviz.readers.values.text import count_distinct, to_text
+from mobviz.readers.values import count_distinct, to_text
 from mobviz.readers.values.times import DAY_MICROS, Numbers, to_times
 from mobviz.readers.vocabulary import Roles
 
@@ -77,7 +70,7 @@ def check_readings(parts: list[Part], notes: list[str]) -> None:
 def _check_tracks(parts: list[Part], notes: list[str]) -> None:
     paths = [part.table.file.split("/") for part in parts]
     depths = [at for at, pieces in enumerate(zip_longest(*paths)) if len(set(pieces)) > 1]
-    labels: list[Label] = [*columns_of_individuals(parts), *depths]
+    labels: list[Label] = [*tracks.columns_of_individuals(parts), *depths]
     if not labels and parts[0].kind != "fixes" and "user" in parts[0].roles:
         return
     sample = Sample(parts)
@@ -87,7 +80,7 @@ def _check_tracks(parts: list[Part], notes: list[str]) -> None:
         return
     # Sex may halve the shuttling that the id ends. Of two full explanations the coarser is taken.
     best = np.min([np.where(each.explains, each.mean_leg, np.inf) for each in trials], axis=0)
-    trials.sort(key=lambda each: (not names_tracks(each.label), each.tracks.max()))
+    trials.sort(key=lambda each: (not tracks.names_tracks(each.label), each.tracks.max()))
     in_full = [e.explains & (e.mean_leg <= SHORTER_BY * best + sample.is_located) for e in trials]
     left = np.isfinite(best)
     for at, trial in enumerate(trials):
@@ -98,7 +91,7 @@ def _check_tracks(parts: list[Part], notes: list[str]) -> None:
             for other, explains in zip(trials[at + 1 :], in_full[at + 1 :], strict=True)
             if (explains & fits).any() and (other.tracks != trial.tracks).any()
         ]
-        is_alone = names_tracks(trial.label) or not rivals
+        is_alone = tracks.names_tracks(trial.label) or not rivals
         if not (is_alone and trial.is_certain[fits].all()):
             raise _which_column(sample, sample.ids[fits][0], [trial.label, *rivals])
         notes.append(_split(sample, trial.label, sample.ids[fits]))
@@ -107,7 +100,9 @@ def _check_tracks(parts: list[Part], notes: list[str]) -> None:
 
 def _split(sample: Sample, label: Label, ids: pd.Index) -> str:
     """Tell the tracks of these ids apart by the label, and say so."""
-    values = {part: values_of(label, {part: np.arange(len(part.rows))}) for part in sample.parts}
+    values = {
+        part: tracks.values_of(label, {part: np.arange(len(part.rows))}) for part in sample.parts
+    }
     what = f"the column {label!r}" if isinstance(label, str) else "the files' names"
     if sample.is_lone and all(each.notna().all() for each in values.values()):
         for part, own in values.items():

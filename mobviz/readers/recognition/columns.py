@@ -7,20 +7,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from mobviz.readers import values
 from mobviz.readers.choices import ReadOptions
 from mobviz.readers.errors import Answers, NotMobilityData, Question, UnknownColumns
 from mobviz.readers.raw import RawTable
 from mobviz.readers.recognition import by_values
 from mobviz.readers.recognition.by_values import advances, has_times, shape, shaped
 from mobviz.readers.values.positions import to_degrees
-from mobviz.readers.values.text import (
-    count_distinct,
-    is_blank,
-    is_missing,
-    says,
-    session_status,
-    to_text,
-)
 from mobviz.readers.vocabulary import (
     KINDS,
     Roles,
@@ -120,7 +113,7 @@ def lists_individuals(table: RawTable) -> bool:
     if not _any_named(names, "sex|gender|age|species|taxon"):
         return False
     key = _by_name(names, table.cells).get("user") or find_column(names, "id")
-    return key is not None and count_distinct(table.cells, [key]) == len(table.cells)
+    return key is not None and values.count_distinct(table.cells, [key]) == len(table.cells)
 
 
 def find_column(names: list[str], column: str | int | None) -> str | None:
@@ -166,15 +159,15 @@ def _by_name(names: list[str], cells: pa.Table) -> Roles:
 
 
 def _is_empty(column: pa.ChunkedArray) -> bool:
-    return bool(is_missing(column[:10]).all() and is_missing(column).all())
+    return bool(values.is_missing(column[:10]).all() and values.is_missing(column).all())
 
 
 def _holds_words(column: pa.ChunkedArray) -> bool:
-    return shape(column) == "text" and says(column[:100], r"\D+").mean() >= 0.5
+    return shape(column) == "text" and values.says(column[:100], r"\D+").mean() >= 0.5
 
 
 def _holds_starts_and_stops(column: pa.ChunkedArray) -> bool:
-    return len(column) > 0 and (session_status(column) != 0).mean() > 0.3
+    return len(column) > 0 and (values.session_status(column) != 0).mean() > 0.3
 
 
 def _vaguely_named_ids(cells: pa.Table, names: list[str], kind: str) -> str | None:
@@ -182,8 +175,8 @@ def _vaguely_named_ids(cells: pa.Table, names: list[str], kind: str) -> str | No
     # Beside places, a name is as likely to be the place's.
     vague = ("id", "tag", "who", "trajectory", *(["name"] if kind == "fixes" else []))
     for word, name in ((word, name) for word in vague for name in names if normalise(name) == word):
-        ids = to_text(cells[name])
-        if not len(ids) or is_missing(ids).mean() > 0.5:
+        ids = values.to_text(cells[name])
+        if not len(ids) or values.is_missing(ids).mean() > 0.5:
             continue
         is_short = word == "id" and len(ids) <= _MOST_PEOPLE_SEEN_ONCE
         if len(pc.unique(ids)) <= len(ids) / 2 or (is_short and not _counts_rows(ids.to_pylist())):
@@ -223,7 +216,7 @@ def _kind(file: str, found: Roles, sample: pa.Table, chosen: Mapping[str, object
 
 def _are_remote(file: str, found: Roles, sample: pa.Table) -> bool:
     """Whether the pairs are of calls, messages or friendships."""
-    if "kind" in found and says(sample[found["kind"]], _REMOTE).any():
+    if "kind" in found and values.says(sample[found["kind"]], _REMOTE).any():
         return True
     said = [*found.values(), "" if "place" in found else file.rpartition("/")[2]]
     is_addressed = normalise(found.get("user_b", "")) in ("to", "tonumber", "tophone")
@@ -237,9 +230,11 @@ def _are_calls(sample: pa.Table) -> bool:
 def _are_check_ins(found: Roles, sample: pa.Table) -> bool:
     """Whether the coordinates are those of the places, not of a person who has place labels."""
     columns = [found[role] for role in ("place", "lat", "lon", "point") if role in found]
-    if not len(sample) or is_blank(sample[columns[0]]).mean() > 0.1:
+    if not len(sample) or values.is_blank(sample[columns[0]]).mean() > 0.1:
         return False
-    return count_distinct(sample, columns) <= 1.1 * count_distinct(sample, columns[:1])
+    return values.count_distinct(sample, columns) <= 1.1 * values.count_distinct(
+        sample, columns[:1]
+    )
 
 
 def _missing(kind: str, roles: Roles) -> list[str]:
@@ -286,7 +281,7 @@ def _answers(table: RawTable, choices: ReadOptions, roles: Roles) -> Answers:
     for columns in (when | where for when in whens for where in wheres):
         spare = [name for name in labels if name not in columns.values()]
         if spare and roles.keys().isdisjoint(("user", "user_a")) and "user_a" not in columns:
-            is_varied = count_distinct(cells[:_SAMPLE_ROWS], spare[:1]) > 1
+            is_varied = values.count_distinct(cells[:_SAMPLE_ROWS], spare[:1]) > 1
             if not table.has_header or (is_varied and spare[0] == cells.column_names[0]):
                 columns = {"user": spare[0], **columns}
         assigned = {**choices.columns, **columns}

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from mobviz.core.tables import Bools, Floats
 from mobviz.readers.raw import RawTable
 from mobviz.readers.recognition.by_values import shape
-from mobviz.readers.values.text import (
+from mobviz.readers.values import (
     Column,
     is_blank,
     is_missing,

@@ -12,24 +12,14 @@ import numpy as np
 import pyarrow as pa
 
 from mobviz.core.tables import MICROS_PER_SECOND, Bools, Floats
+from mobviz.readers import values
 from mobviz.readers.choices import ReadOptions
 from mobviz.readers.errors import AmbiguousDates, Question
 from mobviz.readers.raw import RawTable
 from mobviz.readers.recognition import exports
 from mobviz.readers.rows import PERSON_COLUMNS, ROWS_PER_TABLE, TIME_COLUMNS, Part, Rows
+from mobviz.readers.values import Column
 from mobviz.readers.values.positions import DEGREES, decimal_mark_of, read_positions
-from mobviz.readers.values.text import (
-    Column,
-    is_blank,
-    is_missing,
-    is_true,
-    says,
-    session_status,
-    to_duration_seconds,
-    to_ids,
-    to_numbers,
-    to_text,
-)
 from mobviz.readers.values.times import (
     BARE,
     DAY_MICROS,
@@ -89,7 +79,7 @@ def _unread(part: Part, role: str, what: str, rows: Bools, *, is_needed: bool = 
     """These rows of a role have no value. Their cells are either empty or unreadable."""
     if rows.any():
         is_empty = rows.copy()
-        is_empty[rows] = is_missing(part.cells(role).filter(rows))
+        is_empty[rows] = values.is_missing(part.cells(role).filter(rows))
         yield f"no {what}", is_empty & is_needed, None
         yield f"unreadable {what}", rows & ~is_empty, role
 
@@ -106,12 +96,12 @@ def _read_ids(part: Part) -> Faults:
     if part.kind == "encounters" or (part.kind == "visits" and is_located):
         del needed["place"]  # a visit's is found from its position instead
     for role in (role for role in (*PERSON_COLUMNS, *_LABELS) if role in roles):
-        rows.columns[role] = to_ids(part.cells(role))
+        rows.columns[role] = values.to_ids(part.cells(role))
         if role in needed:
             yield from _unread(part, role, needed[role], rows[role] < 0)
     # Bluetooth logs write -1 for an empty scan and -2 for a device outside the study.
-    if part.kind == "encounters" and not says(rows.ids("user_a"), r"-\d+").any():
-        is_marker = says(rows.ids("user_b"), r"[-−–‐]\d")
+    if part.kind == "encounters" and not values.says(rows.ids("user_a"), r"-\d+").any():
+        is_marker = values.says(rows.ids("user_b"), r"[-−–‐]\d")
         yield "empty scan, or a device outside the study", is_marker, None
 
 
@@ -119,7 +109,7 @@ def _read_times(part: Part) -> Faults:
     roles, rows = part.roles, part.rows
     cells = {role: _with_dates(part, role) for role in TIME_COLUMNS if role in roles}
     if part.kind == "ties":  # a contact's time only tells it from a repeated row
-        rows.columns |= {"moment": to_ids(cells["time"])} if cells else {}
+        rows.columns |= {"moment": values.to_ids(cells["time"])} if cells else {}
         return
     settled = {}
     for role in cells:  # a start may be ambiguous while its end shows the order
@@ -138,10 +128,10 @@ def _read_times(part: Part) -> Faults:
             yield from _unread(part, role, "time", times.micros == NO_TIME)
             _keep_times(part, role, times)
     if "status" in roles:
-        rows.columns["status"] = session_status(part.cells("status"))
+        rows.columns["status"] = values.session_status(part.cells("status"))
         yield "neither a Start nor a Stop", rows["status"] == 0, None
     if "delay" in roles and "event" not in words(roles["start"]):
-        late_s = np.nan_to_num(to_numbers(part.cells("delay"))).clip(0, _LONGEST_DURATION_S)
+        late_s = np.nan_to_num(values.to_numbers(part.cells("delay"))).clip(0, _LONGEST_DURATION_S)
         rows.columns["start"] = rows["start"] - (late_s * MICROS_PER_SECOND).astype(np.int64)
 
 
@@ -220,8 +210,8 @@ def _read_measures(part: Part) -> Faults:
     if "lat" in roles and not part.choices.decimal_mark:
         mark = decimal_mark_of(part.cells("lat")) or mark
     for role in (role for role in ("alt", "accuracy", "count") if role in roles):
-        values = to_numbers(part.cells(role), mark) * unit_scale(roles[role], role)
-        columns[role] = np.where(np.isfinite(values), values, np.nan)
+        numbers = values.to_numbers(part.cells(role), mark) * unit_scale(roles[role], role)
+        columns[role] = np.where(np.isfinite(numbers), numbers, np.nan)
     if "argos_class" in roles:
         stated_m = columns.get("accuracy", np.nan)
         columns["accuracy"] = exports.with_argos_errors(stated_m, part.cells("argos_class"))
@@ -230,10 +220,12 @@ def _read_measures(part: Part) -> Faults:
     if "count" in roles:
         yield from _unread(part, "count", "count", ~(columns["count"] >= 0), is_needed=False)
     if "declared" in roles:
-        columns["declared"] = is_true(part.cells("declared")).astype(float)
+        columns["declared"] = values.is_true(part.cells("declared")).astype(float)
     if "duration" in roles:
         unit_s = unit_scale(roles["duration"], "duration")
-        columns["duration"] = seconds = to_duration_seconds(part.cells("duration"), unit_s, mark)
+        columns["duration"] = seconds = values.to_duration_seconds(
+            part.cells("duration"), unit_s, mark
+        )
         is_unread = ~((seconds >= 0) & (seconds < _LONGEST_DURATION_S))
         is_needed = part.kind != "events" and "status" not in roles
         yield from _unread(part, "duration", "duration", is_unread, is_needed=is_needed)
@@ -252,7 +244,7 @@ def _set_aside(part: Part, faults: Faults) -> None:
         return
     blank = np.flatnonzero(np.any([is_faulty for _, is_faulty, _ in found], axis=0))
     for column in part.table.cells.columns:
-        blank = blank[is_blank(column.take(blank))] if len(blank) else blank
+        blank = blank[values.is_blank(column.take(blank))] if len(blank) else blank
     is_sound = np.ones(len(part.rows), dtype=bool)
     is_sound[blank] = False  # an empty line is no row
     row_count = is_sound.sum()
@@ -265,7 +257,7 @@ def _set_aside(part: Part, faults: Faults) -> None:
                 f"in row {part.table.first_row + at[0]:,} of the column {part.roles[role]!r}."
             )
         if len(at):
-            written = {each: to_text(part.cells(each).take(at)) for each in part.roles}
+            written = {each: values.to_text(part.cells(each).take(at)) for each in part.roles}
             part.rows.ledger.append((reason, Rows(written | {"origin": part.rows["origin"][at]})))
             is_sound[at] = False
     part.rows = part.rows.take(is_sound)

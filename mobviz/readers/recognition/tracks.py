@@ -15,7 +15,7 @@ from mobviz.core.geodesy import distance_m
 from mobviz.core.tables import MICROS_PER_SECOND, Bools, Floats, Ints
 from mobviz.readers.recognition.by_values import shape
 from mobviz.readers.rows import Part, Picks, stack, unused_ids
-from mobviz.readers.values.text import is_missing
+from mobviz.readers.values import is_missing
 from mobviz.readers.values.times import CLOCK_SLACK_MICROS, DAY_MICROS
 from mobviz.readers.vocabulary import (
     describes_a_place,

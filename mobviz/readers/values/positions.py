@@ -14,7 +14,7 @@ from mobviz.core.geodesy import EARTH_RADIUS_M
 from mobviz.core.tables import Floats, from_micros
 from mobviz.readers.errors import Question
 from mobviz.readers.raw import RawTable
-from mobviz.readers.values.text import Column, cast_all, matches, plain_numbers, says, tidy, to_text
+from mobviz.readers.values import Column, cast_all, matches, plain_numbers, says, tidy, to_text
 from mobviz.readers.values.times import BARE, NO_TIME, to_times
 from mobviz.readers.vocabulary import Roles, meaning, normalise, unit_scale
 

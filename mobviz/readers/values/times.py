@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from mobviz.core.tables import MICROS_PER_SECOND, Floats, Ints, from_micros, to_micros
 from mobviz.readers.errors import AmbiguousDates, Question
-from mobviz.readers.values.text import (
+from mobviz.readers.values import (
     Column,
     cast_all,
     is_text,
@@ -91,7 +91,8 @@ def to_times(column: Column, date_order: str | None, hint: Numbers = Numbers()) 
 
 def utc_offsets(instants: Ints, zone: str) -> Ints:
     """How far the zone's clocks are ahead of UTC, in microseconds."""
-    return to_micros(from_micros(instants, zone).tz_localize(None)) - instants
+    clocks = to_micros(from_micros(instants.ravel(), zone).tz_localize(None))
+    return clocks.reshape(instants.shape) - instants
 
 
 def is_time_of_day(column: Column) -> bool:
@@ -155,13 +156,13 @@ def _from_clean_text(text: Column, hint: Numbers) -> Times | None:
     stamps = [pa.timestamp(unit, zone) for unit in ("us", "ns") for zone in (None, "UTC")]
     for kind in (pa.float64(), *stamps):
         with suppress(pa.ArrowInvalid):
-            values = cast_all(text, kind)
+            typed = cast_all(text, kind)
             if kind == pa.float64():
-                numbers = np.asarray(values)
+                numbers = np.asarray(typed)
                 if hint.decimal_mark != "." and (numbers[numbers < 1_000] % 1 > 0).any():
                     numbers = to_numbers(text, hint.decimal_mark)  # 1.200 may be twelve hundred
                 return _from_numbers(numbers, hint)
-            times = _from_stamps(values)
+            times = _from_stamps(typed)
             if times.zone and not to_mask(pc.ends_with(text, "Z")).all():
                 return Times(times.micros, _offset_minutes(pc.utf8_slice_codeunits(text, -6)))
             return Times(times.micros, times.offsets)
