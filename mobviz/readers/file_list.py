@@ -42,6 +42,10 @@ class ListedFile:
     def choices(self) -> Mapping[str, Any]:
         return self.wanted.get(self.name, {})
 
+    @property
+    def question(self) -> Question | None:
+        return self.error if isinstance(self.error, Question) else None
+
     def holds(self, table: str) -> bool:
         return table == self.name or table.startswith(f"{self.name}/")
 
@@ -54,7 +58,7 @@ class ListedFile:
 
     def answered(self, answer: Mapping[str, Any]) -> Self:
         """An answer to its question holds for all its tables that fit, except a kind."""
-        asked = self.error.file if isinstance(self.error, Question) else None
+        asked = self.question.file if self.question else None
         is_own = "kind" in answer or ("columns" in answer and asked in self.wanted)
         return self.told(answer, asked if is_own else None)
 
@@ -145,7 +149,7 @@ class FileList:
             return left
         return replace(left, data=None)._settled((), progress)
 
-    def dismiss(self, name: str) -> Self:
+    def dismiss(self, name: str, progress: Progress | None = None) -> Self:
         """Give up a change to this file that failed."""
         file = replace(self[name], wanted=self[name].in_force or {}, error=None)
         return replace(self, files=tuple(file if e.name == name else e for e in self.files))

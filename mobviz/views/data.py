@@ -11,7 +11,7 @@ from mobviz.core.coverage import Coverage, measure_coverage, time_span
 from mobviz.core.dataset import Dataset
 from mobviz.core.read_report import ReadReport
 from mobviz.plots import overview as plots
-from mobviz.plots.overview import HEAT_MAP, HEXAGONS, dataset_map
+from mobviz.plots.overview import HEAT_MAP, HEXAGONS
 from mobviz.runtime.cache import compute
 from mobviz.views import controls as c
 from mobviz.views import sections as s
@@ -95,7 +95,7 @@ def _where(data: Dataset, settings: Settings) -> s.Sections:
     if len(data.fixes):
         yield c.Segments("map", "Show the fixes as", style, [HEXAGONS, HEAT_MAP, _PATHS])
     if len(data.fixes) and style != _PATHS:
-        view = compute(dataset_map, data, style, label="Drawing the map")
+        view = compute(plots.dataset_map, data, style, label="Drawing the map")
     else:
         view = compute(plots.overview_map, data, label="Drawing the map")
     if view:
@@ -108,9 +108,8 @@ def _where(data: Dataset, settings: Settings) -> s.Sections:
 def _when(data: Dataset, coverage: Coverage) -> s.Sections:
     days = "count from the start" if data.relative_time else "are local"
     about = f"Blank cells have no record. Days {days}."
-    yield s.Figure(
-        plots.coverage_figure(data, coverage), "Who was recorded when", about, of=data.name
-    )
+    figure = plots.coverage_figure(data, coverage)
+    yield s.Figure(figure, "Who was recorded when", about, of=data.name)
     if len(coverage.people) > plots.MOST_COVERAGE_ROWS:
         yield s.Note(f"The {plots.MOST_COVERAGE_ROWS} individuals with the most records are drawn.")
 
@@ -154,18 +153,16 @@ def _sampling(data: Dataset, coverage: Coverage) -> s.Sections:
     known = data.individuals.astype({"user": "str"})
     rows = rows.merge(known, "left", "user", suffixes=("", " (attribute)"))
     columns |= {name: name for name in rows if name not in columns}
-    figure = s.Figure(
-        plots.intervals_figure(coverage), "Time between records", of=data.name, headed=False
-    )
+    intervals = plots.intervals_figure(coverage)
+    figure = s.Figure(intervals, "Time between records", of=data.name, headed=False)
     table = s.Table(rows, f"Individuals in {data.name}", columns, visible_rows=7)
     yield s.Columns([[figure], [table]], (2, 3))
 
 
 def _rows(data: Dataset, settings: Settings) -> s.Sections:
     report = data.report
-    yield s.Heading(
-        "Every row accounted for", "Counts are for the files as read, before any filter."
-    )
+    about = "Counts are for the files as read, before any filter."
+    yield s.Heading("Every row accounted for", about)
     aside = f"{len(report.set_aside):,} set aside"
     clock = f"The time zone, {data.timezone}, {_ZONE_SOURCES[report.timezone_source]}."
     yield s.Text(
@@ -191,18 +188,9 @@ def _rows(data: Dataset, settings: Settings) -> s.Sections:
 
 
 def _files(report: ReadReport, name: str) -> s.Sections:
-    rows = [
-        (
-            file.file,
-            file.format,
-            file.kind,
-            file.rows,
-            ", ".join(map(": ".join, file.columns.items())),
-        )
-        for file in report.files
-    ]
-    table = pd.DataFrame(rows, columns=["File", "Format", "Kind", "Rows", "Columns"])
-    yield s.Table(table, f"Files of {name}")
+    table = pd.DataFrame(map(vars, report.files), columns=["file", "format", "kind", "rows"])
+    table["columns"] = [", ".join(map(": ".join, file.columns.items())) for file in report.files]
+    yield s.Table(table.rename(columns=str.title), f"Files of {name}")
 
 
 def _python(data: Dataset) -> s.Python:

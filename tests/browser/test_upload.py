@@ -2,6 +2,7 @@ import pytest
 
 from tests.browser.dashboard import Dashboard, serve
 from tests.readers.files import FIXES
+from tests.readers.test_study import FORMAT_1
 
 HEADERLESS = "ida 45.0 9.0 07/09/2019 10:00\nida 45.01 9.0 07/09/2019 10:10\n"
 
@@ -49,6 +50,13 @@ def test_the_start_and_the_zone_of_contacts_are_asked_for(dashboard, saved):
     dashboard.click("Remove").upload(saved("unix.csv", "user,place,time\na,x,1700000000"))
     assert "14 Nov 2023" in dashboard.answer
     assert "15 Nov 2023" in dashboard.select("In which time zone", "Asia/Tokyo").answer
+
+
+def test_a_study_can_take_the_place_of_the_files(dashboard, saved):
+    dashboard.open().upload(saved("fixes.csv", FIXES)).upload(FORMAT_1)
+    assert "2 individuals" in dashboard.answer
+    assert "Synthetic study" in dashboard.click("Open it instead").go("Data").answer
+    assert "fixes.csv" not in dashboard.text
 
 
 def test_bare_times_named_at_launch_can_be_read_as_utc(browser, saved):

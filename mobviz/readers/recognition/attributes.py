@@ -97,7 +97,7 @@ def _of_both_sides(parts: list[Part]) -> Iterator[pd.Series]:
 
 
 def _constants(parts: list[Part], side: str) -> Iterator[pd.Series]:
-    """Judged on a sample of the rows, with the first and last of each individual."""
+    """Columns with one value for each individual, judged on a sample of the rows."""
     step = sum(len(part.rows) for part in parts) // _SAMPLE_ROWS + 1
     if not (unknown := columns_of_individuals(parts)):
         return
@@ -115,14 +115,10 @@ def _constants(parts: list[Part], side: str) -> Iterator[pd.Series]:
 
 
 def _spread(users: np.ndarray, step: int) -> Ints:
-    every = np.arange(len(users))
-    if step == 1:
-        return every
-    first, last = np.zeros((2, users.max() + 1), dtype=np.int64)
-    first[users[::-1]], last[users] = every[::-1], every
-    is_picked = np.zeros(len(users), dtype=bool)
-    is_picked[::step] = is_picked[first] = is_picked[last] = True
-    return np.flatnonzero(is_picked)
+    """Every so many rows, and the first and last of each individual."""
+    is_inner = pd.Index(users).duplicated() & pd.Index(users).duplicated(keep="last")
+    is_inner[::step] = False
+    return np.flatnonzero(~is_inner)
 
 
 def _typed(column: pd.Series) -> ArrayLike:

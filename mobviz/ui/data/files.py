@@ -1,13 +1,13 @@
 """The visitor's list of files, and the dataset that follows it."""
 
 from collections.abc import Callable
+from typing import NoReturn
 
 import streamlit as st
 
 from mobviz.core.errors import InputError
 from mobviz.readers.file_list import FileList
 from mobviz.runtime.jobs import job
-from mobviz.runtime.parallel import Progress
 from mobviz.ui import session
 from mobviz.ui.launch import launch_request, load_launch_data
 from mobviz.views.snippet import arguments
@@ -26,11 +26,17 @@ def current() -> FileList:
     return FileList(max_gigabytes=round(megabytes / 1_024, 3))
 
 
-def amend(step: Callable[[FileList, Progress | None], FileList]) -> None:
-    """Keep the list that `step` makes of the current one, and show its dataset. Rerun after it."""
+def amend(step: Callable[..., FileList], *what: object) -> NoReturn:
+    """Apply a step such as `FileList.remove` to the current list, and show the new dataset."""
+    keep(step, *what)
+    st.rerun()
+
+
+def keep(step: Callable[..., FileList], *what: object) -> None:
+    """The same, for a caller that has more to do before the page runs again."""
     before = current()
     with job("Reading your files") as progress:
-        after = step(before, progress)
+        after = step(before, *what, progress=progress)
     if after.data is None and (before.data is not None or not after.files):
         session.remove_own()
     try:
@@ -47,9 +53,9 @@ def amend(step: Callable[[FileList, Progress | None], FileList]) -> None:
         else:
             session.remove_own()
         st.session_state.refusal = str(error)
-    st.session_state.amendments = amendments() + 1
+    st.session_state.amendments = st.session_state.get("amendments", 0) + 1
 
 
-def amendments() -> int:
-    """For the keys of widgets that start afresh whenever the list changes."""
-    return st.session_state.get("amendments", 0)
+def fresh_key(name: str) -> str:
+    """For a widget that starts afresh whenever the list changes."""
+    return f"{name}_{st.session_state.get('amendments', 0)}"

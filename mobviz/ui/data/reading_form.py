@@ -87,7 +87,7 @@ def reading_form(listed: FileList, file: ListedFile, alike: Sequence[ListedFile]
     except InputError as error:
         show.note(f"Its rows cannot be shown. {error}")
         return
-    key = f"{file.name}_{files.amendments()}"
+    key = files.fresh_key(file.name)
     layouts: dict[str | None, dict[str, Any]] = {}
     for number, sort in enumerate(sorts[:_MOST_SORTS_SHOWN]):
         more = f" and {len(sort.files) - 1:,} more like it" if len(sort.files) > 1 else ""
@@ -119,7 +119,6 @@ def reading_form(listed: FileList, file: ListedFile, alike: Sequence[ListedFile]
         return listed if is_same else listed.change(changed, progress)
 
     files.amend(step)
-    st.rerun()
 
 
 def _read_alike(listed: FileList, file: ListedFile) -> list[ListedFile]:
@@ -127,9 +126,8 @@ def _read_alike(listed: FileList, file: ListedFile) -> list[ListedFile]:
         return [(table.format, table.columns) for table in listed.readings(each.name)]
 
     own = layout(file)
-    return [
-        each for each in listed.files if each is not file and len(own) == 1 and layout(each) == own
-    ]
+    others = (each for each in listed.files if each is not file)
+    return [each for each in others if len(own) == 1 and layout(each) == own]
 
 
 def _ask_layout(listed: FileList, file: ListedFile, sort: Preview, key: str) -> dict[str, Any]:
@@ -143,13 +141,8 @@ def _ask_layout(listed: FileList, file: ListedFile, sort: Preview, key: str) -> 
         likeliest = tried.get("kind", _AS_IT_IS)
     kinds = {**_KINDS, _AS_IT_IS: "No records"} if likeliest == _AS_IT_IS else _KINDS
     cells = st.columns(_PER_ROW)
-    kind = cells[0].selectbox(
-        "This table holds",
-        kinds,
-        index=list(kinds).index(likeliest),
-        format_func=kinds.__getitem__,
-        key=f"kind_{key}",
-    )
+    index = list(kinds).index(likeliest)
+    kind = cells[0].selectbox("This table holds", kinds, index, kinds.__getitem__, f"kind_{key}")
     if kind not in KINDS:
         return {"kind": kind or None}
     assigned = assigned if kind == likeliest else sort.suggest(kind)[1]
@@ -198,7 +191,5 @@ def _pick(
     """Making no choice is an option, since a box that starts filled cannot be cleared."""
     options = {"": if_none, **labels}
     index = list(options).index(chosen) if chosen and chosen in labels else 0
-    return (
-        st.selectbox(label, options, index, format_func=options.__getitem__, key=f"{label}_{key}")
-        or None
-    )
+    picked = st.selectbox(label, options, index, options.__getitem__, key=f"{label}_{key}")
+    return picked or None

@@ -39,12 +39,11 @@ def _box() -> None:
     uploads = st.file_uploader(
         "Add files" if files.current().files else "Your files",
         accept_multiple_files=True,
-        key=f"uploader_{files.amendments()}",
+        key=files.fresh_key("uploader"),
         help=_HELP,
     )
     if uploads and (context := get_script_run_ctx()):
-        named = [(each.name, each.getvalue()) for each in uploads]
-        files.amend(lambda listed, progress: listed.add(named, progress))
+        files.keep(FileList.add, [(each.name, each.getvalue()) for each in uploads])
         # Or Streamlit would hold them after the visitor has removed them.
         context.uploaded_file_mgr.remove_session_files(context.session_id)
         st.rerun()
@@ -75,12 +74,9 @@ def _list(listed: FileList) -> None:
             shown = [listed[st.selectbox(label, names, width=400)]]
         for file in shown:
             _row(listed, file)
-        if len(read) > 1 and st.button(
-            "Remove all", icon=":material/delete_sweep:", type="tertiary"
-        ):
-            everything = [file.name for file in listed.files]
-            files.amend(lambda listed, _: listed.remove(everything))
-            st.rerun()
+        icon = ":material/delete_sweep:"
+        if len(read) > 1 and st.button("Remove all", icon=icon, type="tertiary"):
+            files.amend(FileList.remove, [file.name for file in listed.files])
 
 
 def _row(listed: FileList, file: ListedFile) -> None:
@@ -90,18 +86,16 @@ def _row(listed: FileList, file: ListedFile) -> None:
         can_change = not (file.error or listed.is_study)
         is_open = can_change and st.toggle("Change reading", key=f"form_{file.name}")
         if st.button("Remove", f"remove_{file.name}", icon=":material/close:", type="tertiary"):
-            files.amend(lambda listed, progress: listed.remove([file.name], progress))
-            st.rerun()
+            files.amend(FileList.remove, [file.name])
     if is_open:
         reading_form(listed, file)
 
 
 def _summary(listed: FileList, file: ListedFile) -> str:
+    if not (tables := listed.readings(file.name)):
+        return "a saved study" if listed.is_study else "no records; see the notes below"
     rows: Counter[str] = Counter()
-    for table in listed.readings(file.name):
+    for table in tables:
         rows[table.kind] += table.rows
     told = ", ".join(f"{phrases.count(count, 'row')} of {kind}" for kind, count in rows.items())
-    tables = len(listed.readings(file.name))
-    if not tables:
-        return "a saved study" if listed.is_study else "no records; see the notes below"
-    return f"{told} in {tables:,} tables" if tables > 1 else told
+    return f"{told} in {len(tables):,} tables" if len(tables) > 1 else told
