@@ -22,6 +22,7 @@ from mobviz.batch.results import Results, open_results
 from mobviz.batch.store import Store, check_folder, encode, open_store
 from mobviz.batch.traces import Backtests, Dynamics
 from mobviz.batch.workers import Pool, PoolFor, cluster_at, local_pool
+from mobviz.core import phrases
 from mobviz.core.checks import check_dataset
 from mobviz.core.dataset import Dataset
 from mobviz.core.errors import InputError, InsufficientData
@@ -131,9 +132,8 @@ def _checked(data: Dataset, people: Collection[str] | None, settings: BatchOptio
     if people is not None:
         names = pd.Index([people] if isinstance(people, str) else list(people), dtype=object)
         if len(unknown := names[~names.isin(everyone)].unique()):
-            some = ", ".join(map(repr, unknown[:_MOST_NAMED]))
-            more = f" and {rest:,} more" if (rest := len(unknown[_MOST_NAMED:])) else ""
-            raise InputError(f"Not in this dataset: {some}{more}. Ids are text.")
+            some = phrases.listed([*map(repr, unknown)], _MOST_NAMED)
+            raise InputError(f"Not in this dataset: {some}. Ids are text.")
         if names.empty:
             raise InputError("The list of people is empty.")
         chosen = everyone[everyone.isin(names)]
@@ -145,16 +145,11 @@ def _checked(data: Dataset, people: Collection[str] | None, settings: BatchOptio
 
 
 def _people_table(request: Request) -> pd.DataFrame:
-    data, people = request.data, request.people
-    zones = pd.Series(data.user_timezones, dtype="str").reindex(people).fillna(data.timezone)
-    return pd.DataFrame(
-        {
-            "user": people,
-            "records": data.record_counts.reindex(people).to_numpy("int64"),
-            "timezone": zones.array,
-            "copy_of": pd.Series(data.copies, dtype="str").reindex(people).array,
-        }
-    )
+    data, people = request.data, pd.DataFrame(index=request.people.rename("user"))
+    people["records"] = data.record_counts.reindex(request.people).to_numpy("int64")
+    people["timezone"] = pd.Series(data.user_timezones, dtype="str")
+    people["copy_of"] = pd.Series(data.copies, dtype="str")
+    return people.fillna({"timezone": data.timezone}).reset_index()
 
 
 def _run_job(name: str, request: Request, store: Store, pool_for: PoolFor, quiet: bool) -> None:

@@ -158,7 +158,7 @@ def test_what_the_data_cannot_serve_is_skipped_with_its_reason(tmp_path):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"people": ["nobody", 7]}, "Not in this dataset: 'nobody', 7"),
+        ({"people": ["nobody", 7]}, "Not in this dataset: 'nobody' and 7"),
         ({"people": []}, "empty"),
         ({"only": ["pears"]}, "no analysis 'pears'"),
         ({"models": []}, "no model"),

@@ -115,7 +115,7 @@ def test_people_as_typed_or_saved(content, tmp_path):
     [
         (BATCH[:-2], "required: --out. See mobviz batch --help"),
         ([*BATCH, "--horizon", "30"], "not a time such as"),
-        ([*BATCH, "--people", "7,\x1b[2Jbob"], r"Not in this dataset: '7', '\x1b[2Jbob'"),
+        ([*BATCH, "--people", "7,\x1b[2Jbob"], r"Not in this dataset: '7' and '\x1b[2Jbob'"),
         ([*BATCH, "--people", ""], "empty"),
         ([*BATCH, "--partners", "some"], "partners must be"),
         ([*BATCH, "--compare", "roads"], "no way to compare 'roads'"),
