@@ -11,6 +11,7 @@ from mobviz.core.dataset import Dataset
 from mobviz.core.errors import InsufficientData
 from mobviz.core.tables import as_ids, rows_by_id
 from mobviz.population.individual import backtest_person, dynamics_of, plan_person
+from mobviz.population.options import StudyOptions
 from mobviz.population.results import Tables
 
 _PARTS = 1_000
@@ -23,7 +24,7 @@ class _ByTrace(Job):
         self._people = [user for user in request.people.tolist() if user in self._rows]
         if not self._people:
             raise InsufficientData("This needs fixes, such as GPS, and there are none.")
-        self._options = request.settings
+        self._options: StudyOptions = request.settings
         self.size = len(self._people)
 
     def parts(self) -> Iterator[tuple[int, list[str]]]:

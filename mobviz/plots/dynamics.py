@@ -99,7 +99,8 @@ def band(x: Any, low: Any, high: Any, color: str, opacity: float) -> Part:
 def series_figure(movement: Movement, values: Floats, color: str, relative_time: bool) -> go.Figure:
     """Each component over time. `values` are the movement's own, or a surrogate's."""
     when = "%{x:.1f} h" if relative_time else "%{x|%a %d %b %Y %H:%M}"
-    gap_s, traces, titles = 3 * movement.step.total_seconds(), [], []
+    gap_s, titles = 3 * movement.step.total_seconds(), []
+    traces: list[Part] = []
     for name, metres in zip(movement.components, values.T, strict=True):
         unit, lengths = _in_units(metres)
         drawn = time_line(movement.seconds, lengths, movement.zone, gap_s)

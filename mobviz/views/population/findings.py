@@ -84,9 +84,10 @@ def sections(
 
 def answer(population: Population, among: int) -> s.Answer:
     studied = len(population.users)
-    who, clauses = f"Across {phrases.people(studied)}", []
+    who = f"Across {phrases.people(studied)}"
     if studied < among:
         who = f"In a random sample of {studied:,} of the {phrases.people(among)}"
+    clauses: list[str] = []
     figures = {"Individuals": f"{studied:,}"}
     if len(population.scores):
         clauses, figures_of_models = _forecast_clauses(population.comparison, studied)
