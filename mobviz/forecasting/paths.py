@@ -8,14 +8,15 @@ import pandas as pd
 
 from mobviz.core.tables import Ints
 from mobviz.dynamics.series import spread_evenly
-from mobviz.forecasting.models.base import Evidence, Forecaster
+from mobviz.forecasting.models.base import Forecaster
 from mobviz.forecasting.rolling import tabulate
 from mobviz.forecasting.scores import running_error
 from mobviz.forecasting.task import Task
-from mobviz.forecasting.track import Track, bearing_deg, to_degrees
+from mobviz.forecasting.track import Points, Track, bearing_deg, to_degrees
 
 MOMENTS_SHOWN = 10
 
+_MOMENT = ["user", "time", "lat", "lon", "to_lat", "to_lon", "move_m", "weight"]
 _SHORTEST_PATH_STEPS = 12
 _MOST_LEADS = 48
 
@@ -30,21 +31,47 @@ class ForecastPath:
     model: Forecaster
     origin: int
     path: pd.DataFrame
-    at_horizon: pd.Series
 
     @property
     def until_horizon(self) -> pd.DataFrame:
         return self.path[self.path["lead"] <= self.model.task.horizon]
 
+    @property
+    def at_horizon(self) -> pd.Series:
+        return self.until_horizon.iloc[-1]
+
     @cached_property
     def region(self) -> pd.DataFrame:
         """As `Forecast.parts`."""
-        return _region(self.model, self.origin)
+        plane, parts = self.model.task.plane, self.model.region(self.origin)
+        table = self._places(np.array([part.center for part in parts], dtype=complex))
+        table.insert(2, "probability", [part.probability for part in parts])
+        table.insert(3, "area_m2", [part.area_m2 for part in parts])
+        rings = [[np.column_stack(to_degrees(plane, ring)) for ring in p.rings] for p in parts]
+        return table.assign(rings=pd.Series(rings, dtype=object))
 
     @cached_property
     def moments(self) -> pd.DataFrame:
-        """user, time, lat, lon, to_lat, to_lon, move_m, weight."""
-        return _moments(self.model.task, self.origin, self.model.evidence(self.origin))
+        """Those that count most, with the columns `_MOMENT`. Empty if the model has none."""
+        task, found = self.model.task, self.model.evidence(self.origin)
+        if found is None:
+            return pd.DataFrame(columns=_MOMENT, dtype=float)
+        found = found.sort_values("weight", ascending=False, kind="stable")
+        # A moment can be found by several likenesses.
+        found["weight"] = found.groupby(["user", "tick"])["weight"].transform("sum")
+        found = found.drop_duplicates(["user", "tick"]).nlargest(MOMENTS_SHOWN, "weight")
+        starts, ends = (self._places(found[name].to_numpy()) for name in ("start", "end"))
+        times = task.times(found["tick"].to_numpy())
+        places = starts["lat"], starts["lon"], ends["lat"], ends["lon"], ends["move_m"]
+        columns = found["user"].array, times, *places, found["weight"].array
+        return pd.DataFrame(dict(zip(_MOMENT, columns, strict=True)))
+
+    def _places(self, points: Points) -> pd.DataFrame:
+        """lat, lon, and the way there from the origin."""
+        lat, lon = to_degrees(self.model.task.plane, points)
+        moves = points - self.model.task.track.at(np.array([self.origin]))
+        table = pd.DataFrame({"lat": lat, "lon": lon})
+        return table.assign(move_m=np.abs(moves), bearing_deg=bearing_deg(moves))
 
 
 def forecast_path(model: Forecaster, origin: int) -> ForecastPath:
@@ -59,14 +86,12 @@ def forecast_path(model: Forecaster, origin: int) -> ForecastPath:
         path[path.filter(regex="true_|error_m").columns] = np.nan
     path = path.assign(
         lead=leads,
+        radius_m=np.where(leads == task.horizon, model.radii_m(prediction), np.nan),
         east_m=prediction.points.real,
         north_m=prediction.points.imag,
         relative_error=running_error(path["error_m"]) / max(task.sigma_m, 1.0),
     )
-    at_horizon = path[path["lead"] == task.horizon].iloc[0].copy()
-    if prediction.radius_m is None and pd.notna(at_horizon["lat"]):
-        at_horizon["radius_m"] = model.usual_radius_m
-    return ForecastPath(model, origin, path, at_horizon)
+    return ForecastPath(model, origin, path)
 
 
 def positions(task: Task, track: Track, first: int, last: int) -> pd.DataFrame:
@@ -89,38 +114,3 @@ def typical_origin(origins: Ints, forecasts: pd.DataFrame) -> int:
     moving = forecasts["stay_error_m"].to_numpy() >= forecasts["stay_error_m"].quantile(0.8)
     ratios = (forecasts["error_m"] / forecasts["stay_error_m"].clip(lower=1)).to_numpy()[moving]
     return int(origins[moving][np.argsort(ratios, kind="stable")[len(ratios) // 2]])
-
-
-def _region(model: Forecaster, origin: int) -> pd.DataFrame:
-    plane, parts = model.task.plane, model.region(origin)
-    centers = np.array([part.center for part in parts], dtype=complex)
-    lat, lon = to_degrees(plane, centers)
-    moves = centers - model.task.track.at(np.array([origin]))
-    rings = [[np.column_stack(to_degrees(plane, ring)) for ring in part.rings] for part in parts]
-    return pd.DataFrame({"lat": lat, "lon": lon}).assign(
-        probability=[part.probability for part in parts],
-        area_m2=[part.area_m2 for part in parts],
-        move_m=np.abs(moves),
-        bearing_deg=bearing_deg(moves),
-        rings=pd.Series(rings, dtype=object),
-    )
-
-
-def _moments(task: Task, origin: int, evidence: Evidence) -> pd.DataFrame:
-    lat, lon = to_degrees(task.plane, evidence.starts)
-    to_lat, to_lon = to_degrees(task.plane, evidence.suggestions)
-    table = pd.DataFrame(
-        {
-            "user": evidence.users,
-            "time": task.times(evidence.ticks),
-            "lat": lat,
-            "lon": lon,
-            "to_lat": to_lat,
-            "to_lon": to_lon,
-            "move_m": np.abs(evidence.suggestions - task.track.at(np.array([origin]))),
-            "weight": evidence.weights,
-        }
-    ).sort_values("weight", ascending=False, kind="stable")
-    # A moment can be found by several likenesses.
-    table["weight"] = table.groupby(["user", "time"])["weight"].transform("sum")
-    return table.drop_duplicates(["user", "time"]).nlargest(MOMENTS_SHOWN, "weight")

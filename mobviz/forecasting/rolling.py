@@ -119,11 +119,9 @@ def forecasts_of(
     tables = []
     batches = np.array_split(origins, -(-len(origins) // _ORIGINS_PER_REPORT))
     for batch in batches:
-        leads = np.full(len(batch), model.task.horizon)
-        prediction = model.predict(batch, leads)
-        table = tabulate(model.task, batch, leads, prediction)
-        if prediction.radius_m is None:
-            table["radius_m"] = np.where(table["lat"].notna(), model.usual_radius_m, np.nan)
+        prediction = model.predict_horizon(batch)
+        table = tabulate(model.task, batch, model.task.horizon, prediction)
+        table["radius_m"] = model.radii_m(prediction)
         in_circle = np.heaviside(table["radius_m"] - table["error_m"], 1)
         table["in_region"] = in_circle if prediction.in_region is None else prediction.in_region
         tables.append(table)
@@ -132,14 +130,12 @@ def forecasts_of(
     return pd.concat(tables, ignore_index=True)
 
 
-def tabulate(task: Task, origins: Ints, leads: Ints, prediction: Prediction) -> pd.DataFrame:
-    """Predictions in degrees beside the truth, with the columns of `Backtest.forecasts`."""
+def tabulate(task: Task, origins: Ints, leads: Ints | int, prediction: Prediction) -> pd.DataFrame:
+    """Predicted points in degrees beside the truth, as in `Backtest.forecasts`, without radii."""
     track, targets = task.track, origins + leads
     start, truth = track.degrees_at(origins), track.degrees_at(targets)
     stays = prediction.points == track.at(origins)  # kept exact, not projected there and back
     lat, lon = np.where(stays, start, to_degrees(task.plane, prediction.points))
-    missing = np.isnan(lat)
-    radius_m = np.nan if prediction.radius_m is None else prediction.radius_m
     stay_error_m = distance_m(*start, *truth)
     table = pd.DataFrame(
         {
@@ -147,10 +143,10 @@ def tabulate(task: Task, origins: Ints, leads: Ints, prediction: Prediction) -> 
             "time": task.times(targets),
             "lat": lat,
             "lon": lon,
-            "radius_m": np.where(missing, np.nan, radius_m),
+            "radius_m": np.nan,
             "true_lat": truth[0],
             "true_lon": truth[1],
-            "error_m": np.where(missing, stay_error_m, distance_m(lat, lon, *truth)),
+            "error_m": np.where(np.isnan(lat), stay_error_m, distance_m(lat, lon, *truth)),
             "stay_error_m": stay_error_m,
         }
     )

@@ -1,10 +1,11 @@
 """What every forecast model answers, and the simplest of them."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
+import pandas as pd
 
 from mobviz.core.tables import Bools, Floats, Ints
 from mobviz.dynamics.series import spread_evenly
@@ -21,7 +22,7 @@ class Prediction:
 
     points: Points
     altitude: Floats
-    radius_m: Floats | None = None  # None: `Forecaster.usual_radius_m` at every origin
+    radius_m: Floats | None = None  # None: one size, from the errors in training
     in_region: Floats | None = None  # 1 or 0 once scored; None where the region is the circle
     used_partners: Bools | None = None
 
@@ -35,17 +36,6 @@ class Prediction:
         for name, values in columns.items():
             values[where] = getattr(other, name)
         return Prediction(**columns)
-
-
-@dataclass(frozen=True, eq=False)
-class Evidence:
-    """The past moments behind one forecast: whose, when, where, what each suggests, how much."""
-
-    users: np.ndarray = field(default_factory=lambda: np.empty(0, dtype=object))
-    ticks: Ints = field(default_factory=lambda: np.empty(0, dtype=np.int64))
-    starts: Points = field(default_factory=lambda: np.empty(0, dtype=complex))
-    suggestions: Points = field(default_factory=lambda: np.empty(0, dtype=complex))
-    weights: Floats = field(default_factory=lambda: np.empty(0))
 
 
 class Forecaster:
@@ -79,24 +69,29 @@ class Forecaster:
         """Where the individual is `leads` ticks after `origins`, which are ticks of their track."""
         raise NotImplementedError
 
-    def evidence(self, origin: int) -> Evidence:
-        return Evidence()
+    def evidence(self, origin: int) -> pd.DataFrame | None:
+        """The past moments behind a forecast: user, tick, start, the end it suggests, weight."""
+        return None
 
     def region(self, origin: int) -> list[Polygon]:
         """Where the individual should be one horizon later, `COVERAGE` of the time."""
         found = self.predict_horizon(np.array([origin]))
-        radius_m = self.usual_radius_m if found.radius_m is None else found.radius_m[0]
-        return circle(found.points[0], radius_m)
+        return circle(found.points[0], self.radii_m(found)[0])
 
     def predict_horizon(self, origins: Ints) -> Prediction:
         return self.predict(origins, np.full(len(origins), self.task.horizon))
+
+    def radii_m(self, prediction: Prediction) -> Floats:
+        """Of forecasts at the horizon."""
+        radius_m = self._usual_radius_m if prediction.radius_m is None else prediction.radius_m
+        return np.where(np.isnan(prediction.points), np.nan, radius_m)
 
     def errors_m(self, origins: Ints) -> Floats:
         truth = self.task.track.at(origins + self.task.horizon)
         return np.abs(self.predict_horizon(origins).points - truth)
 
     @cached_property
-    def usual_radius_m(self) -> float:
+    def _usual_radius_m(self) -> float:
         return covering(self.errors_m(spread_evenly(self.task.examples, _CALIBRATION_ORIGINS)))
 
 
@@ -130,7 +125,7 @@ class WithPartners(Forecaster):
             prediction = prediction.updated(missing, alone)
         return replace(prediction, used_partners=~missing)
 
-    def evidence(self, origin: int) -> Evidence:
+    def evidence(self, origin: int) -> pd.DataFrame | None:
         return self._answering(origin).evidence(origin)
 
     def region(self, origin: int) -> list[Polygon]:

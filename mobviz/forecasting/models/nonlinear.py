@@ -6,12 +6,13 @@ from numbers import Integral, Real
 from typing import Any, Literal
 
 import numpy as np
+import pandas as pd
 
 from mobviz.core.errors import InputError
 from mobviz.core.tables import Floats, Ints
 from mobviz.dynamics import choose_delay, false_neighbors
 from mobviz.dynamics.series import spread_evenly, spread_out
-from mobviz.forecasting.models.base import Evidence, Forecaster, Prediction, StayPut
+from mobviz.forecasting.models.base import Forecaster, Prediction, StayPut
 from mobviz.forecasting.neighbors import NEVER, PastIndex
 from mobviz.forecasting.task import Task
 from mobviz.forecasting.track import NOWHERE, as_columns
@@ -129,18 +130,13 @@ class DelayEmbeddingForecaster(Forecaster):
             altitude[asked[enough]] = track.altitude_at(outcomes).mean(axis=1)
         return Prediction(points, altitude)
 
-    def evidence(self, origin: int) -> Evidence:
+    def evidence(self, origin: int) -> pd.DataFrame | None:
         track, horizon = self.task.track, self.task.horizon
-        rows = self.neighbors(np.array([origin]), horizon)[0]
-        if rows[-1] < 0:
-            return Evidence()
-        return Evidence(
-            np.full(len(rows), self.task.user, dtype=object),
-            track.ticks[rows],
-            track.points[rows],
-            track.at(track.ticks[rows] + horizon),
-            np.full(len(rows), 1 / len(rows)),
-        )
+        [rows] = self.neighbors(np.array([origin]), horizon)
+        ticks = track.ticks[rows]
+        table = pd.DataFrame({"user": self.task.user, "tick": ticks, "weight": 1 / len(rows)})
+        table = table.assign(start=track.at(ticks), end=track.at(ticks + horizon))
+        return table if rows[-1] >= 0 else None
 
 
 def delay_vectors(task: Task, embedding: Embedding) -> Floats:

@@ -37,15 +37,19 @@ _EFFECTS = {
 
 def answer(data: Dataset, found: Forecast) -> Answer:
     when = data.format_time(found.time, "%a %d %b %Y at %H:%M")
-    # Between several likely places, the position with the least error may lie in none of them.
-    is_split = len(found.parts) > 1 and found.parts["probability"][0] < _DOMINANT
-    move: Any = found.parts.iloc[0] if is_split else found
-    place = "where last seen"
-    if move.move_m >= _JITTER_M and not (is_split and _is_around_start(move)):
-        place = f"{_direction(move.move_m, move.bearing_deg)} of where last seen"
+    likeliest: Any = found.parts.iloc[0]
+    place = _place(found.move_m, found.bearing_deg)
     claim = f"is expected {place}"
-    if is_split:
-        claim = f"could be in several places, the likeliest {place} ({move.probability:.0%})"
+    if len(found.parts) > 1 and likeliest.probability < _DOMINANT:
+        # Between several likely places, the position with the least error may lie in none of them.
+        place = _place(likeliest.move_m * (not _is_around_start(likeliest)), likeliest.bearing_deg)
+        claim = f"could be in several places, the likeliest {place} ({likeliest.probability:.0%})"
+    elif not _is_around_start(likeliest) and likeliest.move_m > 2 * max(found.move_m, _JITTER_M):
+        place = _place(likeliest.move_m, likeliest.bearing_deg)
+        claim = (
+            f"is likeliest {place}, going by past moments. The forecast position stays nearer, "
+            "since too little shows that such a move would beat stay-put"
+        )
     covers = area(found.area_m2)
     pieces = f", in {len(found.parts)} parts" * (len(found.parts) > 1)
     return Answer(
@@ -167,6 +171,11 @@ def _partner_ranks(data: Dataset, design: Design, is_chosen: bool) -> str:
 
 def _is_around_start(part: Any) -> bool:
     return pi * part.move_m**2 <= part.area_m2
+
+
+def _place(move_m: float, bearing_deg: float) -> str:
+    way = f"{_direction(move_m, bearing_deg)} of " if move_m >= _JITTER_M else ""
+    return f"{way}where last seen"
 
 
 def _direction(move_m: float, bearing_deg: float) -> str:

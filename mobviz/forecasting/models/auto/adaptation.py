@@ -47,7 +47,7 @@ class Adaptation:
 
     def __init__(self, proposals: np.ndarray, horizon: int, stride: int) -> None:
         self._origins, self._starts = proposals["origin"], proposals["start"].copy()
-        self._ends = self._starts.copy()
+        self._ends, self._stakes_m = self._starts.copy(), [0.0] * len(proposals)
         self._horizon, self._delay = horizon, horizon / stride
         # Entry k holds once k forecasts are due: the budget, the worst error, and the log
         # widenings of the circle and the region.
@@ -80,7 +80,8 @@ class Adaptation:
                 region_m = np.nan
             found.append((share, radius_m, region_m, np.nan if isnan(error_m) else in_region))
             if learn:
-                self._ends[made] += share * move if share else 0
+                kept = 0 if isnan(move.real) else share * move
+                self._ends[made], self._stakes_m[made] = start + kept, abs(kept)
                 self._learn(abs(outcome), error_m, in_circle, in_region)
         return np.array(found, FORECAST)
 
@@ -89,11 +90,12 @@ class Adaptation:
 
         Outcomes come a horizon late, so the forecasts still pending are charged on those terms too.
         """
-        stay_m, error_m = (
-            np.abs(each[pending] - here).sum() for each in (self._starts, self._ends)
-        )
-        budget_m += (1 + TOLERANCE) * stay_m - error_m
-        return min(budget_m / (move_m + 1e-9), 1.0) if budget_m > 0 else 0.0
+        if not move_m > 0:
+            return 1.0
+        if budget_m < move_m + sum(self._stakes_m[pending]):  # else even the worst is paid for
+            starts, ends = self._starts[pending], self._ends[pending]
+            budget_m += (1 + TOLERANCE) * np.abs(starts - here).sum() - np.abs(ends - here).sum()
+        return min(max(float(budget_m) / move_m, 0.0), 1.0)
 
     def _learn(self, stay_m: float, error_m: float, *hits: bool) -> None:
         """Widen after a miss and narrow after a hit, by steps that balance at `COVERAGE`."""

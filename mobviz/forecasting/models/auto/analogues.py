@@ -67,7 +67,8 @@ def time_of_week(m: Moments, s: Scales) -> Floats:
 
 def place_and_course(m: Moments, s: Scales) -> Floats:
     latest, recent = squash(m.latest_velocity, s.pace_m), squash(m.recent_velocity, s.pace_m)
-    return as_columns(m.point * 5 / s.reach_m, latest * 0.7, recent * 0.4, m.clock / 2)
+    place = m.point * 5 / s.reach_m
+    return as_columns(place, latest * 0.7, recent * 0.4, m.clock * 1.2, m.dwell / 2)
 
 
 def manner_of_moving(m: Moments, s: Scales) -> Floats:

@@ -12,6 +12,7 @@ from mobviz.runtime.kernels import kernel
 FEWEST_SUGGESTIONS = 10
 
 _MEDIAN_ITERATIONS = 30
+_SHRINKAGE = 2  # in sampling variances
 _RESOLUTION_M = np.float32(1.0)
 
 
@@ -30,7 +31,7 @@ class WeightedEnsemble:
         east, north, pull = found.T.astype(float)
         median = east + 1j * north
         variance = 4 * np.square(self.weights).sum(axis=1) / (pull**2 + 1e-40)
-        trust = np.maximum(1 - variance / (np.abs(median) ** 2 + 1e-9), 0)
+        trust = np.maximum(1 - _SHRINKAGE * variance / (np.abs(median) ** 2 + 1e-9), 0)
         has_enough = np.count_nonzero(self.weights, axis=1) >= FEWEST_SUGGESTIONS
         return np.where(has_enough, median * trust, NOWHERE)
 

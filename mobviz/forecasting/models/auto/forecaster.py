@@ -3,6 +3,7 @@
 from functools import cached_property, partial
 
 import numpy as np
+import pandas as pd
 
 from mobviz.core.phrases import count
 from mobviz.core.tables import Floats, Ints
@@ -18,7 +19,7 @@ from mobviz.forecasting.models.auto.weights import (
     learn,
     weighted_ensemble,
 )
-from mobviz.forecasting.models.base import Evidence, Forecaster, Prediction, covering
+from mobviz.forecasting.models.base import Forecaster, Prediction, covering
 from mobviz.forecasting.neighbors import PastIndex
 from mobviz.forecasting.regions import KernelDensity, Polygon
 from mobviz.forecasting.task import Task
@@ -26,11 +27,12 @@ from mobviz.forecasting.track import Points, as_columns
 from mobviz.runtime.parallel import thread_map
 
 _MANNER_MOMENTS = 40_000
-_ORIGINS_AT_ONCE = 750  # bounds memory
+_ORIGINS_AT_ONCE = 750  # bounds memory, and lets the cores share a test period
 _TRAINING_TICKS_PER_STRIDE = 12_000
 _CALIBRATION_ORIGINS = 300
 _LONG_MOVE = 0.95  # the quantile in training beyond which a move earns no more credit
-_WIDENINGS = 0.3, 2.0  # more would blow the occasional broad ensemble up to the size of a country
+_LEAST_FACTOR = 0.3
+_MOST_FACTOR = 2.0  # more would blow the occasional broad ensemble up to the size of a country
 
 
 class EnsembleForecaster(Forecaster):
@@ -80,22 +82,12 @@ class EnsembleForecaster(Forecaster):
                 return parts
         return super().region(origin)
 
-    def evidence(self, origin: int) -> Evidence:
+    def evidence(self, origin: int) -> pd.DataFrame:
         origins = np.array([origin])
         ensemble, sources = self.suggest(origins, self.task.horizon)
-        used = ensemble.weights[0] > 0
-        moments = [each.library.moments[each.rows[0]] for each in sources]
-        users = [
-            np.array(each.library.users, dtype=object)[then.person]
-            for each, then in zip(sources, moments, strict=True)
-        ]
-        return Evidence(
-            np.concatenate(users)[used],
-            np.concatenate([then.tick for then in moments])[used],
-            np.concatenate([then.point for then in moments])[used],
-            (self.task.track.at(origins) + ensemble.moves[0])[used],
-            ensemble.weights[0, used].astype(float),
-        )
+        table = pd.concat(each.library.table(each.rows[0]) for each in sources)
+        ends = self.task.track.at(origins) + ensemble.moves[0]
+        return table.assign(end=ends, weight=ensemble.weights[0].astype(float)).query("weight > 0")
 
     def _fit(self, sources: list[Candidates], training: TrainingSample) -> None:
         """Learn the weights, then how far the ensemble's scatter understates the errors."""
@@ -197,7 +189,7 @@ class AnalogueForecaster(EnsembleForecaster):
 
 def _calibration(sizes_m: Floats, misses_m: Floats, counts: Floats) -> tuple[float, float]:
     """The factor, and the margin still missing, with which the sizes hold `COVERAGE`."""
-    widening = np.clip(covering(misses_m / sizes_m, counts), *_WIDENINGS)
+    widening = max(np.fmin(covering(misses_m / sizes_m, counts), _MOST_FACTOR), _LEAST_FACTOR)
     return widening, np.fmax(covering(misses_m - widening * sizes_m, counts), 0)
 
 

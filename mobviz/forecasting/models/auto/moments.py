@@ -3,6 +3,7 @@
 from dataclasses import dataclass, fields
 
 import numpy as np
+import pandas as pd
 
 from mobviz.core.clock import weekday
 from mobviz.core.erratic import is_erratic
@@ -11,7 +12,7 @@ from mobviz.forecasting.task import Task, nearby_users, until
 from mobviz.forecasting.track import NOWHERE, Points, Track, thinned
 from mobviz.runtime.parallel import thread_map
 
-POOL_MOMENTS = 150_000
+POOL_MOMENTS = 50_000, 180_000  # for one who always stays, and for one who always moves
 POOL_PEOPLE = 100
 
 _STAY_RADIUS_M = 100.0
@@ -64,6 +65,11 @@ class AnalogueLibrary:
         keys = moments.person * _TICKS_PER_PERSON + moments.tick
         return cls(tuple(track.trace.user for track in tracks), moments, keys, is_own)
 
+    def table(self, rows: Ints) -> pd.DataFrame:
+        moments = self.moments[rows]
+        users = np.take(self.users, moments.person)
+        return pd.DataFrame({"user": users, "tick": moments.tick, "start": moments.point})
+
     def after(self, rows: Ints, leads: Ints | int) -> Points:
         """Where the people of these rows were `leads` ticks later; NaN if that is unknown."""
         wanted = self.keys[rows] + leads
@@ -74,7 +80,7 @@ class AnalogueLibrary:
 
 
 def pooled_library(task: Task) -> AnalogueLibrary | None:
-    """The training period of those who started nearest, up to a fixed amount."""
+    """The training period of those who started nearest, up to `POOL_MOMENTS`."""
     key = "forecast pool", task.user, task.step, task.split
     return task.data.memo.get(key, lambda: _pool(task))
 
@@ -82,6 +88,9 @@ def pooled_library(task: Task) -> AnalogueLibrary | None:
 def _pool(task: Task) -> AnalogueLibrary | None:
     data, step_s = task.data, task.step.total_seconds()
     cut_s = (task.split - 1) * step_s
+    # Others teach much about the ways between places, and little about staying at one.
+    moves = np.diff(task.track.at(task.training_ticks))
+    wanted = np.interp(np.mean(np.abs(moves) > _STAY_RADIUS_M), (0, 1), POOL_MOMENTS)
     traces, ticks = [], 0
     for user in nearby_users(data, until(task.track.trace, cut_s), cut_s):
         # Judged on the training period, since later fixes must not change a forecast.
@@ -89,7 +98,7 @@ def _pool(task: Task) -> AnalogueLibrary | None:
             continue
         traces.append(past)
         ticks += 1 + int(np.count_nonzero(np.diff(traces[-1].seconds // step_s)))
-        if ticks >= POOL_MOMENTS or len(traces) == POOL_PEOPLE:
+        if ticks >= wanted or len(traces) == POOL_PEOPLE:
             break
     tracks = thread_map(lambda trace: Track.of(trace, task.step, task.plane), traces)
     return AnalogueLibrary.of(tracks) if tracks else None
