@@ -6,10 +6,10 @@ import pytest
 
 import mobviz
 from mobviz.core.geodesy import distance_m
-from mobviz.forecasting.gaps.blend import PRIOR, Blend
+from mobviz.forecasting.gaps.blend import PRIOR, Blend, _parts
 from mobviz.forecasting.gaps.companions import MOST_COMPANIONS, find_companions
-from mobviz.forecasting.gaps.filling import gather
 from mobviz.forecasting.gaps.polyline import Gaps
+from mobviz.forecasting.gaps.references import COMPANY, DAYS, LINE, PASSAGES, Evidence
 from tests.forecasting.journeys import STEP, commute, dataset, noise, tick, wander, with_gaps
 
 COUNT = 600
@@ -79,13 +79,16 @@ def test_hidden_fixes_are_not_used_and_the_test_fills_as_fill_gaps_does():
 
 def test_no_path_that_training_draws_on_runs_through_the_stretch_it_hides():
     data = dataset({"a": A})
-    evidence = gather(data, data.trace("a"))
+    evidence = Evidence(data, data.trace("a"))
     seconds = evidence.own.seconds
     gaps = Gaps(seconds[[200]], seconds[[260]], np.zeros(59, int), seconds[201:260])
-    for paths in (evidence.other_days(gaps), evidence.passages(gaps)):
-        assert paths.usable.any()
-        apart_m = np.abs(paths.position[paths.usable][:, None] - evidence.own.points[201:260])
-        assert apart_m.min() > 1e-3
+    paths, pace = evidence.references(gaps)
+    for kind in (DAYS, PASSAGES):
+        position = paths.position[paths.usable & (paths.kind == kind)]
+        assert np.abs(position[:, None] - evidence.own.points[201:260]).min() > 1e-3
+    hurried = dataset({"a": np.r_[A[:201], np.full(59, A[260]), A[260:]]})
+    _, same = Evidence(hurried, hurried.trace("a")).references(gaps)
+    np.testing.assert_allclose(same, pace, atol=0.005)
 
 
 def test_bystanders_change_nothing():
@@ -140,37 +143,47 @@ def test_a_gap_too_long_to_learn_is_left_out():
 
 def blend_of_a_herd():
     data = dataset({"a": A, "b": B, "c": with_gaps(C, (290, 310))})
-    evidence = gather(data, data.trace("a"))
+    evidence = Evidence(data, data.trace("a"))
     seconds = evidence.own.seconds
     gaps = Gaps(seconds[[100, 299]], seconds[[104, 312]], np.array([0, 1]), seconds[[101, 305]])
     coefficients = PRIOR + np.random.default_rng(0).normal(0, 0.3, len(PRIOR))
-    return evidence, gaps, Blend.of(evidence, gaps), coefficients
+    return evidence, gaps, Blend(evidence, gaps), coefficients
 
 
 def test_a_companion_suggests_their_own_departure_from_their_line():
     evidence, _, blend, _ = blend_of_a_herd()
-    company, names = blend.kinds[-1], list(evidence.companions)
-    b = evidence.companions["b"].points
-    [column] = np.flatnonzero(company.usable[1])  # c is silent too
-    assert names[company.source[1, column]] == "b"
-    expected_m = b[305] - (7 * b[299] + 6 * b[312]) / 13
-    assert company.departure[1, column] * evidence.stride_m == pytest.approx(expected_m, abs=0.01)
+    [path] = np.flatnonzero(blend.usable[:, 1] & (blend.kind == COMPANY))  # c is silent too
+    assert evidence.companions[blend.source[path, 1]] == "b"
+    expected_m = abs(B[305] - (7 * B[299] + 6 * B[312]) / 13)
+    assert blend.straying[path, 1] * evidence.stride_m == pytest.approx(expected_m, rel=0.005)
 
 
 def test_the_blend_equals_a_loop_over_its_paths():
-    _, gaps, blend, coefficients = blend_of_a_herd()
-    by_weight, by_pull = coefficients[:36].reshape(4, 9), coefficients[36:52].reshape(4, 4)
+    evidence, gaps, blend, coefficients = blend_of_a_herd()
+    by_weight, by_pull, by_velocity, by_pace = _parts(coefficients)
+    (paths, pace), (weights, departures, *_) = evidence.references(gaps), blend.mix(coefficients)
     for time in range(len(gaps.seconds)):
-        total, weights = blend.momentum[time] @ coefficients[52:], 1.0
-        for kind, each in enumerate(blend.kinds):
-            for path in np.flatnonzero(each.usable[time]):
-                weight = np.exp(by_weight[kind] @ each.weight_features[:, time, path])
-                departure = each.departure[time, path]
-                for end in (0, 1):
-                    odds = np.exp(by_pull[kind] @ each.pull_features[:, end, time, path])
-                    departure += each.pulls[end, time, path] * odds / (1 + odds)
-                total, weights = total + weight * departure, weights + weight
-        assert blend.mix(coefficients).mean[time] == pytest.approx(total / weights, abs=1e-4)
+        along = gaps.shares[1, time] + by_pace @ pace[:, time]
+        bridge = gaps.bridge_s[time] / evidence.step_s
+        total, all_weights = by_velocity @ blend._momentum[:, time], 0.0
+        for path in np.flatnonzero(paths.usable[:, time]):
+            kind, point = blend.kind[path], paths.position[path, time]
+            for end, share in enumerate([1 - along, along]):
+                odds = np.exp(by_pull[kind] @ blend._pull_features[end, path, :, time])
+                pull = 0 if kind == LINE else odds / (1 + odds) * bridge / (bridge + 0.5)
+                point += share * (1 - pull) * paths.offsets[end, path, time]
+            weight = np.exp(by_weight[kind] @ blend._weight_features[path, :, time])
+            total += weight * (point - evidence.line(gaps)[time]) / evidence.stride_m
+            all_weights += weight
+        mean = weights[:, time] @ departures[:, time]
+        assert mean == pytest.approx(total / all_weights, abs=1e-4)
+
+
+def test_a_lone_animal_covers_the_ground_at_its_usual_hours():
+    moves = noise(48 * 30, 20, 0) + 300 * (np.arange(48 * 30) % 48 // 4 == 3)
+    heading = np.exp(2j * np.pi * np.random.default_rng(0).random(30)).repeat(48)
+    data = dataset({"a": np.cumsum(moves * heading)})
+    assert mobviz.backtest_gaps(data, "a", 16 * STEP).ratio < 0.65
 
 
 def test_the_gradient_equals_finite_differences():

@@ -8,11 +8,9 @@ import pandas as pd
 from mobviz.core.checks import as_duration
 from mobviz.core.clock import DAY_S
 from mobviz.core.dataset import Dataset
-from mobviz.core.errors import InputError, InsufficientData
-from mobviz.core.grid import common_step
+from mobviz.core.errors import InputError
 from mobviz.core.tables import Floats, Ints, from_seconds, ranges
-from mobviz.core.trace import Trace
-from mobviz.forecasting.gaps.model import Filled, GapFiller
+from mobviz.forecasting.gaps.model import GapFiller
 from mobviz.forecasting.gaps.polyline import Gaps
 from mobviz.forecasting.gaps.references import Evidence
 from mobviz.forecasting.track import to_degrees
@@ -21,10 +19,11 @@ from mobviz.runtime.parallel import Progress, single_threaded, thread_map
 SHORTEST_GAP_STEPS = 1.5
 STEPS_AFTER_LAST_FIX = 256
 
-_FEWEST_FIXES = 20
 _MOST_TIMES_PER_GAP = 500
 _MOST_ROWS = 2_000_000
 _ROWS_AT_ONCE = 4_000
+_ESTIMATES = {"point": complex, "radius_m": float, "companion": int}
+_ESTIMATES |= {"companion_weight": float, "habit_weight": float}
 
 
 def fill_gaps(
@@ -59,20 +58,11 @@ def fill_gaps(
     """
     if step is not None and as_duration(step, "step") < timedelta(seconds=1):
         raise InputError(f"step must be a second or more, not {step}.")
-    evidence = gather(data, data.trace(user))
+    evidence = Evidence(data, data.trace(user))
     tables = [fill(evidence, _inside_gaps(evidence, step), data.timezone, progress)]
     if after_last_fix:
-        tables.append(fill(evidence, _after_last_fix(evidence, step), data.timezone))
+        tables.append(fill(evidence, _after_last_fix(data, evidence, step), data.timezone))
     return pd.concat(tables, ignore_index=True)
-
-
-def gather(data: Dataset, trace: Trace) -> Evidence:
-    if len(trace) < _FEWEST_FIXES:
-        raise InsufficientData(
-            f"Filling gaps takes {_FEWEST_FIXES} fixes to learn from, and {trace.user} has "
-            f"{len(trace)}."
-        )
-    return Evidence.of(data, trace, common_step([trace]))
 
 
 def longest_gap_s(seconds: Floats, step_s: float) -> float:
@@ -85,35 +75,30 @@ def fill(
 ) -> pd.DataFrame:
     """The table of `fill_gaps` for these times."""
     starts = range(0, len(gaps.seconds), _ROWS_AT_ONCE)
-    parts = [gaps.take(slice(first, first + _ROWS_AT_ONCE)) for first in starts]
-    found = []
-    with single_threaded():
-        if parts:
-            silences_s = np.diff(evidence.own.seconds)[_gap_rows(evidence)]
-            lengths_s = gaps.length_s if gaps.open_ended or not len(silences_s) else silences_s
-            model = GapFiller.fit(evidence, lengths_s, open_ended=gaps.open_ended)
-            found = thread_map(model.fill, parts, progress)
-    filled = Filled.joined(found)
-    lat, lon = to_degrees(evidence.plane, filled.points)
+    found = [pd.DataFrame(columns=list(_ESTIMATES)).astype(_ESTIMATES)]
+    if parts := [gaps.take(slice(first, first + _ROWS_AT_ONCE)) for first in starts]:
+        silences_s = np.diff(evidence.own.seconds)[_gap_rows(evidence)]
+        lengths_s = gaps.length_s if gaps.open_ended or not len(silences_s) else silences_s
+        with single_threaded():
+            found = thread_map(
+                GapFiller(evidence, lengths_s, gaps.open_ended).fill, parts, progress
+            )
+    filled = pd.concat(found, ignore_index=True)
+    lat, lon = to_degrees(evidence.plane, filled.pop("point").to_numpy())
     line_lat, line_lon = to_degrees(evidence.plane, evidence.line(gaps))
-    end = from_seconds(gaps.end_s[gaps.gap], zone)
-    return pd.DataFrame(
-        {
-            "time": from_seconds(gaps.seconds, zone),
-            "lat": lat,
-            "lon": lon,
-            "radius_m": filled.radius_m,
-            "gap_start": from_seconds(gaps.start_s[gaps.gap], zone),
-            "gap_end": end.where(np.isfinite(gaps.until_s)),
-            "line_lat": line_lat,
-            "line_lon": line_lon,
-            "companion": pd.Categorical.from_codes(
-                filled.companion, pd.Index(list(evidence.companions), dtype="str")
-            ),
-            "companion_weight": filled.companion_weight,
-            "habit_weight": filled.habit_weight,
-        }
-    )
+    names = pd.Index(evidence.companions, dtype="str")
+    columns = {
+        "time": from_seconds(gaps.seconds, zone),
+        "lat": lat,
+        "lon": lon,
+        "radius_m": filled.pop("radius_m"),
+        "gap_start": from_seconds(gaps.start_s[gaps.gap], zone),
+        "gap_end": from_seconds(gaps.end_s[gaps.gap], zone).where(np.isfinite(gaps.away_s[1])),
+        "line_lat": line_lat,
+        "line_lon": line_lon,
+        "companion": pd.Categorical.from_codes(filled.pop("companion"), names),
+    }
+    return pd.DataFrame(columns).join(filled)
 
 
 def _gap_rows(evidence: Evidence) -> Ints:
@@ -137,9 +122,11 @@ def _inside_gaps(evidence: Evidence, step: timedelta | None) -> Gaps:
     return Gaps(start_s, end_s, gap, start_s[gap] + since_s.round(decimals))
 
 
-def _after_last_fix(evidence: Evidence, step: timedelta | None) -> Gaps:
+def _after_last_fix(data: Dataset, evidence: Evidence, step: timedelta | None) -> Gaps:
     seconds, step_s = evidence.own.seconds, step.total_seconds() if step else evidence.step_s
-    reporting_s = max((each.seconds[-1] for each in evidence.companions.values()), default=-np.inf)
+    reporting_s = max(
+        (data.trace(each).seconds[-1] for each in evidence.companions), default=-np.inf
+    )
     limit_s = min(STEPS_AFTER_LAST_FIX * evidence.step_s, longest_gap_s(seconds, evidence.step_s))
     count = int(np.clip(reporting_s - seconds[-1], 0, limit_s) // step_s)
     _check_size(count)

@@ -13,8 +13,9 @@ from mobviz.core.dataset import Dataset
 from mobviz.core.errors import InputError, InsufficientData
 from mobviz.core.geodesy import distance_m
 from mobviz.core.tables import Floats, Ints, ranges
-from mobviz.forecasting.gaps.filling import fill, gather, longest_gap_s
+from mobviz.forecasting.gaps.filling import fill, longest_gap_s
 from mobviz.forecasting.gaps.polyline import Gaps, nearest
+from mobviz.forecasting.gaps.references import Evidence
 from mobviz.runtime.parallel import Progress
 
 _ONE_IN = 6
@@ -96,7 +97,7 @@ def backtest_gaps(
     if not len(hidden):
         raise InsufficientData(f"{user} has {lack}.")
 
-    evidence = gather(data, trace.take(np.delete(np.arange(len(trace)), hidden)))
+    evidence = Evidence(data, trace.take(np.delete(np.arange(len(trace)), hidden)))
     truth, seen_s = trace.take(hidden[:: len(hidden) // _MOST_SCORED + 1]), evidence.own.seconds
     after, gap = np.unique(np.searchsorted(seen_s, truth.seconds), return_inverse=True)
     gaps = Gaps(seen_s[after - 1], seen_s[after], gap, truth.seconds)
@@ -113,7 +114,7 @@ def backtest_gaps(
         for name in ("", "line_")
     }
     fills = fills.assign(true_lat=truth.lat, true_lon=truth.lon, **errors)
-    return GapBacktest(fills, tuple(evidence.companions))
+    return GapBacktest(fills, evidence.companions)
 
 
 def _stretches(seconds: Floats, length_s: float, rng: np.random.Generator) -> Ints:

@@ -5,10 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from mobviz.core.geodesy import LocalPlane
 from mobviz.core.tables import Floats, Ints
-from mobviz.core.trace import Trace
-from mobviz.forecasting.track import Points, to_points
+from mobviz.forecasting.track import Points
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,10 +16,6 @@ class Polyline:
     seconds: Floats
     points: Points
 
-    @classmethod
-    def of(cls, trace: Trace, plane: LocalPlane) -> "Polyline":
-        return cls(trace.seconds, to_points(plane, trace.lat, trace.lon))
-
     def at(self, seconds: Floats) -> Points:
         return np.interp(seconds, self.seconds, self.points)
 
@@ -29,6 +23,15 @@ class Polyline:
         """The `bridge_s` of each time between the fixes around it."""
         after = np.searchsorted(self._padded, seconds)
         return bridge_s(seconds - self._padded[after - 1], self._padded[after] - seconds)
+
+    def travelled_m(self, seconds: Floats) -> Floats:
+        """The distance along the line up to each time, in which no one journey counts for much."""
+        return np.interp(seconds, self.seconds, self._travelled_m)
+
+    @cached_property
+    def _travelled_m(self) -> Floats:
+        moves_m = np.abs(np.diff(self.points, prepend=self.points[0]))
+        return np.minimum(moves_m, np.quantile(moves_m, 0.98)).cumsum()
 
     @cached_property
     def _padded(self) -> Floats:
@@ -70,26 +73,25 @@ class Gaps:
         return self.end_s - self.start_s
 
     @cached_property
-    def known_end_s(self) -> Floats:
-        return self.start_s if self.open_ended else self.end_s
+    def ends_s(self) -> Floats:
+        """Shape (2, gaps). Where the end is unknown, the start stands in for it."""
+        return np.stack([self.start_s, self.start_s if self.open_ended else self.end_s])
 
     @cached_property
-    def since_s(self) -> Floats:
-        return self.seconds - self.start_s[self.gap]
-
-    @cached_property
-    def until_s(self) -> Floats:
-        return (self.end_s[self.gap] - self.seconds) + (np.inf if self.open_ended else 0)
+    def away_s(self) -> Floats:
+        """Shape (2, times): the time since the start and until the end, which may be infinite."""
+        until_s = self.end_s[self.gap] - self.seconds + (np.inf if self.open_ended else 0)
+        return np.stack([self.seconds - self.start_s[self.gap], until_s])
 
     @cached_property
     def shares(self) -> Floats:
-        """The weights of the two ends in the straight line: shape (2, times)."""
-        along = self.since_s / (self.since_s + self.until_s)
+        """Shape (2, times): the weights of the two ends in the straight line."""
+        along = self.away_s[0] / self.away_s.sum(axis=0)
         return np.stack([1 - along, along])
 
     @cached_property
     def bridge_s(self) -> Floats:
-        return bridge_s(self.since_s, self.until_s)
+        return bridge_s(*self.away_s)
 
     def take(self, rows: slice | np.ndarray) -> "Gaps":
         """Some of the times, and only their gaps."""
