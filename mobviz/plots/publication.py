@@ -27,15 +27,12 @@ _AXIS = {
     "zerolinecolor": "#C9D1D9",
     "title": {"standoff": 8, "font": {"size": 12}},
 }
-_TEMPLATE = {
-    "layout": {
-        "font": {"family": "Arial, Helvetica, sans-serif", "size": 12, "color": theme.INK},
-        "paper_bgcolor": "white",
-        "plot_bgcolor": "white",
-        "colorway": theme.PALETTE,
-        "xaxis": _AXIS | {"showgrid": False},
-        "yaxis": _AXIS,
-    }
+_ON_WHITE = {
+    "font": {"family": "Arial, Helvetica, sans-serif", "size": 12, "color": theme.INK},
+    "paper_bgcolor": "white",
+    "plot_bgcolor": "white",
+    "xaxis": _AXIS | {"showgrid": False},
+    "yaxis": _AXIS,
 }
 
 
@@ -47,12 +44,19 @@ def source_line(data: Dataset) -> str:
     return f"Data: {', '.join(filter(None, [data.name, 'synthetic' * data.synthetic, years]))}."
 
 
+def on_white(figure: go.Figure) -> dict[str, Any]:
+    """A copy as plain values, with a theme of its own in place of the dashboard's."""
+    parts: dict[str, Any] = figure.to_dict()
+    parts["layout"]["template"]["layout"] = _ON_WHITE
+    return parts
+
+
 def for_print(figure: go.Figure, title: str, width: Width = "page", source: str = "") -> go.Figure:
     """A copy on white under its title, with `source` in a second line. Both are plain text."""
-    width_px, parts = WIDTHS_PX[width], figure.to_dict()
+    width_px, parts = WIDTHS_PX[width], on_white(figure)
     # What WebGL draws would be a bitmap inside an SVG.
     traces = [each | {"type": each["type"].removesuffix("gl")} for each in parts["data"]]
-    printed = go.Figure(traces, parts["layout"] | {"template": _TEMPLATE}, skip_invalid=True)
+    printed = go.Figure(traces, parts["layout"], skip_invalid=True)
     heading = [
         f'<span style="font-size:14px"><b>{line}</b></span>'
         for line in _wrapped(title, width_px, 14)
@@ -138,6 +142,5 @@ def _further(eye: go.layout.scene.camera.Eye) -> dict[str, float]:
 
 def _legend_rows(figure: go.Figure, width_px: int) -> int:
     """About how many rows the legend takes beyond its first."""
-    named = [each for each in figure.data if each.name and "showlegend" in each]
-    widths = [60 + 12 * _LETTER * len(each.name) for each in named if each.showlegend is not False]
+    widths = [60 + 12 * _LETTER * len(each.name) for each in figure.data if each.showlegend]
     return 0 if figure.layout.showlegend is False else int(sum(widths) // (width_px - 60))

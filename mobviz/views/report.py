@@ -17,6 +17,7 @@ from mobviz.core.coverage import time_span
 from mobviz.core.dataset import Dataset
 from mobviz.core.errors import InputError
 from mobviz.plots.maps import Map, still_figure
+from mobviz.plots.publication import on_white
 from mobviz.views import PAGES, Page, snippet
 from mobviz.views import sections as s
 from mobviz.views.controls import Control, Folded
@@ -143,12 +144,9 @@ def _help(text: str | None) -> str:
 
 
 def _figure(figure: go.Figure | Map) -> str:
-    figure = still_figure(figure) if isinstance(figure, Map) else figure
-    # A copy, since the page holds the same figure; Streamlit's template needs Streamlit.
-    figure = go.Figure(figure).update_layout(template="plotly_white")
-    return pio.to_html(
-        figure, include_plotlyjs=False, full_html=False, config={"displaylogo": False}
-    )
+    parts = on_white(still_figure(figure) if isinstance(figure, Map) else figure)
+    config = {"displaylogo": False}
+    return pio.to_html(parts, config, include_plotlyjs=False, full_html=False, validate=False)
 
 
 def table_as_text(table: s.Table, most_rows: int) -> pd.DataFrame:
