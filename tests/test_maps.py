@@ -139,6 +139,14 @@ def test_places_are_sized_by_area_and_go_by_their_name_where_they_have_one():
     assert places_map(places[2:], "hours", meaning="hours") is None
 
 
+def test_labelled_places_are_a_layer_too_small_for_the_browser_to_thin():
+    lat, lon = wandering(1_000)
+    places = pd.DataFrame({"place": range(1_000), "lat": lat, "lon": lon, "hours": range(1_000)})
+    others, labelled = sent(places_map(places, "hours", meaning="hours"), "Scatterplot")
+    assert [row["id"] for row in labelled] == [str(each) for each in range(999, 991, -1)]
+    assert len(others) == 992
+
+
 @pytest.mark.parametrize("middle_lon", [7, 180])
 def test_every_size_of_hexagon_counts_the_positions_nearest_its_centre(middle_lon):
     lat, lon = np.random.default_rng(0).normal([[50], [middle_lon]], 0.01, (2, 1_000))

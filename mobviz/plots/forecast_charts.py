@@ -47,8 +47,8 @@ def growth_figure(experiment: Experiment, paths: dict[ModelSpec, ForecastPath]) 
         for spec, each in paths.items()
     ]
     layout["shapes"].append(charts.guide("y", 1, "σ"))
-    y = "Error e(t) / spread σ"
-    return charts.chart(traces, y=y, height=380, yaxis_rangemode="tozero", **layout)
+    layout["yaxis_autorangeoptions_include"] = [0, 1.1]  # with room for that label
+    return charts.chart(traces, y="Error e(t) / spread σ", height=380, **layout)
 
 
 def horizon_figure(

@@ -73,6 +73,8 @@ def matrix_figure(pairs: pd.DataFrame, by: str) -> go.Figure:
 
 def partners_figure(partners: pd.DataFrame, by: str, color: str) -> go.Figure:
     best = partners.head(_MOST_BARS)
+    if by == "share" and not best["share"].any() and best["excess_mi"].count():
+        by = "excess_mi"  # which orders those who never met
     scores, q = best[by].to_numpy(float), best["q_value"].to_numpy(float)
     kinds = [
         ("Move in step (q < 0.05)", q < SIGNIFICANT_Q, color),

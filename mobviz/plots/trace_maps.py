@@ -115,7 +115,7 @@ def stretch_map(
     if len(set(moving.values())) == len(moving):
         view.legend({each.trace.user: color for each, color in moving.items()}, "line")
     else:
-        view.note("Colours repeat: point at a line for its name.")
+        view.note("Point at a line for its name.")
     if meetings is not None and view.period:
         _draw_meetings(view, meetings, *view.period)
     if not all(each.has_fixes for each in moving):
@@ -203,8 +203,6 @@ def _draw_places(view: Map, portrait: Portrait, named: dict[str, str], chosen: s
     places = portrait.places.dropna(subset=["lat", "lon"]).assign(user=portrait.user)
     if places.empty:
         return
-    # Named places lie above the rest, and among them the small above the large, so that none hides.
-    places = places.iloc[np.argsort(places["place"].isin([*named, chosen]), kind="stable")]
     ids, names = places["place"].tolist(), place_names(portrait)
     labelled = {*named, chosen, portrait.measures.home.place, portrait.measures.work.place}
     tips = [

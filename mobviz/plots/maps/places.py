@@ -13,6 +13,7 @@ from mobviz.plots.maps.view import Map
 RING: Part = {"colors": theme.RED, "outline": theme.RED, "opacity": 0}
 
 _LABELLED = 8
+_LABELLED_PX = 6  # so that a path does not hide it
 _FRAMED = 200
 _FEW_TO_CROP = 30
 _FEW_TO_OUTLINE = 150
@@ -62,7 +63,9 @@ def draw_places(
 ) -> None:
     """A disc for each row of place, lat and lon, with its value as area. Rings the `marked`."""
     smallest, largest = np.clip(np.array([25, 160]) / np.sqrt(len(places)), [1.5, 7], [3.5, 20])
-    radius = np.maximum(largest * np.sqrt(values / (values.max() or 1)), smallest)
+    is_labelled = np.array(labels) != ""
+    least = np.where(is_labelled, _LABELLED_PX, smallest)
+    radius = np.maximum(largest * np.sqrt(values / (values.max() or 1)), least)
     palette, shade = np.unique(colors, return_inverse=True)
     is_few = len(places) <= _FEW_TO_OUTLINE
     discs = Discs(
@@ -79,6 +82,7 @@ def draw_places(
         properties=places.drop(columns=["lat", "lon"]),
         name="places",
     )
-    view.add(discs)
+    for rows in (~is_labelled, is_labelled):  # the labelled lie on top, and are never thinned
+        view.add(discs.take(np.flatnonzero(rows)))
     own = discs.take(np.flatnonzero(places["place"].isin(marked)))
     view.add(Discs(own.lat, own.lon, radius=own.radius + 4, name="marked places", **RING))

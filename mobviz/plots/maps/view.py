@@ -110,7 +110,7 @@ class Map:
             sum(len(each) for each in own if not (each.is_area or isinstance(each, Density)))
             for own in (self.layers, layers)
         )
-        key = list(self.key)
+        key = sorted(self.key, key=lambda entry: entry.mark == "note")
         if is_opening and (far := self.frame.far_share) >= 0.05:
             key.append(Entry("note", f"{far:.0%} lies far outside the opening view."))
         if shown < held:
