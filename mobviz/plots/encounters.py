@@ -109,7 +109,7 @@ def pair_figure(own: pd.DataFrame, places: list[str], relative: bool = False) ->
     group, tips = pd.Index(places).get_indexer(own["place"])[rows], np.array(_described(own))[rows]
     rest = ("Elsewhere", theme.GREY) if places else ("", theme.BLUE)
     keys = [*enumerate(zip(theme.short_labels(places), theme.PALETTE, strict=False)), (-1, rest)]
-    x = day + 1.0 if relative else day * float(DAY_MS)
+    x = (day + 1 if relative else day * DAY_MS).astype(float)
     traces = [
         bars(
             x[here],

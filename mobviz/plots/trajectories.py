@@ -116,7 +116,8 @@ def standing_figure(
     spread = np.random.default_rng(0).uniform(-1, 1, len(others)).round(2)
     crowd: Part = {"color": theme.GREY, "size": 6 if len(others) < 200 else 4, "opacity": 0.6}
     traces: list[Part] = []
-    titles, axes = [], {}
+    axes: Part = {}
+    titles = []
     if attribute:
         colors, legend = theme.attribute_colors(data, attribute)
         crowd["color"] = colors.reindex(others["user"]).tolist()

@@ -52,7 +52,7 @@ class Line(Layer):
     tip: str | Sequence[str] = ""
     is_played: bool = False
 
-    def __post_init__(self, is_gap: Any) -> None:  # type: ignore[override]
+    def __post_init__(self, is_gap: Any) -> None:
         super().__post_init__()
         self.tip = [self.tip] if isinstance(self.tip, str) else self.tip
         self.lifted: Bools = np.ones(len(self), dtype=bool)  # over the step to each position
@@ -124,8 +124,8 @@ class Line(Layer):
         yield "PathLayer", rows, settings
         for dotted, dots in self._dots(2 * space / frame.pixel):
             ((kind, rows, settings),) = dots.to_deck(at[dotted], frame, epoch)
-            for row in np.flatnonzero(dots.tip) if times else ():
-                rows[row]["times"] = [times[dotted[row]]]
+            for lone in np.flatnonzero(dots.tip) if times else ():
+                rows[lone]["times"] = [times[dotted[lone]]]
             yield kind, rows, settings
 
     def to_plotly(self, paper: Paper) -> Iterator[Part]:

@@ -64,7 +64,7 @@ def still_figure(
 
 def _labels(layers: Sequence[Layer], paper: Paper) -> Iterator[Part]:
     """A label goes beside its disc, clear of other discs if it can, and never over a label."""
-    marks = [(paper.at(disc.world, disc.seconds)[0], *rest) for disc, *rest in labelled(layers)]
+    marks = [(paper.at(own.world, own.seconds)[0], text, px) for own, text, px in labelled(layers)]
     discs = [(at, np.full(2, 0.8 * radius)) for at, _, radius in marks]
     taken: list[tuple[Floats, Floats]] = []  # boxes, by their middle and half their size
     for at, text, radius in marks:

@@ -243,7 +243,7 @@ def _space_time(data: Dataset, settings: Settings, pair: Pair) -> s.Sections:
 def _where(data: Dataset, pair: Pair) -> s.Sections:
     spots = partial(compute, description.time_at_places, data)
     if pair.cell_m and pair.lags:
-        scale = {"step": pair.step, "cell_m": pair.cell_m / _SPOTS_PER_CELL}
+        scale: dict[str, Any] = {"step": pair.step, "cell_m": pair.cell_m / _SPOTS_PER_CELL}
         spots = partial(compute, description.time_in_cells, data, **scale)
     shares = {user: spots(user) for user in pair.users}
     if views := plots.density_maps(shares, pair.colors):
