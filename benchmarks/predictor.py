@@ -22,7 +22,7 @@ def run(inputs: Inputs) -> None:
         size, index = described(data, "WiFi users"), EncounterRules().index(data)
         chosen = index.shuffled(10)[:SCORED]
         users = index.people.categories[chosen].tolist()
-        some = [Records.of(index, user) for user in users[::PEERS_STRIDE]]
+        some = [Records.of(index, [user]) for user in users[::PEERS_STRIDE]]
         loop = partial(scikit_learns, some)
         compare(
             f"4 folds of the weighted model, {len(users)} people",

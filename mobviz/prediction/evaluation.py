@@ -1,23 +1,26 @@
 """Score the predictors on encounters that they have not seen."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
-from typing import Any, Literal
+from itertools import pairwise
+from typing import Any, Literal, NamedTuple
 from zlib import crc32
 
 import numpy as np
 import pandas as pd
 
+from mobviz.core.clock import DAY_S
 from mobviz.core.errors import InputError, InsufficientData
-from mobviz.core.tables import Bools, Floats, Ints
+from mobviz.core.tables import Floats, Ints, ranges
 from mobviz.encounters.index import NO_PLACE, EncounterIndex
 from mobviz.prediction.models import MODELS, model_named
 from mobviz.prediction.models.base import SLOT, Model, ModelOptions
 from mobviz.prediction.models.classifier import Classifier
 from mobviz.prediction.models.evidence import CLOSEST
-from mobviz.prediction.records import TARGETS, Queries, Records
+from mobviz.prediction.queries import LOOKUP_S, Queries
+from mobviz.prediction.records import TARGETS, Records, date_of, keyed
 from mobviz.runtime.parallel import Progress, single_threaded, thread_map
 
 Scheme = Literal["day ahead", "folds"]
@@ -36,7 +39,8 @@ METRICS = (
 SAMPLE_PEOPLE = 40
 SAMPLE_RECORDS = 60_000
 
-_CELLS_AT_ONCE = 2_000_000  # queries times contacts: in a city, each can be tens of thousands
+_RECORDS_AT_ONCE = 16_000  # enough to share numpy's overhead, and few enough for the cache
+_CELLS_AT_ONCE = 2_000_000
 _SHARES = ["stated", "observed"]
 
 
@@ -100,29 +104,27 @@ def evaluate(
     check_scheme(scheme)
     options, makers = ModelOptions(slot, smoothing), _named_models(models)
 
-    calibrated = TARGETS.index("place" if index.has_places else "contact")
-    nowhere = index.places.categories.get_indexer([NO_PLACE])[0]
-
-    def score(user: str) -> tuple[Floats, Floats]:
-        records = Records.of(index, user)
-        if scheme == "folds":
-            splits = _folds(records, np.random.default_rng([rng, crc32(user.encode())]))
-        else:
-            splits = _days_ahead(records)
-        found = _predict(records, splits, list(makers.values()), options, calibrated)
-        return _score(records, found, calibrated, nowhere)
-
     everyone = index.people.categories if users is None else users
     everyone = [everyone] if isinstance(everyone, str) else everyone
-    people = [user for user in everyone if index.counts[index.code_of(user)] >= FEWEST_RECORDS]
+    sizes = {user: index.counts[index.code_of(user)] for user in everyone}
+    people = [user for user, size in sizes.items() if size >= FEWEST_RECORDS]
+    metrics = np.zeros((len(people), len(makers), len(UNITS), 1 + len(METRICS)))
+
+    def score(batch: Ints) -> Floats:
+        users = [people[each] for each in batch]
+        records = Records.of(index, users)
+        split = _folds(records, users, rng) if scheme == "folds" else _days_ahead(records)
+        found = _predict(records, split, list(makers.values()), options)
+        metrics[batch], bins = _score(records, split.asked, *found)
+        return bins
+
+    batches = _batches([index.zone_of(user) for user in people], [sizes[user] for user in people])
     with single_threaded():
-        results = thread_map(score, people, progress)
-    metrics = np.array([each for each, _ in results])
-    if not metrics.size or not metrics[..., 0].any():
+        bins = np.sum(thread_map(score, batches, progress), axis=0)
+    if not metrics[..., 0].any():
         days = ", with some on a day before the middle one" if scheme == "day ahead" else ""
         raise InsufficientData(f"Scoring needs someone with {FEWEST_RECORDS} encounters{days}.")
     axes: dict[str, Sequence] = {"model": list(makers), "per": UNITS}
-    bins = np.sum([each for _, each in results], axis=0)
     pooled = _tabulate(bins, ["questions", *_SHARES], **axes, bin=range(CALIBRATION_BINS))
     pooled[_SHARES] = pooled[_SHARES].div(pooled["questions"], axis=0)
     return Evaluation(_tabulate(metrics, ["questions", *METRICS], user=people, **axes), pooled)
@@ -155,110 +157,128 @@ def _named_models(models: Iterable[Any] | Mapping[str, Any]) -> dict[str, ModelM
     }
 
 
-_Split = tuple[Records, Ints, bool]
-"""The records to learn from, the rows to ask about, and whether only earlier days may be read."""
+def _batches(zones: list[str], sizes: list[int]) -> list[Ints]:
+    """Positions of individuals who share a zone, and whose tables are of like size."""
+    zone = np.unique(zones, return_inverse=True)[1]
+    order = np.lexsort((sizes, zone))
+    batch = keyed(zone[order], np.take(sizes, order).cumsum() // _RECORDS_AT_ONCE)
+    return [order[rows] for rows in _runs(batch)]
 
 
-def _days_ahead(records: Records) -> Iterator[_Split]:
-    day = records.day.of_row
-    yield records, (day >= max(day[len(records) // 2], 1)).nonzero()[0], True
+def _runs(values: Ints) -> list[slice]:
+    firsts = np.flatnonzero(np.diff(values, prepend=-1))
+    return [slice(first, stop) for first, stop in pairwise([*firsts, len(values)])]
 
 
-def _folds(records: Records, rng: np.random.Generator) -> Iterator[_Split]:
-    fold = rng.permutation(len(records)) % FOLDS
-    for held_out in range(FOLDS):
-        yield records.take(fold != held_out), (fold == held_out).nonzero()[0], False
+class _Split(NamedTuple):
+    asked: Ints  # rows of the records
+    histories: Records
+    owner: Ints  # rising: the history that each asked row is predicted from
+    is_day_ahead: bool
 
 
-@dataclass(frozen=True, eq=False)
-class _Predictions:
-    is_asked: Bools  # (records,)
-    top: Ints  # (records, models, targets, TOP) codes, or -1
-    confidence: Floats  # (records, models), of the top place or, without places, contact
-    seconds: Floats  # (records, models)
+def _days_ahead(records: Records) -> _Split:
+    day, middle = records.day.of_row, (records.bounds[:-1] + records.bounds[1:]) // 2
+    asked = np.flatnonzero(day >= np.maximum(day[middle], 1)[records.owner])
+    return _Split(asked, records, records.owner[asked], True)
+
+
+def _folds(records: Records, users: list[str], seed: int) -> _Split:
+    """Each individual has a history for each fold, of the records outside it."""
+    sizes = np.diff(records.bounds)
+    shuffled = [
+        np.random.default_rng([seed, crc32(user.encode())]).permutation(size)
+        for user, size in zip(users, sizes, strict=True)
+    ]
+    held_out = FOLDS * records.owner + np.concatenate(shuffled) % FOLDS
+    rows = ranges(records.bounds[:-1].repeat(FOLDS), sizes.repeat(FOLDS))
+    owner = np.arange(FOLDS * len(users)).repeat(sizes.repeat(FOLDS))
+    kept, asked = held_out[rows] != owner, np.argsort(held_out, kind="stable")
+    return _Split(asked, records.take(rows[kept], owner[kept]), held_out[asked], False)
+
+
+def _calibrated(records: Records) -> int:
+    return TARGETS.index("place" if records.index.has_places else "contact")
 
 
 def _predict(
-    records: Records,
-    splits: Iterable[_Split],
-    makers: list[ModelMaker],
-    options: ModelOptions,
-    calibrated: int,
-) -> _Predictions:
-    shape = len(records), len(makers)
-    found = _Predictions(
-        np.zeros(len(records), bool),
-        np.empty((*shape, len(TARGETS), TOP), int),
-        *np.empty((2, *shape)),
-    )
-    for history, asked, day_ahead in splits:
-        codes = [np.append(history.labels(target).classes, -1) for target in TARGETS]
-        for rows in _in_batches(records, asked):
-            wall, query = np.unique(records.wall[rows], return_inverse=True)
-            queries = Queries.of(history, wall, day_ahead=day_ahead)
-            top = np.empty((len(wall), *found.top.shape[1:]), int)
-            confidence, seconds = np.empty((2, len(wall), len(makers)))
-            for number, make in enumerate(makers):
-                model = make(queries, options)
-                seconds[:, number] = model.durations([0.5])[:, 0]
-                confidence[:, number] = model.probabilities(TARGETS[calibrated]).max(axis=1)
-                for at, target in enumerate(TARGETS):
-                    top[:, number, at] = codes[at][model.likeliest(target, TOP)]
-            found.is_asked[rows], found.top[rows] = True, top[query]
-            found.confidence[rows], found.seconds[rows] = confidence[query], seconds[query]
-    return found
+    records: Records, split: _Split, makers: list[ModelMaker], options: ModelOptions
+) -> tuple[Ints, Floats, Floats]:
+    """By model and asked row: the top codes, (models, targets, TOP, rows); the probability of
+    the top place or, without places, contact; and the seconds."""
+    wall = records.wall[split.asked]
+    top = np.empty((len(makers), len(TARGETS), TOP, len(wall)), dtype=np.int32)
+    confidence, seconds = np.empty((2, len(makers), len(wall)))
+    for rows in _in_pieces(split, wall):
+        owner = split.owner[rows]
+        queries = Queries.of(split.histories, owner, wall[rows], day_ahead=split.is_day_ahead)
+        for number, make in enumerate(makers):
+            model = make(queries, options)
+            seconds[number, rows] = model.durations([0.5])[0]
+            confidence[number, rows] = model.confidence(TARGETS[_calibrated(records)])
+            for at, target in enumerate(TARGETS):
+                top[number, at, :, rows] = model.likeliest(target)
+    return top, confidence, seconds
 
 
-def _in_batches(records: Records, asked: Ints) -> list[Ints]:
-    """The rows in runs whose tables, of queries by classes and of days by records, stay small."""
-    if not len(asked):
-        return []
-    contacts, wall, day = (
-        len(records.contact.classes),
-        records.wall[asked],
-        records.day.of_row[asked],
-    )
-    width = max(contacts, len(records.place.classes) * min(contacts, CLOSEST))
-    cells = width * (wall[1:] != wall[:-1]).cumsum() + len(records) * (day[1:] - day[0])
-    if not len(cells) or cells[-1] < _CELLS_AT_ONCE:
-        return [asked]
-    return np.split(asked, np.flatnonzero(np.diff(cells // _CELLS_AT_ONCE, prepend=0)) + 1)
+def _in_pieces(split: _Split, wall: Floats) -> list[slice]:
+    """The questions in runs whose tables, with a row for each time or each day, stay small."""
+    histories = split.histories
+    classes = histories.labels(TARGETS[_calibrated(histories)]).width
+    dates = len(np.unique(histories.day.classes))
+    is_new_time, is_new_day = (np.diff(each, prepend=-1) != 0 for each in (wall, date_of(wall)))
+    of_day = np.diff(histories.bounds).max() + dates + DAY_S // LOOKUP_S
+    cells = (classes + CLOSEST) * is_new_time + of_day * is_new_day
+    return _runs(cells.cumsum() // _CELLS_AT_ONCE)
 
 
 def _score(
-    records: Records, found: _Predictions, calibrated: int, nowhere: int
+    records: Records, asked: Ints, top: Ints, confidence: Floats, seconds: Floats
 ) -> tuple[Floats, Floats]:
-    """By model and unit: the questions and `METRICS`; and questions, stated and true by tenth."""
-    models = found.seconds.shape[1]
-    metrics = np.zeros((models, len(UNITS), 1 + len(METRICS)))
-    bins = np.zeros((models, len(UNITS), CALIBRATION_BINS, 3))
+    """By history, model and unit, the questions and `METRICS`; and the calibration's sums."""
+    metrics = np.zeros((len(records.bounds) - 1, len(top), len(UNITS), 1 + len(METRICS)))
+    bins = np.zeros((len(top), len(UNITS), CALIBRATION_BINS, 3))
+    truth = np.array([records.labels(target).values[asked] for target in TARGETS], dtype=np.int32)
+    hits, errors = top == truth[:, None], np.abs(seconds - records.length[asked]) / 60
+    is_placed = truth[0] != records.index.places.categories.get_indexer([NO_PLACE])[0]
     _, openings, gathering = np.unique(records.gathering, True, True)
-    truth = np.column_stack([records.labels(target).values for target in TARGETS])
-    for unit, rows in enumerate((openings[found.is_asked[openings]], found.is_asked.nonzero()[0])):
+    first = np.flatnonzero(openings[gathering[asked]] == asked)
+    for unit, rows in enumerate((first, np.arange(len(asked)))):
         if not len(rows):
             continue
-        top, stated = found.top[rows], found.confidence[rows]
-        hits = top == truth[rows, None, :, None]
-        tenth = np.minimum(stated * CALIBRATION_BINS, CALIBRATION_BINS - 1).astype(np.int64)
-        cell = (tenth + CALIBRATION_BINS * np.arange(models)).ravel()
-        for column, weights in enumerate((None, stated.ravel(), hits[:, :, calibrated, 0].ravel())):
-            sums = np.bincount(cell, weights, models * CALIBRATION_BINS)
-            bins[:, unit, :, column] = sums.reshape(models, -1)
+        right = hits.take(rows, axis=-1)
+        bins[:, unit] = _by_tenth(confidence.take(rows, axis=1), right[:, _calibrated(records), 0])
         if UNITS[unit] == "gathering":  # it is asked about once, and anyone who came is right
-            came = np.sort((gathering << 32) + truth[:, -1])
-            named = (gathering[rows, None, None] << 32) + top[:, :, -1]
-            hits[:, :, -1] = came.take(came.searchsorted(named), mode="clip") == named
+            came = np.sort(keyed(gathering, records.contact.values))
+            named = keyed(gathering[asked[rows]], top[:, -1][..., rows])
+            right[:, -1] = came.take(came.searchsorted(named), mode="clip") == named
         for rank in range(1, TOP):
-            hits[..., rank] |= hits[..., rank - 1]
-        error = np.sort(np.abs(found.seconds[rows].T - records.length[rows])) / 60
-        metrics[:, unit, 0], metrics[:, unit, -1] = len(rows), error.mean(axis=1)
-        metrics[:, unit, 1:-2] = hits.mean(axis=0).reshape(models, -1)
-        if not (is_placed := truth[rows, 0] != nowhere).all():
-            metrics[:, unit, 1 : 1 + TOP] = (
-                hits[is_placed, :, 0].mean(axis=0) if is_placed.any() else np.nan
-            )
-        metrics[:, unit, -2] = (error[:, len(rows) // 2] + error[:, (len(rows) - 1) // 2]) / 2
+            right[:, :, rank] |= right[:, :, rank - 1]
+        right[:, 0] &= is_placed[rows]
+        owners, starts, sizes = np.unique(records.owner[asked[rows]], True, False, True)
+        placed = np.add.reduceat(is_placed[rows], starts, dtype=float)
+        scored = np.array([np.where(placed, placed, np.nan), sizes, sizes])[:, None]
+        shares = np.add.reduceat(right, starts, axis=-1, dtype=np.int32) / scored
+        error = errors.take(rows, axis=1)
+        metrics[owners, :, unit, 0] = sizes[:, None]
+        metrics[owners, :, unit, 1:-2] = shares.reshape(len(top), -1, len(owners)).transpose(
+            2, 0, 1
+        )
+        metrics[owners, :, unit, -1] = (np.add.reduceat(error, starts, axis=1) / sizes).T
+        for own in _runs(records.owner[asked[rows]]):
+            error[:, own].sort()
+        middles = error[:, starts + sizes // 2] + error[:, starts + (sizes - 1) // 2]
+        metrics[owners, :, unit, -2] = middles.T / 2
     return metrics, bins
+
+
+def _by_tenth(stated: Floats, is_right: np.ndarray) -> Floats:
+    """(models, tenths, 3) sums: of questions, of the probabilities stated, and of right answers."""
+    tenth = np.minimum(stated * CALIBRATION_BINS, CALIBRATION_BINS - 1).astype(np.int64)
+    cell = (tenth + CALIBRATION_BINS * np.arange(len(stated))[:, None]).ravel()
+    size = len(stated) * CALIBRATION_BINS
+    sums = [np.bincount(cell, each, size) for each in (None, stated.ravel(), is_right.ravel())]
+    return np.transpose(sums).reshape(len(stated), CALIBRATION_BINS, 3)
 
 
 def _tabulate(values: Floats, columns: list[str], **axes: Sequence) -> pd.DataFrame:

@@ -38,7 +38,7 @@ class Reasons:
 def usual_places(predictor: EncounterPredictor) -> list[str]:
     """The places of the person's encounters, the commonest first."""
     records = predictor.records
-    order = np.argsort(-records.place.counts, kind="stable")
+    order = np.argsort(-np.bincount(records.place.of_row), kind="stable")
     return records.ids("place")[order].tolist() if records.index.has_places else []
 
 
@@ -75,8 +75,7 @@ def likeliest_by_slot(predictor: EncounterPredictor, target: Target) -> pd.DataF
     """`usual_slots`, with each one's `likeliest` place or contact and its `probability`."""
     slots = usual_slots(predictor)
     wall = upcoming(predictor, slots["weekday"].to_numpy(), slots["time"].tolist())
-    order = np.argsort(wall)
-    chances = predictor.ask(wall[order]).probabilities(target)[np.argsort(order)]
+    chances = predictor.ask(wall).probabilities(target)
     likeliest = predictor.records.ids(target)[chances.argmax(axis=1)]
     return slots.assign(likeliest=likeliest, probability=chances.max(axis=1))
 
@@ -87,7 +86,7 @@ def upcoming(predictor: EncounterPredictor, weekdays: Ints | int, times: list[ti
     Where times count from a start, they are all on the next day.
     """
     records = predictor.records
-    tomorrow = (records.day.classes[-1:] + 1.0) * DAY_S
+    tomorrow = (records.day.classes[0, -1:] + 1.0) * DAY_S
     days = 0 if records.is_from_start else (weekdays - weekday(tomorrow)) * DAY_S % WEEK_S
     return tomorrow + days + np.array([at.hour * 3_600 + at.minute * 60 for at in times])
 
@@ -96,31 +95,24 @@ def reasons(
     predictor: EncounterPredictor, wall: Floats, target: Target, place: str | None = None
 ) -> Reasons:
     """For one query, at one place if it is given."""
-    query, options = predictor.queries(wall, place), predictor.options
-    naive, weighted = NaiveBayes(query, options), WeightedBayes(query, options)
-    records, (weights,) = weighted.records, weighted.fit(target)[1]
-    labels, ids = records.labels(target), records.ids(target)
-    counts = weighted.training.counts[target][0]
-    past, asked = map(options.weekday_and_slot, (records.wall, wall))
-    same_weekday, same_slot = np.equal(past, asked)
+    model, options = predictor.ask(wall, place), predictor.options
+    naive, weighted = NaiveBayes(model.queries, options), WeightedBayes(model.queries, options)
+    records, fit, (counts,) = model.records, weighted.tables(target), model.training.counts(target)
+    ids, likelihoods = records.ids(target), np.exp(fit.matching - fit.total)[:, 0]
+    same_weekday, same_slot = np.equal(*map(options.weekday_and_slot, (records.wall, wall))).T
     alike = same_weekday & same_slot
-
-    def likelihood(matches: np.ndarray, values: int) -> Floats:
-        matching = np.bincount(labels.of_row[matches], minlength=len(ids))
-        return (matching + options.smoothing) / (counts + options.smoothing * values)
-
     bayes = {
         "records": counts,
-        "in_slot": np.bincount(labels.of_row[alike], minlength=len(ids)),
+        "in_slot": np.bincount(records.labels(target).of_row[alike], minlength=len(ids)),
         "prior": counts / len(records),
-        "weekday": likelihood(same_weekday, 7),
-        "slot": likelihood(same_slot, options.slots_a_day),
+        "weekday": likelihoods[0],
+        "slot": likelihoods[1],
         "naive": naive.probabilities(target)[0],
         "weighted": weighted.probabilities(target)[0],
     }
     factors = None
-    if predictor.model == "auto" and target in FACTORS:
-        logs = Auto(query, options).log_factors(target)[:, 0]
+    if isinstance(model, Auto) and target in FACTORS:
+        logs = model.log_factors(target)[:, 0]
         factors = pd.DataFrame(np.exp(logs.T), ids, [each.name for each in FACTORS[target]])
         factors = factors.iloc[np.argsort(-logs.sum(axis=0), kind="stable")]
     supporting = {
@@ -134,7 +126,7 @@ def reasons(
         pd.DataFrame(bayes, ids)[counts > 0].sort_values(
             "weighted", ascending=False, kind="stable"
         ),
-        weights,
+        fit.weights[:, 0],
         factors,
         pd.DataFrame(supporting),
         int(same_weekday.sum()),

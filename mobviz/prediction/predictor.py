@@ -14,7 +14,8 @@ from mobviz.core.tables import COLUMNS, Floats, Ints, codes, id_type, ranges, to
 from mobviz.encounters.index import ZONES_ATTR, Cohort, EncounterIndex, ListedEncounters
 from mobviz.prediction.models import model_named
 from mobviz.prediction.models.base import SLOT, Model, ModelOptions
-from mobviz.prediction.records import Queries, Records, Target
+from mobviz.prediction.queries import Queries
+from mobviz.prediction.records import Records, Target
 
 NEW = {"place": "somewhere new", "contact": "someone new"}
 
@@ -63,9 +64,9 @@ class EncounterPredictor:
         if not isinstance(user, str):
             raise InputError(f"User ids are text, so {user!r} needs quotes.")
         index = events if isinstance(events, EncounterIndex) else _index_around(events, user, data)
-        if not len(records := Records.of(index, user)):
+        if not index.counts[index.code_of(user)]:
             raise InsufficientData(f"{user} met nobody, so there is nothing to learn from.")
-        self.user, self._data, self._records = user, data, records
+        self.user, self._data, self._records = user, data, Records.of(index, [user])
         vars(self).pop("attendance", None)
         return self
 
@@ -130,30 +131,28 @@ class EncounterPredictor:
             raise InputError(f"{when!r} is not a date and time, like '2024-03-05 14:00'.") from None
 
     def ask(self, wall: Floats, place: str | None = None) -> Model:
-        """The model for these rising times, fitted to all the records or to those at one place."""
-        return self._kind(self.queries(wall, place), self.options)
-
-    def queries(self, wall: Floats, place: str | None = None) -> Queries:
-        if place is None:
-            return Queries.of(self.records, wall)
-        there = (self.records.ids("place") == place)[self.records.place.of_row]
-        if not there.any():
-            raise InsufficientData(f"{self.user} has met nobody at {place}.")
-        return Queries.of(self.records.take(there), wall)
+        """The model for these times, fitted to all the records or to those at one place."""
+        records = self.records
+        if place is not None:
+            there = np.flatnonzero((records.ids("place") == place)[records.place.of_row])
+            if not len(there):
+                raise InsufficientData(f"{self.user} has met nobody at {place}.")
+            records = records.take(there, np.zeros_like(there))
+        return self._kind(Queries.of(records, np.zeros(len(wall), np.int64), wall), self.options)
 
     def ranked(self, target: Target, model: Model) -> pd.Series:
         """A model's answer to its one query, with what it keeps back as a single share."""
-        ids, is_known = model.records.ids(target), model.training.counts[target][0] > 0
+        ids, is_known = model.records.ids(target), model.training.counts(target)[0] > 0
         answer = pd.Series(model.probabilities(target)[0], ids, name="probability")[is_known]
         met_all = target == "contact" and len(ids) + 1 == len(self.records.index.people.categories)
-        if (novelty := np.ravel(model.novelty(target))[0]) and not met_all:
+        if (novelty := model.novelty(target)[0]) and not met_all:
             answer[NEW[target]] = novelty
         return (answer / answer.sum()).sort_values(ascending=False, kind="stable")
 
 
 def lengths(model: Model, quantiles: list[float]) -> pd.TimedeltaIndex:
     """These quantiles of the length, for a model's one query."""
-    return pd.to_timedelta(model.durations(quantiles)[0].round(), unit="s")
+    return pd.to_timedelta(model.durations(quantiles)[:, 0].round(), unit="s")
 
 
 def _attendance(

@@ -126,9 +126,27 @@ def test_one_day_of_records_cannot_be_scored_day_ahead():
 @pytest.mark.parametrize("scheme", ["day ahead", "folds"])
 def test_scores_do_not_depend_on_how_many_questions_are_asked_at_once(index, scheme, monkeypatch):
     whole = evaluate(index, users=index.sociable[:2], scheme=scheme).scores
-    monkeypatch.setattr("mobviz.prediction.evaluation._CELLS_AT_ONCE", 20_000)
+    monkeypatch.setattr("mobviz.prediction.evaluation._CELLS_AT_ONCE", 5_000)
+    monkeypatch.setattr("mobviz.prediction.models.base._CELLS_IN_CACHE", 500)
     pieces = evaluate(index, users=index.sociable[:2], scheme=scheme).scores
     pd.testing.assert_frame_equal(pieces, whole)
+
+
+@pytest.mark.parametrize("scheme", ["day ahead", "folds"])
+def test_unlike_individuals_score_together_as_they_do_alone(scheme):
+    rng = np.random.default_rng(5)  # own places, periods and clocks, and visits through midnight
+    rows = [
+        (user, f"P{rng.integers(number % 4 + 2)}", start, start + rng.integers(30, 2_000))
+        for number, user in enumerate("abcdefgh")
+        for start in rng.uniform(number * DAY, (20 - number) * DAY, 25).round()
+    ]
+    index = index_encounters(sessions(rows, user_timezones={"c": "Asia/Tokyo"}))
+    together = evaluate(index, scheme=scheme).scores
+    alone = [
+        evaluate(index, users=user, scheme=scheme).scores for user in together["user"].unique()
+    ]
+    assert len(alone) > 5
+    pd.testing.assert_frame_equal(together, pd.concat(alone, ignore_index=True))
 
 
 @pytest.mark.parametrize("scheme", ["day ahead", "folds"])

@@ -13,8 +13,10 @@ from mobviz.core.tables import id_type, missing_ids
 from mobviz.encounters import index_encounters
 from mobviz.prediction import explanation
 from mobviz.prediction.models import MODELS, Auto
-from mobviz.prediction.models.circular_kernel import CircularKernel
-from mobviz.prediction.records import Labels, Queries, Records, arrivals_of
+from mobviz.prediction.models.base import _rank
+from mobviz.prediction.models.circular_kernel import Groups, Moments
+from mobviz.prediction.queries import Calendar, Queries
+from mobviz.prediction.records import Labels, Records, arrivals_of
 from tests.encounters.naive import DAY, WEEK, meetings, sessions
 from tests.tables import at
 
@@ -172,25 +174,35 @@ def test_chance_counts_encounters_in_progress_among_observed_slots():
 
 
 @pytest.mark.parametrize("width_s", [300.0, 3_000.0])
-def test_the_circular_kernel_equals_brute_force(events, width_s):
+@pytest.mark.parametrize("rows", [slice(0, None), slice(3, 11)])
+def test_the_circular_kernel_equals_brute_force(events, width_s, rows):
     rng = np.random.default_rng(0)
     wall, asked = rng.uniform(0, 1e6, 400), np.sort(rng.uniform(0, 3 * 86_400, 19))
     weight, day_weight, prior = rng.random(400), rng.random((3, 12)), rng.random((3, 7))
-    labels, shift = rng.integers(0, 5, (3, 400)), rng.integers(-1, 3, (3, 4))
+    labels, (first, stop) = (
+        rng.integers(0, 4, 400),
+        np.sort(rng.integers(0, 400, (2, 3, 2)), axis=0),
+    )
     today = (asked // 86_400).astype(int)
     expected = prior[today]
-    for query, moment in np.ndindex(19, 400):
-        if (offset := shift[today[query], moment // 100]) >= 0:
+    for query, group in np.ndindex(19, 2):
+        for moment in range(first[today[query], group], stop[today[query], group]):
             away = abs((asked[query] - wall[moment] + 43_200) % 86_400 - 43_200)
             vote = weight[moment] * day_weight[today[query], int(wall[moment] // 86_400)]
-            expected[query, labels[today[query], moment] + offset] += vote * np.exp(-away / width_s)
-    queries = Queries.of(EncounterPredictor().fit(events, "S01").records, asked)
-    kernel = CircularKernel(
-        wall % 86_400, (wall // 86_400).astype(int), width_s, weight, 100 * np.arange(5)
-    )
-    np.testing.assert_allclose(
-        kernel.sums(queries, day_weight, labels, prior, shift), expected, atol=1e-5
-    )
+            expected[query, labels[moment] + 3 * group] += vote * np.exp(-away / width_s)
+    queries = Queries.of(EncounterPredictor().fit(events, "S01").records, 0 * today, asked)
+    moments = Moments.of(wall, Calendar(queries, np.arange(12)), width_s, weight)
+    sums = moments.sums(queries, day_weight, Groups(first, stop, 3), labels, prior, rows)
+    np.testing.assert_allclose(sums, expected[rows], atol=1e-5)
+
+
+def test_the_likeliest_are_those_of_a_stable_sort():
+    scores = np.random.default_rng(0).integers(-3, 4, (500, 6)).astype(float)
+    scores[scores < -1] = -np.inf
+    expected = np.argsort(-scores, kind="stable")[:, :3]
+    expected[np.take_along_axis(scores, expected, axis=1) == -np.inf] = -1
+    _rank(scores, best := np.empty((500, 3), np.int64))
+    np.testing.assert_equal(best, expected)
 
 
 def test_gaussian_equals_bell_curves_fitted_by_hand(events):
@@ -221,16 +233,19 @@ def test_a_contacts_arrivals_are_those_of_their_own_records(small_campus, events
         for code, rows in zip(
             [3, 1], arrivals_of(index, index.zone_of("S01"), [3, 1]), strict=True
         ):
-            records = Records.of(index, index.people.categories[code])
+            records = Records.of(index, [index.people.categories[code]])
             _, first, _ = records.spans
             expected = zip(records.wall[first], records.place.values[first], strict=True)
             assert sorted(map(tuple, rows)) == sorted(expected)
 
 
-def test_labels_equal_numpys_unique():
-    values = np.random.default_rng(0).integers(-40, 300, 200)
-    labels, expected = Labels.of(values), np.unique(values, return_inverse=True, return_counts=True)
-    np.testing.assert_equal((labels.classes, labels.of_row, labels.counts), expected)
+def test_labels_equal_numpys_unique_of_each_history():
+    values, owner = np.random.default_rng(0).integers(-40, 300, 200), np.arange(200) // 150
+    labels = Labels.of(values, owner)
+    for history in (0, 1):
+        classes, of_row = np.unique(values[owner == history], return_inverse=True)
+        np.testing.assert_equal(labels.classes[history, : len(classes)], classes)
+        np.testing.assert_equal(labels.of_row[owner == history], of_row)
 
 
 @pytest.mark.parametrize("name", ["auto", "weighted"])

@@ -1,57 +1,51 @@
 """The default predictor: a log-linear model of weighted counts, with temperature scaling.
 
 A class's odds are the product over the kinds of evidence of (1 + count / floor) ** power. The
-constants were fitted on the earlier half of each person's records in real and synthetic datasets.
+constants were fitted on the earlier half of each individual's records in real and synthetic data.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
+from scipy.special import softmax
 
 from mobviz.core.tables import Floats, Ints
-from mobviz.prediction.models.base import Model
-from mobviz.prediction.models.durations import mix_durations
+from mobviz.prediction.models.base import Model, Scorer, relative_odds
+from mobviz.prediction.models.durations import Durations
 from mobviz.prediction.models.evidence import Evidence
-from mobviz.prediction.records import Queries, Records, Target, count_known
+from mobviz.prediction.queries import NO_CUTOFF, Queries
+from mobviz.prediction.records import Target, keyed
 
-CALIBRATION_DAYS = 14
+CALIBRATION_DAYS = 7
 
 _LOG_POWERS = np.linspace(-1.5, 1.0, 11)
 _LOG_PRIOR = -0.5 * (_LOG_POWERS / 0.25) ** 2
 _NEVER_SURER = 1e-3
 
 
-@dataclass(frozen=True)
-class Factor:
+class Factor(NamedTuple):
     name: str
     floor: float
     power: float
 
     def log(self, count: Floats) -> Floats:
-        """Of the factor, in the place of `count`."""
-        count *= 1 / self.floor
-        count += 1
-        np.log(count, out=count)
-        count *= self.power
-        return count
+        return self.power * np.log(1 + count / self.floor)
 
 
 FACTORS = {
     "place": (
-        Factor("Own encounters began at this time", 6.0, 2.3),
-        Factor("Was there at this time", 0.05, 0.4),
-        Factor("Came at this time lately", 0.03, 0.1),
-        Factor("Goes there lately", 0.01, 0.3),
+        Factor("Own encounters began at this time", 6.0, 2.2),
+        Factor("Was there at this time", 0.05, 0.5),
+        Factor("Goes there lately", 0.01, 0.22),
         Factor("Contacts arrive about now", 0.001, 0.18),
-        Factor("Contacts arrive now, this weekday", 3.5, 2.0),
+        Factor("Contacts arrive now, this weekday", 3.5, 2.7),
     ),
     "contact": (
-        Factor("Met there lately", 0.0001, 0.54),
-        Factor("Met there about this time", 0.1, 0.33),
-        Factor("Met there at this very time", 0.15, 0.1),
-        Factor("Arrives there about now", 0.03, 0.45),
+        Factor("Met there lately", 0.0001, 0.52),
+        Factor("Met there about this time", 0.05, 0.5),
+        Factor("Arrives there about now", 0.03, 0.25),
     ),
 }
 
@@ -60,31 +54,23 @@ class Auto(Model):
     def log_factors(self, target: Target) -> Floats:
         """(factors, queries, classes), for places or contacts."""
         if target == "place":
-            (_, logs, rows), power = self._places, self.inverse_temperature[:, None]
-            return power * logs[:, rows]
-        (of_all, *others), closest = self._contact_logs()
-        full = np.array([of_all, *np.zeros((len(others), *of_all.shape))])
-        np.put_along_axis(full[1:], closest[None], others, axis=2)
-        return full
+            return self.inverse_temperature[:, None] * self._places[2]
+        met, closest, of_closest = self._contacts
+        logs = np.zeros((len(FACTORS[target]), len(closest), self.records.contact.width))
+        logs[0] = FACTORS[target][0].power * np.log(met(slice(0, None)))
+        np.put_along_axis(logs[1:], closest[None], of_closest, axis=2)
+        return logs
 
-    def novelty(self, target: Target) -> Floats | float:
+    def novelty(self, target: Target) -> Floats:
         if target == "duration":
-            return 0.0
-        training = self.training
-        counts = (
-            _span_counts(self.records, training.known)
-            if target == "place"
-            else training.counts[target]
-        )
-        return _share_seen_once(counts)[self._distinct.split, None]
+            return super().novelty(target)
+        if target == "contact":
+            return _share_seen_once(self.training.counts(target))[self.queries.split]
+        evidence, queries, _ = self._places
+        return _place_novelty(evidence)[queries.day]
 
     def durations(self, quantiles: Sequence[float]) -> Floats:
-        evidence = self._places[0]
-        today = evidence.queries.day.classes.searchsorted(self._distinct.day.classes)
-        day_weight = evidence.routine[today].take(evidence.record_days, axis=1)
-        bands, seconds = mix_durations(self._distinct, day_weight, self._where, quantiles)
-        self._scored["duration"] = np.log(bands + 1e-9)  # found on the way
-        return seconds
+        return self._durations.quantiles(quantiles)[:, self.queries.answering]
 
     @cached_property
     def inverse_temperature(self) -> Floats:
@@ -93,78 +79,96 @@ class Auto(Model):
         Each candidate power is weighed by how well it foretold which of the day-ahead guesses of
         the last days would come true. The order of the places stays as it was.
         """
-        records, (evidence, logs), spans = self.records, self._replay, self._replayed_spans
+        spans, first, stop = self._recent_spans
         if not len(spans):
-            return np.ones(len(self._distinct.wall))
-        asked = evidence.queries
-        rows = asked.wall.searchsorted(records.wall[spans])
-        scores = logs.sum(axis=0)[rows]
-        counts = _span_counts(records, asked.training.known)[asked.split[rows]]
-        scores[counts == 0] = -np.inf
-        below = (scores - scores.max(axis=1, keepdims=True)).T
-        odds = np.exp(np.exp(_LOG_POWERS)[:, None, None] * below)
-        stated = (1 - _share_seen_once(counts)) / odds.sum(axis=1)
-        stated = np.minimum(np.maximum(stated, _NEVER_SURER), 1 - _NEVER_SURER)
-        is_right = scores.argmax(axis=1) == records.place.of_row[spans]
+            return np.ones(len(self.queries.wall))
+        evidence, logs = self._replay
+        asked, rows = evidence.queries, evidence.queries.answering[: len(spans)]
+        scores = _place_scores(asked.take(rows), logs[:, rows])
+        odds = np.exp(np.exp(_LOG_POWERS)[:, None, None] * (scores.T - scores.max(axis=1)))
+        stated = (1 - _place_novelty(evidence)[asked.day[rows]]) / odds.sum(axis=1)
+        stated = np.clip(stated, _NEVER_SURER, 1 - _NEVER_SURER)
+        is_right = scores.argmax(axis=1) == self.records.place.of_row[spans]
         fits = np.log(np.where(is_right, stated, 1 - stated))
+        so_far = np.pad(fits.cumsum(axis=1), [(0, 0), (1, 0)]).T
+        weights = softmax(so_far[stop] - so_far[first] + _LOG_PRIOR, axis=1)
+        return np.exp(weights @ _LOG_POWERS)[self.queries.split]
 
-        days_back = self._days_known[:, None] - records.day.of_row[spans]
-        log_weights = ((days_back > 0) & (days_back <= CALIBRATION_DAYS)) @ fits.T + _LOG_PRIOR
-        weights = _softmax(log_weights)
-        return np.exp(weights @ _LOG_POWERS)[self._distinct.split]
-
-    def _score(self, target: Target) -> Floats:
+    def _fit(self, target: Target) -> Scorer:
         if target == "place":
-            return self.inverse_temperature[:, None] * self._place_scores
+            return (
+                self.inverse_temperature[:, None] * _place_scores(*self._places[1:])
+            ).__getitem__
         if target == "duration":
-            self.durations([])
-            return self._scored[target]
-        (scores, *others), closest = self._contact_logs()
-        scores.ravel()[closest + scores.shape[1] * np.arange(len(scores))[:, None]] += sum(others)
-        return scores
+            is_known = self.training.counts(target)[self.queries.split] > 0
+            return ((self._durations.bands() + 1e-9) * is_known).__getitem__
+        # Contacts are ranked by a root of their odds, which spares most of them any logarithm.
+        met, closest, of_closest = self._contacts
+        boost = np.exp(of_closest.sum(axis=0) / FACTORS[target][0].power)
+
+        def score(rows: slice) -> Floats:
+            scores = met(rows)
+            cells = closest[rows] + np.arange(0, scores.size, scores.shape[1])[:, None]
+            scores.reshape(-1)[cells] *= boost[rows]
+            return scores
+
+        return score
+
+    def _odds(self, target: Target, scores: Floats) -> Floats:
+        if target == "place":
+            return relative_odds(scores)
+        return scores ** FACTORS[target][0].power if target == "contact" else scores
 
     @cached_property
-    def _days_known(self) -> Ints:
-        """For each training set, how many days of the records it holds."""
-        return self.records.day.classes.searchsorted(self.training.cutoffs)
-
-    @cached_property
-    def _replayed_spans(self) -> Ints:
-        """The first records of the spans on which the temperature is judged."""
-        first = self.records.spans[1]
-        day, known = self.records.day.of_row[first], self._days_known
-        return first[(day >= max(known[0] - CALIBRATION_DAYS, 1)) & (day < known[-1])]
+    def _recent_spans(self) -> tuple[Ints, Ints, Ints]:
+        """The first records of the spans on which the temperature is judged, and for each
+        training set the first and the stop of its own among them."""
+        records, owner, spans = self.records, self.training.owner, self.records.spans[1]
+        day = np.maximum.accumulate(keyed(records.owner, records.day.of_row))
+        stop = day[records.bounds[owner] + self.training.sizes - 1] + 1
+        first = np.maximum(stop - CALIBRATION_DAYS, keyed(owner, 1))
+        spans = spans[
+            first.searchsorted(day[spans], "right") > stop.searchsorted(day[spans], "right")
+        ]
+        return spans, day[spans].searchsorted(first), day[spans].searchsorted(stop)
 
     @cached_property
     def _replay(self) -> tuple[Evidence, Floats]:
-        """Those spans asked a day ahead. Queries that are so too share the pass."""
-        if not self.training.is_day_ahead and not len(self._replayed_spans):
-            return _weigh_places(self._distinct)
-        own = self._distinct.wall if self.training.is_day_ahead else np.empty(0)
-        wall = np.union1d(self.records.wall[self._replayed_spans], own)
-        return _weigh_places(Queries.of(self.records, wall, day_ahead=True))
+        """Those spans asked a day ahead. Queries that are so too share the pass, and come last."""
+        spans = self._recent_spans[0]
+        owner, wall = self.records.owner[spans], self.records.wall[spans]
+        if self.training.cutoff[0] != NO_CUTOFF:
+            owner = np.append(owner, self.training.owner[self.queries.split])
+            wall = np.append(wall, self.queries.wall)
+        return _weigh_places(Queries.of(self.records, owner, wall, day_ahead=True))
 
     @cached_property
-    def _places(self) -> tuple[Evidence, Floats, Ints]:
-        """The evidence, the logarithms of its factors, and their rows that answer the queries."""
-        evidence, logs = (
-            self._replay if self.training.is_day_ahead else _weigh_places(self._distinct)
-        )
-        return evidence, logs, evidence.queries.wall.searchsorted(self._distinct.wall)
-
-    @cached_property
-    def _place_scores(self) -> Floats:
-        _, logs, rows = self._places
-        is_known = self.training.counts["place"][self._distinct.split] > 0
-        return np.where(is_known, logs.sum(axis=0)[rows], -np.inf)
+    def _places(self) -> tuple[Evidence, Queries, Floats]:
+        """The evidence, the queries by its numbering of days, and the logs of their factors."""
+        if self.training.cutoff[0] == NO_CUTOFF:
+            evidence, logs = _weigh_places(self.queries)
+            return evidence, self.queries, logs
+        evidence, logs = self._replay
+        rows = evidence.queries.answering[-len(self.queries.wall) :]
+        return evidence, evidence.queries.take(rows), logs[:, rows]
 
     @cached_property
     def _where(self) -> Floats:
-        return _softmax(self._place_scores)
+        """The places' probabilities before scaling, over which the other answers are averaged."""
+        odds = relative_odds(_place_scores(*self._places[1:]))
+        return odds / np.einsum("qp->q", odds)[:, None]
 
-    def _contact_logs(self) -> tuple[list[Floats], Ints]:
-        counts, closest = self._places[0].for_contacts(self._distinct, self._where)
-        return list(map(Factor.log, FACTORS["contact"], counts)), closest
+    @cached_property
+    def _durations(self) -> Durations:
+        return Durations(*self._places[:2], self._where)
+
+    @cached_property
+    def _contacts(self) -> tuple[Scorer, Ints, Floats]:
+        """The base of the first factor; the closest contacts, and the logs of their others."""
+        (evidence, queries, _), (first, *others) = self._places, FACTORS["contact"]
+        logs = map(Factor.log, others, evidence.for_closest(queries, self._where))
+        met = evidence.met_there_lately(queries, self._where, first.floor)
+        return met, evidence.closest[queries.day], np.array(list(logs))
 
 
 def _weigh_places(queries: Queries) -> tuple[Evidence, Floats]:
@@ -172,18 +176,15 @@ def _weigh_places(queries: Queries) -> tuple[Evidence, Floats]:
     return evidence, np.array(list(map(Factor.log, FACTORS["place"], evidence.for_places())))
 
 
-def _softmax(scores: Floats) -> Floats:
-    odds = np.exp(scores - scores.max(axis=1, keepdims=True))
-    return odds / odds.sum(axis=1, keepdims=True)
+def _place_scores(queries: Queries, logs: Floats) -> Floats:
+    return np.where(queries.training.counts("place")[queries.split], logs.sum(axis=0), -np.inf)
 
 
-def _span_counts(records: Records, known: Ints) -> Ints:
-    """(training sets, places) spans: a crowd makes many records of one occasion."""
-    first = records.spans[1]
-    places = records.place.of_row[first][None]
-    return count_known(places, first.searchsorted(known), len(records.place.classes))
+def _place_novelty(evidence: Evidence) -> Floats:
+    records = evidence.records
+    return _share_seen_once(evidence.count_spans(records.place.of_row[records.spans[1]]))
 
 
-def _share_seen_once(counts: Ints) -> Floats:
+def _share_seen_once(counts: np.ndarray) -> Floats:
     """For each row, Good and Turing's estimate of the probability of a class not yet seen."""
     return (counts == 1).sum(axis=1) / (counts.sum(axis=1) + 2)

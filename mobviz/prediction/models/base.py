@@ -1,7 +1,7 @@
 """What all encounter predictors share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 
@@ -11,13 +11,18 @@ from mobviz.core.checks import as_duration, as_positive
 from mobviz.core.clock import DAY_S
 from mobviz.core.errors import InputError
 from mobviz.core.tables import Floats, Ints
-from mobviz.prediction.records import Queries, Target
+from mobviz.prediction.queries import Queries
+from mobviz.prediction.records import Target
 from mobviz.runtime.kernels import kernel
 
 SLOT = timedelta(hours=2)
 SHORTEST_SLOT = timedelta(minutes=5)
 
+Scorer = Callable[[slice], Floats]
+"""Gives the (queries, classes) scores of a run of the queries."""
+
 _FIRST_MONDAY_S = 4 * DAY_S
+_CELLS_IN_CACHE = 2**16
 
 
 @dataclass(frozen=True)
@@ -44,122 +49,120 @@ class ModelOptions:
     def slot_of_week(self, wall: Floats) -> Ints:
         return self.slot_number(wall) % (7 * self.slots_a_day)
 
-    def weekday_and_slot(self, wall: Floats) -> tuple[Ints, Ints]:
-        """The features of Keramat Jahromi et al., both from 0."""
-        return np.divmod(self.slot_of_week(wall), self.slots_a_day)
+    def weekday_and_slot(self, wall: Floats) -> Ints:
+        """(times, 2): the features of Keramat Jahromi et al., both from 0."""
+        return np.column_stack(np.divmod(self.slot_of_week(wall), self.slots_a_day))
 
 
 class Model(ABC):
-    """Answers a batch of queries, each from its own training set.
+    """Answers a batch of questions, each from its own training set.
 
-    Results have a row for each query, and a column for each class of the person's records.
+    Results have a row for each question, and a column for each class of its history.
     """
-
-    scores_are_logs = True  # or else odds
 
     def __init__(self, queries: Queries, options: ModelOptions) -> None:
         self.options, self.training = options, queries.training
         self.records = queries.training.records
-        self._distinct, self._same_as = self._merge_equal(queries)
+        self.queries = self._merge_equal(queries)
         self._scored: dict[Target, Floats] = {}
 
     def probabilities(self, target: Target) -> Floats:
         """Each row sums to one, less its `novelty`."""
-        odds = self._known_odds(target)
-        return (odds / odds.sum(axis=1, keepdims=True))[self._same_as] * (1 - self.novelty(target))
+        return self._probabilities(target)[self.queries.answering]
 
-    def novelty(self, target: Target) -> Floats | float:
-        """(queries, 1) or one for all: the probability kept back for classes not yet seen."""
-        return 0.0
+    def confidence(self, target: Target) -> Floats:
+        """The probability of the top class."""
+        return row_max(self._probabilities(target))[self.queries.answering]
 
-    def likeliest(self, target: Target, count: int) -> Ints:
-        """(queries, count) positions of the top classes, or -1 where fewer are known."""
-        best = np.empty((len(self._distinct.split), count), dtype=np.int64)
-        _rank(self._scores(target), self.training.counts[target], self._distinct.split, best)
-        return best[self._same_as]
+    def novelty(self, target: Target) -> Floats:
+        """For each query, the probability kept back for classes not yet seen."""
+        return np.zeros(len(self.queries.wall))
+
+    def likeliest(self, target: Target) -> Ints:
+        """(3, questions) codes of the top classes, or -1. Of equals, the first wins."""
+        split, codes = self.queries.split, self.training.codes(target)
+        score = self._scored[target].__getitem__ if target in self._scored else self._fit(target)
+        best = np.empty((len(split), 3), np.int64)
+        for rows in in_blocks(len(split), codes.shape[1]):
+            _rank(score(rows), best[rows])
+        return codes.take(best.T + split * codes.shape[1]).take(self.queries.answering, axis=1)
 
     def durations(self, quantiles: Sequence[float]) -> Floats:
-        """(queries, quantiles) seconds: past lengths, reweighted to the bands' probabilities."""
-        training, split = self.training, self._distinct.split
-        seconds, past = (
-            np.empty((len(split), len(quantiles))),
-            (training.sorted_lengths, training.counts["duration"]),
-        )
-        _reweigh(*past, split, self._known_odds("duration"), np.array(quantiles), seconds)
-        return seconds[self._same_as]
+        """(quantiles, questions) seconds: past lengths, reweighted to the bands' probabilities."""
+        split, lengths = self.queries.split, self.training.sorted_lengths
+        chances, counts = self._probabilities("duration"), self.training.counts("duration")[split]
+        left = np.reshape(quantiles, (-1, 1, 1)) - (chances.cumsum(axis=1) - chances)
+        passed = np.clip(left / (chances + 1e-300), 0, 1)
+        last = self.training.sizes[split] - 1
+        rank = np.clip(np.einsum("kqb,qb->kq", passed, counts) - 0.5, 0, last)
+        whole = rank.astype(np.int64)
+        below, above = lengths[split, whole], lengths[split, np.minimum(whole + 1, last)]
+        return (below + (rank - whole) * (above - below))[:, self.queries.answering]
 
-    def _merge_equal(self, queries: Queries) -> tuple[Queries, Ints | slice]:
-        """The queries that the model can tell apart, and which of them answers each."""
-        return queries, slice(None)
+    def _merge_equal(self, queries: Queries) -> Queries:
+        """The queries that the model can tell apart."""
+        return queries
 
     @abstractmethod
-    def _score(self, target: Target) -> Floats:
-        """(distinct queries, classes) log probabilities, up to a constant in each row.
+    def _fit(self, target: Target) -> Scorer:
+        """No class that a training set lacks may score above one that it has."""
 
-        Those of classes that the training set lacks are not read.
-        """
+    def _odds(self, target: Target, scores: Floats) -> Floats:
+        """Unless a model overrides this, its scores are odds."""
+        return scores
 
-    def _scores(self, target: Target) -> Floats:
+    def _probabilities(self, target: Target) -> Floats:
         if target not in self._scored:
-            self._scored[target] = self._score(target)
-        return self._scored[target]
-
-    def _known_odds(self, target: Target) -> Floats:
-        scores, counts = self._scores(target), self.training.counts[target]
-        odds = np.empty(scores.shape)
-        _to_odds(scores, counts, self._distinct.split, self.scores_are_logs, odds)
-        return odds
+            self._scored[target] = self._fit(target)(slice(0, len(self.queries.day)))
+        is_known = (self.training.counts(target) > 0).take(self.queries.split, axis=0)
+        odds = self._odds(target, self._scored[target]) * is_known
+        return odds * ((1 - self.novelty(target)) / np.einsum("qc->q", odds))[:, None]
 
 
 class SlotModel(Model):
     """A model that reads only the weekday and the slot."""
 
-    def _merge_equal(self, queries: Queries) -> tuple[Queries, Ints]:
-        return queries.distinct(self.options.slot.total_seconds(), 7 * self.options.slots_a_day)
+    def _merge_equal(self, queries: Queries) -> Queries:
+        def by_slot() -> Queries:
+            return queries.merged(self.options.slot_of_week(queries.wall))
+
+        return self.training.once(by_slot)
+
+
+def in_blocks(rows: int, width: int) -> list[slice]:
+    """Runs of a table's rows that fit the processor's cache."""
+    step = _CELLS_IN_CACHE // width + 1
+    return [slice(first, first + step) for first in range(0, rows, step)]
+
+
+def row_max(table: Floats) -> Floats:
+    """As `max(axis=1)`, which is slow for narrow tables."""
+    return table[np.arange(len(table)), table.argmax(axis=1)]
+
+
+def relative_odds(logs: Floats) -> Floats:
+    """Against each row's likeliest class."""
+    return np.exp(logs - row_max(logs)[:, None])
 
 
 @kernel
-def _to_odds(scores: Floats, counts: Ints, split: Ints, are_logs: bool, odds: Floats) -> None:
+def _rank(scores: Floats, best: Ints) -> None:
+    """Write the columns of each row's top three into `best`, or -1 for want of finite scores."""
+    one = two = three = -1
     for row in range(len(scores)):
-        count, top = counts[split[row]], -np.inf
-        for at in range(len(count)):
-            top = max(top, scores[row, at]) if count[at] else top
-        for at in range(len(count)):
-            score = scores[row, at]
-            odds[row, at] = 0.0 if not count[at] else np.exp(score - top) if are_logs else score
-
-
-@kernel(error_model="numpy")
-def _reweigh(
-    lengths: Floats, counts: Ints, split: Ints, odds: Floats, quantiles: Floats, seconds: Floats
-) -> None:
-    """Quantiles of sorted `lengths`, once each band's `counts` of them share its odds."""
-    for row in range(len(odds)):
-        own, total, last = split[row], 0.0, -1
-        for band in range(odds.shape[1]):
-            total, last = total + odds[row, band], last + counts[own, band]
-        for column in range(len(quantiles)):
-            left, rank = quantiles[column] * total, -0.5
-            for band in range(odds.shape[1]):
-                rank += counts[own, band] * min(max(left / (odds[row, band] + 1e-300), 0.0), 1.0)
-                left -= odds[row, band]
-            rank = min(max(rank, 0.0), last)
-            below, above = lengths[own, int(rank)], lengths[own, min(int(rank) + 1, last)]
-            seconds[row, column] = below + (rank - int(rank)) * (above - below)
-
-
-@kernel
-def _rank(scores: Floats, counts: Ints, split: Ints, best: Ints) -> None:
-    """Write each row's top known classes into `best`. Of equals, the first wins."""
-    for row in range(len(scores)):
-        score, top, to_beat = scores[row], best[row], -np.inf
-        for rank in range(len(top)):
-            top[rank] = -1
-        for column in range(len(score)):
-            if score[column] > to_beat and counts[split[row], column]:
-                rank = len(top) - 1
-                while rank and (top[rank - 1] < 0 or score[column] > score[top[rank - 1]]):
-                    top[rank] = top[rank - 1]
-                    rank -= 1
-                top[rank] = column
-                to_beat = score[top[-1]] if top[-1] >= 0 else -np.inf
+        mark = -np.inf
+        if three >= 0:  # the last row's winners set a mark that few classes pass
+            mark = min(scores[row, one], scores[row, two], scores[row, three])
+        first = second = third = mark - 1e-9 * abs(mark) - 1e-300
+        one = two = three = -1
+        for column in range(scores.shape[1]):
+            score = scores[row, column]
+            if score <= third:
+                continue
+            if score > first:
+                first, second, third, one, two, three = score, first, second, column, one, two
+            elif score > second:
+                second, third, two, three = score, second, column, two
+            else:
+                third, three = score, column
+        best[row, 0], best[row, 1], best[row, 2] = one, two, three

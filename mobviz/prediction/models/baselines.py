@@ -1,49 +1,57 @@
 """The most frequent answer, and the two rivals that Keramat Jahromi et al. discuss."""
 
-from functools import cached_property
+import math
+from functools import cached_property, partial
 
 import numpy as np
 
 from mobviz.core.clock import DAY_S
 from mobviz.core.tables import Floats, Ints
-from mobviz.prediction.models.base import Model
-from mobviz.prediction.models.circular_kernel import CircularKernel
-from mobviz.prediction.records import Queries, Target, is_weekend
+from mobviz.prediction.models.base import Model, Scorer, relative_odds
+from mobviz.prediction.models.circular_kernel import Groups, Moments
+from mobviz.prediction.queries import Calendar, Queries
+from mobviz.prediction.records import Target, date_of
 from mobviz.runtime.kernels import kernel
 
 
 class MostFrequent(Model):
-    """The same answer at all times. Its duration is the person's median."""
+    """The same answer at all times. Its duration is the individual's median."""
 
-    scores_are_logs = False
+    def _merge_equal(self, queries: Queries) -> Queries:
+        return queries.merged(np.zeros_like(queries.day))
 
-    def _merge_equal(self, queries: Queries) -> tuple[Queries, Ints]:
-        return queries.distinct(DAY_S, 1)
-
-    def _score(self, target: Target) -> Floats:
-        return self.training.counts[target][self._distinct.split].astype(float)
+    def _fit(self, target: Target) -> Scorer:
+        return self.training.counts(target)[self.queries.split].astype(float).__getitem__
 
 
 class Gaussian(Model):
     """One bell curve over the hour and one over the weekday for each class (Gao et al. 2012)."""
 
-    def _score(self, target: Target) -> Floats:
-        training, (past, asked) = self.training, self._cycles
-        counts = training.counts[target]
-        scores, space = (
-            np.empty((asked.shape[1], counts.shape[1])),
-            np.zeros((7, 2, counts.shape[1])),
-        )
-        sets = training.labels[target], training.known, counts
-        _log_bells(past, *sets, asked, self._distinct.bounds, space, scores)
-        return scores
+    def _fit(self, target: Target) -> Scorer:
+        training, changes = self.training, self.training.changes(target)
+        counts, past = training.counts(target), self._past.take(changes.rows, axis=0)
+        histories, width = self.records.labels(target).classes.shape
+        bells, latest = np.empty((len(counts), 5, width)), np.zeros((histories, 5, width))
+        latest[:, 4] = -np.inf
+        space = latest, np.zeros((histories, width, 2, 3)), np.zeros(width, bool)
+        _fit_bells((training.owner, *changes.for_kernel()), counts, past, space, bells)
+        asked, split = _turns(self.queries.wall), self.queries.split
+
+        def score(rows: slice) -> Floats:
+            scores = np.empty((len(split[rows]), width))
+            _log_bells(asked[rows], split[rows], bells, scores)
+            return scores
+
+        return score
+
+    def _odds(self, target: Target, scores: Floats) -> Floats:
+        return relative_odds(scores)
 
     @cached_property
-    def _cycles(self) -> tuple[Floats, Floats]:
-        """The records' turns with their sines and cosines, and the turns of the queries."""
+    def _past(self) -> Floats:
+        """(records, 2, 3): the turns, their sines and their cosines."""
         turns = _turns(self.records.wall)
-        angles = 2 * np.pi * turns
-        return np.array([turns, np.sin(angles), np.cos(angles)]), _turns(self._distinct.wall)
+        return np.stack([turns, np.sin(2 * np.pi * turns), np.cos(2 * np.pi * turns)], axis=2)
 
 
 class KernelDensity(Model):
@@ -54,81 +62,69 @@ class KernelDensity(Model):
     SAME_KIND_OF_DAY, ANY_DAY = 0.25, 0.05
     PRIOR_VOTES = 0.1
 
-    scores_are_logs = False
-
-    def _score(self, target: Target) -> Floats:
-        training = self.training
-        prior = training.counts[target] * (self.PRIOR_VOTES / training.known[:, None])
-        return self._votes.sums(self._distinct, self._day_weight, training.labels[target], prior)
-
-    @cached_property
-    def _votes(self) -> CircularKernel:
-        return CircularKernel(self.records.time_of_day, self.records.day.of_row, self.WIDTH_S)
+    def _fit(self, target: Target) -> Scorer:
+        training, sets = self.training, self.queries.set_of_day
+        changes, (calendar, day_weight) = training.changes(target), self._days
+        votes = Moments.of(self.records.wall[changes.rows], calendar, self.WIDTH_S, changes.signs)
+        known = Groups(changes.first[sets, None], changes.stop[sets, None])
+        prior = training.counts(target) * (self.PRIOR_VOTES / training.sizes[:, None])
+        return partial(votes.sums, self.queries, day_weight, known, changes.labels, prior[sets])
 
     @cached_property
-    def _day_weight(self) -> Floats:
-        past, today, index = self.records.day, self._distinct.day.classes, self.records.index
-        same_kind = is_weekend(past.classes, index) == is_weekend(today, index)[:, None]
-        alike = np.where(same_kind, self.SAME_KIND_OF_DAY, self.ANY_DAY)
-        alike[past.classes % 7 == today[:, None] % 7] = 1
-        recent = np.exp2(self.records.age(today, past.classes) / -self.HALF_LIFE_DAYS)
-        return alike * recent * (past.classes < self.training.cutoffs[:, None])
+    def _days(self) -> tuple[Calendar, Floats]:
+        calendar = Calendar(self.queries, self.records.day.values)
+        alike = np.where(calendar.same_kind, self.SAME_KIND_OF_DAY, self.ANY_DAY)
+        alike[calendar.same_weekday] = 1
+        return calendar, alike * calendar.decay(self.HALF_LIFE_DAYS / np.log(2))
 
 
 def _turns(wall: Floats) -> Floats:
-    """(2, times): the time as a share of the day, and the day as a share of the week."""
-    day = np.floor(wall / DAY_S)
-    return np.array([(wall - day * DAY_S) / DAY_S, (day - 7 * np.floor(day / 7)) / 7])
+    """(times, 2): the time as a share of the day, and the day as a share of the week."""
+    date = date_of(wall)
+    return np.column_stack([(wall - date * DAY_S) / DAY_S, date % 7 / 7])
 
 
 @kernel(error_model="numpy")
-def _log_bells(
-    past: Floats,
-    labels: Ints,
-    known: Ints,
-    counts: Ints,
-    asked: Floats,
-    bounds: Ints,
-    space: Floats,
-    scores: Floats,
-) -> None:
-    """Log normal densities round two circles, kept finite by one record of even spread."""
-    sine, cosine, spread, mean, precision = space[0], space[1], space[2], space[3], space[4]
-    is_stale, constant, first = space[5, 0], space[6, 0], 0
-    for split in range(len(known)):
-        label, count = labels[split % len(labels)], counts[split]
-        if len(labels) > 1:  # running encounters have changed their band, so sum afresh
-            first = 0
-            for at in range(len(count)):
-                sine[0, at] = sine[1, at] = cosine[0, at] = cosine[1, at] = 0.0
-        for row in range(first, known[split]):
-            own = np.uint64(label[row])
-            is_stale[own] = 1
+def _fit_bells(changes: tuple, counts: Ints, past: Floats, space: tuple, bells: Floats) -> None:
+    """(sets, 5, classes): the mean and then the precision round each cycle, and the log peak.
+
+    Only the classes that a set changes are fitted again.
+    """
+    (owners, labels, signs, first, new, stop), (latest, all_sums, is_stale) = changes, space
+    for split in range(len(owners)):
+        bell, sums = latest[owners[split]], all_sums[owners[split]]  # as `past`, but of squares
+        for change in range(new[split], stop[split]):
+            label = labels[change]
+            is_stale[label] = True
             for cycle in range(2):
-                sine[cycle, own] += past[1, cycle, row]
-                cosine[cycle, own] += past[2, cycle, row]
-        first = known[split]
-        for at in range(len(count)):
+                for part in range(1, 3):
+                    sums[label, cycle, part] += signs[change] * past[change, cycle, part]
+        for at in range(len(sums)):
+            for cycle in range(2 if is_stale[at] else 0):
+                bell[cycle, at] = math.atan2(sums[at, cycle, 1], sums[at, cycle, 2]) / math.tau
+                sums[at, cycle, 0] = 1 / 12  # one record of even spread keeps a bell finite
+        for change in range(first[split], stop[split]):
+            label = labels[change]
             for cycle in range(2):
-                if is_stale[at]:
-                    mean[cycle, at] = np.arctan2(sine[cycle, at], cosine[cycle, at]) / (2 * np.pi)
-                spread[cycle, at] = 1 / 12
-        for row in range(first):
-            own = np.uint64(label[row])
-            for cycle in range(2):
-                off = past[0, cycle, row] - mean[cycle, own]
-                spread[cycle, own] += (off - np.rint(off)) ** 2
-        for at in range(len(count)):
+                off = past[change, cycle, 0] - bell[cycle, label]
+                off -= np.rint(off)
+                sums[label, cycle, 0] += signs[change] * off * off
+        for at in range(len(sums)):
             if is_stale[at]:
-                for cycle in range(2):
-                    precision[cycle, at] = (count[at] + 1) / spread[cycle, at]
-                constant[at] = np.log(count[at] * np.sqrt(precision[0, at] * precision[1, at]))
-                is_stale[at] = 0
-        for query in range(bounds[split], bounds[split + 1]):
-            score, time, day = scores[query], asked[0, query], asked[1, query]
-            for at in range(len(count)):
-                hours, days = time - mean[0, at], day - mean[1, at]
-                hours, days = hours - np.rint(hours), days - np.rint(days)
-                score[at] = constant[at] - 0.5 * (
-                    hours**2 * precision[0, at] + days**2 * precision[1, at]
-                )
+                count, is_stale[at] = counts[split, at], False
+                of_time, of_day = (count + 1) / sums[at, 0, 0], (count + 1) / sums[at, 1, 0]
+                bell[2, at], bell[3, at] = of_time, of_day
+                bell[4, at] = math.log(count * math.sqrt(of_time * of_day))
+            for part in range(5):
+                bells[split, part, at] = bell[part, at]
+
+
+@kernel
+def _log_bells(asked: Floats, split: Ints, bells: Floats, scores: Floats) -> None:
+    for query in range(len(split)):
+        own, time, day = split[query], asked[query, 0], asked[query, 1]
+        for label in range(scores.shape[1]):
+            hours, days = time - bells[own, 0, label], day - bells[own, 1, label]
+            hours, days = hours - np.rint(hours), days - np.rint(days)
+            off = hours * hours * bells[own, 2, label] + days * days * bells[own, 3, label]
+            scores[query, label] = bells[own, 4, label] - 0.5 * off

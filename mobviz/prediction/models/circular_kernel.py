@@ -1,63 +1,74 @@
 """Kernel density round the clock: sums of past moments, weighted by nearness in time of day."""
 
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
 import numpy as np
 
 from mobviz.core.clock import DAY_S
 from mobviz.core.tables import Floats, Ints
-from mobviz.prediction.records import Queries
+from mobviz.prediction.queries import LOOKUP_S, Calendar, Queries
+from mobviz.prediction.records import date_of
 from mobviz.runtime.kernels import kernel
 
-_LOOKUP_S = 900
-_REACH_WIDTHS = 20  # beyond this, a moment's weight is negligible
-_ONE_GROUP = np.zeros((1, 1), dtype=np.int64)
+
+class Groups(NamedTuple):
+    """The runs of moments that count on each day asked about: (days, groups) tables."""
+
+    first: Ints
+    stop: Ints
+    stride: int = 0  # the classes of group i are its moments' labels plus i times this
 
 
-class CircularKernel:
+@dataclass(frozen=True, eq=False)
+class Moments:
     """Past moments, each with a weight that falls by e for every `width_s` away round the clock.
 
-    Args:
-        time: (moments,) seconds into the day.
-        day: (moments,) columns of the days' weights.
-        width_s: 150 or more, or the factors of `_sweep` overflow.
-        bounds: if the moments come in groups, bounds[i]:bounds[i + 1] are group i.
+    exp(-|a - b|) is a factor of a times a factor of b. A moment's factor is `rise` for the times
+    after it, and `fall` for those before. They overflow for widths under 150 s.
     """
 
-    def __init__(
-        self,
-        time: Floats,
-        day: Ints,
-        width_s: float,
-        weight: Floats | float = 1.0,
-        bounds: Ints | None = None,
-    ) -> None:
-        rise, self._width_s = np.exp(time * (1 / width_s)), float(width_s)
-        bounds = np.array([0, len(time)]) if bounds is None else bounds
-        self._moments = time, day, weight * rise, weight / rise, bounds
+    width_s: float
+    time: Floats
+    column: Ints  # of the calendar
+    rise: Floats
+    fall: Floats
+
+    @classmethod
+    def of(
+        cls, wall: Floats, calendar: Calendar, width_s: float, weight: Floats | float = 1.0
+    ) -> "Moments":
+        date = date_of(wall)
+        rise = np.exp((time := wall - DAY_S * date) * (1 / width_s))
+        return cls(float(width_s), time, calendar.column(date), weight * rise, weight / rise)
 
     def sums(
         self,
         queries: Queries,
         day_weight: Floats,
+        groups: Groups,
         labels: Ints,
         prior: Floats,
-        shift: Ints = _ONE_GROUP,
+        rows: slice = slice(0, None),
     ) -> Floats:
-        """(queries, classes) sums of the moments' weights.
+        """(queries in `rows`, classes) sums of the moments' weights.
 
-        The tables have a row for each day asked about, or one row for all of them.
-
-        day_weight: (rows, days).
-        labels: (rows, moments) classes.
-        prior: (rows, classes) what the sums start from.
-        shift: (rows, groups) added to a group's labels. If it is negative, the group is left out.
+        day_weight: (days asked, dates of the calendar).
+        labels: (moments,) classes.
+        prior: (days asked, classes) what the sums start from.
         """
-        day, sums = queries.day, np.empty((len(queries.wall), prior.shape[1]))
+        asked, day = queries.time_of_day[rows], queries.day[rows]
+        days = slice(day[0], day[-1] + 1)
+        bounds = day.searchsorted(np.arange(days.start, days.stop + 1))
+        earlier = np.minimum(np.maximum(queries.earlier[days] - rows.start, 0), len(asked))
+        sums = np.empty((len(asked), prior.shape[1]))
         _sweep(
-            (queries.time_of_day, day.bounds, self._width_s),
-            self._moments,
-            (day_weight, labels, prior, shift),
-            np.zeros((2, queries.most_on_a_day + 2, prior.shape[1])),
-            np.empty(DAY_S // _LOOKUP_S, dtype=np.int64),
+            (asked, np.exp(asked / self.width_s), bounds, earlier),
+            (self.time, self.column, self.rise, self.fall, labels),
+            (groups.first[days].view(np.uint64), groups.stop[days].view(np.uint64), groups.stride),
+            (day_weight[days], prior[days], math.exp(-DAY_S / self.width_s)),
+            np.zeros((2, (bounds[1:] - bounds[:-1]).max() + 2, prior.shape[1])),
             sums,
         )
         return sums
@@ -65,53 +76,39 @@ class CircularKernel:
 
 @kernel(error_model="numpy")
 def _sweep(
-    queries: tuple[Floats, Ints, float],
-    moments: tuple[Floats, Ints, Floats, Floats, Ints],
-    tables: tuple[Floats, Ints, Floats, Ints],
-    space: Floats,
-    lookup: Ints,
-    sums: Floats,
+    queries: tuple, moments: tuple, groups: tuple, weights: tuple, space: Floats, sums: Floats
 ) -> None:
-    # exp(-|a - b|) is a factor of a times a factor of b. So each moment is added once, between
-    # the two queries around it, and running sums carry it to all the others of that day.
-    (asked, bounds, width_s), (time, column, rise, fall, groups) = queries, moments
-    day_weight, labels, prior, shift = tables
-    earlier, later, behind, ahead = space[0], space[1], space[0, -1], space[1, -1]
-    wrap, classes = np.exp(-DAY_S / width_s), sums.shape[1]
-    reach_s = _REACH_WIDTHS * width_s
-    for today in range(len(bounds) - 1):
-        first, count = bounds[today], bounds[today + 1] - bounds[today]
-        label_of, weight_of = labels[today % len(labels)], day_weight[today]
-        at = 0
-        for step in range(len(lookup)):
-            while at < count and asked[first + at] < step * _LOOKUP_S:
-                at += 1
-            lookup[step] = at
-        for group in range(len(groups) - 1):
-            offset = shift[today % len(shift), group]
-            for moment in range(np.uint64(groups[group]), np.uint64(groups[group + (offset >= 0)])):
-                weight = weight_of[np.uint64(column[moment])]
-                if weight == 0:
-                    continue
-                at = lookup[np.uint64(time[moment] * (1 / _LOOKUP_S))]
-                while at < count and asked[first + at] < time[moment]:
-                    at += 1
-                row, own = np.uint64(at), np.uint64(label_of[moment] + offset)
-                earlier[row, own] += weight * rise[moment]
-                later[row, own] += weight * fall[moment]
-                if not reach_s < time[moment] < DAY_S - reach_s:  # it reaches round midnight
-                    behind[own] += wrap * weight * rise[moment]
-                    ahead[own] += wrap * weight * fall[moment]
-        start = prior[today % len(prior)]
-        for at in range(count - 1, -1, -1):
-            up, added, out = np.exp(asked[first + at] / width_s), later[at + 1], sums[first + at]
-            for label in range(classes):
-                ahead[label] += added[label]
-                out[label], added[label] = start[label] + up * ahead[label], 0.0
-        for at in range(count):
-            down, added, out = np.exp(-asked[first + at] / width_s), earlier[at], sums[first + at]
-            for label in range(classes):
-                behind[label] += added[label]
-                out[label], added[label] = out[label] + down * behind[label], 0.0
-        for label in range(classes):
-            behind[label] = ahead[label] = earlier[count, label] = later[0, label] = 0.0
+    # Each moment is added once, between the two queries around it, and running sums carry it to
+    # all the others of that day.
+    (asked, asked_rise, bounds, earlier), (time, column, rise, fall, labels) = queries, moments
+    (firsts, stops, stride), (day_weight, prior, wrap) = groups, weights
+    before, after, behind, ahead = space[0], space[1], space[0, -1], space[1, -1]
+    for day in range(len(bounds) - 1):
+        first, stop = bounds[day], bounds[day + 1]
+        for group in range(firsts.shape[1] if first < stop else 0):
+            for moment in range(firsts[day, group], stops[day, group]):
+                weight = day_weight[day, column[moment]]
+                if weight:
+                    at = earlier[day, np.uint64(time[moment] * (1 / LOOKUP_S))]
+                    while at < stop and asked[np.uint64(at)] < time[moment]:
+                        at += 1
+                    row, label = np.uint64(at - first), np.uint64(labels[moment] + group * stride)
+                    before[row, label] += weight * rise[moment]
+                    after[row, label] += weight * fall[moment]
+                    behind[label] += wrap * weight * rise[moment]  # round midnight
+        for row in range(stop - first, 0, -1):
+            query = first + row - 1
+            up = asked_rise[query]
+            for label in range(len(ahead)):
+                ahead[label] += after[row, label]
+                sums[query, label], after[row, label] = prior[day, label] + up * ahead[label], 0.0
+        for row in range(stop - first):
+            up = asked_rise[first + row]
+            down = 1 / up
+            for label in range(len(ahead)):
+                behind[label] += before[row, label]
+                tomorrow = wrap * (ahead[label] + after[0, label])
+                sums[first + row, label] += down * behind[label] + up * tomorrow
+                before[row, label] = 0.0
+        for label in range(len(ahead)):
+            behind[label] = ahead[label] = before[stop - first, label] = after[0, label] = 0.0

@@ -1,192 +1,199 @@
 """The weighted counts of the past from which the default predictor works out its odds."""
 
-from dataclasses import dataclass
-from itertools import accumulate, pairwise
-
 import numpy as np
 
 from mobviz.core.clock import DAY_S, HOUR_S
-from mobviz.core.tables import Floats, Ints, ranges
-from mobviz.prediction.models.circular_kernel import CircularKernel
-from mobviz.prediction.records import Labels, Queries, arrivals_of, is_weekend
+from mobviz.core.tables import Bools, Floats, Ints, ranges
+from mobviz.prediction.models.base import Scorer, in_blocks
+from mobviz.prediction.models.circular_kernel import Groups, Moments
+from mobviz.prediction.queries import Calendar, Queries
+from mobviz.prediction.records import Labels, arrivals_of, date_of, keyed
+from mobviz.runtime.kernels import kernel
 
-CLOSEST = 30  # the contacts whose own routines count as evidence
+CLOSEST = 30  # the contacts for whom the time of day counts
+# Such a contact's own routine counts too, past this many recent encounters or this share of all.
+REGULAR_COUNT, REGULAR_SHARE = 3.0, 0.025
 
 _MEMORY_DAYS, _HABIT_DAYS, _LATELY_DAYS, _YESTERDAY_DAYS = 40.0, 13.0, 4.0, 1.2
 _PRESENCE_STEP_S = 1_800
 
 
-@dataclass(frozen=True, eq=False)
-class _Spans:
-    """Stretches that the person or their closest contacts spent in company."""
-
-    wall: Floats
-    place: Ints  # positions among the person's own places
-    length: Floats | float = 0.0
-    bounds: Ints | None = None  # of each contact's rows
-
-    def presence(self) -> "_Spans":
-        """Evenly spaced moments through each span's first 24 hours."""
-        counts = (np.minimum(self.length, DAY_S - 1) / _PRESENCE_STEP_S).astype(np.int64) + 1
-        steps = _PRESENCE_STEP_S * ranges(0 * counts, counts)
-        return _Spans(self.wall.repeat(counts) + steps, self.place.repeat(counts))
-
-
 class Evidence:
-    """Counts for a batch of queries, each from the days that its training set knows.
+    """Counts for the days of some queries, each from what its training set knows.
 
-    Tables have a row for each day asked about. Those of weights have a column for each past day.
+    Attributes:
+        closest: (days, up to CLOSEST) the contacts met most, favouring recent days.
+        routine: (days, dates of the calendar) weights that favour recent and similar days.
     """
 
     def __init__(self, queries: Queries) -> None:
-        self.queries, self._records = queries, queries.training.records
-        records, today = self._records, queries.day.classes
-        _, first, length = records.spans
-        self._own = _Spans(records.wall[first], records.place.of_row[first], length)
-        self._cutoffs = queries.training.cutoffs[queries.split[queries.day.bounds[:-1]], None]
-        self._is_closest = self._choose_closest()
-        self._ever_closest = np.flatnonzero(self._is_closest.any(axis=0))
-        self._theirs = self._arrivals_of_closest()
+        self.queries, self.records = queries, queries.training.records
+        records, self._owner = self.records, queries.owner_of_day
+        self._own_days = Calendar(queries, records.day.values)
+        met = self._tally(self._own_days.decay(_MEMORY_DAYS), records.contact.of_row)
+        met *= 1 - 1e-10 * np.arange(met.shape[1])  # of equals, the first wins
+        self.closest = np.argpartition(met, -min(CLOSEST, met.shape[1]))[:, -CLOSEST:]
+        self._met = np.take_along_axis(met, self.closest, axis=1)
+        least = np.minimum(REGULAR_COUNT, REGULAR_SHARE * met.sum(axis=1, keepdims=True))
+        self._their_wall, self._their_place, self._theirs = self._arrivals(self._met > least)
 
-        wall = np.concatenate([records.wall, self._theirs.wall])
-        begun = Labels.of(np.floor(wall / DAY_S)).classes
-        days = Labels.of(np.concatenate([begun, begun + 1])).classes  # spans run past midnight
-        self._first_day, self._column = days[0], np.empty(days[-1] - days[0] + 1, dtype=np.int64)
-        self._column[days - days[0]] = np.arange(len(days))
-        self._age = np.where(days < self._cutoffs, records.age(today, days), np.inf)
-        # The contacts' records of the day itself would hold the very encounter that is asked for.
-        self._is_other_day = days != today[:, None]
-        self._same_weekday = days % 7 == today[:, None] % 7
-        same_kind = is_weekend(days, records.index) == is_weekend(today, records.index)[:, None]
-        alike = self._same_weekday + 1.5 * self._weekday_likeness()[:, days % 7] + 0.5 * same_kind
-        self._memory, self._habit, self._lately = (
-            np.exp(self._age / -span) for span in (_MEMORY_DAYS, _HABIT_DAYS, _LATELY_DAYS)
-        )
-        self.routine = self._memory * (alike + 0.02)
-        self.record_days = days.searchsorted(records.day.classes)
+        # Spans run past midnight.
+        dates = records.day.values, records.day.values + 1, date_of(self._their_wall)
+        self.calendar = calendar = Calendar(queries, np.concatenate(dates))
+        likeness = self._weekday_likeness()[:, calendar.dates % 7]
+        alike = calendar.same_weekday + 1.5 * likeness + 0.5 * calendar.same_kind + 0.02
+        self.routine = calendar.decay(_MEMORY_DAYS) * alike
 
     def for_places(self) -> list[Floats]:
         """(queries, places) counts, in the order of `auto.FACTORS`."""
-        records, own, theirs = self._records, self._own, self._theirs
-        nothing = np.zeros((1, len(records.place.classes)))
+        records, calendar, (span, first, length) = self.records, self.calendar, self.records.spans
+        nothing = np.zeros((len(self._owner), records.place.width))
 
-        def sums(kernel: CircularKernel, weight: Floats, place: Ints, *shift: Ints) -> Floats:
-            return kernel.sums(self.queries, weight, place[None], nothing, *shift)
+        def own(rows: Ints, moments: Moments) -> Floats:
+            groups, places = self._known(rows), records.place.of_row[rows]
+            return moments.sums(self.queries, self.routine, groups, places, nothing)
+
+        def theirs(day_weight: Floats) -> Floats:
+            # Their records of the day itself would hold the very encounter that is asked for.
+            weight = day_weight * calendar.is_other_day
+            return arrive.sums(self.queries, weight, self._theirs, self._their_place, nothing)
 
         # A crowd counts for more than one other individual, but not in proportion.
-        crowd = Labels.of(records.spans[0] * len(records.day.classes) + records.day.of_row)
-        began = self._kernel(
-            records.wall, 480, 1 / np.sqrt(crowd.counts[crowd.of_row], dtype=float)
-        )
-        present, arrivals = own.presence(), self._kernel(theirs.wall, 420, bounds=theirs.bounds)
-        shift = self._is_closest.take(self._ever_closest, axis=1) - 1
-        timetable = self._memory * (self._same_weekday & self._is_other_day)
+        _, crowd, size = np.unique(keyed(span, records.day.values), False, True, True)
+        began = Moments.of(records.wall, calendar, 480, 1 / np.sqrt(size[crowd]))
+        steps = (np.minimum(length, DAY_S - 1) / _PRESENCE_STEP_S).astype(np.int64) + 1
+        stayed = first.repeat(steps)
+        present = records.wall[stayed] + _PRESENCE_STEP_S * ranges(0 * steps, steps)
+        arrive = Moments.of(self._their_wall, calendar, 420)
         return [
-            sums(began, self.routine, records.place.of_row),
-            sums(self._kernel(present.wall, 3_000), self.routine, present.place),
-            sums(self._kernel(own.wall, 2_400), self._lately, own.place),
-            sums(self._kernel(own.wall, 30_000), self._habit, own.place),
-            sums(arrivals, self._lately * self._is_other_day, theirs.place, shift),
-            sums(arrivals, timetable, theirs.place, shift),
+            own(np.arange(len(records)), began),
+            own(stayed, Moments.of(present, calendar, 3_000)),
+            self.count_spans(records.place.of_row[first], _HABIT_DAYS)[self.queries.day],
+            theirs(calendar.decay(_LATELY_DAYS)),
+            theirs(calendar.decay(_MEMORY_DAYS) * calendar.same_weekday),
         ]
 
-    def for_contacts(self, queries: Queries, where: Floats) -> tuple[list[Floats], Ints]:
-        """Counts for some of the queries, averaged over the places by their chances, `where`.
+    def met_there_lately(self, queries: Queries, where: Floats, floor: float) -> Scorer:
+        """1 + count / floor, where the count is a contact's share of the encounters at a place,
+        averaged over the places by their chances, `where`."""
+        records, places = self.records, where.shape[1]
+        recent = self._own_days.decay(_HABIT_DAYS) + 2 * self._own_days.decay(_YESTERDAY_DAYS)
+        cell = Labels.of(records.contact.of_row * places + records.place.of_row, records.owner)
+        met, at_place = self._tally(recent, cell.of_row), self._tally(recent, records.place.of_row)
+        scale = where / (floor * (at_place[queries.day] + 0.1))
+        contact, place = np.divmod(cell.classes.view(np.uint64), places)
+        cells = contact, place, np.count_nonzero(cell.classes >= 0, axis=1), self._owner, met
 
-        The first is (queries, contacts). The others are (queries, closest contacts), and the array
-        returned with them gives those contacts' positions.
-        """
-        records, theirs = self._records, self._theirs
-        today = self.queries.day.classes.searchsorted(queries.day.classes)
-        is_closest, places = self._is_closest[today], where.shape[1]
-        width = min(CLOSEST, is_closest.shape[1])
-        rank, nothing = is_closest.cumsum(axis=1) * is_closest - 1, np.zeros((1, places * width))
+        def score(rows: slice) -> Floats:
+            counts = np.ones((len(scale[rows]), records.contact.width))
+            _add_cells(cells, queries.day[rows], scale[rows], counts)
+            return counts
 
-        def by_place(spans: _Spans, width_s: float, day_weight: Floats, shift: Ints) -> Floats:
-            kernel = self._kernel(spans.wall, width_s, bounds=spans.bounds)
-            sums = kernel.sums(
-                queries, day_weight[today], width * spans.place[None], nothing, shift
-            )
-            return sums.reshape(-1, places, width)
+        return score
 
-        order = np.argsort(records.contact.of_row, kind="stable")
-        by_contact = _Spans(
-            records.wall[order], records.place.of_row[order], 0, records.contact.bounds
-        )
-        met = by_place(by_contact, 2_400, self.routine, rank)
-        shift = rank.take(self._ever_closest, axis=1)
-        arrive = by_place(theirs, 3_600, self.routine * self._is_other_day, shift)
-        recent = self._habit + 2 * np.exp(self._age / -_YESTERDAY_DAYS)
-        counts = [
-            self._met_there_lately(queries, recent[today].take(self.record_days, axis=1), where),
-            _averaged(met, where, as_shares=True),
-            _averaged(by_place(by_contact, 180, self.routine, rank), where, as_shares=False),
-            _averaged(arrive, where, as_shares=True),
+    def for_closest(self, queries: Queries, where: Floats) -> list[Floats]:
+        """(queries, closest) shares of a place's counts at that time, averaged likewise."""
+        records, calendar, width = self.records, self.calendar, self.closest.shape[1]
+        nothing = np.zeros((len(self._owner), where.shape[1] * width))
+
+        def shares(moments: Moments, day_weight: Floats, groups: Groups, place: Ints) -> Floats:
+            groups, labels, blocks = groups._replace(stride=1), width * place, []
+            for rows in in_blocks(len(where), nothing.shape[1]):
+                sums = moments.sums(queries, day_weight, groups, labels, nothing, rows)
+                sums = sums.reshape(-1, where.shape[1], width)
+                scale = where[rows] / (np.einsum("qpc->qp", sums) + 0.1)
+                blocks.append((scale[:, None] @ sums)[:, 0])
+            return np.concatenate(blocks)
+
+        order = np.lexsort((records.contact.of_row, records.owner))
+        ours = self._of_closest(self._met > 0, records.owner, records.contact.of_row)
+        met = Moments.of(records.wall[order], calendar, 900)
+        arrive = Moments.of(self._their_wall, calendar, 3_600)
+        return [
+            shares(met, self.routine, ours, records.place.of_row[order]),
+            shares(arrive, self.routine * calendar.is_other_day, self._theirs, self._their_place),
         ]
-        closest = np.argsort(~is_closest, axis=1, kind="stable")[:, :width]
-        return counts, closest[queries.day.of_row]
 
-    def _kernel(
-        self, wall: Floats, width_s: float, weight: Floats | float = 1.0, bounds: Ints | None = None
-    ) -> CircularKernel:
-        day = np.floor(wall / DAY_S)
-        column = self._column[day.astype(np.int64) - self._first_day]
-        return CircularKernel(wall - DAY_S * day, column, width_s, weight, bounds)
+    def count_spans(self, labels: Ints, memory_days: float | None = None) -> Floats:
+        """(days, classes): a crowd makes many records of one occasion, but one span."""
+        days = self._own_days
+        weight = days.decay(memory_days) if memory_days else np.ones(days.age.shape)
+        return self._tally(weight, labels, self.records.spans[1])
 
-    def _choose_closest(self) -> np.ndarray:
-        """(days asked, contacts): whether each is among those met most, favouring recent days."""
-        records, days = self._records, self._records.day.classes
-        recent = np.exp(records.age(self.queries.day.classes, days) / -_MEMORY_DAYS)
-        met = (recent * (days < self._cutoffs)) @ _crosstab(records.day, records.contact)
-        if met.shape[1] <= CLOSEST:
-            return met > 0
-        met *= 1 - 1e-10 * np.arange(met.shape[1])  # of equals, the first wins
-        return met > np.partition(met, -CLOSEST - 1, axis=1)[:, -CLOSEST - 1, None]
+    def _tally(self, day_weight: Floats, labels: Ints, rows: Ints | None = None) -> Floats:
+        """(days, classes) sums of the weights of the known records, or of those among `rows`."""
+        rows = np.arange(len(self.records)) if rows is None else rows
+        column = self._own_days.column(self.records.day.values[rows])
+        indices = tuple(each.view(np.uint64) for each in (*self._known(rows)[:2], column, labels))
+        sums = np.zeros((len(day_weight), labels.max() + 1))
+        _add_weights(indices, day_weight, sums)
+        return sums
 
-    def _arrivals_of_closest(self) -> _Spans:
-        """At the person's places, for each contact who is ever among the closest."""
-        records, codes = self._records, self._records.contact.classes[self._ever_closest]
-        each = arrivals_of(records.index, records.zone, codes.tolist())
-        rows, bounds = np.concatenate(each), np.array([0, *accumulate(map(len, each))])
-        position = np.full(len(records.index.places.categories), -1)
-        position[records.place.classes] = np.arange(len(records.place.classes))
-        place = position[rows[:, 1].astype(np.int64)]
-        kept = ((place >= 0) & (rows[:, 0] < DAY_S * self._cutoffs[-1])).nonzero()[0]
-        return _Spans(rows[:, 0][kept], place[kept], bounds=kept.searchsorted(bounds))
+    def _known(self, rows: Ints) -> Groups:
+        """The part of these rising rows of the records that each day knows."""
+        first = self.records.bounds[self._owner, None]
+        stop = first + self.queries.training.sizes[self.queries.set_of_day, None]
+        return Groups(rows.searchsorted(first), rows.searchsorted(stop))
+
+    def _of_closest(
+        self, counted: Bools, owner: Ints, contact: Ints, sizes: Ints | None = None
+    ) -> Groups:
+        """The rows of each day's `counted` closest, once sorted by history and contact."""
+        histories, width = self.records.contact.classes.shape
+        counts = np.bincount(owner * width + contact, sizes, histories * width).astype(np.int64)
+        wanted = self._owner[:, None] * width + self.closest
+        stop = counts.cumsum()[wanted]
+        return Groups(stop - counts[wanted] * counted, stop)
+
+    def _arrivals(self, is_regular: Bools) -> tuple[Floats, Ints, Groups]:
+        """When the regulars among the closest arrived at the history's places, and at which."""
+        records = self.records
+        wanted = np.zeros(records.contact.classes.shape, dtype=bool)
+        wanted[self._owner[np.nonzero(is_regular)[0]], self.closest[is_regular]] = True
+        owner, contact = np.nonzero(wanted)
+        each = arrivals_of(records.index, records.zone, records.contact.classes[wanted].tolist())
+        wall, code = np.concatenate([np.empty((0, 2)), *each]).T
+        sizes = np.fromiter(map(len, each), np.int64)
+
+        # A place's code leads to its position in the batch, and that to its label in a history.
+        codes = np.unique(records.place.classes)
+        position = np.full(len(records.index.places.categories) + 1, len(codes))
+        position[codes] = np.arange(len(codes))
+        label = np.full((len(wanted), len(codes) + 1), -1)
+        label[records.owner, position[records.place.values]] = records.place.of_row
+        place = label.take((owner * label.shape[1]).repeat(sizes) + position[code.astype(np.int64)])
+        kept = np.flatnonzero(place >= 0)
+        sizes = np.diff(kept.searchsorted(sizes.cumsum()), prepend=0)
+        return wall[kept], place[kept], self._of_closest(is_regular, owner, contact, sizes)
 
     def _weekday_likeness(self) -> Floats:
-        """(days asked, day % 7) squared cosines between weekdays' profiles of place by hour."""
-        own, today = self._own, self.queries.day.classes
-        day = Labels.of(np.floor(own.wall / DAY_S))
-        cell = Labels.of(24 * own.place + (own.wall / HOUR_S).astype(np.int64) % 24)
-        on_weekday = day.classes % 7 == np.arange(7)[:, None]
-        counted = (day.classes < self._cutoffs)[:, None] & on_weekday
-        profiles = counted.reshape(-1, len(day.classes)) @ _crosstab(day, cell)
-        profiles = profiles.reshape(len(today), 7, -1)
-        products = profiles @ profiles.transpose(0, 2, 1)
-        sizes, asked = products.diagonal(0, 1, 2) + 1e-9, (np.arange(len(today)), today % 7)
-        return products[asked] ** 2 / (sizes * sizes[asked][:, None])
-
-    def _met_there_lately(self, queries: Queries, day_weight: Floats, where: Floats) -> Floats:
-        """(queries, contacts): each one's share of the encounters at a place, at any time."""
-        records, contacts = self._records, len(self._records.contact.classes)
-        cell = Labels.of(records.place.of_row * contacts + records.contact.of_row)
-        at_place = day_weight @ _crosstab(records.day, records.place) + 0.1
-        shares = day_weight @ _crosstab(records.day, cell) / at_place[:, cell.classes // contacts]
-        table, counts = np.zeros(where.shape[1] * contacts), np.empty((len(where), contacts))
-        for share, (first, stop) in zip(shares, pairwise(queries.day.bounds.tolist()), strict=True):
-            table[cell.classes] = share
-            np.dot(where[first:stop], table.reshape(-1, contacts), out=counts[first:stop])
-        return counts
+        """(days, date % 7) squared cosines between weekdays' profiles of place by hour."""
+        records, first = self.records, self.records.spans[1]
+        hour = np.floor(records.wall[first] / HOUR_S).astype(np.int64) % 24
+        cell = Labels.of(24 * records.place.of_row[first] + hour, records.owner[first])
+        profiles = self.count_spans(7 * cell.of_row + records.day.values[first] % 7)
+        profiles = np.pad(profiles, [(0, 0), (0, -profiles.shape[1] % 7)])
+        profiles = profiles.reshape(len(profiles), -1, 7)
+        products = profiles.transpose(0, 2, 1) @ profiles
+        today = np.arange(len(profiles)), self.queries.date_of_day % 7
+        sizes = products.diagonal(0, 1, 2) + 1e-9
+        return products[today] ** 2 / (sizes * sizes[today][:, None])
 
 
-def _averaged(counts: Floats, where: Floats, *, as_shares: bool) -> Floats:
-    """(queries, places, contacts) counts, or shares of each place's, averaged over the places."""
-    scale = where / (np.einsum("qpc->qp", counts) + 0.1) if as_shares else where
-    return (scale[:, None] @ counts)[:, 0]
+@kernel
+def _add_weights(indices: tuple, day_weight: Floats, sums: Floats) -> None:
+    first, stop, column, labels = indices
+    for day in range(len(sums)):
+        for row in range(first[day, 0], stop[day, 0]):
+            sums[day, labels[row]] += day_weight[day, column[row]]
 
 
-def _crosstab(rows: Labels, columns: Labels) -> Floats:
-    shape = len(rows.classes), len(columns.classes)
-    cells = rows.of_row * shape[1] + columns.of_row
-    return np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape).astype(float)
+@kernel
+def _add_cells(cells: tuple, days: Ints, scale: Floats, sums: Floats) -> None:
+    """A cell is a contact at a place. Few of all such pairs occur, so only those are listed."""
+    contact, place, sizes, owners, met = cells
+    for query in range(len(days)):
+        day = days[query]
+        owner = owners[day]
+        for cell in range(sizes[owner]):
+            sums[query, contact[owner, cell]] += met[day, cell] * scale[query, place[owner, cell]]

@@ -52,7 +52,7 @@ class Question:
 
     @property
     def slot(self) -> int:
-        return int(self.predictor.options.weekday_and_slot(self.wall)[1][0])
+        return int(self.predictor.options.weekday_and_slot(self.wall)[0, 1])
 
     @cached_property
     def chances(self) -> dict[Target, pd.Series]:
