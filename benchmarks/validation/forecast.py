@@ -24,6 +24,7 @@ FILES = {
 }
 MODELS = ("auto", "nonlinear", "linear")
 REGIONS_DRAWN = 15  # for each individual
+WALKS = 200
 ON_THE_RANCH = {"start": "2021-11-15", "end": "2022-03-01"}
 
 
@@ -48,8 +49,18 @@ def scores_of(task: Task) -> dict[str, float]:
         "circle": coverage(auto),
         "region": auto["in_region"].mean(),
         "typical area": (areas_m2 / circles_m2).median(),
-        "total area": areas_m2.sum() / circles_m2.sum(),
+        "largest area": (areas_m2 / circles_m2).max(),
+        "by chance": in_band_by_chance(int(auto["in_region"].count()), task.horizon),
     }
+
+
+def in_band_by_chance(origins: int, horizon: int) -> float:
+    """How often a random walk's true 80% circle holds 70-90% of so many overlapping outcomes."""
+    steps = np.random.default_rng(0).normal(size=(WALKS, origins + horizon, 2)) @ [1, 1j]
+    walks = steps.cumsum(axis=1)
+    radius = np.sqrt(-2 * horizon * np.log(0.2))
+    held = (np.abs(walks[:, horizon:] - walks[:, :-horizon]) <= radius).mean(axis=1)
+    return float(np.mean((held >= 0.7) & (held <= 0.9)))
 
 
 def accuracy(data: mobviz.Dataset, users: list[str], horizon: timedelta, develop: bool) -> None:
@@ -66,6 +77,8 @@ def accuracy(data: mobviz.Dataset, users: list[str], horizon: timedelta, develop
         f"{data.name}, {horizon}, medians of {len(found)}: {found.median().round(3).to_dict()}\n"
         f"  auto is above 1.05 for {(found['auto'] > 1.05).sum()}, at worst "
         f"{found['auto'].max():.2f}; coverage is 70-90% for {circle} circles, {region} regions"
+        f" (a perfect model: {found['by chance'].sum():.1f}); the largest region is "
+        f"{found['largest area'].max():.2f} of its circle"
     )
 
 

@@ -30,11 +30,10 @@ FORECAST = np.dtype(
 
 TOLERANCE = 0.02  # of stay-put's error
 
-_CREDIT_HORIZONS = 1.5
 # As shares of the circle's radius: the largest region, which leaves room for error in measuring
 # areas, and the wanted size from which the density is taken to be a worse guide than the circle.
 _LARGEST_REGION, _USELESS_REGION = 0.9, 1.5
-_FIRST_GAIN, _LAST_GAIN = 2.0, 0.6
+_FIRST_GAIN, _LAST_GAIN = 6.0, 0.6
 _DAMPING = 15  # forecasts
 _LEAST_WIDENING, _MOST_WIDENING = -1.5, 3.0
 
@@ -65,8 +64,8 @@ class Adaptation:
         for due, made, row in zip(dues, mades, proposals.tolist(), strict=True):
             _, start, move, outcome, gain_m, radius_m, extra_m, region_m, miss_m = row
             budget_m, worst_m, circle, region = self._states[due]
-            # A well-supported move may overdraw the budget, or no journey could be the first.
-            budget_m += _CREDIT_HORIZONS * self._delay * gain_m
+            # It may be overdrawn by a horizon of safe gains, or no journey could be the first.
+            budget_m += self._delay * gain_m
             share = self._affordable(budget_m, slice(due, made), start, abs(move))
             radius_m += (1 - share) * extra_m
             # What narrow ensembles needed must not blow a broad one up past every error seen.
@@ -103,7 +102,8 @@ class Adaptation:
         if not isnan(error_m):
             budget_m += (1 + TOLERANCE) * stay_m - error_m
             worst_m = max(worst_m, error_m)
-            # Steps are small for a long horizon, whose outcomes come late and much alike.
+            # Steps are small for a long horizon, whose outcomes come late and much alike, and
+            # larger at first, when the sizes from training are least certain.
             slowness = self._delay + _DAMPING
             gain = _LAST_GAIN / slowness + _FIRST_GAIN / (slowness + len(self._states))
             widenings = [
