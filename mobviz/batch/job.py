@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, TypeAlias, get_args
 
@@ -21,6 +20,7 @@ from mobviz.population.options import StudyOptions
 from mobviz.prediction.evaluation import Scheme, check_scheme
 from mobviz.prediction.models import MODELS
 from mobviz.prediction.models.base import ModelOptions
+from mobviz.runtime.lazy import cached_property
 
 Table: TypeAlias = pd.DataFrame | pa.Table
 PartsOf = Callable[[str], list[Path]]

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Collection, Sequence
-from functools import cached_property, reduce
+from functools import reduce
 from operator import or_
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -22,6 +22,7 @@ from mobviz.batch.manifest import (
 )
 from mobviz.core.dataset import no_such_user
 from mobviz.core.errors import InputError
+from mobviz.runtime.lazy import cached_property
 from mobviz.runtime.memo import Memo
 
 if TYPE_CHECKING:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from datetime import timedelta
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ from mobviz.core.tables import Bools, Ints, blocks_of_ids, codes, from_micros, t
 from mobviz.encounters.extraction import EncounterRules
 from mobviz.encounters.index import Cohort, EncounterIndex, OverlappingVisits
 from mobviz.encounters.overlaps import Overlaps
+from mobviz.runtime.lazy import cached_property
 from mobviz.runtime.memory import release_unused
 from mobviz.runtime.parallel import thread_map
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
-from functools import cached_property, partial
+from functools import partial
 from os import PathLike
 from typing import Any
 
@@ -29,6 +29,7 @@ from mobviz.core.visits import (
     visits_from_events,
     visits_from_sightings,
 )
+from mobviz.runtime.lazy import cached_property
 from mobviz.runtime.memo import BASE_BYTES, Memo
 
 _STEP_WITHOUT_FIXES = timedelta(minutes=30)

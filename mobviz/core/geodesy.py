@@ -1,7 +1,6 @@
 """Distances and local projections on the mean Earth sphere (within 0.6% of the ellipsoid)."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from math import asin, pi, sin, sqrt
 
 import numpy as np
@@ -10,6 +9,7 @@ from numpy.typing import ArrayLike
 from pyproj import Proj
 
 from mobviz.core.tables import Floats
+from mobviz.runtime.lazy import cached_property
 
 EARTH_RADIUS_M = 6_371_008.8
 METRES_PER_DEGREE = EARTH_RADIUS_M * np.pi / 180

@@ -4,7 +4,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from datetime import timedelta
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -14,6 +13,7 @@ from mobviz.core.errors import InputError
 from mobviz.core.selection import Selection
 from mobviz.core.tables import COLUMNS, Bools, Ints, codes, id_type, ranges, stable_order, to_micros
 from mobviz.encounters.overlaps import Columns, Overlaps, take
+from mobviz.runtime.lazy import cached_property
 
 MAX_ENCOUNTERS = 100_000_000  # under 3 GB as a table
 ZONES_ATTR = "user_timezones"

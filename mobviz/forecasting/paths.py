@@ -1,7 +1,6 @@
 """One forecast in full: its path, its region, and the moments it leaned on."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -13,6 +12,7 @@ from mobviz.forecasting.rolling import tabulate
 from mobviz.forecasting.scores import running_error
 from mobviz.forecasting.task import Task
 from mobviz.forecasting.track import Points, Track, bearing_deg, to_degrees
+from mobviz.runtime.lazy import cached_property
 
 MOMENTS_SHOWN = 10
 

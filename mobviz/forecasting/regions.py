@@ -4,7 +4,6 @@ A region's size is given as a radius, that of a circle of the same area.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from contourpy import contour_generator
@@ -12,6 +11,7 @@ from contourpy import contour_generator
 from mobviz.core.tables import Bools, Floats
 from mobviz.forecasting.track import Points
 from mobviz.runtime.kernels import kernel
+from mobviz.runtime.lazy import cached_property
 
 COVERAGE = 0.8
 

@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import timedelta
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -21,6 +20,7 @@ from mobviz.core.trace import Trace
 from mobviz.dynamics.sampling import trace_of
 from mobviz.dynamics.series import spread_evenly
 from mobviz.forecasting.track import Points, Track, thinned, ticks_of
+from mobviz.runtime.lazy import cached_property
 
 MAX_PARTNERS = 2
 MAX_HORIZON_STEPS = 10_000

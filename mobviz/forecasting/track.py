@@ -6,7 +6,6 @@ a multiplication.
 
 from dataclasses import dataclass
 from datetime import timedelta
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +15,7 @@ from mobviz.core.geodesy import LocalPlane
 from mobviz.core.grid import Grid, grid_of_fixes
 from mobviz.core.tables import Bools, Floats, Ints
 from mobviz.core.trace import Trace
+from mobviz.runtime.lazy import cached_property
 
 Points = NDArray[np.complexfloating]
 NOWHERE = complex(np.nan, np.nan)

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
-from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -17,6 +16,7 @@ from mobviz.core.grid import sampling
 from mobviz.core.tables import Floats, Ints, codes, ranges, row_bounds, to_seconds
 from mobviz.core.trace import Trace
 from mobviz.individual.movement import Movement, between_visits, of_fixes
+from mobviz.runtime.lazy import cached_property
 
 Spans = tuple[Ints, Floats, Floats]  # owner, start, end
 

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 
 from mobviz.core.geodesy import METRES_PER_DEGREE
 from mobviz.core.tables import Bools, Floats, Ints, changes, stable_order
+from mobviz.runtime.lazy import cached_property
 
 Small = NDArray[np.uint32]
 Block = tuple[np.ndarray, ...]

@@ -1,7 +1,6 @@
 """The models across people. Everyone counts equally, and intervals are taken between people."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -9,6 +8,7 @@ from scipy.special import bdtr, stdtrit
 
 from mobviz.core.errors import InsufficientData
 from mobviz.forecasting.scores import CONFIDENCE, ErrorChange, partner_verdict
+from mobviz.runtime.lazy import cached_property
 
 BAND = 0.9
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ import pandas as pd
 
 from mobviz.forecasting.experiment import ModelSpec
 from mobviz.population.comparison import Comparison, compare
+from mobviz.runtime.lazy import cached_property
 
 MODELS = {
     "single": ModelSpec("nonlinear"),

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -16,6 +15,7 @@ from mobviz.prediction.models import model_named
 from mobviz.prediction.models.base import SLOT, Model, ModelOptions
 from mobviz.prediction.queries import Queries
 from mobviz.prediction.records import Records, Target
+from mobviz.runtime.lazy import cached_property
 
 NEW = {"place": "somewhere new", "contact": "someone new"}
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +10,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from mobviz.core.clock import DAY_S
 from mobviz.core.tables import Floats, Ints, ranges
 from mobviz.prediction.records import BAND_EDGES_S, Records, Target, date_of, is_weekend, keyed
+from mobviz.runtime.lazy import cached_property
 
 NO_CUTOFF = 2**30  # a date after all records
 LOOKUP_S = 600

@@ -5,7 +5,6 @@ as wide as its history with the most classes, and the others count the spare col
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 from typing import Literal
 from weakref import WeakKeyDictionary
@@ -17,6 +16,7 @@ from mobviz.core.clock import DAY_S, wall_seconds
 from mobviz.core.tables import MICROS_PER_SECOND, Bools, Floats, Ints
 from mobviz.encounters.index import NO_PLACE, EncounterIndex
 from mobviz.runtime.kernels import kernel
+from mobviz.runtime.lazy import cached_property
 
 Target = Literal["place", "duration", "contact"]
 TARGETS: tuple[Target, ...] = ("place", "duration", "contact")

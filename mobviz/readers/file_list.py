@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from itertools import count
 from pathlib import Path
 from typing import Any, Self
@@ -19,6 +18,7 @@ from mobviz.readers.preview import Preview, preview
 from mobviz.readers.recognition.columns import find_column
 from mobviz.readers.sources import named_sources, numbered
 from mobviz.readers.unpacking import MAX_GIGABYTES
+from mobviz.runtime.lazy import cached_property
 from mobviz.runtime.parallel import Progress
 
 PerFile = Mapping[str, Mapping[str, Any]]  # as `load` takes it

@@ -1,12 +1,12 @@
 """A trace as a position at any time, and the stretches of it that are to be filled."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from mobviz.core.tables import Floats, Ints
 from mobviz.forecasting.track import Points
+from mobviz.runtime.lazy import cached_property
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,7 +1,6 @@
 """What every forecast model answers, and the simplest of them."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
@@ -12,6 +11,7 @@ from mobviz.dynamics.series import spread_evenly
 from mobviz.forecasting.regions import COVERAGE, Polygon, circle
 from mobviz.forecasting.task import Task
 from mobviz.forecasting.track import NOWHERE, Points
+from mobviz.runtime.lazy import cached_property
 
 _CALIBRATION_ORIGINS = 500
 

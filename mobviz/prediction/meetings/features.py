@@ -1,7 +1,6 @@
 """Which pairs might meet, and what their past says at each cutoff."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from math import ceil
 
 import numpy as np
@@ -13,6 +12,7 @@ from mobviz.core.clock import DAY_S, HOUR_S
 from mobviz.core.tables import MICROS_PER_SECOND, Bools, Floats, Ints
 from mobviz.encounters.index import EncounterIndex
 from mobviz.prediction.meetings.windows import MOST_PARTS, Spans, Windows, split
+from mobviz.runtime.lazy import cached_property
 
 MOST_CANDIDATES = 200  # for each individual
 REASONS = BEFORE, LATELY, JUST_BEFORE, SAME_PLACES, RECORDED = (

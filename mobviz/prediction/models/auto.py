@@ -5,7 +5,6 @@ constants were fitted on the earlier half of each individual's records in real a
 """
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +16,7 @@ from mobviz.prediction.models.durations import Durations
 from mobviz.prediction.models.evidence import Evidence
 from mobviz.prediction.queries import NO_CUTOFF, Queries
 from mobviz.prediction.records import Target, keyed
+from mobviz.runtime.lazy import cached_property
 
 CALIBRATION_DAYS = 7
 

@@ -1,7 +1,7 @@
 """The most frequent answer, and the two rivals that Keramat Jahromi et al. discuss."""
 
 import math
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from mobviz.prediction.models.circular_kernel import Groups, Moments
 from mobviz.prediction.queries import Calendar, Queries
 from mobviz.prediction.records import Target, date_of
 from mobviz.runtime.kernels import kernel
+from mobviz.runtime.lazy import cached_property
 
 
 class MostFrequent(Model):

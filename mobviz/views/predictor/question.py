@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from datetime import time
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -15,6 +14,7 @@ from mobviz.plots.predictor import clock, percent
 from mobviz.prediction.explanation import upcoming
 from mobviz.prediction.predictor import NEW, EncounterPredictor, lengths
 from mobviz.prediction.records import TARGETS, Target
+from mobviz.runtime.lazy import cached_property
 from mobviz.views import sections as s
 from mobviz.views import snippet
 from mobviz.views.predictor.settings import Settings

@@ -1,6 +1,6 @@
 """`auto` without a partner."""
 
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -24,6 +24,7 @@ from mobviz.forecasting.neighbors import PastIndex
 from mobviz.forecasting.regions import KernelDensity, Polygon
 from mobviz.forecasting.task import Task
 from mobviz.forecasting.track import Points, as_columns
+from mobviz.runtime.lazy import cached_property
 from mobviz.runtime.parallel import thread_map
 
 _MANNER_MOMENTS = 40_000
