@@ -8,7 +8,7 @@ import pytest
 import mobviz
 from mobviz.core.geodesy import distance_m
 from mobviz.plots import publication, theme
-from mobviz.plots.files import file_name
+from mobviz.plots.downloads import file_name
 from mobviz.plots.maps import Density, Discs, Line, Map, Region, places_map, still_figure
 from mobviz.plots.maps.binning import draw_hexagons
 from mobviz.plots.maps.deck import scene

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from mobviz.core import phrases
-from mobviz.plots.csv import to_csv
+from mobviz.plots.downloads import to_csv
 from mobviz.plots.theme import label
 
 

@@ -10,7 +10,7 @@ from mobviz.core.geodesy import METRES_PER_DEGREE
 from mobviz.core.tables import Floats, to_seconds
 from mobviz.plots import charts, theme
 from mobviz.plots.charts import Part
-from mobviz.plots.forecast_style import TRUTH
+from mobviz.plots.forecast import TRUTH
 from mobviz.plots.maps import Discs, Line, Map, Region
 from mobviz.plots.time_axis import lag_unit
 

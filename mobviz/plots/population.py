@@ -10,7 +10,7 @@ from mobviz.dynamics.dimension import FEWEST_TESTED
 from mobviz.plots import theme
 from mobviz.plots.charts import Part, chart, guide, line, ticks
 from mobviz.plots.dynamics import band, neighbors_chart, significance_chart
-from mobviz.plots.forecast_style import color_of, line_of, name_of
+from mobviz.plots.forecast import color_of, line_of, name_of
 from mobviz.plots.time_axis import lag_unit
 from mobviz.population.comparison import Comparison
 from mobviz.population.results import MODELS

@@ -11,8 +11,7 @@ import streamlit as st
 from streamlit import runtime
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-from mobviz.plots.csv import to_csv
-from mobviz.plots.files import file_name
+from mobviz.plots.downloads import file_name, to_csv
 from mobviz.plots.theme import rgb
 from mobviz.runtime import jobs
 from mobviz.runtime.locations import APP_ROOT

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from mobviz.plots.csv import without_formulas
+from mobviz.plots.downloads import without_formulas
 from mobviz.ui import show
 from mobviz.views.sections import Column, Download, Table
 

@@ -5,7 +5,7 @@ import pytest
 
 import mobviz
 from mobviz.core.tables import to_seconds
-from mobviz.plots.csv import to_csv
+from mobviz.plots.downloads import to_csv
 from mobviz.synthetic import campus, city_calls, town
 from tests.readers.files import FIXES, read, rows
 

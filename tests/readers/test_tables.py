@@ -8,7 +8,7 @@ import pytest
 
 import mobviz
 from mobviz import InputError
-from mobviz.plots.csv import to_csv
+from mobviz.plots.downloads import to_csv
 from mobviz.readers.preview import preview
 from tests.readers.files import FIXES, assert_same, read, rows
 

@@ -6,7 +6,7 @@ import pytest
 from mobviz.forecasting.experiment import ModelSpec
 from mobviz.forecasting.models import MODELS
 from mobviz.plots import theme
-from mobviz.plots.forecast_style import TRUTH, color_of
+from mobviz.plots.forecast import TRUTH, color_of
 from mobviz.views import controls as c
 from mobviz.views import sections as s
 from mobviz.views.forecast import Settings

@@ -5,7 +5,7 @@ import pandas as pd
 
 import mobviz
 from mobviz import synthetic
-from mobviz.plots.csv import to_csv
+from mobviz.plots.downloads import to_csv
 from mobviz.views import sections as s
 from tests.encounters.test_groups import lines
 from tests.views.answers import Shown, sample

@@ -11,7 +11,7 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from mobviz.plots import publication
-from mobviz.plots.files import file_name
+from mobviz.plots.downloads import file_name
 from mobviz.plots.maps import Map, still_figure
 from mobviz.plots.maps.deck import scene, tile_source
 from mobviz.ui import scripts

@@ -10,7 +10,7 @@ from mobviz.forecasting import Forecast, design_experiment, forecast
 from mobviz.forecasting.experiment import Experiment, ModelSpec
 from mobviz.forecasting.models import MODELS
 from mobviz.individual.period import Period
-from mobviz.plots.forecast_maps import answer_map
+from mobviz.plots.forecast import answer_map
 from mobviz.runtime.cache import compute
 from mobviz.views import controls as c
 from mobviz.views import sections as s

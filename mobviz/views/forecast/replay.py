@@ -7,9 +7,7 @@ from mobviz.core import phrases
 from mobviz.core.dataset import Dataset
 from mobviz.forecasting.experiment import Experiment, ModelSpec
 from mobviz.forecasting.paths import ForecastPath, forecast_path, typical_origin
-from mobviz.plots.forecast_charts import components_figure, growth_figure
-from mobviz.plots.forecast_maps import replay_map
-from mobviz.plots.forecast_style import color_of, name_of
+from mobviz.plots.forecast import color_of, components_figure, growth_figure, name_of, replay_map
 from mobviz.runtime.cache import compute
 from mobviz.views import controls as c
 from mobviz.views import sections as s

@@ -10,8 +10,7 @@ from mobviz.core.dataset import Dataset
 from mobviz.forecasting.experiment import Experiment, ModelSpec
 from mobviz.forecasting.horizons import ladder
 from mobviz.forecasting.models import learners
-from mobviz.plots.forecast_charts import horizon_figure
-from mobviz.plots.forecast_style import name_of
+from mobviz.plots.forecast import horizon_figure, name_of
 from mobviz.runtime.cache import compute
 from mobviz.runtime.parallel import Progress
 from mobviz.views import controls as c

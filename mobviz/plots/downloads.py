@@ -1,10 +1,22 @@
-"""Tables that a spreadsheet will show and never run."""
+"""The names of downloads, and tables that a spreadsheet will show and never run."""
 
 import re
+import unicodedata
 
 import pandas as pd
 
+_LONGEST_BYTES = 150  # file systems allow 255, and a browser may add " (2)"
 _FORMULA = re.compile(r"(?![+-]?[\d.]+$)(\s*[=+\-@]|[\t\r])")
+
+
+def file_name(text: str, extension: str) -> str:
+    """The words of `text`, in any script, joined by underscores."""
+    kept = "".join(
+        letter if unicodedata.category(letter)[0] in "LMN" or letter == "-" else " "
+        for letter in unicodedata.normalize("NFC", text)
+    )
+    stem = "_".join(kept.split()).encode()[:_LONGEST_BYTES].decode(errors="ignore")
+    return f"{stem.strip('_-') or 'mobviz'}.{extension}"
 
 
 def to_csv(table: pd.DataFrame) -> bytes:

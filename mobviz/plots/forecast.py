@@ -1,23 +1,57 @@
-"""One forecast on the map."""
+"""Forecasts on the map and over time. A model has one name, colour and line on every page."""
 
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import plotly.graph_objects as go
 
+from mobviz.core import phrases
 from mobviz.core.tables import Floats
 from mobviz.forecasting.experiment import STAY, Experiment, ModelSpec
+from mobviz.forecasting.models import MODELS
 from mobviz.forecasting.paths import ForecastPath, positions
-from mobviz.plots import theme
-from mobviz.plots.forecast_style import PARTNER, TRUTH, color_of, name_of
+from mobviz.plots import charts, theme
+from mobviz.plots.charts import Part
 from mobviz.plots.maps import Discs, Line, Map, Region
+from mobviz.plots.time_axis import lag_unit
 
+# Individuals' own colours could be mistaken for a model's here.
+TRUTH, PARTNER, CONTROL = theme.BLUE, theme.RED, theme.CYAN
 REGION = "80% region"
 
 _MOMENT = theme.OLIVE
 _TRAIL_STEPS = 6
 _PARTS_LABELLED = 6
 _EARLIER_POSITIONS = 600
+_COMPONENTS = {"north_m": "North (km)", "east_m": "East (km)", "alt": "Altitude (m)"}
+_MEASURES = {
+    "mean_m": ("Mean error (m)", "%{y:,.0f} m"),
+    "ratio": ("Ratio to stay-put (lower is better)", "%{y:.2f}"),
+}
+
+
+def name_of(spec: ModelSpec, experiment: Experiment | None = None) -> str:
+    """Plain text. With an experiment, it names the partners and the control."""
+    label = MODELS[spec.model].label
+    if spec.company == "combined":
+        return " + ".join([label, *(experiment.design.partners if experiment else ["partner"])])
+    if spec.company == "control":
+        return f"{label} + {f'{experiment.design.control} (control)' if experiment else 'control'}"
+    return label
+
+
+def color_of(spec: ModelSpec) -> str:
+    if spec.company != "single":
+        return PARTNER if spec.company == "combined" else CONTROL
+    slot = MODELS[spec.model].color_slot
+    return theme.GREY if slot is None else theme.PALETTE[slot]
+
+
+def line_of(spec: ModelSpec) -> dict[str, object]:
+    """Broken for those in company, which often lie exactly on the line of the model alone."""
+    dash = {"single": "solid", "combined": "dash", "control": "dot"}[spec.company]
+    return {"color": color_of(spec), "width": 2, "dash": dash}
 
 
 def answer_map(found: ForecastPath, spec: ModelSpec, with_moments: bool) -> Map:
@@ -112,3 +146,63 @@ def _draw_moments(view: Map, origin: pd.DataFrame, moments: pd.DataFrame) -> Non
     tips = [f"{each.user}: {each.weight:.0%} of the weight" for each in moments.itertuples()]
     view.add(Discs(lat[1::2], lon[1::2], _MOMENT, tip=tips, name=name))
     view.legend({"Moves that past moments suggest": _MOMENT})
+
+
+def components_figure(experiment: Experiment, paths: dict[ModelSpec, ForecastPath]) -> go.Figure:
+    """Fig. 3 of De Domenico et al."""
+    task, origin, last = experiment.task, paths[STAY].origin, paths[STAY].path["lead"].max()
+    per_step, layout = _time_ahead(experiment, last)
+    truth = positions(task, task.track, origin - last // 2, origin + last)
+    truth = truth.assign(lead=range(-(last // 2), last + 1))
+    series = [(truth, {"name": "What happened", "line": {"color": TRUTH, "width": 3}})]
+    for spec, each in paths.items():
+        series.append((pd.concat([truth[truth["lead"] == 0], each.path]), _look(spec, experiment)))
+    components, traces = list(_COMPONENTS)[: 2 + task.has_altitude], []
+    for row, component in enumerate(components):
+        panel = {"yaxis": f"y{row + 1 if row else ''}", "showlegend": not row}
+        for table, look in series:
+            values = table[component].to_numpy() / (1 if component == "alt" else 1_000)
+            line = charts.line(table["lead"].to_numpy() * per_step, values, None, "%{y:,.2f}")
+            traces.append(line | look | panel | {"legendgroup": look["name"]})
+    layout |= charts.panels([_COMPONENTS[each] for each in components])
+    return charts.chart(traces, height=120 + 130 * len(components), **layout)
+
+
+def growth_figure(experiment: Experiment, paths: dict[ModelSpec, ForecastPath]) -> go.Figure:
+    """Eq. 7 of De Domenico et al."""
+    per_step, layout = _time_ahead(experiment, paths[STAY].path["lead"].max())
+    traces = [
+        charts.line(each.path["lead"] * per_step, each.path["relative_error"], None, "%{y:.2f}")
+        | _look(spec, experiment)
+        for spec, each in paths.items()
+    ]
+    layout["shapes"].append(charts.guide("y", 1, "σ"))
+    layout["yaxis_autorangeoptions_include"] = [0, 1.1]  # with room for that label
+    return charts.chart(traces, y="Error e(t) / spread σ", height=380, **layout)
+
+
+def horizon_figure(
+    experiment: Experiment, scores: pd.DataFrame, specs: list[ModelSpec], measure: str
+) -> go.Figure:
+    (title, hover), traces = _MEASURES[measure], []
+    for spec in specs:
+        rows = scores[(scores["model"] == spec.model) & (scores["company"] == spec.company)]
+        line = charts.line(rows["horizon"].dt.total_seconds(), rows[measure], color_of(spec), hover)
+        traces.append(line | _look(spec, experiment) | {"mode": "lines+markers"})
+    horizons = scores["horizon"].drop_duplicates()
+    axis = charts.ticks(horizons.dt.total_seconds(), map(phrases.duration, horizons))
+    layout: Part = {"xaxis": axis | {"type": "log"}, "hovermode": "x unified"}
+    return charts.chart(traces, x="Horizon", y=title, height=360, **layout)
+
+
+def _look(spec: ModelSpec, experiment: Experiment) -> Part:
+    return {"name": theme.label(name_of(spec, experiment)), "line": line_of(spec)}
+
+
+def _time_ahead(experiment: Experiment, steps: int) -> tuple[float, Part]:
+    """A step's length in a unit that suits so many, and the layout of an axis in that unit."""
+    task = experiment.task
+    unit, length = lag_unit(task.step * int(steps))
+    horizon = charts.guide("x", task.horizon * task.step / length, "Horizon")
+    layout = {"x": f"Time ahead ({unit})", "shapes": [horizon], "hovermode": "x unified"}
+    return task.step / length, layout
