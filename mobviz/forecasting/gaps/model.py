@@ -21,7 +21,7 @@ _TRUSTS = np.linspace(0, 1, 11)
 _L1_PENALTY = 0.003
 _MOST_RADIUS_ROWS = 1_200
 _LEAST_NAMED_WEIGHT = 0.05
-K = 0
+_ERRORS_PER_GAP = 4  # about as many are independent within the length of one gap
 
 
 class GapFiller:
@@ -64,7 +64,8 @@ class GapFiller:
         weights, departure, features = self._estimate(gaps, blend, self._coefficients)
         weights = self._trust * weights.astype(float)
         # A new error is beyond the 80th percentile of n independent ones more often than 20%.
-        level = COVERAGE * (1 + K * gaps.length_s[gaps.gap] / evidence.tracked_s)
+        independent = _ERRORS_PER_GAP * evidence.tracked_s / gaps.length_s[gaps.gap]
+        level = COVERAGE * (1 + 1 / independent)
         logs = np.mean([each.predict(features) for each in self._radii], axis=0)
         radius = np.exp(logs + np.quantile(self._excess, np.minimum(level, 0.95)))
         theirs = weights * (blend.kind == COMPANY)[:, None]
@@ -137,7 +138,7 @@ def _importance(evidence: Evidence, gaps: Gaps, truth: Points) -> Floats:
     _, octave = np.unique(np.log2(length_s / evidence.step_s).round(), return_inverse=True)
     alike = np.bincount(octave)[octave]
     usual = np.bincount(octave, np.minimum(size, np.quantile(size, 0.98)))[octave] / alike
-    independent = np.minimum(2 * evidence.tracked_s / length_s / alike, 1)
+    independent = np.minimum(_ERRORS_PER_GAP * evidence.tracked_s / length_s / alike, 1)
     return independent / np.maximum(usual + LEAST_ERROR, size / 10)
 
 
