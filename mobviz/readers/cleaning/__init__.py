@@ -12,9 +12,8 @@ from mobviz.core import phrases
 from mobviz.core.dataset import Dataset
 from mobviz.core.read_report import ReadReport
 from mobviz.core.tables import COLUMNS, empty_table, from_micros, with_used_ids
-from mobviz.readers.cleaning import records, ties
-from mobviz.readers.cleaning.copies import find_copies
-from mobviz.readers.cleaning.fixes import NULL_ISLAND, at_null_island, clean_fixes
+from mobviz.readers.cleaning import records
+from mobviz.readers.cleaning.fixes import NULL_ISLAND, at_null_island, clean_fixes, find_copies
 from mobviz.readers.cleaning.report import (
     count_records,
     describe_files,
@@ -52,7 +51,7 @@ def assemble(parts: list[Part], timezone: str | None, name: str, notes: list[str
     groups = _stacked(parts, ledger)
 
     listed = records.clean_places(groups.pop("places")) if "places" in groups else None
-    tied = ties.clean_ties(groups.pop("ties")) if "ties" in groups else None
+    tied = records.clean_ties(groups.pop("ties")) if "ties" in groups else None
     for group in groups:  # one at a time, so that no table is held twice for long
         groups[group] = _located(group, groups[group]).grouped()
     places = _place_table(listed, groups.values())
@@ -93,7 +92,7 @@ def assemble(parts: list[Part], timezone: str | None, name: str, notes: list[str
     contacts = readings if is_beside_others else None
     data = Dataset(
         **{_FIELDS.get(kind, kind): table for kind, table in tables.items()},
-        ties=ties.tie_table(tied, contacts, timed.get("events"), people),
+        ties=records.tie_table(tied, contacts, timed.get("events"), people),
         listed_places=places,
         timezone=zones.dataset,
         relative_time="relative" in clocks,

@@ -1,4 +1,4 @@
-"""One fix per person and instant, in order, without the positions and dates that cannot be true."""
+"""Fixes in order, one per instant, without those that cannot be true; and copied traces."""
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,7 @@ from mobviz.core.stays import gap_limit_s
 from mobviz.core.tables import MICROS_PER_SECOND, Bools, Floats, Ints, ranges
 from mobviz.readers.rows import REPEATED, Rows
 from mobviz.readers.values.times import DAY_MICROS
+from mobviz.runtime.parallel import thread_map
 
 SAME_INSTANT = "another position at the same instant"
 NULL_ISLAND = "position (0, 0)"
@@ -37,6 +38,13 @@ _FEWEST_STEPS_TO_JUDGE = 20
 _FEWEST_FAST_STEPS = 5
 _GPS_EPOCH_MICROS = 1_024 * 7 * DAY_MICROS
 _MONTH_MICROS = 30 * DAY_MICROS
+
+_PROBES_EACH = 8
+_CANDIDATES_EACH = 8
+_SIEVE_SLOTS_PER_PROBE = 256
+_LEAST_SHARED = 0.98
+_FEWEST_FIXES_OF_A_PART = 20
+_MIXERS = np.array([0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 0x165667B19E3779F9], dtype=np.uint64)
 
 
 def clean_fixes(rows: Rows) -> Rows:
@@ -236,3 +244,61 @@ def _own_pace(micros: Ints, lat: Floats, lon: Floats) -> tuple[float, float]:
     length_m = distance_m(lat[first], lon[first], lat[first + 1], lon[first + 1])
     speeds = np.sort(length_m / np.maximum(seconds, interval_s))  # a burst's jitter is no speed
     return interval_s, speeds[-max(len(speeds) // 100, _FEWEST_FAST_STEPS)]
+
+
+def find_copies(fixes: Rows) -> dict[str, str]:
+    """Copy -> original, which is the one with more fixes, else the first by id.
+
+    A few fixes of each person are looked up among everyone's, so the work is linear.
+    """
+    bounds = fixes.person_bounds()
+    sizes = np.diff(bounds)
+    people = np.flatnonzero(sizes > 1)
+    if len(people) < 2:
+        return {}
+    spread = (np.arange(_PROBES_EACH) + 0.5) / _PROBES_EACH
+    probes = fixes.take((bounds[people, None] + sizes[people, None] * spread).astype(int).ravel())
+    asked = pd.DataFrame({"key": _keys(probes), "copy": probes["user"]})
+    holders = _holders(fixes, asked["key"].to_numpy())
+    holders = holders[holders["key"].duplicated(keep=False)]
+    if holders.empty:
+        return {}
+    rank = np.argsort(np.argsort(-sizes, kind="stable"))
+    holders = holders.assign(rank=rank[holders["original"]]).sort_values("rank")
+    claims = asked.merge(holders.groupby("key").head(_CANDIDATES_EACH))
+    claims = claims[claims["rank"] < rank[claims["copy"]]]
+    votes = claims.groupby(["copy", "rank", "original"]).size()
+
+    originals: dict[int, int] = {}
+    for copy, _, original in votes.index[votes >= _PROBES_EACH - 1]:
+        if copy in originals:
+            continue
+        own, other = (_keys(fixes.take(slice(*bounds[at : at + 2]))) for at in (copy, original))
+        is_enough = len(own) == len(other) or len(own) >= _FEWEST_FIXES_OF_A_PART
+        if is_enough and np.isin(own, other).mean() >= _LEAST_SHARED:
+            originals[copy] = original
+    ids = fixes.ids("user").categories
+    return {ids[copy]: ids[original] for copy, original in originals.items()}
+
+
+def _keys(fixes: Rows) -> np.ndarray:
+    keys = np.zeros(len(fixes), dtype=np.uint64)
+    for name, mixer in zip(("time", "lat", "lon"), _MIXERS, strict=True):
+        keys ^= fixes[name].view(np.uint64)
+        keys *= mixer
+    return keys
+
+
+def _holders(fixes: Rows, keys: np.ndarray) -> pd.DataFrame:
+    """Everyone who has one of these fixes, among a few who merely pass the sieve."""
+    bits = min(min(len(keys) * _SIEVE_SLOTS_PER_PROBE, 8 * len(fixes)).bit_length(), 27)
+    sieve = np.zeros(2**bits, dtype=bool)
+    sieve[keys >> (64 - bits)] = True
+
+    def search(block: Rows) -> tuple[np.ndarray, np.ndarray]:
+        own = _keys(block)
+        passes = np.flatnonzero(sieve[(own >> (64 - bits)).view(np.int64)])
+        return own[passes], block["user"][passes]
+
+    found, holder = map(np.concatenate, zip(*thread_map(search, fixes.blocks()), strict=True))
+    return pd.DataFrame({"key": found, "original": holder})

@@ -1,4 +1,4 @@
-"""Places, visits, events, encounters and the readings of proximity sensors: in order, each once."""
+"""Places, visits, events, encounters, sensors' readings and ties: in order, and each once."""
 
 from functools import partial
 
@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from mobviz.core.places import group_into_places
-from mobviz.core.tables import MICROS_PER_SECOND, Ints
+from mobviz.core.tables import MICROS_PER_SECOND, Ints, empty_table, with_used_ids
 from mobviz.core.visits import VisitRules
 from mobviz.readers.cleaning.fixes import (
     MISTYPED_DATE,
@@ -15,8 +15,8 @@ from mobviz.readers.cleaning.fixes import (
     at_null_island,
     mistyped_dates,
 )
-from mobviz.readers.rows import PAIR, REPEATED, Rows, joined, stack
-from mobviz.readers.values import INTERIM, START, STOP
+from mobviz.readers.rows import PAIR, REPEATED, Rows, joined, one_id, stack
+from mobviz.readers.values import INTERIM, START, STOP, says
 from mobviz.readers.values.times import CLOCK_SLACK_MICROS
 
 _ENCOUNTER_ORDER = ("start", *PAIR, "place", "end")
@@ -26,6 +26,9 @@ _JITTER = 0.1
 _FEW_GAPS = 10
 _LONGEST_SCAN_S, _LONGEST_SCAN_OF_FEW_S = 3_600, 600
 _MOST_GAPS = 200_000
+
+_CONTACT = r"(call|voice|text|sms|mms|message|e-?mail|bluetooth|bt|contact|proximity)s?"
+_DECLARED = r".*(friend|address|book|family|couple|spouse|partner|colleague|declared).*"
 
 
 def clean_places(rows: Rows) -> Rows:
@@ -45,10 +48,10 @@ def clean_visits(rows: Rows) -> Rows:
 
 
 def clean_encounters(rows: Rows) -> Rows:
-    return _sound_spans(unordered_pairs(rows)).each_once(*_ENCOUNTER_ORDER)
+    return _sound_spans(_unordered_pairs(rows)).each_once(*_ENCOUNTER_ORDER)
 
 
-def unordered_pairs(rows: Rows) -> Rows:
+def _unordered_pairs(rows: Rows) -> Rows:
     rows = rows.set_aside(rows["user_a"] == rows["user_b"], "same person on both sides")
     pair = rows["user_a"], rows["user_b"]
     as_ids = partial(pd.Categorical.from_codes, dtype=rows.ids("user_a").dtype, validate=False)
@@ -155,7 +158,7 @@ def each_reading_once(readings: Rows) -> Rows:
     if (is_open := np.isnan(readings["scan_s"])).any():
         found_s = _scan_interval_s(readings.take(is_open))
         readings = readings.assign(scan_s=np.where(is_open, found_s, readings["scan_s"]))
-    return unordered_pairs(readings).each_once(*PAIR, "start", "place")
+    return _unordered_pairs(readings).each_once(*PAIR, "start", "place")
 
 
 def as_encounters(rows: Rows, others: Rows | None) -> Rows:
@@ -204,3 +207,63 @@ def _sound_spans(rows: Rows) -> Rows:
 
 def _micros(seconds: np.ndarray) -> Ints:
     return np.rint(seconds * MICROS_PER_SECOND).astype(np.int64)
+
+
+def clean_ties(rows: Rows) -> Rows:
+    """Counts of A to B and of B to A add up, unless the table lists every pair both ways alike."""
+    values = ("kind", "count", "moment", "declared")
+    rows = rows.set_aside(rows.frame(*PAIR, *values).duplicated().to_numpy(), REPEATED)
+    rows = _unordered_pairs(rows)
+    is_mirrored = rows.frame(*PAIR, *values).duplicated().to_numpy()
+    if "count" in rows and 2 * is_mirrored.sum() < len(rows):
+        is_mirrored = is_mirrored & np.isnan(rows["count"])
+    return rows.set_aside(is_mirrored, REPEATED)
+
+
+def tie_table(
+    listed: Rows | None, readings: Rows | None, events: Rows | None, people: pd.Index
+) -> pd.DataFrame:
+    """user_a, user_b, count of contacts, declared, and kind: the files' labels for the pair.
+
+    Each reading counts as a contact, and so does each call between known `people`.
+    """
+    contacts = readings and readings.only(*PAIR).assign(count=np.ones(len(readings)))
+    calls = _count_calls(events, people) if events and "other" in events else None
+    if not (parts := [each for each in (listed, contacts, calls) if each]):
+        return empty_table("ties")
+    rows = stack(parts)
+    absent = np.full(len(rows), np.nan)
+    count, stated = (rows.columns.get(name, absent) for name in ("count", "declared"))
+    kind = rows.ids("kind")
+    says_declared = says(kind, _DECLARED)
+    is_timed = rows.ids("moment").notna()
+    is_contact = np.isfinite(count) | says(kind, _CONTACT) | (is_timed & ~says_declared)
+    is_declared = np.where(np.isnan(stated), ~is_contact | says_declared, stated > 0)
+    names = pd.Index([*kind.categories, "contact", "declared"], dtype="str")
+    table = rows.frame(*PAIR).assign(
+        count=np.where(np.isfinite(count), count, is_contact),
+        declared=is_declared,
+        kind=names[np.where(kind.notna(), kind.codes, len(kind.categories) + is_declared)],
+    )
+    ties = table.groupby([*PAIR]).agg({"count": "sum", "declared": "any", "kind": "first"})
+    labelled = table.drop_duplicates([*PAIR, "kind"])
+    several = labelled[labelled.duplicated(PAIR, keep=False)].sort_values("kind")
+    if len(several):
+        kinds = several.groupby([*PAIR])["kind"].agg(", ".join)
+        ties.loc[kinds.index, "kind"] = kinds
+    return with_used_ids(ties.reset_index())
+
+
+def _count_calls(events: Rows, people: pd.Index) -> Rows:
+    """One that both sides recorded counts once."""
+
+    def each_call_once(calls: Rows) -> Rows:
+        calls = calls.sorted_by("user_a", "time", "user_b")
+        return calls.take(~calls.repeats_previous(*PAIR, "time"))
+
+    is_tie = events.ids("other").isin(people) & (events["other"] != events["user"])
+    calls = events.only("time").assign(user_a=events.ids("user"), user_b=events.ids("other"))
+    calls = _unordered_pairs(calls.take(is_tie))
+    counts = calls.grouped().in_blocks(each_call_once).frame(*PAIR).groupby([*PAIR]).size()
+    counted = Rows.made_of(counts.astype(float).reset_index(name="count"))
+    return counted.assign(kind=one_id("call", len(counts)))

@@ -8,7 +8,7 @@ import pandas as pd
 from mobviz.core.errors import InputError
 from mobviz.core.study_file import SUFFIX
 from mobviz.readers.errors import NotMobilityData
-from mobviz.readers.formats import delimited, frames, gis, json_files, xlsx, xml_files
+from mobviz.readers.formats import delimited, frames, gis, json_files, xml_files
 from mobviz.readers.raw import HEAD_BYTES, File, RawTable, as_utf8
 from mobviz.readers.unpacking import ZIP, Budget
 
@@ -21,7 +21,7 @@ BINARY_FORMATS: tuple[Format, ...] = (
     (".gpkg", rb"SQLite format 3\0", gis.read_geopackage),
     (".shp", rb"\0\0\x27\x0a", gis.read_shapefile),
     (".kmz", None, xml_files.read_kmz),
-    (".xlsx .xlsm .xls", ZIP.pattern, xlsx.read),
+    (".xlsx .xlsm .xls", ZIP.pattern, frames.read_workbook),
 )
 # These are given UTF-8.
 TEXT_FORMATS: tuple[Format, ...] = (

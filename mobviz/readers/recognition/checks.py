@@ -121,8 +121,8 @@ def _which_column(sample: Sample, user: str, labels: Sequence[Label]) -> Questio
     part = next(part for part in sample.parts if names[0] in part.unused)
     answers = {f"{name} tells them apart": _assigning(part, role, name) for name in names}
     return Question(
-        f"the records{whose} look like several individuals', "
-        f"as if {' or '.join(map(repr, names))} told them apart. Assign that as the {role} column, "
+        f"the records{whose} may be several individuals', "
+        f"told apart by {' or '.join(map(repr, names))}. Assign that as the {role} column, "
         "or assign none if they are one individual's.",
         "columns",
         answers | {"They are one individual's": _assigning(part, role, None)},
