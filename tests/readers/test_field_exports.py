@@ -69,7 +69,7 @@ def in_turns(column, pause):
 
 
 def test_individuals_tracked_one_after_another_are_asked_about():
-    with pytest.raises(InputError, match="as if 'Ring' told them apart") as asked:
+    with pytest.raises(InputError, match="told apart by 'Ring'") as asked:
         read(in_turns("Ring", pause=3_000))
     as_two, as_one = asked.value.answers.values()
     assert list(read(in_turns("Ring", pause=3_000), **as_two).users) == ["x", "y"]
