@@ -23,6 +23,7 @@ _LINE_PX = 22
 _LETTER = 0.56  # of the font's size
 _AXIS = {
     "automargin": True,
+    "ticklabelstandoff": 3,
     "gridcolor": "#E6EAEE",
     "zerolinecolor": "#C9D1D9",
     "title": {"standoff": 8, "font": {"size": 12}},
