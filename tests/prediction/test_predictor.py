@@ -192,7 +192,7 @@ def test_the_circular_kernel_equals_brute_force(events, width_s, rows):
             expected[query, labels[moment] + 3 * group] += vote * np.exp(-away / width_s)
     queries = Queries.of(EncounterPredictor().fit(events, "S01").records, 0 * today, asked)
     moments = Moments.of(wall, Calendar(queries, np.arange(12)), width_s, weight)
-    sums = moments.sums(queries, day_weight, Groups(first, stop, 3), labels, prior, rows)
+    sums = moments.sums(queries, day_weight, Groups(first, stop, 3), labels, prior)(rows)
     np.testing.assert_allclose(sums, expected[rows], atol=1e-5)
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import softmax
 
 from mobviz.core.tables import Floats, Ints
-from mobviz.prediction.models.base import Model, Scorer, relative_odds
+from mobviz.prediction.models.base import ALL, Model, Scorer, relative_odds
 from mobviz.prediction.models.durations import Durations
 from mobviz.prediction.models.evidence import Evidence
 from mobviz.prediction.queries import NO_CUTOFF, Queries
@@ -57,7 +57,7 @@ class Auto(Model):
             return self.inverse_temperature[:, None] * self._places[2]
         met, closest, of_closest = self._contacts
         logs = np.zeros((len(FACTORS[target]), len(closest), self.records.contact.width))
-        logs[0] = FACTORS[target][0].power * np.log(met(slice(0, None)))
+        logs[0] = FACTORS[target][0].power * np.log(met(ALL))
         np.put_along_axis(logs[1:], closest[None], of_closest, axis=2)
         return logs
 

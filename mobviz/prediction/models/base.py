@@ -21,8 +21,11 @@ SHORTEST_SLOT = timedelta(minutes=5)
 Scorer = Callable[[slice], Floats]
 """Gives the (queries, classes) scores of a run of the queries."""
 
+ALL = slice(0, None)
+
 _FIRST_MONDAY_S = 4 * DAY_S
 _CELLS_IN_CACHE = 2**16
+_STRETCH = 64
 
 
 @dataclass(frozen=True)
@@ -113,7 +116,7 @@ class Model(ABC):
 
     def _probabilities(self, target: Target) -> Floats:
         if target not in self._scored:
-            self._scored[target] = self._fit(target)(slice(0, len(self.queries.day)))
+            self._scored[target] = self._fit(target)(ALL)
         is_known = (self.training.counts(target) > 0).take(self.queries.split, axis=0)
         odds = self._odds(target, self._scored[target]) * is_known
         return odds * ((1 - self.novelty(target)) / np.einsum("qc->q", odds))[:, None]
@@ -149,20 +152,25 @@ def relative_odds(logs: Floats) -> Floats:
 def _rank(scores: Floats, best: Ints) -> None:
     """Write the columns of each row's top three into `best`, or -1 for want of finite scores."""
     one = two = three = -1
+    width = scores.shape[1]
     for row in range(len(scores)):
         mark = -np.inf
         if three >= 0:  # the last row's winners set a mark that few classes pass
             mark = min(scores[row, one], scores[row, two], scores[row, three])
         first = second = third = mark - 1e-9 * abs(mark) - 1e-300
         one = two = three = -1
-        for column in range(scores.shape[1]):
-            score = scores[row, column]
-            if score <= third:
-                continue
-            if score > first:
-                first, second, third, one, two, three = score, first, second, column, one, two
-            elif score > second:
-                second, third, two, three = score, second, column, two
-            else:
-                third, three = score, column
+        for begin in range(0, width, _STRETCH):
+            end, passing = min(begin + _STRETCH, width), 0
+            for at in range(np.uint64(begin), np.uint64(end)):  # counted many at a time
+                passing += scores[row, at] > third
+            for column in range(begin, end if passing else begin):
+                score = scores[row, np.uint64(column)]
+                if score <= third:
+                    continue
+                if score > first:
+                    first, second, third, one, two, three = score, first, second, column, one, two
+                elif score > second:
+                    second, third, two, three = score, second, column, two
+                else:
+                    third, three = score, column
         best[row, 0], best[row, 1], best[row, 2] = one, two, three

@@ -1,7 +1,6 @@
 """The most frequent answer, and the two rivals that Keramat Jahromi et al. discuss."""
 
 import math
-from functools import partial
 
 import numpy as np
 
@@ -69,7 +68,7 @@ class KernelDensity(Model):
         votes = Moments.of(self.records.wall[changes.rows], calendar, self.WIDTH_S, changes.signs)
         known = Groups(changes.first[sets, None], changes.stop[sets, None])
         prior = training.counts(target) * (self.PRIOR_VOTES / training.sizes[:, None])
-        return partial(votes.sums, self.queries, day_weight, known, changes.labels, prior[sets])
+        return votes.sums(self.queries, day_weight, known, changes.labels, prior[sets])
 
     @cached_property
     def _days(self) -> tuple[Calendar, Floats]:

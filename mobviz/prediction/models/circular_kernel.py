@@ -8,6 +8,7 @@ import numpy as np
 
 from mobviz.core.clock import DAY_S
 from mobviz.core.tables import Floats, Ints
+from mobviz.prediction.models.base import Scorer
 from mobviz.prediction.queries import LOOKUP_S, Calendar, Queries
 from mobviz.prediction.records import date_of
 from mobviz.runtime.kernels import kernel
@@ -44,52 +45,58 @@ class Moments:
         return cls(float(width_s), time, calendar.column(date), weight * rise, weight / rise)
 
     def sums(
-        self,
-        queries: Queries,
-        day_weight: Floats,
-        groups: Groups,
-        labels: Ints,
-        prior: Floats,
-        rows: slice = slice(0, None),
-    ) -> Floats:
-        """(queries in `rows`, classes) sums of the moments' weights.
+        self, queries: Queries, day_weight: Floats, groups: Groups, labels: Ints, prior: Floats
+    ) -> Scorer:
+        """Gives (queries, classes) sums of the moments' weights.
 
         day_weight: (days asked, dates of the calendar).
         labels: (moments,) classes.
         prior: (days asked, classes) what the sums start from.
         """
-        asked, day = queries.time_of_day[rows], queries.day[rows]
-        days = slice(day[0], day[-1] + 1)
-        bounds = day.searchsorted(np.arange(days.start, days.stop + 1))
-        earlier = np.minimum(np.maximum(queries.earlier[days] - rows.start, 0), len(asked))
-        sums = np.empty((len(asked), prior.shape[1]))
-        _sweep(
-            (asked, np.exp(asked / self.width_s), bounds, earlier),
+        bounds = queries.day.searchsorted(np.arange(len(prior) + 1))
+        asked = queries.time_of_day, np.exp(queries.time_of_day / self.width_s), queries.day
+        inputs = (
+            (*asked, bounds, queries.earlier),
             (self.time, self.column, self.rise, self.fall, labels),
-            (groups.first[days].view(np.uint64), groups.stop[days].view(np.uint64), groups.stride),
-            (day_weight[days], prior[days], math.exp(-DAY_S / self.width_s)),
-            np.zeros((2, (bounds[1:] - bounds[:-1]).max() + 2, prior.shape[1])),
-            sums,
+            (groups.first.view(np.uint64), groups.stop.view(np.uint64), groups.stride),
+            (day_weight, prior, math.exp(-DAY_S / self.width_s)),
         )
-        return sums
+        space = np.zeros((2, np.diff(bounds).max() + 2, prior.shape[1]))
+
+        def score(rows: slice) -> Floats:
+            sums = np.empty((len(queries.day[rows]), prior.shape[1]))
+            _sweep(*inputs, space, rows.start, sums)
+            return sums
+
+        return score
 
 
 @kernel(error_model="numpy")
 def _sweep(
-    queries: tuple, moments: tuple, groups: tuple, weights: tuple, space: Floats, sums: Floats
+    queries: tuple,
+    moments: tuple,
+    groups: tuple,
+    weights: tuple,
+    space: Floats,
+    skipped: int,
+    sums: Floats,
 ) -> None:
     # Each moment is added once, between the two queries around it, and running sums carry it to
-    # all the others of that day.
-    (asked, asked_rise, bounds, earlier), (time, column, rise, fall, labels) = queries, moments
+    # all the others of that day. `space` is left as it came, all zero.
+    (asked, asked_rise, days, bounds, earlier), (time, column, rise, fall, labels) = (
+        queries,
+        moments,
+    )
     (firsts, stops, stride), (day_weight, prior, wrap) = groups, weights
     before, after, behind, ahead = space[0], space[1], space[0, -1], space[1, -1]
-    for day in range(len(bounds) - 1):
-        first, stop = bounds[day], bounds[day + 1]
+    for day in range(days[skipped], days[skipped + len(sums) - 1] + 1):
+        first, stop = max(bounds[day], skipped), min(bounds[day + 1], skipped + len(sums))
         for group in range(firsts.shape[1] if first < stop else 0):
             for moment in range(firsts[day, group], stops[day, group]):
                 weight = day_weight[day, column[moment]]
                 if weight:
                     at = earlier[day, np.uint64(time[moment] * (1 / LOOKUP_S))]
+                    at = min(max(at, first), stop)
                     while at < stop and asked[np.uint64(at)] < time[moment]:
                         at += 1
                     row, label = np.uint64(at - first), np.uint64(labels[moment] + group * stride)
@@ -97,18 +104,17 @@ def _sweep(
                     after[row, label] += weight * fall[moment]
                     behind[label] += wrap * weight * rise[moment]  # round midnight
         for row in range(stop - first, 0, -1):
-            query = first + row - 1
-            up = asked_rise[query]
+            up, query = asked_rise[first + row - 1], first + row - 1 - skipped
             for label in range(len(ahead)):
                 ahead[label] += after[row, label]
                 sums[query, label], after[row, label] = prior[day, label] + up * ahead[label], 0.0
         for row in range(stop - first):
-            up = asked_rise[first + row]
+            up, query = asked_rise[first + row], first + row - skipped
             down = 1 / up
             for label in range(len(ahead)):
                 behind[label] += before[row, label]
                 tomorrow = wrap * (ahead[label] + after[0, label])
-                sums[first + row, label] += down * behind[label] + up * tomorrow
+                sums[query, label] += down * behind[label] + up * tomorrow
                 before[row, label] = 0.0
         for label in range(len(ahead)):
             behind[label] = ahead[label] = before[stop - first, label] = after[0, label] = 0.0

@@ -4,7 +4,7 @@ import numpy as np
 
 from mobviz.core.clock import DAY_S, HOUR_S
 from mobviz.core.tables import Bools, Floats, Ints, ranges
-from mobviz.prediction.models.base import Scorer, in_blocks
+from mobviz.prediction.models.base import ALL, Scorer, in_blocks
 from mobviz.prediction.models.circular_kernel import Groups, Moments
 from mobviz.prediction.queries import Calendar, Queries
 from mobviz.prediction.records import Labels, arrivals_of, date_of, keyed
@@ -51,12 +51,12 @@ class Evidence:
 
         def own(rows: Ints, moments: Moments) -> Floats:
             groups, places = self._known(rows), records.place.of_row[rows]
-            return moments.sums(self.queries, self.routine, groups, places, nothing)
+            return moments.sums(self.queries, self.routine, groups, places, nothing)(ALL)
 
         def theirs(day_weight: Floats) -> Floats:
             # Their records of the day itself would hold the very encounter that is asked for.
             weight = day_weight * calendar.is_other_day
-            return arrive.sums(self.queries, weight, self._theirs, self._their_place, nothing)
+            return arrive.sums(self.queries, weight, self._theirs, self._their_place, nothing)(ALL)
 
         # A crowd counts for more than one other individual, but not in proportion.
         _, crowd, size = np.unique(keyed(span, records.day.values), False, True, True)
@@ -97,10 +97,10 @@ class Evidence:
         nothing = np.zeros((len(self._owner), where.shape[1] * width))
 
         def shares(moments: Moments, day_weight: Floats, groups: Groups, place: Ints) -> Floats:
-            groups, labels, blocks = groups._replace(stride=1), width * place, []
+            groups, blocks = groups._replace(stride=1), []
+            by_place = moments.sums(queries, day_weight, groups, width * place, nothing)
             for rows in in_blocks(len(where), nothing.shape[1]):
-                sums = moments.sums(queries, day_weight, groups, labels, nothing, rows)
-                sums = sums.reshape(-1, where.shape[1], width)
+                sums = by_place(rows).reshape(-1, where.shape[1], width)
                 scale = where[rows] / (np.einsum("qpc->qp", sums) + 0.1)
                 blocks.append((scale[:, None] @ sums)[:, 0])
             return np.concatenate(blocks)
