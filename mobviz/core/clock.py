@@ -1,11 +1,13 @@
 """Local clock readings of instants."""
 
+from contextlib import suppress
 from datetime import date
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from mobviz.core.errors import InputError
 from mobviz.core.tables import Floats, Ints, from_seconds, to_seconds
 
 HOUR_S = 3_600
@@ -42,7 +44,12 @@ def hour_of_week(wall: Floats) -> Ints:
 
 def in_zone(moment: Moment, zone: str) -> pd.Timestamp:
     """The moment in the zone. One without a zone is read on that zone's clock."""
-    stamp = pd.Timestamp(moment)
+    stamp = pd.NaT
+    if isinstance(moment, Moment):  # a number would count from 1970
+        with suppress(ValueError):
+            stamp = pd.Timestamp(moment)
+    if pd.isna(stamp):
+        raise InputError(f"{moment!r} is not a date or time. Write it as '2024-04-08'.")
     if stamp.tzinfo is None:
         return stamp.tz_localize(zone, ambiguous=True, nonexistent="shift_forward")
     return stamp.tz_convert(zone)

@@ -9,7 +9,7 @@ import pandas as pd
 from mobviz.core.checks import check_dataset
 from mobviz.core.clock import DAY_S, HOUR_S
 from mobviz.core.dataset import Dataset
-from mobviz.core.tables import Floats, Ints, Spans, codes, to_seconds
+from mobviz.core.tables import Floats, Ints, Spans, changes, codes, to_seconds
 from mobviz.encounters.extraction import EncounterRules
 from mobviz.encounters.proximity import DISTANCE_M, compare_by_step, spell_edges
 from mobviz.encounters.totals import total_up
@@ -95,7 +95,7 @@ def _joined(records: pd.DataFrame, ids: pd.CategoricalDtype, silence_s: float) -
     order = np.lexsort((start, whose))
     whose, start = whose[order], start[order]
     end = pd.Series(to_seconds(records["end"])[order]).groupby(whose).cummax().to_numpy()
-    opens = (np.diff(whose, prepend=-1) != 0) | (start > np.roll(end, 1) + silence_s)
+    opens = changes(whose) | (start > np.roll(end, 1) + silence_s)
     return whose[opens], start[opens], end[np.roll(opens, -1)]
 
 
@@ -105,14 +105,9 @@ def _table(
     whose, start, end = observed
     bounds, both_s = np.searchsorted(whose, np.arange(len(ids.categories) + 1)), np.zeros(len(a))
     _add_overlaps(bounds, start, end, a.copy(), b.copy(), both_s)
-    return pd.DataFrame(
-        {
-            "user_a": pd.Categorical.from_codes(a, dtype=ids),
-            "user_b": pd.Categorical.from_codes(b, dtype=ids),
-            "observed": both_s,
-            "together": together_s,
-        }
-    )
+    user_a, user_b = (pd.Categorical.from_codes(each, dtype=ids) for each in (a, b))
+    times = {"observed": both_s, "together": together_s}
+    return pd.DataFrame({"user_a": user_a, "user_b": user_b} | times)
 
 
 @kernel

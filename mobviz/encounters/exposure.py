@@ -11,6 +11,7 @@ from mobviz.core.checks import as_duration, check_dataset
 from mobviz.core.clock import Moment
 from mobviz.core.dataset import Dataset
 from mobviz.core.errors import InputError, InsufficientData
+from mobviz.core.tables import MICROSECOND
 from mobviz.encounters.extraction import EncounterRules
 from mobviz.encounters.index import EncounterIndex, refuse_past
 from mobviz.encounters.overlaps import Columns, take
@@ -18,6 +19,8 @@ from mobviz.encounters.summary import encounters_of, locate
 from mobviz.encounters.totals import time_together, total_up
 
 MAX_FOLLOWED = 5_000_000  # encounters of the contacts, when theirs are traced too
+
+_PAIR = ["via", "contact"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,15 +100,10 @@ def find_exposure(
     places = total_up(index, [user], index.people.categories[contacts["contact"]]).places
     if indirect:
         contacts = pd.concat([contacts, _second_generation(index, user, contacts, least)])
-    return Exposure(
-        _named(data, index, user, contacts),
-        _named(data, index, user, brief),
-        locate(
-            places.sort_values("hours", ascending=False, kind="stable", ignore_index=True), data
-        ),
-        tuple(sorted({*index.people.categories} - observed - {*data.copies})),
-        encounters_of(index, user),
-    )
+    places = places.sort_values("hours", ascending=False, kind="stable", ignore_index=True)
+    unobserved = tuple(sorted({*index.people.categories} - observed - {*data.copies}))
+    contacts, brief = (_named(data, index, user, each) for each in (contacts, brief))
+    return Exposure(contacts, brief, locate(places, data), unobserved, encounters_of(index, user))
 
 
 def _second_generation(
@@ -131,22 +129,20 @@ def _add_up(
     a, b, place, start, end = columns
     added = time_together(columns, owner, len(index.counts))
     rows = pd.DataFrame({"via": owner, "contact": a + b - owner, "start": start, "end": end})
-    by_pair = rows.assign(added=added).groupby(["via", "contact"])
-    excess = by_pair["added"].cumsum() - least // timedelta(microseconds=1)
+    rows = rows.assign(added=added, place=place, length=end - start)
+    excess = rows.groupby(_PAIR)["added"].cumsum() - least // MICROSECOND
+    by_pair = rows.assign(reached=(end - excess).where(excess >= 0)).groupby(_PAIR)
     totals = by_pair.agg(
         duration=("added", "sum"),
         first=("start", "min"),
         last=("end", "max"),
         encounters=("end", "size"),
+        reached=("reached", "first"),
     )
-    reached = (end - excess).where(excess >= 0).groupby([rows["via"], rows["contact"]]).first()
-    at_places = pd.Series(end - start).groupby([rows["via"], rows["contact"], place]).sum()
-    longest = at_places.sort_values(ascending=False, kind="stable").reset_index(
-        level=2, name="time"
-    )
-    places = longest.iloc[:, 0].groupby(["via", "contact"]).agg(tuple)
-    totals = totals.assign(places=places, reached=reached).reset_index()
-    return totals.sort_values("duration", ascending=False, kind="stable")
+    at_places = rows.groupby([*_PAIR, "place"], as_index=False)["length"].sum()
+    longest = at_places.sort_values("length", ascending=False, kind="stable")
+    totals.insert(4, "places", longest.groupby(_PAIR)["place"].agg(tuple))
+    return totals.reset_index().sort_values("duration", ascending=False, kind="stable")
 
 
 def _named(data: Dataset, index: EncounterIndex, user: str, met: pd.DataFrame) -> pd.DataFrame:

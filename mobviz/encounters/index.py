@@ -123,6 +123,10 @@ class EncounterIndex(ABC):
         columns, owner, visit = self.uncut_sides_of(chosen)
         return self.cohort.cut(columns), owner, visit
 
+    def people_ids(self, people: np.ndarray) -> pd.Categorical:
+        """Individuals' codes as an id column."""
+        return pd.Categorical.from_codes(people, dtype=self.people, validate=False)
+
     def place_ids(self, place: np.ndarray) -> pd.Categorical:
         """Place codes as an id column."""
         ids = pd.Categorical.from_codes(place, dtype=self.places, validate=False)
@@ -138,16 +142,10 @@ class EncounterIndex(ABC):
     def _frame(self, columns: Columns) -> pd.DataFrame:
         a, b, place, start, end = columns
         instants = pd.DatetimeTZDtype("us", self.cohort.timezone)
-        table = pd.DataFrame(
-            {
-                "user_a": pd.Categorical.from_codes(a, dtype=self.people, validate=False),
-                "user_b": pd.Categorical.from_codes(b, dtype=self.people, validate=False),
-                "place": self.place_ids(place),
-                "start": pd.DatetimeIndex(start, dtype=instants, copy=False),
-                "end": pd.DatetimeIndex(end, dtype=instants, copy=False),
-            },
-            copy=False,
-        )
+        ids = self.people_ids(a), self.people_ids(b), self.place_ids(place)
+        times = (pd.DatetimeIndex(each, dtype=instants, copy=False) for each in (start, end))
+        named = zip(COLUMNS["encounters"], (*ids, *times), strict=True)
+        table = pd.DataFrame(dict(named), copy=False)
         if self.cohort.user_timezones:
             table.attrs[ZONES_ATTR] = dict(self.cohort.user_timezones)
         return table

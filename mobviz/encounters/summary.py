@@ -90,16 +90,9 @@ def summarise_encounters(
     parted = last_parting(columns, owner, len(index.counts))
     once = owner == a if user is None and not sampled else np.ones(len(owner), dtype=bool)
     again = once & (parted != NEVER) & (start > parted)
-    return EncounterSummary(
-        totals.pairs,
-        totals.individuals,
-        locate(totals.places, data),
-        count,
-        begun,
-        DurationHistogram.of((end - start)[once]),
-        DurationHistogram.of(start[again] - parted[again]),
-        sampled,
-    )
+    tables = totals.pairs, totals.individuals, locate(totals.places, data)
+    durations, between = map(DurationHistogram.of, ((end - start)[once], (start - parted)[again]))
+    return EncounterSummary(*tables, count, begun, durations, between, sampled)
 
 
 def encounters_of(index: EncounterIndex, user: str, other: str | None = None) -> pd.DataFrame:
@@ -107,7 +100,7 @@ def encounters_of(index: EncounterIndex, user: str, other: str | None = None) ->
     columns, owner, _ = _sides_of_one(index, user, other)
     a, b, place, start, end = index.cohort.cut(columns)
     own = {
-        "contact": pd.Categorical.from_codes(a + b - owner, dtype=index.people),
+        "contact": index.people_ids(a + b - owner),
         "place": index.place_ids(place),
         "start": from_micros(start, index.zone_of(user)),
         "end": from_micros(end, index.zone_of(user)),

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from mobviz.core.clock import HOUR_S
 from mobviz.core.tables import MICROS_PER_SECOND, Ints
@@ -49,7 +50,9 @@ def total_up(
     def is_first_side(owner: np.ndarray, contact: np.ndarray) -> np.ndarray:
         return (owner < contact) | ~(is_user[contact] & is_contact[owner])
 
-    def add(block: Ints) -> tuple[Ints, Ints, Ints]:
+    by_owner = np.zeros((3, people), np.int64)  # contacts, encounters and microseconds
+
+    def add(block: Ints) -> tuple[Ints, Ints]:
         columns, owner, _ = index.sides_of(block)
         contact = columns[0] + columns[1] - owner
         if contacts is not None:
@@ -57,19 +60,24 @@ def total_up(
             columns, owner, contact = take(columns, kept), owner[kept], contact[kept]
         _, _, place, start, end = columns
         ties = tally(owner, contact, time_together(columns, owner, people), people)
+        for sums, values in zip(by_owner, (1, ties[:, 2], ties[:, 3]), strict=True):
+            np.add.at(sums, ties[:, 0], values)
         once = is_first_side(owner, contact)
-        return (
-            _longest(ties[is_first_side(ties[:, 0], ties[:, 1])], most_pairs),
-            _by_owner(ties),
-            tally(np.zeros(once.sum()), place[once], (end - start)[once], places),
-        )
+        at_places = tally(np.zeros(once.sum()), place[once], (end - start)[once], places)
+        return _longest(ties[is_first_side(ties[:, 0], ties[:, 1])], most_pairs), at_places
 
     parts = thread_map(add, in_blocks(index, np.flatnonzero(is_user)), progress)
-    ties, own, at_places = map(np.concatenate, zip(*parts, strict=True))
+    ties, at_places = map(np.concatenate, zip(*parts, strict=True))
+    ties = _longest(ties, most_pairs)
+    a, b, *together = ties[np.lexsort((ties[:, 1], ties[:, 0], -ties[:, 3]))].T
+    met, *own = by_owner[:, is_user]
+    there = np.array([np.bincount(at_places[:, 1], at_places[:, column]) for column in (2, 3)])
+    busiest = np.argsort(-there[0], kind="stable")[: np.count_nonzero(there[0])]
+    by_place = _table(*there[:, busiest], place=index.place_ids(busiest))
     return Totals(
-        _pair_table(index, _longest(ties, most_pairs)),
-        _individual_table(index, own)[is_user].reset_index(drop=True),
-        _place_table(index, at_places),
+        _table(*together, user_a=index.people_ids(a), user_b=index.people_ids(b)),
+        _table(*own, user=index.people.categories[is_user], contacts=met),
+        by_place.dropna(ignore_index=True).astype({"place": "str"}),
     )
 
 
@@ -99,44 +107,15 @@ def time_together(columns: Columns, owner: np.ndarray, people: int) -> Ints:
     return np.maximum(end - np.maximum(start, last_parting(columns, owner, people)), 0)
 
 
-def _by_owner(ties: Ints) -> Ints:
-    """Rows of owner, contacts, encounters and microseconds."""
-    owner, first, contacts = np.unique(ties[:, 0], return_index=True, return_counts=True)
-    return np.column_stack([owner, contacts, np.add.reduceat(ties[:, 2:], first)])
-
-
 def _longest(ties: Ints, most: int | None) -> Ints:
     if most is None or len(ties) <= most:
         return ties
     return ties[np.argpartition(-ties[:, 3], most)[:most]]
 
 
-def _pair_table(index: EncounterIndex, ties: Ints) -> pd.DataFrame:
-    a, b, encounters, micros = ties[np.lexsort((ties[:, 1], ties[:, 0], -ties[:, 3]))].T
-    pairs = {
-        "user_a": pd.Categorical.from_codes(a, dtype=index.people),
-        "user_b": pd.Categorical.from_codes(b, dtype=index.people),
-    }
-    return pd.DataFrame(pairs).assign(encounters=encounters, hours=micros / HOUR_US)
-
-
-def _individual_table(index: EncounterIndex, own: Ints) -> pd.DataFrame:
-    everyone = np.zeros((len(index.counts), 3), np.int64)
-    everyone[own[:, 0]] = own[:, 1:]
-    contacts, encounters, micros = everyone.T
-    table = pd.DataFrame({"user": index.people.categories, "contacts": contacts})
-    return table.assign(encounters=encounters, hours=micros / HOUR_US)
-
-
-def _place_table(index: EncounterIndex, rows: Ints) -> pd.DataFrame:
-    encounters, micros = (np.bincount(rows[:, 1], rows[:, column]) for column in (2, 3))
-    busiest = np.argsort(-encounters, kind="stable")[: np.count_nonzero(encounters)]
-    places = {
-        "place": index.place_ids(busiest),
-        "encounters": encounters[busiest].astype(np.int64),
-        "hours": micros[busiest] / HOUR_US,
-    }
-    return pd.DataFrame(places).dropna(ignore_index=True).astype({"place": "str"})
+def _table(encounters: Ints, micros: Ints, **leading: ArrayLike) -> pd.DataFrame:
+    sums = {"encounters": encounters.astype(np.int64), "hours": micros / HOUR_US}
+    return pd.DataFrame(leading | sums)
 
 
 @kernel

@@ -11,9 +11,10 @@ import pandas as pd
 from mobviz.core.clock import Moment
 from mobviz.core.dataset import Dataset
 from mobviz.core.errors import InsufficientData
+from mobviz.core.tables import count_ids
 from mobviz.individual.anchors import Anchor, find_anchors, time_by_hour
 from mobviz.individual.predictability import entropy_and_bound
-from mobviz.individual.record import Record, Records
+from mobviz.individual.record import Record, in_blocks, read_record
 from mobviz.runtime.parallel import Progress, thread_map
 
 _MOST_PEERS = 500
@@ -74,11 +75,11 @@ def measure_individuals(
     predictability_hourly, moves, entropy_next_bits, predictability_next. What a record cannot
     support is missing. Times without a zone are read on each person's own clock.
     """
-    records = Records.of(data)
     chosen = people(data) if users is None else [users] if isinstance(users, str) else list(users)
-
-    blocks = records.in_blocks(chosen)
-    found = thread_map(lambda block: measure(records.read(block, start, end)), blocks, progress)
+    blocks = in_blocks(data, chosen)
+    found = thread_map(
+        lambda block: measure(read_record(data, block, start, end)), blocks, progress
+    )
     measures = dict(zip(chain(*blocks), chain(*found), strict=True))
     columns = {
         each.name: [getattr(measures[user], each.name) for user in chosen]
@@ -91,7 +92,8 @@ def measure_individuals(
 
 def people(data: Dataset) -> tuple[str, ...]:
     """Everyone with a fix or a visit, sorted."""
-    if not (users := Records.of(data).users):
+    columns = data.visits["user"], data.fixes["user"]
+    if not (users := data.memo.get(people, lambda: tuple(sorted(count_ids(columns).index)))):
         raise InsufficientData("Trajectories need fixes, visits or events; this data has none.")
     return users
 

@@ -1,6 +1,7 @@
 """How far individuals travel and range."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from math import asin, cos, sin, sqrt
 
 import numpy as np
@@ -9,8 +10,9 @@ from numba.extending import register_jitable
 
 from mobviz.core.clock import day_number, wall_seconds
 from mobviz.core.geodesy import EARTH_RADIUS_M
+from mobviz.core.grid import sampling
 from mobviz.core.stays import gap_limit_s
-from mobviz.core.tables import Bools, Floats, Ints
+from mobviz.core.tables import Bools, Floats, Ints, Spans, changes, ranges, rows_by_id, to_seconds
 from mobviz.core.trace import Trace
 from mobviz.runtime.kernels import kernel
 
@@ -36,7 +38,7 @@ class Movement:
     gyration_m: Floats  # by owner: root mean square distance from the mean position, over time
 
     @property
-    def unbroken_spans(self) -> tuple[Ints, Floats, Floats]:
+    def unbroken_spans(self) -> Spans:
         """The owner, start and end of each stretch between gaps."""
         seconds, before_gap = self.trace.seconds, np.flatnonzero(self.is_gap)
         firsts = np.append(0, before_gap + 1)
@@ -47,30 +49,55 @@ class Movement:
         apart = self.owner * _DAYS_APART
         day = apart + day_number(wall_seconds(self.trace.seconds, self.trace.zone))
         day = np.maximum.accumulate(day)  # the clock runs backwards once a year
-        firsts = np.flatnonzero(np.diff(day, prepend=day[0] - 1))
+        firsts = np.flatnonzero(changes(day))
         metres = np.add.reduceat(np.append(0.0, self.travelled_m), firsts)
         return self.owner[firsts], day[firsts] - apart[firsts], metres
 
 
-def of_fixes(trace: Trace, steady: Trace, owner: Ints, usual_s: Floats, stay: Bools) -> Movement:
-    """`steady` is the trace without drift, and `usual_s` each owner's median interval.
+def follow_fixes(
+    fixes: pd.DataFrame,
+    users: Sequence[str],
+    zone: str,
+    stays: Spans | None,
+    since: float,
+    until: float,
+) -> Movement | None:
+    """Within a period. `fixes` are whole records, whose `user` is a position in `users`."""
+    owner, seconds = fixes["user"].to_numpy(), to_seconds(fixes["time"])
+    fixes = fixes.assign(user=pd.Categorical.from_codes(owner, range(len(users))))
+    usual_s = np.nan_to_num(sampling(fixes)[0], nan=1.0)
+    trace = Trace(users[0], zone, seconds, fixes["lat"].to_numpy(), fixes["lon"].to_numpy())
+    lat, lon = trace.lat, trace.lon
+    if "accuracy" in fixes:
+        stated = replace(trace, accuracy_m=fixes["accuracy"].to_numpy())
+        own = [stated.take(rows).without_drift() for rows in rows_by_id(fixes["user"]).values()]
+        lat, lon = np.hstack([(each.lat, each.lon) for each in own])
+    if not (inside := (seconds >= since) & (seconds < until)).any():
+        return None
+    rows = slice(None) if inside.all() else inside
+    trace, owner = trace.take(rows), owner[rows]
 
-    `stay` is, for each fix, whether the step from it lies within a stay.
-    """
     intervals, gap_s = np.diff(trace.seconds), gap_limit_s(usual_s)
-    is_gap = (intervals > gap_s[owner[1:]]) | (owner[1:] != owner[:-1])
+    is_gap = (intervals > gap_s[owner[1:]]) | changes(owner)[1:]
     # Weighting by time keeps a logger that speeds up on the move from inflating the range.
     dwell_s = np.append(np.where(is_gap, usual_s[owner[:-1]], intervals), usual_s[owner[-1]])
-    steps_m, gyration_m = steps_and_gyration(steady.lat, steady.lon, dwell_s, owner, len(gap_s))
-    travelled_m = np.where(is_gap | stay[:-1], 0.0, steps_m)
+    steps_m, gyration_m = steps_and_gyration(lat[rows], lon[rows], dwell_s, owner, len(users))
+    travelled_m = np.where(is_gap, 0.0, steps_m)
+    if stays:
+        moments = owner + 1j * trace.seconds  # complex numbers sort by owner, then time
+        first, last = (np.searchsorted(moments[:-1], stays[0] + 1j * edge) for edge in stays[1:])
+        travelled_m[ranges(first, last - first)] = 0
     return Movement(trace, owner, True, gap_s, is_gap, dwell_s, steps_m, travelled_m, gyration_m)
 
 
-def between_visits(arrivals: Trace, end: Floats, owner: Ints, owners: int) -> Movement:
+def follow_visits(arrivals: Trace, end: Floats, owner: Ints, owners: int) -> Movement | None:
     """Straight lines from place to place. `arrivals` has each visit's start and coordinates."""
-    start, is_last = arrivals.seconds, np.diff(owner, append=-1) != 0
+    if not (known := np.isfinite(arrivals.lat + arrivals.lon)).any():
+        return None
+    arrivals, owner = arrivals.take(known), owner[known]
+    start, is_last = arrivals.seconds, np.roll(changes(owner), -1)
     following = np.where(is_last, np.nan, np.roll(start, -1))
-    end = np.fmin(end, following)
+    end = np.fmin(end[known], following)
     usual_s = pd.Series(following - start).groupby(owner).median().reindex(range(owners))
     gap_s = gap_limit_s(usual_s.fillna(0).to_numpy())
     lat, lon, both = arrivals.lat.repeat(2), arrivals.lon.repeat(2), owner.repeat(2)

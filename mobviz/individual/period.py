@@ -13,7 +13,7 @@ from mobviz.core.eras import split_into_eras
 from mobviz.core.errors import InputError
 from mobviz.core.grid import cut_spans
 from mobviz.core.tables import Floats
-from mobviz.individual.record import Records
+from mobviz.individual.record import read_record
 
 _MOMENT = r"(\d{4})(?:[-/.](\d\d?)(?:[-/.](\d\d?)(?:[ T,]+(\d\d?:\d\d(?::\d\d)?))?)?)?"
 _PERIOD = re.compile(rf"(?:from )?({_MOMENT})(?: ?(?:to|until|[-–—/,]|\.\.) ?({_MOMENT}))?", re.I)
@@ -84,7 +84,7 @@ class Timeline:
 
 
 def timeline(data: Dataset, user: str) -> Timeline:
-    record = Records.of(data).read([user])
+    record = read_record(data, [user])
     _, start, end = record.observed
     movement = record.movement
     wall = wall_seconds(movement.trace.seconds, record.zone) if movement else start[:0]

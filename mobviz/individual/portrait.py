@@ -14,7 +14,7 @@ from mobviz.encounters.extraction import EncounterRules
 from mobviz.encounters.totals import total_up
 from mobviz.individual.measures import Measures, measure
 from mobviz.individual.movement import Movement
-from mobviz.individual.record import Record, Records
+from mobviz.individual.record import Record, read_record
 
 _REGULARITY_STEP = timedelta(minutes=30)
 _FEWEST_COMPARISONS = 20
@@ -51,7 +51,7 @@ def portray(
 
     Times without a zone are read on the individual's own clock. `Portrait` lists the tables.
     """
-    record = Records.of(data).read([user], start, end)
+    record = read_record(data, [user], start, end)
     visits = pd.DataFrame(
         {
             "place": record.place_ids[record.place],
@@ -61,16 +61,8 @@ def portray(
         }
     )
     places, diary = _places(visits, data.places), _diary(record)
-    return Portrait(
-        user,
-        record.zone,
-        record.movement,
-        visits,
-        places,
-        diary,
-        _same_place(record),
-        measure(record)[0],
-    )
+    regularity, (measures,) = _same_place(record), measure(record)
+    return Portrait(user, record.zone, record.movement, visits, places, diary, regularity, measures)
 
 
 def companions(

@@ -63,7 +63,7 @@ def rank_pairs(
     if user is not None:
         data.check_user(user)
     if until is not None:
-        data = data.before(_as_moment(data, until))
+        data = data.before(until)
     symbols = partial(discretize, data, source=source, step=step, cell_m=cell_m)
     users = None if user is None else [user]
     return _rank(choose_candidates(symbols, users, partners, best_observed), by, progress)
@@ -159,13 +159,3 @@ def _rank(candidates: Candidates, by: Measure, progress: Progress | None = None)
     table["q_value"] = q_values(table["p_value"], candidates)
     table = order_by(table, by, is_complete=not candidates.screen)
     return with_ids(table, candidates.symbols.ids, "user_a", "user_b")
-
-
-def _as_moment(data: Dataset, until: Moment | timedelta) -> pd.Timestamp:
-    try:
-        moment = pd.NaT if isinstance(until, int | float) else data.instant(until)
-    except (TypeError, ValueError):
-        moment = pd.NaT
-    if pd.isna(moment):
-        raise InputError(f"until must be a date or time, not {until!r}.")
-    return moment

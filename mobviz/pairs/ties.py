@@ -45,7 +45,8 @@ def _count_contacts(rows: pd.DataFrame) -> pd.DataFrame:
 
 def with_links(table: pd.DataFrame, ties: pd.DataFrame, contacts: pd.DataFrame) -> pd.DataFrame:
     """The ranking with `tie`, `contacts` and `contact_share`, listed either way round."""
-    counts = np.nan_to_num(_beside(table, contacts, "count"))
+    sums = contacts["count"].groupby(_keys(contacts, table).to_numpy()).sum()
+    counts = np.nan_to_num(sums.reindex(_keys(table, table)).to_numpy())
     is_tie = _keys(table, table).isin(_keys(ties, table))
     return table.assign(tie=is_tie, contacts=counts, contact_share=counts / max(counts.sum(), 1))
 
@@ -74,12 +75,6 @@ def tie_auc(
         )
     auc = float(roc_auc_score(is_tie, ranked[by]))
     return TieRecovery(auc, count, int(is_tie[:count].sum()), len(ranked))
-
-
-def _beside(ranked: pd.DataFrame, others: pd.DataFrame, column: str) -> np.ndarray:
-    """For each ranked pair, the sum of this column over its rows in `others`, either way round."""
-    sums = others[column].groupby(_keys(others, ranked).to_numpy()).sum()
-    return sums.reindex(_keys(ranked, ranked)).to_numpy()
 
 
 def _keys(pairs: pd.DataFrame, ranked: pd.DataFrame) -> pd.Index:

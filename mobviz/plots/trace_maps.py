@@ -13,7 +13,7 @@ from mobviz.core.tables import Floats, to_seconds
 from mobviz.core.trace import Trace
 from mobviz.individual import Portrait
 from mobviz.individual.movement import Movement
-from mobviz.individual.record import Records
+from mobviz.individual.record import read_record
 from mobviz.plots import theme
 from mobviz.plots.maps import Density, Discs, Line, Map, draw_places, traces_routes
 from mobviz.plots.maps.frame import from_world
@@ -94,12 +94,11 @@ def stretch_map(
 
     `meetings` has start, end, lat and lon, and each is ringed. If it `is_upright`, time is height.
     """
-    records, both = (
-        Records.of(data),
-        zip(users, colors or theme.distinct_colors(data, users), strict=True),
-    )
+    both = zip(users, colors or theme.distinct_colors(data, users), strict=True)
     moving = {
-        own: color for user, color in both if (own := records.read([user], start, end).movement)
+        own: color
+        for user, color in both
+        if (own := read_record(data, [user], start, end).movement)
     }
     if not moving:
         return None

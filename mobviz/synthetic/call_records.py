@@ -1,30 +1,21 @@
 """The city: commuters are seen at a tower only when they call or text."""
 
 import os
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from mobviz.core.clock import HOUR_S
-from mobviz.core.dataset import Dataset
 from mobviz.core.errors import InputError
 from mobviz.core.geodesy import LocalPlane
 from mobviz.core.tables import Floats, Ints, from_seconds
 from mobviz.runtime.parallel import thread_map
-from mobviz.synthetic.world import (
-    Seed,
-    Synthetic,
-    day_starts,
-    ids_at,
-    numbered,
-    require_at_least,
-    tie_table,
-    visit_table,
-)
+from mobviz.synthetic.world import Seed, Synthetic, World, ids_at, numbered, require_at_least
 
 _CENTRE = LocalPlane(45.464, 9.19)  # Milan
-_ZONE = "Europe/Rome"
+_CITY = partial(World, "City calls", "Europe/Rome")
 _PARTS_OF_DAY_H = np.array([0.0, 8.5, 18.0, 22.5, 24.0])  # night, day, evening, night
 _CALLS_IN_PART = np.array([0.1, 0.55, 0.3, 0.05])
 _LOG_RATE, _LOG_RATE_SD = 1.5, 0.5  # of a person's calls a day
@@ -34,20 +25,14 @@ _PEOPLE_PER_FILE = 20_000
 def city_calls(*, people: int = 200, places: int = 50, weeks: int = 9, rng: Seed = 0) -> Synthetic:
     """Call records with towers. Half the people have a friend with whom they go out."""
     require_at_least(people=(people, 4), places=(places, 4), weeks=(weeks, 1))
-    users, towers = numbered("C", people), numbered("Tower ", places)
-    events, ties, tower = _calls(users, towers, weeks, 1.0, np.random.default_rng(rng))
-    data = Dataset(
-        events=events,
-        ties=ties.assign(declared=True),
-        listed_places=_tower_table(towers),
-        timezone=_ZONE,
-        name="City calls",
-        synthetic=True,
-    )
+    world, towers = _CITY(numbered("C", people)), numbered("Tower ", places)
+    events, ties, tower = _calls(world, towers, weeks, 1.0, np.random.default_rng(rng))
+    declared = ties.assign(declared=True)
+    data = world.dataset(events=events, ties=declared, listed_places=_tower_table(towers))
     who, day, part = np.indices(tower.shape).reshape(3, -1)
-    edges = _edges(weeks)
+    edges = _edges(world, weeks)
     spans = np.column_stack([who, tower.ravel(), edges[day, part], edges[day, part + 1]])
-    return Synthetic(data, ties.drop(columns="count"), visit_table(users, towers, spans, _ZONE))
+    return Synthetic(data, ties.drop(columns="count"), world.visits(towers, spans))
 
 
 def write_city_calls(
@@ -74,9 +59,9 @@ def write_city_calls(
     activity = records_each / (7 * weeks * np.exp(_LOG_RATE + _LOG_RATE_SD**2 / 2))
 
     def write(first: int) -> pd.DataFrame:
-        block = users[first : first + _PEOPLE_PER_FILE]
+        world = _CITY(users[first : first + _PEOPLE_PER_FILE])
         events, ties, _ = _calls(
-            block, towers, weeks, activity, np.random.default_rng([rng, first])
+            world, towers, weeks, activity, np.random.default_rng([rng, first])
         )
         path = folder / f"synthetic-calls-{first // _PEOPLE_PER_FILE:04}.parquet"
         events.to_parquet(path, index=False, compression="zstd")
@@ -88,13 +73,13 @@ def write_city_calls(
 
 
 def _calls(
-    users: list[str], towers: list[str], weeks: int, activity: float, rng: np.random.Generator
+    world: World, towers: list[str], weeks: int, activity: float, rng: np.random.Generator
 ) -> tuple[pd.DataFrame, pd.DataFrame, Ints]:
     """The records, the friends with their count of calls, and everyone's true towers."""
-    person = np.arange(len(users))
+    users, person = world.users, np.arange(len(world.users))
     friend = np.where(person < len(users) // 4 * 2, person ^ 1, person)
     tower = _whereabouts(np.minimum(person, friend), len(towers), 7 * weeks, rng)
-    edges = _edges(weeks)
+    edges = _edges(world, weeks)
 
     calls_a_day = activity * rng.lognormal(_LOG_RATE, _LOG_RATE_SD, (len(users), 1, 1))
     counts = rng.poisson(calls_a_day * _CALLS_IN_PART, tower.shape)
@@ -108,22 +93,22 @@ def _calls(
         {
             "user": ids_at(users, caller),
             "place": ids_at(towers, tower[caller, day, part]),
-            "time": from_seconds(seconds, _ZONE),
+            "time": from_seconds(seconds, world.zone),
             "duration": pd.to_timedelta(is_voice * rng.lognormal(4.3, 1, len(day)).round(), "s"),
             "other": ids_at(users, np.where(to_friend, friend[caller], -1)),
         }
     )
     _, first_at_each_instant = np.unique(caller << 32 | seconds.astype(np.int64), return_index=True)
 
-    ties = tie_table(users, ((a, b, "friends") for a, b in enumerate(friend) if a < b))
+    ties = world.ties((a, b, "friends") for a, b in enumerate(friend) if a < b)
     calls = np.bincount(caller[to_friend] // 2, minlength=len(ties))
     events = events.iloc[first_at_each_instant].reset_index(drop=True)
     return events, ties.assign(count=calls.astype(float)), tower
 
 
-def _edges(weeks: int) -> Floats:
+def _edges(world: World, weeks: int) -> Floats:
     """(days, parts + 1): when each part of each day begins and ends."""
-    return day_starts(7 * weeks, _ZONE)[:, None] + _PARTS_OF_DAY_H * HOUR_S
+    return world.day_starts(7 * weeks)[:, None] + _PARTS_OF_DAY_H * HOUR_S
 
 
 def _whereabouts(circle: Ints, places: int, days: int, rng: np.random.Generator) -> Ints:

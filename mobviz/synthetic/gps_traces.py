@@ -1,26 +1,14 @@
 """The town: people follow their plans along streets, and their phones record it imperfectly."""
 
 import numpy as np
-import pandas as pd
 
 from mobviz.core.clock import DAY_S, HOUR_S
-from mobviz.core.dataset import Dataset
 from mobviz.core.geodesy import LocalPlane
-from mobviz.core.tables import Floats, from_seconds
+from mobviz.core.tables import Floats
 from mobviz.synthetic.routines import Trip, plan_town
-from mobviz.synthetic.world import (
-    Seed,
-    Synthetic,
-    day_starts,
-    ids_at,
-    numbered,
-    require_at_least,
-    tie_table,
-    visit_table,
-)
+from mobviz.synthetic.world import Seed, Synthetic, World, numbered, require_at_least
 
 _CENTRE = LocalPlane(38.952, -95.262)  # Lawrence, Kansas, a town of straight streets
-_ZONE = "America/Chicago"
 _BLOCK_M = 200.0
 _AVENUE_M = 4 * _BLOCK_M
 _RESTING_INTERVAL_S = 600.0
@@ -31,38 +19,21 @@ _SHORTEST_STOP_S = 300.0
 def town(*, people: int = 40, weeks: int = 6, rng: Seed = 0) -> Synthetic:
     """GPS fixes of couples, colleagues, followers (30 minutes behind) and strangers."""
     require_at_least(people=(people, 7), weeks=(weeks, 1))
-    rng = np.random.default_rng(rng)
+    rng, world = np.random.default_rng(rng), World("Town", "America/Chicago", numbered("T", people))
     days = 7 * weeks + 1  # through the last Monday, so that pairs overlap for whole weeks
     venues = max(people, 12)
     plans = plan_town(people, venues, days, rng)
     sites = _draw_sites(venues + 2 * people, rng)
-    midnights = day_starts(days + 1, _ZONE)
+    midnights = world.day_starts(days + 1)
 
-    users, traces, spans = numbered("T", people), [], []
+    traces, spans = [], []
     for person, (home, trips) in enumerate(zip(plans.homes, plans.trips, strict=True)):
         path, stops = _travel(home, trips, sites, midnights)
         traces.append(_record(path, rng))
         spans += [(person, *stop) for stop in stops]
-    recorded = np.concatenate(traces)
-    lat, lon = _CENTRE.to_degrees(recorded[:, 1:])
-    fixes = pd.DataFrame(
-        {
-            "user": ids_at(users, np.repeat(np.arange(people), [len(each) for each in traces])),
-            "time": from_seconds(recorded[:, 0], _ZONE),
-            "lat": lat.round(5),
-            "lon": lon.round(5),
-        }
-    )
-    ties = tie_table(users, plans.ties)
-    data = Dataset(
-        fixes=fixes,
-        ties=ties.assign(count=0.0, declared=True),
-        timezone=_ZONE,
-        name="Town",
-        synthetic=True,
-    )
-    visits = visit_table(users, numbered("site ", len(sites)), np.array(spans), _ZONE)
-    return Synthetic(data, ties, visits)
+    ties, fixes = world.ties(plans.ties), world.fixes(traces, _CENTRE)
+    data = world.dataset(fixes=fixes, ties=ties.assign(count=0.0, declared=True))
+    return Synthetic(data, ties, world.visits(numbered("site ", len(sites)), np.array(spans)))
 
 
 def _draw_sites(count: int, rng: np.random.Generator) -> Floats:

@@ -6,22 +6,11 @@ from scipy.ndimage import gaussian_filter1d
 from scipy.signal import lfilter
 
 from mobviz.core.clock import DAY_S, HOUR_S
-from mobviz.core.dataset import Dataset
 from mobviz.core.geodesy import LocalPlane
-from mobviz.core.tables import Floats, from_seconds
-from mobviz.synthetic.world import (
-    Seed,
-    Synthetic,
-    day_starts,
-    ids_at,
-    numbered,
-    require_at_least,
-    tie_table,
-    visit_table,
-)
+from mobviz.core.tables import Floats
+from mobviz.synthetic.world import Seed, Synthetic, World, ids_at, numbered, require_at_least
 
 _CENTRE = LocalPlane(-2.45, 34.95)  # the plains of the Serengeti
-_ZONE = "Africa/Dar_es_Salaam"
 _DAY = 1_440  # the true paths have a position a minute, as east + north * 1j in metres
 _FIX_INTERVAL_S = 600
 _RANGE_M = 2_000.0
@@ -38,7 +27,7 @@ def herd(*, people: int = 12, weeks: int = 4, lead_m: float = 30.0, rng: Seed = 
     """
     require_at_least(people=(people, 4), weeks=(weeks, 1), lead_m=(lead_m, 0))
     rng = np.random.default_rng(rng)
-    minutes, users = 7 * weeks * _DAY, numbered("H", people)
+    minutes, world = 7 * weeks * _DAY, World("Herd", "Africa/Dar_es_Salaam", numbered("H", people))
     is_male = np.arange(people) >= people - people // 3
     centre, heading = _roam(7 * weeks, rng)
     paths = centre + _SPREAD_M * _drift((people, minutes), _PLACE_KEPT_MINUTES, rng)
@@ -47,24 +36,13 @@ def herd(*, people: int = 12, weeks: int = 4, lead_m: float = 30.0, rng: Seed = 
 
     lives_s = 60.0 * minutes * np.append(np.ones(people - 1), 0.7)
     traces = [_record(path, life_s, rng) for path, life_s in zip(paths, lives_s, strict=True)]
-    recorded, first_s = np.concatenate(traces), day_starts(1, _ZONE)[0]
-    lat, lon = _CENTRE.to_degrees(recorded[:, 1:])
-    fixes = pd.DataFrame(
-        {
-            "user": ids_at(users, np.repeat(np.arange(people), [len(each) for each in traces])),
-            "time": from_seconds(first_s + recorded[:, 0], _ZONE),
-            "lat": lat.round(5),
-            "lon": lon.round(5),
-        }
-    )
-    sexes = {"user": ids_at(users, np.arange(people)), "sex": np.where(is_male, "male", "female")}
-    data = Dataset(
-        fixes=fixes, attributes=pd.DataFrame(sexes), timezone=_ZONE, name="Herd", synthetic=True
-    )
+    (first_s,), everyone = world.day_starts(1), ids_at(world.users, np.arange(people))
+    sexes = pd.DataFrame({"user": everyone, "sex": np.where(is_male, "male", "female")})
+    data = world.dataset(fixes=world.fixes(traces, _CENTRE, first_s), attributes=sexes)
     ties = [(_LEADER, other, "follower") for other in range(people) if lead_m and other != _LEADER]
     spans[:, 2:] = first_s + 60 * spans[:, 2:]
     parties = numbered("party ", int(spans[:, 1].max()) + 1)
-    return Synthetic(data, tie_table(users, ties), visit_table(users, parties, spans, _ZONE))
+    return Synthetic(data, world.ties(ties), world.visits(parties, spans))
 
 
 def _drift(shape: tuple[int, ...], memory: float, rng: np.random.Generator) -> np.ndarray:
@@ -109,7 +87,5 @@ def _record(path: np.ndarray, life_s: float, rng: np.random.Generator) -> Floats
     for start in rng.uniform(0, life_s, rng.poisson(life_s / (20 * DAY_S))):
         keep &= (seconds < start) | (seconds > start + rng.uniform(2, 14) * HOUR_S)
     position = np.interp(seconds[keep], 60 * np.arange(len(path)), path)
-    noise_m = 5 * rng.standard_t(4, (len(position), 2))
-    return np.column_stack(
-        [seconds[keep], np.column_stack([position.real, position.imag]) + noise_m]
-    )
+    east_m, north_m = 5 * rng.standard_t(4, (len(position), 2)).T
+    return np.column_stack([seconds[keep], position.real + east_m, position.imag + north_m])

@@ -5,19 +5,9 @@ from itertools import combinations
 import numpy as np
 
 from mobviz.core.clock import HOUR_S
-from mobviz.core.dataset import Dataset
 from mobviz.core.tables import Bools, Floats, Ints
-from mobviz.synthetic.world import (
-    Seed,
-    Synthetic,
-    day_starts,
-    numbered,
-    require_at_least,
-    tie_table,
-    visit_table,
-)
+from mobviz.synthetic.world import Seed, Synthetic, World, numbered, require_at_least
 
-_ZONE = "America/New_York"
 _GROUP_SIZE = 5
 _COURSES_TOGETHER = 3
 _SHARES = {"Lecture ": 0.4, "Dining ": 0.12, "Library ": 0.18, "Dorm ": 0.3}
@@ -37,36 +27,31 @@ def campus(*, people: int = 150, places: int = 30, weeks: int = 10, rng: Seed = 
         for prefix, count in zip(_SHARES, np.diff(edges), strict=True)
         for name in numbered(prefix, count)
     ]
-    week = _Timetable(people, 7 * weeks, rng)
+    world = World("Campus", "America/New_York", numbered("S", people))
+    week = _Timetable(people, world.day_starts(7 * weeks), rng)
     week.attend_lectures(range(edges[0], edges[1]))
     week.meet_daily(range(edges[1], edges[2]), hour=12.3, hours=0.7, chance=0.8)
     week.meet_daily(range(edges[2], edges[3]), hour=17.3, hours=1.6, chance=0.45)
     week.go_home(range(edges[3], edges[4]))
 
-    spans, users = np.concatenate(week.spans), numbered("S", people)
+    spans = np.concatenate(week.spans)
     members = [range(at, min(at + _GROUP_SIZE, people)) for at in range(0, people, _GROUP_SIZE)]
     pairs = ((a, b, "study group") for group in members for a, b in combinations(group, 2))
-    ties = tie_table(users, pairs)
-    data = Dataset(
-        sessions=visit_table(users, names, _add_ping_pong(spans, places, rng), _ZONE),
-        ties=ties.assign(count=0.0, declared=True),
-        timezone=_ZONE,
-        name="Campus",
-        synthetic=True,
-    )
-    return Synthetic(data, ties, visit_table(users, names, spans, _ZONE))
+    ties, sessions = world.ties(pairs), world.visits(names, _add_ping_pong(spans, places, rng))
+    data = world.dataset(sessions=sessions, ties=ties.assign(count=0.0, declared=True))
+    return Synthetic(data, ties, world.visits(names, spans))
 
 
 class _Timetable:
     """Collects rows of (person, place, start, end), drawn on a person-by-day table."""
 
-    def __init__(self, people: int, days: int, rng: np.random.Generator) -> None:
+    def __init__(self, people: int, midnights: Floats, rng: np.random.Generator) -> None:
         self.spans: list[Floats] = []
         self._rng = rng
-        self._midnights = day_starts(days, _ZONE)
-        self._weekday = np.arange(days) % 7
+        self._midnights = midnights
+        self._weekday = np.arange(len(midnights)) % 7
         self._group = np.arange(people) // _GROUP_SIZE
-        self._by_group = (self._group[-1] + 1, days)
+        self._by_group = (self._group[-1] + 1, len(midnights))
         self._online = rng.beta(4, 3, (people, 1))
 
     def attend_lectures(self, rooms: range) -> None:
