@@ -63,7 +63,7 @@ def follow_fixes(
     until: float,
 ) -> Movement | None:
     """Within a period. `fixes` are whole records, whose `user` is a position in `users`."""
-    owner, seconds = fixes["user"].to_numpy(), to_seconds(fixes["time"])
+    owner, seconds = fixes["user"].to_numpy(copy=True), to_seconds(fixes["time"])
     fixes = fixes.assign(user=pd.Categorical.from_codes(owner, range(len(users))))
     usual_s = np.nan_to_num(sampling(fixes)[0], nan=1.0)
     trace = Trace(users[0], zone, seconds, fixes["lat"].to_numpy(), fixes["lon"].to_numpy())

@@ -6,6 +6,7 @@ recorded, less that with the days swapped for one of them.
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -28,8 +29,22 @@ class Contrasts:
     steps: Floats  # by pair: the steps behind them, or NaN
 
 
+class _Layout(NamedTuple):
+    """What the kernels read. In a pair, a is the first individual and b the second."""
+
+    a: Small  # (symbols, 3): the pair, first row and stop row of each symbol of a's
+    day: Small  # by row
+    time: Small
+    slot: Small  # (pairs, dates)
+    of_b: Small  # (pairs, 2): b's sheet, and where its symbols begin among those of all pairs
+    sheets: Small  # (distinct b, dates, steps a day): b's symbol, or 0 for unknown
+    log: Floats  # of each count, and 0 for none
+    joint: Small  # room for counts by b's symbol
+    seen: Small  # room for three numbers by row
+
+
 class Comparison:
-    """Pairs of a first individual, a, and a second, b. Memory grows with pairs times days.
+    """Pairs of individuals, compared at one step. Memory grows with pairs times days.
 
     The days that a pair shares each have a slot, and slot 0 stands for all other days.
 
@@ -46,35 +61,34 @@ class Comparison:
         self.days = days * is_long
         pair, day = np.nonzero(is_shared & is_long[:, None])
         self.pair, self.day = np.append(0, pair), np.append(0, day)
-        self._sequences, self._slot = s, np.zeros(is_shared.shape, np.uint32)
-        self._slot[pair, day] = np.arange(1, len(self.pair))
+        self._sequences, slot = s, np.zeros(is_shared.shape, np.uint32)
+        slot[pair, day] = np.arange(1, len(self.pair))
         begins, ends = s.periods[[first, second]].T
         self._span = np.column_stack([begins.max(axis=1), ends.min(axis=1) + 1])
 
         cells_m = np.maximum(s.cells_m[first], s.cells_m[second])
-        self._a, cells_a = _symbols(s, first, is_long, cells_m)
+        a, cells_a = _symbols(s, first, is_long, cells_m)
         b, cells_b = _symbols(s, second, is_long, cells_m)
         sheet, distinct = pd.factorize(second)
         of_b = np.column_stack([sheet, np.searchsorted(b[:, 0], np.arange(len(second)))])
         sheets = np.zeros((len(distinct), len(s.dates), s.steps_a_day), np.uint32)
-        self._layout = s.day, s.time, of_b.astype(np.uint32), sheets
         most = s.sizes[[first, second]].max() + 1
         log = np.log(np.maximum(np.arange(2 * most), 1))
-        self._scratch = log, np.zeros(most, np.uint32), np.empty((most, 3), np.uint32)
+        room = np.zeros(most, np.uint32), np.empty((most, 3), np.uint32)
+        self._layout = _Layout(a, s.day, s.time, slot, of_b.astype(np.uint32), sheets, log, *room)
 
         def by_pair(values: Floats | Ints) -> Floats:
             return np.bincount(b[:, 0], values, len(first))
 
         (counts, margin), sums = np.zeros((2, len(b)), np.int64), np.zeros(len(first))
-        _spread(b, *self._layout, self._slot, counts)
-        _tally(self._a, *self._layout, *self._scratch, margin, sums)
+        _tally(self._layout, b, counts, margin, sums)
         self.overlap = by_pair(margin).astype(np.int64)
         sums -= by_pair(margin * log[margin])
         mi = sums / np.maximum(self.overlap, 1) + log[self.overlap]
         self.mi = np.where(mi < _ROUNDING, 0, mi)
 
         # How rare each symbol is: a's over its whole record, and b's over the shared days.
-        rarity_a = log[s.sizes[first]][self._a[:, 0]] - log[self._a[:, 2] - self._a[:, 1]]
+        rarity_a = log[s.sizes[first]][a[:, 0]] - log[a[:, 2] - a[:, 1]]
         rarity_b = (log[by_pair(counts).astype(int)][b[:, 0]] - log[counts]) * (counts > 0)
         self._weights = np.column_stack([rarity_a, cells_a]), np.column_stack([rarity_b, cells_b])
 
@@ -85,8 +99,7 @@ class Comparison:
         latest, earlier = np.zeros(apart, np.int64), like[:, 1, 0]
         _pair_days(self.pair, self.day, wanted, calendar, s.steps_a_day, self._span, latest, like)
         gains, compared = np.zeros((2, len(self.pair))), np.zeros(len(wanted))
-        given = *self._layout, *self._scratch, *self._weights
-        _add_gains(self._a, *given, wanted, self._slot, like, gains, compared)
+        _add_gains(self._layout, *self._weights, wanted, like, gains, compared)
         gains[np.abs(gains) < _ROUNDING] = 0
         is_moving = self.mi > 0  # one who never moves agrees with nobody
         is_known = like[:, 0, 0] > 0
@@ -124,40 +137,21 @@ def _symbols(
 
 
 @kernel
-def _spread(
-    b: Small, day: Small, time: Small, of_b: Small, sheets: Small, slot: Small, counts: Ints
-) -> None:
-    """Write b's symbols on its sheet of days and times, and count each on the shared days.
+def _tally(layout: _Layout, b: Small, counts: Ints, margin: Ints, sums: Floats) -> None:
+    """Fill in the sheets, and add up log p(b | a) for each pair.
 
-    `of_b` has each pair's sheet, and the row of `b` from which its symbols are numbered.
-    """
-    for symbol in range(len(b)):
-        pair, count = b[symbol, 0], 0
-        sheet, number = of_b[pair, 0], symbol - of_b[pair, 1]
-        for row in range(b[symbol, 1], b[symbol, 2]):
-            sheets[sheet, day[row], time[row]] = number
-            count += slot[pair, day[row]] > 0
-        counts[symbol] = count
-
-
-@kernel
-def _tally(
-    a: Small,
-    day: Small,
-    time: Small,
-    of_b: Small,
-    sheets: Small,
-    log: Floats,
-    joint: Small,
-    seen: Small,
-    margin: Ints,
-    sums: Floats,
-) -> None:
-    """Add up log p(b | a) for each pair, and count b's symbols where a is located too.
-
+    b's symbols are counted on the shared days (`counts`), and where a is located too (`margin`).
     The joint table is tallied for one symbol of a's at a time, so it stays in cache however many
     cells there are.
     """
+    a, day, time, slot, of_b, sheets, log, joint, seen = layout
+    for symbol in range(len(b)):
+        pair, shared = b[symbol, 0], 0
+        sheet, number = of_b[pair, 0], symbol - of_b[pair, 1]
+        for row in range(b[symbol, 1], b[symbol, 2]):
+            sheets[sheet, day[row], time[row]] = number
+            shared += slot[pair, day[row]] > 0
+        counts[symbol] = shared
     for symbol in range(len(a)):
         pair, distinct, both = a[symbol, 0], 0, 0
         sheet, offset = of_b[pair, 0], of_b[pair, 1]
@@ -204,18 +198,10 @@ def _pair_days(
 
 @kernel
 def _add_gains(
-    a: Small,
-    day: Small,
-    time: Small,
-    of_b: Small,
-    sheets: Small,
-    log: Floats,
-    joint: Small,
-    seen: Small,
+    layout: _Layout,
     weights_a: Floats,
     weights_b: Floats,
     wanted: Bools,
-    slot: Small,
     like: Small,
     gains: Floats,
     compared: Floats,
@@ -223,9 +209,10 @@ def _add_gains(
     """Add how much better each of a's days agrees with b's same day than with the like one.
 
     Pointwise MI is read from one table of both versions, so that it favours neither. Being in the
-    same cell is weighted by how rare that cell is for each. The inner loops avoid branches and
-    signed indices, which are slow.
+    same cell is weighted by how rare that cell is for each. Rows are gathered without a
+    branch, and counted unsigned, since both are faster.
     """
+    a, day, time, slot, of_b, sheets, log, joint, seen = layout
     for symbol in range(len(a)):
         pair, rarity, cell = a[symbol, 0], weights_a[symbol, 0], weights_a[symbol, 1]
         sheet, offset = of_b[pair, 0], of_b[pair, 1]
@@ -246,6 +233,8 @@ def _add_gains(
             log_both = log[both]
             for k in range(size):
                 now, then, earlier = seen[k, 0], seen[k, 1], seen[k, 2]
+                if now == then:
+                    continue
                 gain = log[joint[now]] + weights_b[offset + now, 0] - (now > 0) * log_both
                 loss = log[joint[then]] + weights_b[offset + then, 0] - (then > 0) * log_both
                 gains[0, earlier] += gain - loss

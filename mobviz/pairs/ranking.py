@@ -24,7 +24,7 @@ Measure = Literal["excess_mi", "mi"]
 HIGH_SHARE = 0.05
 
 _STEPS_PER_TASK = 2_000_000
-_STEPS_PER_DATE = 10  # what a day costs beside its steps
+_STEPS_PER_DAY = 30  # what a shared day costs beside its steps
 
 
 def rank_pairs(
@@ -96,9 +96,9 @@ def measure_pairs(
         rows = np.flatnonzero(steps_s == step_s)
         rows = rows[np.argsort(upper[rows], kind="stable")]  # each is then laid out only once
         is_new = np.diff(upper[rows], prepend=-1) != 0
-        cost = sequences.sizes[lower[rows]] + len(sequences.dates) * (
-            _STEPS_PER_DATE + is_new * sequences.steps_a_day
-        )
+        days, dates = sequences.day_counts, len(sequences.dates)
+        cost = _STEPS_PER_DAY * np.minimum(days[lower[rows]], days[upper[rows]]) + dates
+        cost += sequences.sizes[lower[rows]] + is_new * dates * sequences.steps_a_day
         opens = np.flatnonzero(np.diff(np.cumsum(cost) // _STEPS_PER_TASK, prepend=-1))
         tasks += np.split(rows, opens)[1:]
     thread_map(measure, tasks, progress)

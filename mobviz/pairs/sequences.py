@@ -64,6 +64,10 @@ class SymbolSequences:
         """The number of steps at which each individual is located."""
         return np.diff(self.row_bounds[self.symbol_bounds])
 
+    @cached_property
+    def day_counts(self) -> Ints:
+        return self.has_day.sum(axis=1)
+
     def ticks(self, rows: Ints | slice) -> Ints:
         """Of the local clock."""
         return self.dates[self.day[rows]] * self.steps_a_day + self.time[rows]
