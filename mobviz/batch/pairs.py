@@ -88,8 +88,7 @@ class Pairs(Job):
             back = row[self._candidates.is_chosen[partner]]
             user, partner = np.append(user, partner[back]), np.append(partner, user[back])
             row = np.append(row, back)
-        mi, excess = (found[name].to_numpy()[row] for name in ("mi", "excess_mi"))
-        order = np.lexsort((partner, -mi, -excess, user))
+        order = np.lexsort((partner, *ranking.sort_keys(found, "excess_mi")[:, row], user))
         user = np.asarray(user)[order]
         is_kept = np.arange(len(user)) - np.searchsorted(user, user) < self._candidates.partners
         best = found.iloc[row[order[is_kept]]].drop(columns=["user_a", "user_b"])

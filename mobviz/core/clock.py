@@ -42,14 +42,14 @@ def hour_of_week(wall: Floats) -> Ints:
     return (wall // HOUR_S + 3 * 24).astype(np.int64) % (7 * 24)
 
 
-def in_zone(moment: Moment, zone: str) -> pd.Timestamp:
+def in_zone(moment: Moment, zone: str, name: str = "That") -> pd.Timestamp:
     """The moment in the zone. One without a zone is read on that zone's clock."""
     stamp = pd.NaT
     if isinstance(moment, Moment):  # a number would count from 1970
         with suppress(ValueError):
             stamp = pd.Timestamp(moment)
     if pd.isna(stamp):
-        raise InputError(f"{moment!r} is not a date or time. Write it as '2024-04-08'.")
+        raise InputError(f"{name} must be a date or time, such as '2024-04-08', not {moment!r}.")
     if stamp.tzinfo is None:
         return stamp.tz_localize(zone, ambiguous=True, nonexistent="shift_forward")
     return stamp.tz_convert(zone)

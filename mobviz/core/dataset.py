@@ -136,10 +136,12 @@ class Dataset:
             self.check_user(user)
         return names
 
-    def instant(self, moment: Moment | timedelta, zone: str | None = None) -> pd.Timestamp:
+    def instant(
+        self, moment: Moment | timedelta, zone: str | None = None, name: str = "That"
+    ) -> pd.Timestamp:
         """A date or time on the dataset's clock or, with `relative_time`, a time from the start."""
         if not isinstance(moment, timedelta):
-            return in_zone(moment, zone or self.timezone)
+            return in_zone(moment, zone or self.timezone, name)
         if not self.relative_time:
             raise InputError(f"This data has dates, so give a date or a time, not {moment!r}.")
         return START + moment

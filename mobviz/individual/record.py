@@ -56,8 +56,8 @@ def read_record(
 ) -> Record:
     """From `start` until before `end`. Without a zone, they are on the individuals' clock."""
     rows, zone = _rows_of(data, users), data.zone_of(users[0])
-    since = -np.inf if start is None else in_zone(start, zone).timestamp()
-    until = np.inf if end is None else in_zone(end, zone).timestamp()
+    since = -np.inf if start is None else in_zone(start, zone, "start").timestamp()
+    until = np.inf if end is None else in_zone(end, zone, "end").timestamp()
     if until <= since:
         raise InputError(f"The period must end after it starts, not run from {start} to {end}.")
     visits, fixes = (

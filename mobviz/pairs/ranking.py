@@ -56,14 +56,14 @@ def rank_pairs(
     high_mi, true for the top 5% and null if only the likeliest partners were ranked.
 
     Copies, erratic traces and pairs located together at fewer than 48 steps are left out, so the
-    table may be empty.
+    table may be empty. By excess MI, pairs with too few days to test come after the others.
     """
     check_dataset(data)
     check_measure(by)
     if user is not None:
         data.check_user(user)
     if until is not None:
-        data = data.before(until)
+        data = data.before(data.instant(until, name="until"))
     symbols = partial(discretize, data, source=source, step=step, cell_m=cell_m)
     users = None if user is None else [user]
     return _rank(choose_candidates(symbols, users, partners, best_observed), by, progress)
@@ -134,11 +134,17 @@ def q_values(p_values: pd.Series, candidates: Candidates) -> Floats:
 
 def order_by(table: pd.DataFrame, by: Measure, is_complete: bool = True) -> pd.DataFrame:
     """Best first, with the top 5% marked unless pairs were passed over."""
-    table = table.iloc[np.lexsort((-table["mi"], -table[by]))].reset_index(drop=True)
+    table = table.iloc[np.lexsort(sort_keys(table, by))].reset_index(drop=True)
     if not is_complete:
         return table.assign(high_mi=pd.Series(pd.NA, table.index, "boolean"))
     is_top = np.arange(len(table)) < HIGH_SHARE * table["mi"].count()
     return table.assign(high_mi=is_top & (table[by] > 0))
+
+
+def sort_keys(table: pd.DataFrame, by: Measure) -> Floats:
+    """For `np.lexsort`. The excess of too few days to test is mostly noise, so it comes last."""
+    is_untested = pd.isna(table.get("p_value", table[by])) & (by == "excess_mi")
+    return np.array([-table["mi"], -table[by], is_untested])
 
 
 def with_ids(table: pd.DataFrame, ids: pd.Index, *columns: str) -> pd.DataFrame:

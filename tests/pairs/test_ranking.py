@@ -190,3 +190,13 @@ def test_a_table_in_place_of_a_dataset_is_named():
 def test_gps_can_be_compared_by_places(town):
     ranked = with_kinds(replace(town, data=town.data.select(town.data.users[:24])), source="places")
     assert ranked["kind"].head(3).notna().all()
+
+
+def test_a_pair_too_brief_to_test_ranks_after_the_tested():
+    places = crowd(4, 28)
+    places["brief"] = places["p00"][: 3 * 24]
+    ranked = rank_pairs(replace(dataset(places), copies={}), user="p00")
+    assert ranked.set_index("user_b")["excess_mi"].idxmax() == "brief"
+    assert ranked["user_b"].iloc[-1] == "brief"
+    assert list(ranked["p_value"].isna()) == [False, False, False, True]
+    assert not ranked["high_mi"].iloc[-1]
