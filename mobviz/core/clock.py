@@ -42,14 +42,18 @@ def hour_of_week(wall: Floats) -> Ints:
     return (wall // HOUR_S + 3 * 24).astype(np.int64) % (7 * 24)
 
 
-def in_zone(moment: Moment, zone: str, name: str = "That") -> pd.Timestamp:
-    """The moment in the zone. One without a zone is read on that zone's clock."""
+def in_zone(moment: Moment, zone: str, name: str = "") -> pd.Timestamp:
+    """The moment in the zone. One without a zone is read on that zone's clock.
+
+    `name` is the argument that gave it, for the error.
+    """
     stamp = pd.NaT
     if isinstance(moment, Moment):  # a number would count from 1970
         with suppress(ValueError):
             stamp = pd.Timestamp(moment)
     if pd.isna(stamp):
-        raise InputError(f"{name} must be a date or time, such as '2024-04-08', not {moment!r}.")
+        given = f"{name}={moment!r}" if name else repr(moment)
+        raise InputError(f"{given} is not a date or time. Write it as '2024-04-08'.")
     if stamp.tzinfo is None:
         return stamp.tz_localize(zone, ambiguous=True, nonexistent="shift_forward")
     return stamp.tz_convert(zone)

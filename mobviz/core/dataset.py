@@ -137,7 +137,7 @@ class Dataset:
         return names
 
     def instant(
-        self, moment: Moment | timedelta, zone: str | None = None, name: str = "That"
+        self, moment: Moment | timedelta, zone: str | None = None, name: str = ""
     ) -> pd.Timestamp:
         """A date or time on the dataset's clock or, with `relative_time`, a time from the start."""
         if not isinstance(moment, timedelta):

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -13,6 +12,7 @@ from mobviz.core.errors import InputError, InsufficientData
 from mobviz.core.tables import Floats, Ints, Spans, codes, ranges, to_seconds
 from mobviz.core.trace import Trace
 from mobviz.individual.movement import Movement, follow_fixes, follow_visits
+from mobviz.runtime.lazy import cached_property
 
 _BLOCK_ROWS = 200_000
 
