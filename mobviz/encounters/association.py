@@ -66,7 +66,7 @@ def _by_distance(
         (start, end), count = spell_edges(at, runs), np.int64(len(ids.categories))
         pair, pairs = pd.factorize(at.user[runs.first_a] * count + at.user[runs.first_b])
         together_s = np.bincount(pair, end - start).astype(float)
-        tables.append(_table(ids, *np.divmod(pairs, count), together_s, at.observed()))
+        tables.append(_table(ids, pairs // count, pairs % count, together_s, at.observed()))
     return pd.concat(tables)
 
 

@@ -42,7 +42,7 @@ class Positions(NamedTuple):  # a tuple, so that kernels can take it
     continues: Bools  # whether the next row is the same individual, one step later
 
     def seconds(self, rows: Ints | slice = slice(None)) -> Floats:
-        return self.tick[rows] * self.step_s
+        return self.tick[rows].astype(float) * self.step_s
 
     def metres(self, here: Ints, there: Ints) -> Floats:
         """The distances between the positions in these rows and those."""

@@ -60,8 +60,9 @@ def total_up(
             columns, owner, contact = take(columns, kept), owner[kept], contact[kept]
         _, _, place, start, end = columns
         ties = tally(owner, contact, time_together(columns, owner, people), people)
-        for sums, values in zip(by_owner, (1, ties[:, 2], ties[:, 3]), strict=True):
-            np.add.at(sums, ties[:, 0], values)
+        np.add.at(by_owner[0], ties[:, 0], 1)
+        for column in (1, 2):
+            np.add.at(by_owner[column], ties[:, 0], ties[:, column + 1])
         once = is_first_side(owner, contact)
         at_places = tally(np.zeros(once.sum()), place[once], (end - start)[once], places)
         return _longest(ties[is_first_side(ties[:, 0], ties[:, 1])], most_pairs), at_places

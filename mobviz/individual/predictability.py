@@ -3,6 +3,7 @@
 from math import log2, nan
 
 import numpy as np
+from numba import int64
 from numba.extending import register_jitable
 
 from mobviz.core.tables import Ints
@@ -47,7 +48,7 @@ def _summed_new_lengths(symbols: Ints, edges: Ints, longest: Ints, link: Ints, h
     suffixes. `edges` is a hash table, in which each state's edges also form a list from `head`.
     """
     longest[0], states = 0, 1
-    whole = at = matched = total = np.int64(0)  # a literal would have the helpers compiled twice
+    whole = at = matched = total = int64(0)  # a literal would have the helpers compiled twice
     for i in range(len(symbols)):
         while i + matched < len(symbols):
             onward = edges[_edge(edges, at, symbols[i + matched]), _TO]
@@ -72,7 +73,7 @@ def _summed_new_lengths(symbols: Ints, edges: Ints, longest: Ints, link: Ints, h
             link[known] = link[whole] = clone
             edge = head[known]
             while edge >= 0:
-                by, to = edges[edge, _BY], np.int64(edges[edge, _TO])
+                by, to = edges[edge, _BY], int64(edges[edge, _TO])
                 _add_edge(edges, head, _edge(edges, clone, by), clone, by, to)
                 edge = edges[edge, _NEXT]
             while state >= 0:

@@ -77,7 +77,7 @@ class Comparison:
         room = np.zeros(most, np.uint32), np.empty((most, 3), np.uint32)
         self._layout = _Layout(a, s.day, s.time, slot, of_b.astype(np.uint32), sheets, log, *room)
 
-        def by_pair(values: Floats | Ints) -> Floats:
+        def by_pair(values: np.ndarray) -> np.ndarray:
             return np.bincount(b[:, 0], values, len(first))
 
         (counts, margin), sums = np.zeros((2, len(b)), np.int64), np.zeros(len(first))
@@ -106,7 +106,9 @@ class Comparison:
         counts, *totals = (np.bincount(self.pair, each, len(wanted)) for each in (is_known, *gains))
         steps = np.where(compared > 0, compared / 2, np.nan)
         by_day = np.where(is_known, gains, np.nan)
-        return Contrasts(by_day, earlier, counts.astype(int), np.array(totals) * is_moving, steps)
+        return Contrasts(
+            by_day, earlier, counts.astype(int), np.array(totals, float) * is_moving, steps
+        )
 
     def padded(self, by_slot: Floats, pairs: Bools) -> Floats:
         """(2, slots) values as (2, these pairs, days), filled up with NaN."""

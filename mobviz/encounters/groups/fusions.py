@@ -11,6 +11,7 @@ from functools import partial
 from math import ceil
 
 import numpy as np
+from numba import int64
 from numba.extending import register_jitable
 
 from mobviz.core.checks import as_duration, as_positive
@@ -79,7 +80,7 @@ def _fuse(runs: Runs, at: Positions, split_m: float, steps: int, found: Ints) ->
     """Grow each close run both ways, and keep the stretches with `steps` close instants."""
     first_a, first_b, length, _ = runs
     count, run = 0, 0
-    onward, back = np.int64(1), np.int64(-1)  # as literals, each would have `_follow` compiled anew
+    onward, back = int64(1), int64(-1)  # as literals, each would have `_follow` compiled anew
     while run < len(length):
         a, b, earlier, close = first_a[run], first_b[run], count, 0
         resumes = (a, b)
