@@ -78,7 +78,6 @@ class Job(ABC):
     tables: ClassVar[tuple[str, ...]]  # what `work` returns
     unit = "people"
     uses_all_cores: ClassVar[bool] = False  # within one part
-    bytes_in_a_process: int | None = None  # if its parts are worth starting processes for
 
     size: int  # in units
     facts: Mapping[str, Any] = {}  # for the manifest

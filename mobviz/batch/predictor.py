@@ -25,11 +25,8 @@ from mobviz.prediction.evaluation import FEWEST_RECORDS, METRICS, Evaluation, ev
 
 _Shared: TypeAlias = tuple[Visits | EncounterIndex, BatchOptions]
 
-FEWEST_FOR_PROCESSES = 1_000
-
-_BYTES_PER_VISIT = 150  # while it is indexed
-_PEOPLE_PER_PART = 32, 500
-_PARTS = 100
+_PEOPLE_PER_PART = 32, 2_000
+_PARTS = 20
 _NO_SCORES = {"user": "str", "model": "str", "per": "str", "questions": int}
 _NO_BINS = {"model": "str", "per": "str", "bin": int, "questions": int}
 
@@ -44,8 +41,6 @@ class Predictor(Job):
         from_visits = rules.source(data) == "visits"
         self._source = request.visits if from_visits else require_encounters(data, rules)
         self.size = len(self._people)
-        if isinstance(self._source, Visits) and self.size >= FEWEST_FOR_PROCESSES:
-            self.bytes_in_a_process = _BYTES_PER_VISIT * len(self._source.user)
 
     def shared(self) -> _Shared:
         return self._source, self._settings

@@ -1,19 +1,13 @@
-"""Who does the parts: threads, processes where Python itself is the work, or Dask's workers."""
+"""Who does the parts: this machine's threads, or the workers of a Dask scheduler."""
 
-import os
-import signal
 import sys
 import warnings
 from collections.abc import Callable, Iterator
-from concurrent.futures import BrokenExecutor, CancelledError, Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from operator import itemgetter
-from threading import Thread
-from time import sleep
 from typing import Any, NamedTuple
-
-from joblib.externals.loky import ProcessPoolExecutor
 
 from mobviz.batch.identity import code_digest
 from mobviz.batch.job import Job
@@ -26,8 +20,6 @@ Work = Callable[[Any], dict[str, bytes]]
 _AHEAD = 2  # parts handed over for each worker, so that none waits for its next
 _CONNECT_S = 10
 _MOST_NAMED = 3
-_PROCESS_BYTES, _BYTES_FOR_PROCESSES = 300e6, 4e9
-_shared: Any = None  # in a worker process
 
 
 class Pool(NamedTuple):
@@ -40,45 +32,9 @@ PoolFor = Callable[[Job], AbstractContextManager[Pool]]
 
 @contextmanager
 def local_pool(job: Job) -> Iterator[Pool]:
-    shared, count = job.shared(), 1
-    if job.bytes_in_a_process is not None:
-        affordable = int(_BYTES_FOR_PROCESSES // (_PROCESS_BYTES + job.bytes_in_a_process))
-        count = min(core_count(), affordable)
-    if count <= 1:
-        count = 1 if job.uses_all_cores else core_count()
-        with ThreadPoolExecutor(count) as threads:
-            yield Pool(lambda: count, lambda work: threads.submit(work, shared))
-        return
-    executor = ProcessPoolExecutor(
-        count, initializer=_begin, initargs=(shared, os.getpid()), env={"LOKY_MAX_CPU_COUNT": "1"}
-    )
-    try:
-        yield Pool(lambda: _AHEAD * count, lambda work: executor.submit(_on_shared, work))
-    except BrokenExecutor as error:
-        raise InputError(
-            "A worker process was ended, most likely for want of memory. The same command resumes."
-        ) from error
-    finally:
-        executor.shutdown(kill_workers=True)
-
-
-def _begin(shared: Any, parent: int) -> None:
-    global _shared
-    _shared = shared
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
-    if os.name == "posix":
-        Thread(target=_end_with, args=(parent,), daemon=True).start()
-
-
-def _end_with(parent: int) -> None:
-    """A parent that is killed cannot end its workers."""
-    while os.getppid() == parent:
-        sleep(1)
-    os._exit(1)
-
-
-def _on_shared(work: Work) -> dict[str, bytes]:
-    return work(_shared)
+    shared, count = job.shared(), 1 if job.uses_all_cores else core_count()
+    with ThreadPoolExecutor(count) as threads:
+        yield Pool(lambda: count, lambda work: threads.submit(work, shared))
 
 
 @contextmanager

@@ -137,11 +137,12 @@ class NeighborSearch:
 
     def __init__(self, series: Floats, depth: Ints, parameters: FnnParameters) -> None:
         self._depth, self._parameters = np.minimum(depth, parameters.max_dim), parameters
-        real = np.ascontiguousarray(series[observed(series)].T)
-        low, span = real.min(axis=1), np.ptp(real, axis=1)
-        self._reach = int((real.std(axis=1) / span).min() / parameters.ratio * _UNIT)
-        scaled = np.nan_to_num((series - low) / span).T
-        self._points = np.rint(scaled * _UNIT).astype(np.int32, order="C")  # (components, n)
+        columns = np.ascontiguousarray(series.T)
+        real = columns.compress(observed(series), axis=1)
+        low, span = real.min(axis=1, keepdims=True), np.ptp(real, axis=1, keepdims=True)
+        self._reach = int((real.std(axis=1) / span[:, 0]).min() / parameters.ratio * _UNIT)
+        scaled = np.fmax((columns - low) / span, 0)  # gaps become 0, and are never compared
+        self._points = np.rint(scaled * _UNIT).astype(np.int32)  # (components, n)
         delay, max_dim = parameters.delay, parameters.max_dim
         self._members = _group_alike(self._points, depth, delay)
 

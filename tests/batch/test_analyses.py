@@ -8,7 +8,7 @@ import pytest
 
 import mobviz
 from mobviz import InputError, evaluate, index_encounters, run_batch, synthetic
-from mobviz.batch import encounters, predictor, visits, workers
+from mobviz.batch import encounters, visits
 from mobviz.encounters.totals import total_up
 from tests.batch.folders import QUICK, assert_same_rows, campus, town
 
@@ -85,15 +85,6 @@ def test_predictor_scores(full):
     assert_same_rows(full.table("predictor_scores"), expected.scores)
     summary = full.table("predictor_summary").set_index(["per", "model"])
     pd.testing.assert_frame_equal(summary.drop(columns="people"), expected.summary())
-
-
-@pytest.mark.slow
-def test_processes_give_the_scores_of_threads(full, monkeypatch, tmp_path):
-    monkeypatch.setattr(predictor, "FEWEST_FOR_PROCESSES", 1)
-    monkeypatch.setattr(workers, "core_count", lambda: 2)
-    monkeypatch.setattr(workers, "ThreadPoolExecutor", None)
-    scores = run_batch(campus(), tmp_path, only="predictor", quiet=True).table("predictor_scores")
-    assert_same_rows(scores, full.table("predictor_scores"))
 
 
 def test_pairs(full):
