@@ -11,6 +11,8 @@ from benchmarks.validation.forecast import FILES
 from mobviz.core.geodesy import distance_m
 
 HERD_M = 1_000
+HERD_MATES = ("Cilla", "Gabs", "Mvubu")
+SHARED_PERIOD = {"start": "2005-07-15", "end": "2005-10-29"}  # together or apart
 
 
 def load(folder: Path, name: str) -> mobviz.Dataset:
@@ -23,7 +25,9 @@ def load(folder: Path, name: str) -> mobviz.Dataset:
 def hidden_fills(
     data: mobviz.Dataset, user: str, length: timedelta, part: str, rng: int
 ) -> pd.DataFrame:
-    """Stretches are hidden in the last fifth, in the rest without it, or anywhere."""
+    """Hide stretches in the last fifth, the rest without it, anywhere, or the `SHARED_PERIOD`."""
+    if part == "mates":
+        return mobviz.backtest_gaps(data, user, length, rng=rng, **SHARED_PERIOD).fills
     times = data.trace(user).times
     split = times[4 * len(times) // 5]
     seen = data.before(split) if part == "earlier" else data
@@ -52,10 +56,13 @@ def summary(fills: pd.DataFrame) -> str:
     errors = fills.groupby("user")[["error_m", "line_error_m"]].sum()
     ratios = errors["error_m"] / errors["line_error_m"]
     coverage = (fills["error_m"] <= fills["radius_m"]).mean()
+    by_draw = fills.groupby("draw")[["error_m", "line_error_m"]].sum()
+    draws = by_draw["error_m"] / by_draw["line_error_m"]
     return (
         f"{fills.groupby(['user', 'draw', 'gap_start']).ngroups} gaps, line "
         f"{fills['line_error_m'].mean():.0f} m, ratio "
-        f"{errors['error_m'].sum() / errors['line_error_m'].sum():.3f}, median individual "
+        f"{errors['error_m'].sum() / errors['line_error_m'].sum():.3f} (standard error over draws "
+        f"{draws.sem():.3f}), median individual "
         f"{ratios.median():.3f}, worst {ratios.max():.2f}, {(ratios > 1.02).sum()} of "
         f"{len(ratios)} above 1.02; regions hold {coverage:.1%}"
     )
@@ -66,15 +73,16 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("data", help=f"cattle, {', '.join(FILES)}, or a sample")
     parser.add_argument("lengths", nargs="+", type=pd.Timedelta, help="such as 30min or 6h")
-    parser.add_argument("--part", choices=["last", "earlier", "all"], default="last")
+    parser.add_argument("--part", choices=["last", "earlier", "all", "mates"], default="last")
     parser.add_argument("--draws", type=int, default=1, help="how often stretches are drawn")
     parser.add_argument("--every", type=int, default=1, help="take every nth individual")
     parser.add_argument("--herds", action="store_true", help="also in a herd, alone, and each")
     options = parser.parse_args()
     data = load(options.folder, options.data)
+    users = HERD_MATES if options.part == "mates" else data.sound_users[:: options.every]
     for length in options.lengths:
         tables = []
-        for user in data.sound_users[:: options.every]:
+        for user in users:
             try:
                 for rng in range(options.draws):
                     fills = hidden_fills(data, user, length, options.part, rng)

@@ -1,13 +1,12 @@
 """Who is seen to move with an individual. Each verdict rests on the two records alone."""
 
-from dataclasses import dataclass
 from datetime import timedelta
 
 import numpy as np
 
 from mobviz.core.dataset import Dataset
 from mobviz.core.geodesy import METRES_PER_DEGREE, distance_m, longitude_near
-from mobviz.core.tables import MICROS_PER_SECOND, Floats, Ints, rows_by_id, to_micros
+from mobviz.core.tables import MICROS_PER_SECOND, Floats, Ints, fix_arrays, rows_by_id
 from mobviz.core.trace import Trace
 from mobviz.forecasting.gaps.polyline import nearest
 from mobviz.forecasting.track import Points
@@ -22,12 +21,11 @@ _REACH = 5  # times the mean distance travelled in a probe
 
 def find_companions(data: Dataset, trace: Trace, step: timedelta) -> tuple[str, ...]:
     """Those who, when near, leave the straight line in the same direction; the clearest first."""
-    probes = _Probes.of(trace, step)
-    if probes is None:
+    spans = [_stretches(trace.seconds, steps * step.total_seconds()) for steps in _SPANS_STEPS]
+    if not (spans := [rows for rows in spans if rows.size]):
         return ()
-    micros = to_micros(data.fixes["time"])
-    lat, lon = data.fixes["lat"].to_numpy(), data.fixes["lon"].to_numpy()
-    copies = data.whole.copies
+    probes, copies = _Probes(trace, spans), data.whole.copies
+    micros, lat, lon = fix_arrays(data.fixes)
     original = copies.get(trace.user, trace.user)
     others = {other for other in data.sound_users if copies.get(other, other) != original}
     scores = {
@@ -39,28 +37,16 @@ def find_companions(data: Dataset, trace: Trace, step: timedelta) -> tuple[str, 
     return tuple(sorted(clear, key=lambda other: (-scores[other], other))[:MOST_COMPANIONS])
 
 
-@dataclass(frozen=True, eq=False)
 class _Probes:
     """The first, middle and last fix of short stretches, in time order: shape (3, probes)."""
 
-    micros: Ints
-    lat: Floats
-    lon: Floats
-    direction: Points
-    travel_m: Floats  # the mean over the probes of the same span
-
-    @classmethod
-    def of(cls, trace: Trace, step: timedelta) -> "_Probes | None":
-        spans = [_stretches(trace.seconds, steps * step.total_seconds()) for steps in _SPANS_STEPS]
-        spans = [rows for rows in spans if rows.size]
-        if not spans:
-            return None
-        travel_m = np.hstack([np.full(rows.shape[1], _travel_m(trace, rows)) for rows in spans])
+    def __init__(self, trace: Trace, spans: list[Ints]) -> None:
         order = np.argsort(np.hstack(spans)[0], kind="stable")
-        rows = np.hstack(spans)[:, order]
-        micros = np.rint(trace.seconds[rows] * MICROS_PER_SECOND).astype(np.int64)
-        lat, lon = trace.lat[rows], trace.lon[rows]
-        return cls(micros, lat, lon, _direction(micros, lat, lon), travel_m[order])
+        travel_m = [np.full(rows.shape[1], _travel_m(trace, rows)) for rows in spans]
+        rows, self.travel_m = np.hstack(spans)[:, order], np.hstack(travel_m)[order]
+        self.micros = np.rint(trace.seconds[rows] * MICROS_PER_SECOND).astype(np.int64)
+        self.lat, self.lon = trace.lat[rows], trace.lon[rows]
+        self.direction = _direction(self.micros, self.lat, self.lon)
 
     def agreement(self, micros: Ints, lat: Floats, lon: Floats) -> float:
         """A z-score of the cosines between the two departures, weighted by nearness at the ends.
@@ -92,6 +78,7 @@ def _stretches(seconds: Floats, span_s: float) -> Ints:
 
 
 def _travel_m(trace: Trace, rows: Ints) -> float:
+    """The mean distance travelled in these stretches."""
     lat, lon = trace.lat[rows], trace.lon[rows]
     travelled_m = distance_m(lat[:2], lon[:2], lat[1:], lon[1:]).sum(axis=0)
     return max(float(np.minimum(travelled_m, np.quantile(travelled_m, 0.98)).mean()), 1.0)

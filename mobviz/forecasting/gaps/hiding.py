@@ -102,18 +102,15 @@ def backtest_gaps(
     after, gap = np.unique(np.searchsorted(seen_s, truth.seconds), return_inverse=True)
     gaps = Gaps(seen_s[after - 1], seen_s[after], gap, truth.seconds)
     if gaps.length_s.max() > (longest_s := longest_gap_s(seen_s, evidence.step_s)):
-        raise InsufficientData(
-            f"That leaves a gap of {_in_words(gaps.length_s.max())}, and the rest of the record "
-            f"of {user} can teach how to fill {_in_words(longest_s)} at most."
-        )
+        left, most = (phrases.duration(timedelta(0, s)) for s in (gaps.length_s.max(), longest_s))
+        rest = f"the rest of the record of {user} can teach how to fill {most} at most"
+        raise InsufficientData(f"That leaves a gap of {left}, and {rest}.")
     fills = fill(evidence, gaps, data.timezone, progress)
-    errors = {
-        f"{name}error_m": distance_m(
-            truth.lat, truth.lon, fills[f"{name}lat"].to_numpy(), fills[f"{name}lon"].to_numpy()
+    fills = fills.assign(true_lat=truth.lat, true_lon=truth.lon)
+    for of in ("", "line_"):
+        fills[f"{of}error_m"] = distance_m(
+            truth.lat, truth.lon, fills[f"{of}lat"], fills[f"{of}lon"]
         )
-        for name in ("", "line_")
-    }
-    fills = fills.assign(true_lat=truth.lat, true_lon=truth.lon, **errors)
     return GapBacktest(fills, evidence.companions)
 
 
@@ -128,7 +125,3 @@ def _stretches(seconds: Floats, length_s: float, rng: np.random.Generator) -> In
     last = nearest(seconds, seconds[first] + length_s)
     fits = np.abs((seconds[last] - seconds[first]) / length_s - 1) <= _LENGTH_TOLERANCE
     return ranges(first[fits] + 1, (last - first - 1)[fits])
-
-
-def _in_words(seconds: float) -> str:
-    return phrases.duration(timedelta(seconds=seconds))

@@ -30,24 +30,20 @@ _RESUMING = 0.2  # the chance that a stopped record resumes, divided by its sile
 
 
 class Presence:
-    """Everyone's own `visits` and `records`, seen from the cutoffs of the windows `origins`.
+    """Everyone's own `visits` and `records` in each of the windows and of their days.
 
-    Attributes, each of shape (people, origins):
-        silence: seconds since their last record; infinite before their first.
-        recording: the probability that their record has not stopped.
-        activity: by memory, the share of the day's parts that had a record.
-        profile: the share of their time in visits that falls in the window.
+    Attributes, each of shape (people, windows):
+        inside, all_day: seconds in visits.
+        spread: the share of the day's parts that had a record.
+        silence: seconds from their last record to the cutoff; infinite before their first.
+        recording: the probability that their record had not stopped by then.
     """
 
-    def __init__(self, visits: Spans, records: Spans, windows: Windows, origins: Ints) -> None:
-        self.people, self.windows, self.origins = visits.owners, windows, origins
-        self.memories, self.daily = windows.memories(origins), windows.daily_memories(origins)
-        self.silence = records.silence(windows.cutoffs[origins])
-        spread = records.spread(windows.days)
-        self.activity = {name: spread @ weights for name, weights in self.daily.items()}
-        self.recording = _still_recording(spread.toarray() > 0)[:, origins]
-        inside = visits.seconds(windows.periods) @ self.memories["ever"]
-        self.profile = inside / (visits.seconds(windows.days) @ self.daily["ever"] + 1)
+    def __init__(self, visits: Spans, records: Spans, windows: Windows) -> None:
+        self.people, self.windows = visits.owners, windows
+        self.inside, self.all_day = visits.seconds(windows.periods), visits.seconds(windows.days)
+        self.spread, self.silence = records.spread(windows.days), records.silence(windows.cutoffs)
+        self.recording = _still_recording(self.spread.toarray() > 0)
 
         # A cell is a place in a part of the window. `_row_of` numbers, from one, the cells that
         # each individual has been in, and that row of `_days` says on which days.
@@ -61,11 +57,11 @@ class Presence:
         days = np.ones(len(row), bool), (row, period // parts)
         self._days = sparse.csr_array(days, (len(keys), len(windows.cutoffs)))
 
-    def shared_places(self, a: Ints, b: Ints) -> list[Floats]:
+    def shared_places(self, a: Ints, b: Ints, memories: list[Floats]) -> list[Floats]:
         """By memory, (pairs, origins): how often their routines, if independent, would coincide."""
-        weights = np.hstack(list(self.memories.values()), dtype=np.float32)
+        weights = np.hstack(memories, dtype=np.float32)
         sums = [np.empty((0, weights.shape[1]), np.float32)]
-        at_once = _PAIRS_AT_ONCE * max(1, 10 // len(self.origins))
+        at_once = _PAIRS_AT_ONCE * max(1, 10 // memories[0].shape[1])
         for first in range(0, len(a), at_once):
             ones, others = (self._row_of[side[first : first + at_once]] for side in (a, b))
             ones, others = ones * others.sign(), others * ones.sign()
@@ -74,7 +70,7 @@ class Presence:
             both = shares[same[: ones.nnz]] * shares[same[ones.nnz :]]
             by_pair = np.ones(ones.nnz, np.float32), np.arange(ones.nnz), ones.indptr
             sums.append(sparse.csr_array(by_pair, (ones.shape[0], ones.nnz)) @ both)
-        return np.split(np.concatenate(sums), len(self.memories), axis=1)
+        return np.split(np.concatenate(sums), len(memories), axis=1)
 
 
 def _still_recording(is_active: Bools) -> Floats:
@@ -96,18 +92,20 @@ def _still_recording(is_active: Bools) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Pairs:
-    """The candidates of some individuals, and their encounters."""
+    """The candidates of some individuals at the cutoffs of the windows numbered `origins`."""
 
     a: Ints
     b: Ints
     is_candidate: Bools  # (pairs, origins), judged only by what each cutoff knows
     encounters: Spans
     presence: Presence
+    origins: Ints
 
     @classmethod
-    def of(cls, index: EncounterIndex, chosen: Ints, presence: Presence) -> "Pairs":
+    def of(cls, index: EncounterIndex, chosen: Ints, presence: Presence, origins: Ints) -> "Pairs":
         """In a small population every pair is a candidate; else each one's most-met contacts."""
-        people, is_small = presence.people, presence.people <= MOST_CANDIDATES + 1
+        people, windows = presence.people, presence.windows
+        is_small = people <= MOST_CANDIDATES + 1
         (a, b, place, start, end), owner, _ = index.sides_of(chosen)
         once = np.flatnonzero((owner == a) | ~np.isin(a, chosen))
         keys = a[once].astype(np.int64) * people + b[once]
@@ -120,53 +118,62 @@ class Pairs:
         times = start[once] / MICROS_PER_SECOND, end[once] / MICROS_PER_SECOND
         met, (a, b) = Spans(len(listed), pair, place[once], *times), np.divmod(listed, people)
         if is_small:
-            is_candidate = np.isfinite(presence.silence[a] + presence.silence[b])
+            is_seen = np.isfinite(presence.silence[:, origins])
+            is_candidate = is_seen[a] & is_seen[b]
         else:
-            lately = met.seconds(presence.windows.days).sign() @ presence.daily["last weeks"]
-            is_candidate = _most_met(a, b, lately, chosen)
-        return cls(a, b, is_candidate, met, presence).take(is_candidate.any(axis=1))
+            lately = windows.daily_memories(origins)["last weeks"]
+            is_candidate = _most_met(a, b, met.seconds(windows.days).sign() @ lately, chosen)
+        return cls(a, b, is_candidate, met, presence, origins).take(is_candidate.sum(axis=1) > 0)
 
     def take(self, kept: Bools) -> "Pairs":
         met, rows = self.encounters, kept[self.encounters.owner]
         pair = (kept.cumsum() - 1)[met.owner[rows]]
         met = Spans(kept.sum(), pair, met.place[rows], met.start[rows], met.end[rows])
-        return Pairs(self.a[kept], self.b[kept], self.is_candidate[kept], met, self.presence)
+        a, b, is_candidate = self.a[kept], self.b[kept], self.is_candidate[kept]
+        return Pairs(a, b, is_candidate, met, self.presence, self.origins)
 
     @cached_property
     def seconds(self) -> sparse.csr_array:
         """(pairs, windows) time together."""
         return self.encounters.seconds(self.presence.windows.periods)
 
+    @cached_property
+    def _memories(self) -> dict[str, Floats]:
+        return self.presence.windows.memories(self.origins)
+
     def recording(self) -> Floats:
         """(pairs, origins) the probability that neither's record has stopped."""
-        return self.presence.recording[self.a] * self.presence.recording[self.b]
+        each = self.presence.recording[:, self.origins]
+        return each[self.a] * each[self.b]
 
     def recent_frequency(self) -> Floats:
         """(pairs,) for the last origin, the share of the last weeks' windows in which they met."""
-        return self.seconds.sign() @ self.presence.memories["last weeks"][:, -1]
+        return self.seconds.sign() @ self._memories["last weeks"][:, -1]
 
     def features(self) -> tuple[Floats, np.ndarray]:
         """(pairs, origins, features) values of zero or more, and the reason of each feature."""
-        met, presence, a, b = self.encounters, self.presence, self.a, self.b
-        windows, features = presence.windows, list[tuple[str, Floats]]()
+        met, own, a, b = self.encounters, self.presence, self.a, self.b
+        windows, features = own.windows, list[tuple[str, Floats]]()
+        memories, daily = self._memories, windows.daily_memories(self.origins)
         for table in (self.seconds.sign(), (self.seconds / 60).log1p()):
-            for memory, weights in presence.memories.items():
+            for memory, weights in memories.items():
                 features.append((LATELY if "last day" in memory else BEFORE, table @ weights))
         minutes = met.seconds(windows.days) / 60
         for table in (met.spread(windows.days), minutes.log1p()):
-            features += [(LATELY, table @ weights) for weights in presence.daily.values()]
+            features += [(LATELY, table @ weights) for weights in daily.values()]
         # The strength of their bond, times how much of each one's day goes to this time of it.
-        profile = np.sqrt(presence.profile[a] * presence.profile[b])
-        features.append((BEFORE, np.log1p(minutes @ presence.daily["ever"] * profile)))
+        profile = np.sqrt(own.inside @ memories["ever"] / (own.all_day @ daily["ever"] + 1))
+        features.append((BEFORE, np.log1p(minutes @ daily["ever"] * profile[a] * profile[b])))
 
-        apart = met.silence(windows.cutoffs[presence.origins])
+        apart = met.silence(windows.cutoffs[self.origins])
         lead = windows.periods[0, -1] - windows.cutoffs[-1]
         features.append((JUST_BEFORE, np.exp(-apart / 1_800 - lead / (4 * HOUR_S))))
         features.append((JUST_BEFORE, np.exp(-(apart + lead) / (6 * HOUR_S))))
-        features += [(SAME_PLACES, shared) for shared in presence.shared_places(a, b)]
-        features += [(RECORDED, np.sqrt(each[a] * each[b])) for each in presence.activity.values()]
-        silence = np.maximum(presence.silence[a], presence.silence[b])
-        features.append((RECORDED, np.exp(-silence / DAY_S)))
+        features += [(SAME_PLACES, each) for each in own.shared_places(a, b, [*memories.values()])]
+        activity = np.sqrt([own.spread @ weights for weights in daily.values()])
+        features += [(RECORDED, each[a] * each[b]) for each in activity]
+        silence = own.silence[:, self.origins]
+        features.append((RECORDED, np.exp(-np.maximum(silence[a], silence[b]) / DAY_S)))
         reasons, values = zip(*features, strict=True)
         return np.stack(values, axis=-1), np.array(reasons)
 
@@ -176,7 +183,7 @@ class Pairs:
         The seconds are a geometric mean over the windows in which they met, else NaN. The place
         is where they spent most of such windows, else most of any time, else -1.
         """
-        met, windows, memories = self.encounters, self.presence.windows, self.presence.memories
+        met, windows, memories = self.encounters, self.presence.windows, self._memories
         weights = memories["same kind of day"][:, -1] + memories["same weekday"][:, -1]
         span, window, seconds = met.overlaps(windows.periods)
         inside = np.bincount(span, seconds * weights[window], len(met.end))

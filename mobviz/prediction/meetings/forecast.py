@@ -14,7 +14,6 @@ from mobviz.core.errors import InputError
 from mobviz.core.geodesy import distance_m
 from mobviz.core.tables import Ints
 from mobviz.encounters.extraction import EncounterRules
-from mobviz.prediction.meetings.features import Pairs
 from mobviz.prediction.meetings.model import ENCOUNTERS_AT_ONCE, MeetingModel, next_midnight
 from mobviz.runtime.parallel import Progress, thread_map
 
@@ -62,7 +61,7 @@ def forecast_meetings(
     chosen = np.flatnonzero(people.isin(people if wanted is None else wanted))
 
     def forecast(block: Ints) -> pd.DataFrame:
-        pairs = Pairs.of(index, block, model.presence)
+        pairs = model.pairs(block)
         probability, factors = model.predict(pairs)
         columns = {"user_a": pairs.a, "user_b": pairs.b, "probability": probability}
         return pd.DataFrame(columns | pairs.usual() | (factors if reasons else {}))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import timedelta
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -69,17 +70,22 @@ class MeetingModel:
             data = data.before(start)
         first, last, ended = record_limits(data)
         self.index, self.places = require_encounters(data, rules), data.places
-        spans = _, records = _visits_and_records(data, rules, self.index)
+        visits, records = _visits_and_records(data, rules, self.index)
         # The time since the last record is unknown, but for a rest of the day that is always quiet.
         cutoff = min(start, next_midnight(data))
         usually = (records.start - ended.timestamp()) % DAY_S < (cutoff - ended).total_seconds()
         cutoff = cutoff if usually.mean() < _QUIET_SHARE else last
-        windows = Windows(start, end, cutoff, first, self.index)
-        if not windows.is_earlier.any():
+        times = _times_of_day(start, end, cutoff)
+        presences = (Presence(visits, records, Windows(*at, first, self.index)) for at in times)
+        self._presence = next(presences)
+        if not (days := int(self._presence.windows.is_earlier.sum())):
             raise InsufficientData("A forecast needs the records of an earlier such window.")
-        self.presence = Presence(*spans, windows, np.array([len(windows.cutoffs) - 1]))
-        others = (Windows(*each, first, self.index) for each in _times_of_day(start, end, cutoff))
-        self._fit(list(_examples(self.index, spans, others)), int(windows.is_earlier.sum()))
+        self._fit(list(_examples(self.index, chain([self._presence], presences))), days)
+
+    def pairs(self, chosen: Ints) -> Pairs:
+        """These individuals' candidates for the window asked about."""
+        last = len(self._presence.windows.cutoffs) - 1
+        return Pairs.of(self.index, chosen, self._presence, np.array([last]))
 
     def _fit(self, examples: list[tuple[Floats, Bools, Ints, Floats]], days: int) -> None:
         from sklearn.linear_model import LogisticRegression  # slow to import
@@ -87,7 +93,7 @@ class MeetingModel:
         self._days = min(days, MEMORIES["last weeks"])
         self._trust = self._intercept = self._mean = self._weights = 0.0
         if not examples or len(np.unique(examples[0][1])) < 2:
-            shares = Pairs.of(self.index, _sample(self.index), self.presence).recent_frequency()
+            shares = self.pairs(_sample(self.index)).recent_frequency()
             self._base_rate = (days * shares.sum() + 0.5) / (days * len(shares) + 1)
             return
         design, met, age, weight = map(np.concatenate, zip(*examples, strict=True))
@@ -159,26 +165,28 @@ def _times_of_day(
 
 
 def _examples(
-    index: EncounterIndex, spans: tuple[Spans, Spans], times_of_day: Iterator[Windows]
+    index: EncounterIndex, times_of_day: Iterator[Presence]
 ) -> Iterator[tuple[Floats, Bools, Ints, Floats]]:
     """Features, outcomes, ages and weights for a sample of pairs, until there are enough."""
     sampled, rng, room = _sample(index), np.random.default_rng(0), _TRAINING_ROWS
-    for windows in times_of_day:
+    for presence in times_of_day:
+        windows = presence.windows
         known = windows.is_known.sum(axis=1)
         origins = np.flatnonzero(windows.is_known[-1] & (known > 0))[-_TRAINING_DAYS:]
-        if room < _TRAINING_ROWS / 2 or not len(origins):
+        if not len(origins):
             return
-        pairs = Pairs.of(index, sampled, Presence(*spans, windows, origins))
+        pairs = Pairs.of(index, sampled, presence, origins)
         pairs = pairs.take(rng.random(len(pairs.a)) * pairs.is_candidate.sum() < room)
         rows = pairs.is_candidate
         met, origin = pairs.seconds[:, origins].toarray()[rows] > 0, origins[rows.nonzero()[1]]
-        room -= len(met)
         # Recent examples count most, and those with under a week behind them little. So does a
         # failure to meet after a record has stopped.
         age = origins[-1] - origin
         weight = 0.5 ** (age / _HALF_LIFE_DAYS) * np.minimum(known[origin], 7)
         weight *= np.maximum(met, pairs.recording()[rows])
         yield _design(pairs.features()[0][rows]), met, age, weight
+        if (room := room - len(met)) < _TRAINING_ROWS / 2:
+            return
 
 
 def _design(values: Floats) -> Floats:

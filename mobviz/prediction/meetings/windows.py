@@ -87,7 +87,7 @@ def _shares(weights: Floats) -> Floats:
 
 def split(periods: Floats, parts: int) -> Floats:
     """(2, periods * parts): each period's equal parts in turn."""
-    edges = np.linspace(*periods, parts + 1, axis=1)
+    edges = np.linspace(periods[0], periods[1], parts + 1, axis=1)
     return np.stack([edges[:, :-1].ravel(), edges[:, 1:].ravel()])
 
 

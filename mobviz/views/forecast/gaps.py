@@ -1,7 +1,7 @@
 """Where were they while the device was silent, and how well can that be told?"""
 
-from collections.abc import Generator
 from datetime import timedelta
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -32,52 +32,46 @@ _USUAL_STEPS = 8
 _FEW_STRETCHES = 10
 _MOST_LISTED = 200
 _HIDE_HELP = "Its fixes are left out, filled in and compared: 2024-05-14 08:00 to 2024-05-14 14:00."
-_LINE_HELP = "From the fix before the gap to the fix after it, at constant speed."
+_TEST_HELP = "A sixth of the record is hidden in stretches of this length, to test the filling."
+_HELP = {
+    "Error of the line": "From the fix before the gap to the fix after it, at constant speed.",
+    "From habit": "The weight of the individual's own paths at other times. What neither habit "
+    "nor companions supply comes from the fixes at the ends.",
+    "Widest circle": "The distance from the fill that holds the truth 80% of the time.",
+}
 _PARTS = {"gaps": "Real gaps", "hidden": "Hide a stretch", "after": "After the last fix"}
 
 
 def sections(data: Dataset, user: str, settings: Settings) -> s.Sections:
     """The tab opens on the real gaps, or on a hidden stretch if there are none."""
-    fills = compute(fill_gaps, data, user, label=_FILLING)
-    part = settings.gap_part or ("gaps" if len(fills) else "hidden")
+    real = partial(compute, fill_gaps, data, user, label=_FILLING)
+    part = settings.gap_part or ("gaps" if len(real()) else "hidden")
     yield c.Segments("gap_part", "Show", part, list(_PARTS), format=_PARTS.__getitem__)
     if part == "after":
-        yield from _after_last_fix(data, user)
+        yield from _after_last_fix(data, user, real(after_last_fix=True))
         return
-    test = yield from _test(data, user, settings)
-    text = ""
+    step, longest = compute(_limits, data, user)
+    test, lines, prints = None, [f"fills = {snippet.call('fill_gaps', user)}"], dict[str, str]()
+    if offered := [each for each in _LENGTHS if 2 * step <= each <= longest / 2]:
+        usual = min(offered, key=lambda each: abs(np.log(each / step / _USUAL_STEPS)))
+        length = c.choose(settings.gap_length, offered, usual)
+        yield c.Select("gap_length", "Test on gaps of", length, offered, help=_TEST_HELP, width=140)
+        try:
+            test = compute(backtest_gaps, data, user, length, label="Testing on hidden gaps")
+        except InsufficientData as lack:
+            yield s.Missing(f"The filling cannot be tested. {lack}")
     if part == "hidden":
-        text = settings.hidden or (_example(test[1].fills) if test else "")
-        yield c.Typed("hidden", "Stretch to hide", text or None, help=_HIDE_HELP, width=340)
-    lines = [f"fills = {snippet.call('fill_gaps', user)}"]
-    prints: dict[str, str] = {}
-    tested = (yield from _verdict(user, *test)) if test else None
-    hidden = (yield from _hidden(data, user, text)) if text else None
+        text = settings.hidden or (_example(test.fills) if test else None)
+        yield c.Typed("hidden", "Stretch to hide", text, help=_HIDE_HELP, width=340)
+    if test:
+        lines.append(f"test = {snippet.call('backtest_gaps', user, length)}")
+        yield from _verdict(user, length, test, prints)
     if part == "gaps":
-        yield from _real(data, user, settings, fills)
-    for each in filter(None, (tested, hidden)):
-        lines += each.lines
-        prints |= each.prints
+        yield from _real(data, user, settings, real(), longest)
+    elif text:
+        yield from _hidden(data, user, text, lines, prints)
     if prints:
         yield s.Python(lines, prints)
-
-
-def _test(
-    data: Dataset, user: str, settings: Settings
-) -> Generator[s.Section, None, tuple[timedelta, GapBacktest] | None]:
-    step, longest = compute(_limits, data, user)
-    offered = [each for each in _LENGTHS if 2 * step <= each <= longest / 2]
-    if not offered:
-        return None
-    usual = min(offered, key=lambda each: abs(np.log(each / step / _USUAL_STEPS)))
-    length = c.choose(settings.gap_length, offered, usual)
-    about = "A sixth of the record is hidden in stretches of this length, to test the filling."
-    yield c.Select("gap_length", "Test on gaps of", length, offered, help=about, width=140)
-    try:
-        return length, compute(backtest_gaps, data, user, length, label="Testing on hidden gaps")
-    except InsufficientData as lack:
-        yield s.Missing(f"The filling cannot be tested. {lack}")
-        return None
 
 
 def _limits(data: Dataset, user: str) -> tuple[timedelta, timedelta]:
@@ -87,14 +81,20 @@ def _limits(data: Dataset, user: str) -> tuple[timedelta, timedelta]:
     return step, timedelta(seconds=longest_gap_s(trace.seconds, step.total_seconds()))
 
 
-def _verdict(
-    user: str, length: timedelta, test: GapBacktest
-) -> Generator[s.Section, None, s.Python]:
-    figures = {
-        "Test error": phrases.distance(test.error_m),
-        "Test error of the line": phrases.distance(test.line_error_m),
-        "Test coverage": f"{test.coverage:.0%}",
-    }
+def _errors(test: GapBacktest, name: str, prints: dict[str, str], *labels: str) -> dict[str, str]:
+    """The fill's and the line's error by label. Python that prints them is added to `prints`."""
+    fields = dict(zip(labels, ("error_m", "line_error_m"), strict=True))
+    for label, field in fields.items():
+        prints[label] = snippet.distance(f"{name}.{field}", getattr(test, field))
+    return {label: phrases.distance(getattr(test, field)) for label, field in fields.items()}
+
+
+def _verdict(user: str, length: timedelta, test: GapBacktest, prints: dict[str, str]) -> s.Sections:
+    figures = _errors(test, "test", prints, "Test error", "Test error of the line")
+    figures["Test coverage"], prints["Test coverage"] = (
+        f"{test.coverage:.0%}",
+        "{test.coverage:.0%}",
+    )
     error, line, coverage = figures.values()
     stretches = phrases.count(test.stretches, "hidden stretch", "hidden stretches")
     yield s.Answer(
@@ -109,25 +109,18 @@ def _verdict(
     )
     few = " So few stretches give only a rough idea." * (test.stretches < _FEW_STRETCHES)
     yield s.Note(f"{company} The partner, horizon and model above play no part here.{few}")
-    prints = {
-        "Test error": snippet.distance("test.error_m", test.error_m),
-        "Test error of the line": snippet.distance("test.line_error_m", test.line_error_m),
-        "Test coverage": "{test.coverage:.0%}",
-    }
-    return s.Python([f"test = {snippet.call('backtest_gaps', user, length)}"], prints)
 
 
-def _real(data: Dataset, user: str, settings: Settings, fills: pd.DataFrame) -> s.Sections:
-    _, longest = compute(_limits, data, user)
+def _real(
+    data: Dataset, user: str, settings: Settings, fills: pd.DataFrame, longest: timedelta
+) -> s.Sections:
     if too_long := int((np.diff(data.trace(user).seconds) > longest.total_seconds()).sum()):
         yield s.Note(
             f"Left unfilled: {phrases.count(too_long, 'gap')} of over {phrases.duration(longest)}, "
             "which is a third of the tracked time."
         )
     if fills.empty:
-        yield s.Missing(
-            f"{user} has no gap to fill. Hide a stretch to see how one would be filled."
-        )
+        yield s.Missing(f"{user} has no gap to fill. Hide a stretch to see how it is done.")
         return
     gaps = fills.drop_duplicates("gap_start")
     lengths = (gaps["gap_end"] - gaps["gap_start"]).nlargest(_MOST_LISTED)
@@ -140,36 +133,31 @@ def _real(data: Dataset, user: str, settings: Settings, fills: pd.DataFrame) -> 
     beside = [
         s.Text(f"{user} has {phrases.count(len(gaps), 'gap')} that can be filled."),
         c.Select("gap", "Gap, longest first", chosen, list(names), format=names.__getitem__),
-        *_grounds(rows),
         s.Download("All filled positions", f"{user} filled gaps", lambda: data.format_times(fills)),
     ]
     yield _beside_map(data, user, rows, "Filled gap", beside)
 
 
-def _hidden(data: Dataset, user: str, text: str) -> Generator[s.Section, None, s.Python | None]:
+def _hidden(
+    data: Dataset, user: str, text: str, lines: list[str], prints: dict[str, str]
+) -> s.Sections:
     try:
         period = Period.parse(text)
         limits = {"start": str(period.start), "end": str(period.end)}
         found = compute(backtest_gaps, data, user, label=_FILLING, **limits)
     except InputError as fault:
         yield s.Missing(str(fault))
-        return None
-    errors = {"Error of the fill": found.error_m, "Error of the line": found.line_error_m}
-    figures = {label: phrases.distance(metres) for label, metres in errors.items()}
+        return
+    lines.append(f"hidden = {snippet.call('backtest_gaps', user, **limits)}")
+    figures = _errors(found, "hidden", prints, "Error of the fill", "Error of the line")
     hidden = phrases.count(len(found.fills), "hidden fix", "hidden fixes")
     beside = [
-        s.Metrics(figures, {"Error of the line": _LINE_HELP}, columns=2),
+        s.Metrics(figures, _HELP, columns=2),
         s.Note(f"These are means over {hidden}. One stretch can go either way."),
-        *_grounds(found.fills),
     ]
     yield _beside_map(data, user, found.fills, "Hidden stretch", beside)
     of = f"{user}, from {data.format_time(found.fills['gap_start'].iloc[0])}"
     yield s.Figure(errors_figure(found.fills), "Error through the hidden stretch", of=of)
-    prints = {
-        "Error of the fill": snippet.distance("hidden.error_m", found.error_m),
-        "Error of the line": snippet.distance("hidden.line_error_m", found.line_error_m),
-    }
-    return s.Python([f"hidden = {snippet.call('backtest_gaps', user, **limits)}"], prints)
 
 
 def _example(fills: pd.DataFrame) -> str:
@@ -181,8 +169,7 @@ def _example(fills: pd.DataFrame) -> str:
     return str(Period(first.floor(unit), last.floor(unit) + pd.Timedelta(1, unit)))
 
 
-def _after_last_fix(data: Dataset, user: str) -> s.Sections:
-    fills = compute(fill_gaps, data, user, after_last_fix=True, label=_FILLING)
+def _after_last_fix(data: Dataset, user: str, fills: pd.DataFrame) -> s.Sections:
     rows = fills[fills["gap_end"].isna()]
     if rows.empty:
         yield s.Missing(f"Nobody who is seen to move with {user} reports after their last fix.")
@@ -201,7 +188,6 @@ def _after_last_fix(data: Dataset, user: str) -> s.Sections:
             "This looks back, using companions who went on reporting. No fix ends this gap, and it "
             f"assumes that {user} carried on as before, though the record stopped."
         ),
-        *_grounds(rows),
         s.Download("These positions", f"{user} after the last fix", data.format_times(rows)),
     ]
     yield _beside_map(data, user, rows, "After the last fix", beside)
@@ -211,26 +197,15 @@ def _after_last_fix(data: Dataset, user: str) -> s.Sections:
     yield s.Python([f"last = {call}.iloc[-1]"], prints)
 
 
-def _grounds(rows: pd.DataFrame) -> s.Sections:
-    company, habit = rows["companion_weight"].mean(), rows["habit_weight"].mean()
-    yield s.Metrics(
-        {
-            "From companions": f"{company:.0%}",
-            "From habit": f"{habit:.0%}",
-            "Widest circle": phrases.distance(rows["radius_m"].max()),
-        },
-        {
-            "From habit": "The weight of the individual's own paths at other times. What neither "
-            "habit nor companions supply comes from the fixes at the ends.",
-            "Widest circle": "The distance from the fill that holds the truth 80% of the time.",
-        },
-        columns=2,
-    )
-
-
 def _beside_map(
     data: Dataset, user: str, rows: pd.DataFrame, title: str, beside: s.Sections
 ) -> s.Columns:
+    """The map of one gap and, after the sections `beside` it, what its fill rests on."""
+    grounds = {
+        "From companions": f"{rows['companion_weight'].mean():.0%}",
+        "From habit": f"{rows['habit_weight'].mean():.0%}",
+        "Widest circle": phrases.distance(rows["radius_m"].max()),
+    }
     of = f"{user}, from {data.format_time(rows['gap_start'].iloc[0])}"
     figure = s.Figure(gap_map(data, user, rows), title, of=of, headed=False)
-    return s.Columns([[figure], beside], (5, 2))
+    return s.Columns([[figure], [*beside, s.Metrics(grounds, _HELP, columns=2)]], (5, 2))
