@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
 from pathlib import Path
 
 import pandas as pd
 
 import mobviz
 from mobviz import synthetic
+from mobviz.runtime.lazy import cached_property
 
 PUBLIC_FILES = ("cabspotting.zip", "studentlife_gps.zip", "buffalo.csv.gz", "gowalla.zip")
 FLEET_COPIES = 3
