@@ -120,13 +120,18 @@ class Rows:
         return rows.set_aside(rows.repeats_previous(*names), REPEATED)
 
     def grouped(self) -> "Rows":
-        """Sorted by person, each person's rows still in the order they were read."""
+        """Sorted by person, each person's rows still in the order they were read.
+
+        It overwrites these rows, since fresh memory costs more time than the sorting.
+        """
         person = self[self.person]
         if (person[1:] >= person[:-1]).all():
             return self
         shifts = range(0, 8 * person.itemsize, 16)
         order = np.lexsort([(person >> by).astype(np.uint16) for by in shifts])  # in linear time
-        return self._mapped(lambda name: self.columns[name][order])
+        for column in self.columns.values():
+            column[:] = column[order]
+        return self
 
     def person_bounds(self) -> Ints:
         """Grouped rows bounds[i]:bounds[i + 1] are the i-th person's."""
@@ -157,11 +162,7 @@ class Rows:
                 self.columns[name][end - len(block) : end] = block.columns[name]
             return self.columns[name][: ends[-1]]
 
-        return done[0]._mapped(close_gaps)
-
-    def _mapped(self, make: Callable[[str], Any]) -> "Rows":
-        columns = dict(zip(self.columns, thread_map(make, self.columns), strict=True))
-        return replace(self, columns=columns)
+        return replace(self, columns={name: close_gaps(name) for name in done[0].columns})
 
 
 @dataclass(eq=False)
@@ -241,4 +242,4 @@ def stack(parts: Sequence[Rows], *, empties: bool = False) -> Rows:
             return joined([people, *pieces])
         return joined(pieces) if types[name] == "category" else np.concatenate(pieces)
 
-    return Rows(dict(zip(types, thread_map(column, types), strict=True)), parts[0].ledger)
+    return Rows({name: column(name) for name in types}, parts[0].ledger)

@@ -261,7 +261,8 @@ def _count_calls(events: Rows, people: pd.Index) -> Rows:
         calls = calls.sorted_by("user_a", "time", "user_b")
         return calls.take(~calls.repeats_previous(*PAIR, "time"))
 
-    is_tie = events.ids("other").isin(people) & (events["other"] != events["user"])
+    is_known = np.append(events.ids("other").categories.isin(people), False)[events["other"]]
+    is_tie = is_known & (events["other"] != events["user"])
     calls = events.only("time").assign(user_a=events.ids("user"), user_b=events.ids("other"))
     calls = _unordered_pairs(calls.take(is_tie))
     counts = calls.grouped().in_blocks(each_call_once).frame(*PAIR).groupby([*PAIR]).size()
