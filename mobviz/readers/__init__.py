@@ -26,6 +26,7 @@ from mobviz.runtime.parallel import Progress, part_of
 __all__ = ["load"]
 
 _SHARE_SPENT_READING = 0.8
+_LARGE_BYTES = 2**26  # below this, handing memory back and taking it again costs more than it saves
 
 
 def load(
@@ -88,7 +89,8 @@ def load(
     reader = Reader(listing, budget, choices, own_choices)
     parts, attributes = reader.read(part_of(progress, 0, _SHARE_SPENT_READING))
     listing.files.clear()  # their bytes are no longer needed
-    release_unused()
+    if budget.spent_bytes > _LARGE_BYTES:
+        release_unused()
     data = assemble(parts, zone, listing.title, reader.notes)
     if progress:
         progress(1.0)
