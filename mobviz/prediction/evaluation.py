@@ -4,7 +4,6 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
-from itertools import pairwise
 from typing import Any, Literal, NamedTuple
 from zlib import crc32
 
@@ -20,7 +19,7 @@ from mobviz.prediction.models.base import SLOT, Model, ModelOptions
 from mobviz.prediction.models.classifier import Classifier
 from mobviz.prediction.models.evidence import CLOSEST
 from mobviz.prediction.queries import LOOKUP_S, Queries
-from mobviz.prediction.records import TARGETS, Records, date_of, keyed
+from mobviz.prediction.records import TARGETS, Records, date_of, keyed, slices_of_equals
 from mobviz.runtime.parallel import Progress, single_threaded, thread_map
 
 Scheme = Literal["day ahead", "folds"]
@@ -162,12 +161,7 @@ def _batches(zones: list[str], sizes: list[int]) -> list[Ints]:
     zone = np.unique(zones, return_inverse=True)[1]
     order = np.lexsort((sizes, zone))
     batch = keyed(zone[order], np.take(sizes, order).cumsum() // _RECORDS_AT_ONCE)
-    return [order[rows] for rows in _runs(batch)]
-
-
-def _runs(values: Ints) -> list[slice]:
-    firsts = np.flatnonzero(np.diff(values, prepend=-1))
-    return [slice(first, stop) for first, stop in pairwise([*firsts, len(values)])]
+    return [order[rows] for rows in slices_of_equals(batch)]
 
 
 class _Split(NamedTuple):
@@ -227,9 +221,10 @@ def _in_pieces(split: _Split, wall: Floats) -> list[slice]:
     classes = histories.labels(TARGETS[_calibrated(histories)]).width
     dates = len(np.unique(histories.day.classes))
     is_new_time, is_new_day = (np.diff(each, prepend=-1) != 0 for each in (wall, date_of(wall)))
-    of_day = np.diff(histories.bounds).max() + dates + DAY_S // LOOKUP_S
+    widest = np.diff(histories.bounds).max() if split.is_day_ahead else histories.contact.width
+    of_day = widest + dates + DAY_S // LOOKUP_S
     cells = (classes + CLOSEST) * is_new_time + of_day * is_new_day
-    return _runs(cells.cumsum() // _CELLS_AT_ONCE)
+    return slices_of_equals(cells.cumsum() // _CELLS_AT_ONCE)
 
 
 def _score(
@@ -265,7 +260,7 @@ def _score(
             2, 0, 1
         )
         metrics[owners, :, unit, -1] = (np.add.reduceat(error, starts, axis=1) / sizes).T
-        for own in _runs(records.owner[asked[rows]]):
+        for own in slices_of_equals(records.owner[asked[rows]]):
             error[:, own].sort()
         middles = error[:, starts + sizes // 2] + error[:, starts + (sizes - 1) // 2]
         metrics[owners, :, unit, -2] = middles.T / 2

@@ -126,7 +126,7 @@ class TrainingSets:
             band, one = BAND_EDGES_S.searchsorted(so_far, "right"), np.ones_like(rows)
             parts += [(rows, labels[rows], -one, sets), (rows, band, one, sets)]
             parts += [(rows, labels[rows], one, sets + 1), (rows, band, -one, sets + 1)]
-        rows, labels, signs, sets = np.concatenate(parts, axis=1)
+        rows, labels, signs, sets = map(np.concatenate, zip(*parts, strict=True))
         order = np.flatnonzero(np.append(self.owner, -1)[sets] == records.owner[rows])
         order = order[np.argsort(sets[order], kind="stable")]
         bounds = sets[order].searchsorted(np.arange(len(self.owner) + 1))

@@ -26,6 +26,7 @@ BANDS = ("under 15 min", "15-30 min", "30-60 min", "1-2 h", "2-4 h", "4 h or mor
 UNKNOWN_PLACE = "no known place"
 
 _LONGEST_PAUSE_DAYS = 7
+_LISTED_AT_ONCE = 100_000
 _ARRIVALS: WeakKeyDictionary[EncounterIndex, dict[str, dict[int, Floats]]] = WeakKeyDictionary()
 
 
@@ -37,6 +38,12 @@ def keyed(major: Ints, minor: Ints | int) -> Ints:
 def date_of(wall: Floats) -> Ints:
     """Days since 1970: `clock.day_number` without its slow exact division."""
     return np.floor(wall / DAY_S).astype(np.int64)
+
+
+def slices_of_equals(values: Ints) -> list[slice]:
+    """The runs of equal values, which must not be negative."""
+    firsts = np.flatnonzero(np.diff(values, prepend=-1))
+    return [slice(first, stop) for first, stop in pairwise([*firsts, len(values)])]
 
 
 def is_weekend(day: Ints, index: EncounterIndex) -> Bools:
@@ -160,13 +167,14 @@ def arrivals_of(index: EncounterIndex, zone: str, people: list[int]) -> list[Flo
     They are kept as long as the index is, since one individual is a contact of many.
     """
     kept = _ARRIVALS.setdefault(index, {}).setdefault(zone, {})
-    if missing := list({code for code in people if code not in kept}):
-        (_, _, place, start, end), code, _ = index.sides_of(np.array(missing))
+    unseen = np.array([*{code for code in people if code not in kept}], dtype=np.int64)
+    for some in slices_of_equals(index.counts[unseen].cumsum() // _LISTED_AT_ONCE):
+        (_, _, place, start, end), code, _ = index.sides_of(missing := unseen[some])
         owner, start, end = _runs(code), start / MICROS_PER_SECOND, end / MICROS_PER_SECOND
         _, first, _ = _join_runs(start, end - start, owner, place.astype(np.int64))
         rows = np.column_stack([wall_seconds(start[first], zone), place[first]])
         bounds = owner[first].searchsorted(np.arange(len(missing) + 1)).tolist()
-        kept.update(zip(missing, (rows[a:b] for a, b in pairwise(bounds)), strict=True))
+        kept.update(zip(missing.tolist(), (rows[a:b] for a, b in pairwise(bounds)), strict=True))
     return [kept[code] for code in people]
 
 

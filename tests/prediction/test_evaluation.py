@@ -1,3 +1,5 @@
+import gc
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -17,6 +19,7 @@ from mobviz import (
 from mobviz.core.tables import id_type, missing_ids
 from mobviz.prediction.models import MODELS
 from mobviz.prediction.predictor import NEW
+from mobviz.prediction.queries import TrainingSets
 from mobviz.synthetic import campus
 from tests.encounters.naive import DAY, meetings, sessions
 
@@ -195,3 +198,14 @@ def test_having_no_known_place_is_never_scored_as_a_right_place():
     )
     scores = evaluate(index_encounters(data), users="a", models="frequent").scores
     assert scores[["place_top1", "place_top2"]].to_numpy().tolist() == [[0, 1], [0, 1]]
+
+
+def test_a_batchs_tables_are_freed_without_the_garbage_collector(index):
+    evaluate(index, users="S02")  # compiling keeps its arguments for a while
+    gc.collect()
+    gc.disable()
+    try:
+        evaluate(index, users="S02")
+        assert not any(type(each) is TrainingSets for each in gc.get_objects())
+    finally:
+        gc.enable()

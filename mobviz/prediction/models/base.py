@@ -126,10 +126,7 @@ class SlotModel(Model):
     """A model that reads only the weekday and the slot."""
 
     def _merge_equal(self, queries: Queries) -> Queries:
-        def by_slot() -> Queries:
-            return queries.merged(self.options.slot_of_week(queries.wall))
-
-        return self.training.once(by_slot)
+        return queries.merged(self.options.slot_of_week(queries.wall))
 
 
 def in_blocks(rows: int, width: int) -> list[slice]:
