@@ -5,7 +5,6 @@ hospital_contacts.dat.gz.
 """
 
 import argparse
-from datetime import timedelta
 from functools import cache
 from pathlib import Path
 
@@ -20,16 +19,6 @@ FILES = {
     "Baboons": ("baboon_contacts.tsv.gz", "Europe/Paris"),
     "Hospital": ("hospital_contacts.dat.gz", None),
 }
-HOURS_2 = timedelta(hours=2)
-MEETINGS = [
-    ("StudentLife", {}),
-    ("StudentLife", {"window": HOURS_2, "at": "14:00"}),
-    ("Baboons", {}),
-    ("Baboons", {"window": HOURS_2}),
-    ("Baboons", {"window": HOURS_2, "day_ahead": False}),
-    ("Hospital", {}),
-    ("Gowalla", {"days": 28}),
-]
 
 
 def score_predictors(data: mobviz.Dataset, name: str, scheme: str) -> None:
@@ -44,18 +33,9 @@ def score_predictors(data: mobviz.Dataset, name: str, scheme: str) -> None:
     print(result.summary()[SHOWN].join(means).sort_index().round(3).to_string(), flush=True)
 
 
-def score_meetings(data: mobviz.Dataset, name: str, options: dict) -> None:
-    result = mobviz.evaluate_meetings(data, smooth=False, **options)
-    rows = result.forecasts
-    counts = f"{len(rows):,} forecasts, {rows['met'].sum():,} met, {result.missed:,} unlisted met"
-    print(f"{name}, {options}: {rows['start'].nunique()} windows, {counts}")
-    print(result.summary().round(4).to_string(), flush=True)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--only", choices=["predictors", "meetings"])
     arguments = parser.parse_args()
 
     @cache
@@ -63,13 +43,9 @@ def main() -> None:
         file, zone = FILES[name]
         return mobviz.load(arguments.folder / file, timezone=zone)
 
-    if arguments.only != "meetings":
-        score_predictors(load("StudentLife"), "StudentLife", "folds")
-        for name in FILES:
-            score_predictors(load(name), name, "day ahead")
-    if arguments.only != "predictors":
-        for name, options in MEETINGS:
-            score_meetings(load(name), name, options)
+    score_predictors(load("StudentLife"), "StudentLife", "folds")
+    for name in FILES:
+        score_predictors(load(name), name, "day ahead")
 
 
 if __name__ == "__main__":
