@@ -23,6 +23,7 @@ _CAPPED_ABOVE = 0.6  # the quantile of the contrasts' sizes at which they are wi
 _SHARED_DAYS = 1.5  # each day is in two contrasts, which raises the variance of their mean so much
 _WEEKS_DISTURBED = 2  # an unusual week is compared with the one before and the one after
 _SHORT_DAYS = 42  # in fewer, one change of habit can disturb every week
+_DOUBTED_P = 0.2  # larger ones are no evidence anyway, and are spared the closer look
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +50,7 @@ def dependence(pairs: Comparison) -> Dependence:
     by_day, by_week = (pairs.padded(each.by_day, may_pass) for each in (daily, weekly))
     p[:, may_pass] = np.fmax(robust_t_test(by_day), robust_t_test(by_week, _WEEKS_DISTURBED))
     p /= _ERROR_SHARES
-    is_doubted = (p < 1).any(axis=0) & (pairs.days < _SHORT_DAYS)
+    is_doubted = (p < _DOUBTED_P).any(axis=0) & (pairs.days < _SHORT_DAYS)
     if is_doubted.any():
         p[_is_habit(pairs, is_doubted, daily, weekly)] = 1
     return Dependence(excess_mi, np.minimum(p.min(axis=0), 1), daily, weekly)
