@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from pyproj import Geod
 
-from mobviz.core.geodesy import LocalPlane, centre, distance_m
+from mobviz.core.geodesy import LocalPlane, centre, distance_m, offset_m
 
 
 def test_distance_takes_the_short_way_over_the_antimeridian():
@@ -29,3 +29,13 @@ def test_plane_round_trips_and_keeps_missing_positions():
     metres = plane.to_metres(lat, lon)
     assert metres[1, 0] - metres[0, 0] == pytest.approx(111_195, abs=5)
     np.testing.assert_allclose(plane.to_degrees(metres), [lat, lon], atol=1e-9)
+
+
+@pytest.mark.parametrize("lat", [0, -45, 89.9])
+@pytest.mark.parametrize("spread", [1e-4, 0.04, 1, 359])
+def test_the_kernels_distance_is_the_great_circle(lat, spread):
+    for north, east in np.random.default_rng(0).uniform(-spread, spread, (20, 2)):
+        other = np.clip(lat + north, -90, 90)
+        cosines = np.cos(np.radians([lat, other])).prod()
+        expected = distance_m(lat, 0, other, east)
+        assert offset_m(other - lat, east, cosines) == pytest.approx(expected, rel=2e-7)

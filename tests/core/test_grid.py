@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from mobviz.core.clock import hour_of_day, wall_seconds, weekday
 from mobviz.core.grid import choose_step, common_step, grid_of_fixes, grid_of_spans
+from mobviz.core.tables import stable_order
 from mobviz.core.trace import Trace
 
 MINUTE = timedelta(minutes=1)
@@ -70,3 +71,9 @@ def test_step_follows_the_sampling(interval_s, tracked_h, step_min):
 def test_hours_and_weekdays_are_local():
     wall = wall_seconds([pd.Timestamp("2024-01-01T23:30Z").timestamp()], "Asia/Tokyo")
     assert (weekday(wall)[0], hour_of_day(wall)[0]) == (2, 8.5)
+
+
+@pytest.mark.parametrize("most", [1, 300, 2**16, 2**17, 2**40])
+def test_the_radix_order_is_a_stable_sort(most):
+    numbers = np.random.default_rng(0).integers(most, size=100).repeat(3)[::-1]
+    np.testing.assert_array_equal(stable_order(numbers), np.argsort(numbers, kind="stable"))

@@ -196,14 +196,7 @@ def _holds(sides: pd.Series, users: frozenset[str]) -> pd.Series:
 def _individuals(groups: pd.DataFrame) -> pd.DataFrame:
     seconds = (groups["end"] - groups["start"]).dt.total_seconds()
     size = groups["size"]
-    sums = pd.DataFrame(
-        {"observed": seconds, "alone": seconds * (size == 1), "size": seconds * size}
-    )
-    sums = sums.groupby(groups["user"]).sum()
-    return pd.DataFrame(
-        {
-            "observed": pd.to_timedelta(sums["observed"], "s"),
-            "alone": sums["alone"] / sums["observed"],
-            "group_size": sums["size"] / sums["observed"],
-        }
-    ).reset_index()
+    sums = {"observed": seconds, "alone": seconds * (size == 1), "group_size": seconds * size}
+    totals = pd.DataFrame(sums).groupby(groups["user"]).sum()
+    means = totals.div(totals["observed"], axis=0)
+    return means.assign(observed=pd.to_timedelta(totals["observed"], "s")).reset_index()
