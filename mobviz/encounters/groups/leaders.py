@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import replace
 from datetime import timedelta
-from math import ceil, cos, radians
+from math import ceil, cos, radians, sqrt
 
 import numpy as np
 import pandas as pd
@@ -68,7 +68,7 @@ def _travel(fusions: Fusions, speed_m_s: float, data: Dataset) -> pd.DataFrame:
     span, sums = ceil(_HEADING_SPAN_S / at.step_s), np.zeros((size, 4))
     limits = span, speed_m_s * 2 * span * at.step_s, fusions.split_m
     stretches = fusions.first_a, fusions.first_b, fusions.last
-    _add_leads(*stretches, at, _phases(at, data), *limits, np.zeros(size, complex), sums)
+    _add_leads(*stretches, at, _phases(at, data), *limits, np.zeros((size, 2)), sums)
     rows = np.flatnonzero(sums[:, 3])
     return pd.DataFrame(sums[rows, :3] / sums[rows, 3:], columns=_SUMS).assign(
         user=pd.Categorical.from_codes(at.user[rows], dtype=data.whole.fixes["user"].dtype),
@@ -127,7 +127,7 @@ def _add_leads(
     span: int,
     least_m: float,
     split_m: float,
-    moves: np.ndarray,
+    moves: Floats,
     sums: Floats,
 ) -> None:
     """To each row of `sums`, add the columns of `_SUMS` and a 1 for each travelling companion.
@@ -138,32 +138,40 @@ def _add_leads(
     for row in range(span, len(user) - span):
         before, after = row - span, row + span
         if user[before] == user[after] and tick[after] - tick[before] == 2 * span:
-            moves[row] = _metres(lat, lon, before, after)
+            moves[row, 0], moves[row, 1] = _metres(lat, lon, before, after)
     for fusion in range(len(last)):
         a, b, lag = first_a[fusion] - 1, first_b[fusion] - 1, 0
         while a < first_a[fusion] or lag or tick[a] < last[fusion]:
             a, b = a + (lag <= 0), b + (lag >= 0)
-            lag, one, other = tick[a] - tick[b], moves[a], moves[b]
-            if lag or one == 0 or other == 0:
+            lag = tick[a] - tick[b]
+            east, north = moves[a, 0] + moves[b, 0], moves[a, 1] + moves[b, 1]
+            both_m = sqrt(east * east + north * north)
+            if lag or both_m < least_m:
                 continue
-            # Multiplying by this turns their heading onto the real axis.
-            turn = (one + other).conjugate() * (1 / max(abs(one + other), 1e-9))
-            apart = _metres(lat, lon, b, a) * turn
-            if min((one * turn).real, (other * turn).real) < least_m or abs(apart) > split_m:
+            east, north = east / both_m, north / both_m  # their heading
+            advance_m, (x, y) = moves[a, 0] * east + moves[a, 1] * north, _metres(lat, lon, b, a)
+            if advance_m < least_m or both_m - advance_m < least_m or sqrt(x * x + y * y) > split_m:
                 continue
             # Interpolation cuts a change of pace short. Fixes half a step out of phase differ in
             # that by up to an eighth of the second difference.
             offset = abs((phase[a] - phase[b] + 0.5) % 1 - 0.5)
-            for row, ahead_m in ((a, apart.real), (b, -apart.real)):
-                bend = _metres(lat, lon, row, row + 1) + _metres(lat, lon, row, row - 1)
+            for side in range(2):
+                row, ahead_m, bend_m = (
+                    b if side else a,
+                    (x * east + y * north) * (1 - 2 * side),
+                    0.0,
+                )
+                for neighbor in range(row - 1, row + 2, 2):
+                    dx, dy = _metres(lat, lon, row, neighbor)
+                    bend_m += dx * east + dy * north
                 sums[row, 0] += ahead_m
                 sums[row, 1] += (ahead_m > 0) + (ahead_m == 0) / 2
-                sums[row, 2] += abs((bend * turn).real) * offset / 4
+                sums[row, 2] += abs(bend_m) * offset / 4
                 sums[row, 3] += 1
 
 
 @register_jitable
-def _metres(lat: Floats, lon: Floats, here: int, there: int) -> complex:
-    """The short way between two rows, as east + north * 1j."""
+def _metres(lat: Floats, lon: Floats, here: int, there: int) -> tuple[float, float]:
+    """The short way between two rows, east and north."""
     east = wrapped(lon[there] - lon[here]) * cos(radians(lat[here] + lat[there]) / 2)
-    return complex(east * METRES_PER_DEGREE, (lat[there] - lat[here]) * METRES_PER_DEGREE)
+    return east * METRES_PER_DEGREE, (lat[there] - lat[here]) * METRES_PER_DEGREE
