@@ -1,9 +1,9 @@
 """The entropy of a sequence of places, and the bound it sets on prediction (Song et al. 2010)."""
 
 from math import log2, nan
+from typing import Any
 
 import numpy as np
-from numba import int64
 from numba.extending import register_jitable
 
 from mobviz.core.tables import Ints
@@ -48,7 +48,8 @@ def _summed_new_lengths(symbols: Ints, edges: Ints, longest: Ints, link: Ints, h
     suffixes. `edges` is a hash table, in which each state's edges also form a list from `head`.
     """
     longest[0], states = 0, 1
-    whole = at = matched = total = int64(0)  # a literal would have the helpers compiled twice
+    zero: Any = np.int64(0)  # a literal would have the helpers compiled twice
+    whole = at = matched = total = zero
     for i in range(len(symbols)):
         while i + matched < len(symbols):
             onward = edges[_edge(edges, at, symbols[i + matched]), _TO]
@@ -73,7 +74,7 @@ def _summed_new_lengths(symbols: Ints, edges: Ints, longest: Ints, link: Ints, h
             link[known] = link[whole] = clone
             edge = head[known]
             while edge >= 0:
-                by, to = edges[edge, _BY], int64(edges[edge, _TO])
+                by, to = edges[edge, _BY], edges[edge, _TO]
                 _add_edge(edges, head, _edge(edges, clone, by), clone, by, to)
                 edge = edges[edge, _NEXT]
             while state >= 0:

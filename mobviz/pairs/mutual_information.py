@@ -36,8 +36,9 @@ class _Layout(NamedTuple):
     day: Small  # by row
     time: Small
     slot: Small  # (pairs, dates)
-    of_b: Small  # (pairs, 2): b's sheet, and where its symbols begin among those of all pairs
-    sheets: Small  # (distinct b, dates, steps a day): b's symbol, or 0 for unknown
+    of_b: Small  # (pairs, 2): which distinct b it is, and where its symbols begin among all pairs'
+    page: Small  # (distinct b, dates): the row of `sheets` for that day, or 0
+    sheets: Small  # (pages, steps a day): b's symbol, or 0 for unknown
     log: Floats  # of each count, and 0 for none
     joint: Small  # room for counts by b's symbol
     seen: Small  # room for three numbers by row
@@ -71,11 +72,15 @@ class Comparison:
         b, cells_b = _symbols(s, second, is_long, cells_m)
         sheet, distinct = pd.factorize(second)
         of_b = np.column_stack([sheet, np.searchsorted(b[:, 0], np.arange(len(second)))])
-        sheets = np.zeros((len(distinct), len(s.dates), s.steps_a_day), np.uint32)
+        has_page = s.has_day[distinct]
+        page = np.cumsum(has_page, dtype=np.uint32).reshape(has_page.shape) * has_page
+        sheets = np.zeros((page.max(initial=0) + 1, s.steps_a_day), np.uint32)
+        self._pages = page[sheet[self.pair], self.day]
         most = s.sizes[[first, second]].max() + 1
         log = np.log(np.maximum(np.arange(2 * most), 1))
         room = np.zeros(most, np.uint32), np.empty((most, 3), np.uint32)
-        self._layout = _Layout(a, s.day, s.time, slot, of_b.astype(np.uint32), sheets, log, *room)
+        where = slot, of_b.astype(np.uint32), page, sheets
+        self._layout = _Layout(a, s.day, s.time, *where, log, *room)
 
         def by_pair(values: np.ndarray) -> np.ndarray:
             return np.bincount(b[:, 0], values, len(first))
@@ -97,7 +102,8 @@ class Comparison:
         s, like = self._sequences, np.zeros((len(self.pair), 2, 4), np.uint32)
         calendar = np.column_stack([s.dates % apart, (s.dates + 3) % 7 >= 5, s.dates])
         latest, earlier = np.zeros(apart, np.int64), like[:, 1, 0]
-        _pair_days(self.pair, self.day, wanted, calendar, s.steps_a_day, self._span, latest, like)
+        slots = self.pair, self.day, self._pages
+        _pair_days(*slots, wanted, calendar, s.steps_a_day, self._span, latest, like)
         gains, compared = np.zeros((2, len(self.pair))), np.zeros(len(wanted))
         _add_gains(self._layout, *self._weights, wanted, like, gains, compared)
         gains[np.abs(gains) < _ROUNDING] = 0
@@ -146,19 +152,19 @@ def _tally(layout: _Layout, b: Small, counts: Ints, margin: Ints, sums: Floats) 
     The joint table is tallied for one symbol of a's at a time, so it stays in cache however many
     cells there are.
     """
-    a, day, time, slot, of_b, sheets, log, joint, seen = layout
+    a, day, time, slot, of_b, page, sheets, log, joint, seen = layout
     for symbol in range(len(b)):
         pair, shared = b[symbol, 0], 0
         sheet, number = of_b[pair, 0], symbol - of_b[pair, 1]
         for row in range(b[symbol, 1], b[symbol, 2]):
-            sheets[sheet, day[row], time[row]] = number
+            sheets[page[sheet, day[row]], time[row]] = number
             shared += slot[pair, day[row]] > 0
         counts[symbol] = shared
     for symbol in range(len(a)):
         pair, distinct, both = a[symbol, 0], 0, 0
         sheet, offset = of_b[pair, 0], of_b[pair, 1]
         for row in range(a[symbol, 1], a[symbol, 2]):
-            now = seen[distinct, 0] = sheets[sheet, day[row], time[row]]
+            now = seen[distinct, 0] = sheets[page[sheet, day[row]], time[row]]
             count, is_known = joint[now], now > 0
             joint[now] = count + is_known
             distinct, both = distinct + ((count == 0) & is_known), both + is_known
@@ -173,6 +179,7 @@ def _tally(layout: _Layout, b: Small, counts: Ints, margin: Ints, sums: Floats) 
 def _pair_days(
     pair: Ints,
     day: Ints,
+    pages: Small,
     wanted: Bools,
     calendar: Ints,
     steps_a_day: int,
@@ -180,7 +187,7 @@ def _pair_days(
     latest: Ints,
     like: Small,
 ) -> None:
-    """Note each slot's like days, onward and back: the earlier slot, the other day, and hours.
+    """Note each slot's like days, onward and back: the earlier slot, the other's page, and hours.
 
     `calendar` has each day's series, whether it is on a weekend, and its date. The first and the
     last day are compared only at the hours that both records `span`.
@@ -193,8 +200,9 @@ def _pair_days(
         if earlier and is_alike and wanted[own]:
             since = max(span[own, 0] - calendar[now, 2] * steps_a_day, 0)
             until = min(max(span[own, 1] - calendar[then, 2] * steps_a_day, 0), steps_a_day)
-            for this, way, other in ((earlier, 0, then), (later, 1, now)):
-                like[this, way, 0], like[this, way, 1] = earlier, other
+            for way in range(2):
+                this, other = (later, earlier) if way else (earlier, later)
+                like[this, way, 0], like[this, way, 1] = earlier, pages[other]
                 like[this, way, 2], like[this, way, 3] = since, until
 
 
@@ -214,7 +222,7 @@ def _add_gains(
     same cell is weighted by how rare that cell is for each. Rows are gathered without a
     branch, and counted unsigned, since both are faster.
     """
-    a, day, time, slot, of_b, sheets, log, joint, seen = layout
+    a, day, time, slot, of_b, page, sheets, log, joint, seen = layout
     for symbol in range(len(a)):
         pair, rarity, cell = a[symbol, 0], weights_a[symbol, 0], weights_a[symbol, 1]
         sheet, offset = of_b[pair, 0], of_b[pair, 1]
@@ -223,7 +231,7 @@ def _add_gains(
             for row in range(a[symbol, 1], a[symbol, 2]):
                 date, at = day[row], time[row]
                 today = slot[pair, date]
-                now, then = sheets[sheet, date, at], sheets[sheet, like[today, way, 1], at]
+                now, then = sheets[page[sheet, date], at], sheets[like[today, way, 1], at]
                 seen[size, 0], seen[size, 1], seen[size, 2] = now, then, like[today, way, 0]
                 is_inside = (like[today, way, 2] <= at) & (at < like[today, way, 3])
                 size += np.uint64(is_inside & (now + then > 0))

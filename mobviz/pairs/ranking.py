@@ -11,7 +11,7 @@ from mobviz.core.checks import check_dataset
 from mobviz.core.clock import Moment
 from mobviz.core.dataset import Dataset
 from mobviz.core.errors import InputError
-from mobviz.core.tables import Floats, Ints
+from mobviz.core.tables import Floats, Ints, changes
 from mobviz.pairs.candidates import Candidates, Partners, choose_candidates
 from mobviz.pairs.discretization import Discretization, Source, discretize
 from mobviz.pairs.mutual_information import Comparison
@@ -93,13 +93,15 @@ def measure_pairs(
 
     tasks = []
     for step_s, sequences in symbols.by_step.items():
-        rows = np.flatnonzero(steps_s == step_s)
+        begins, ends = sequences.periods.T
+        coincide = (begins[lower] <= ends[upper]) & (begins[upper] <= ends[lower])
+        rows = np.flatnonzero((steps_s == step_s) & coincide)
         rows = rows[np.argsort(upper[rows], kind="stable")]  # each is then laid out only once
-        is_new = np.diff(upper[rows], prepend=-1) != 0
+        is_new = changes(upper[rows])
         days, dates = sequences.day_counts, len(sequences.dates)
         cost = _STEPS_PER_DAY * np.minimum(days[lower[rows]], days[upper[rows]]) + dates
-        cost += sequences.sizes[lower[rows]] + is_new * dates * sequences.steps_a_day
-        opens = np.flatnonzero(np.diff(np.cumsum(cost) // _STEPS_PER_TASK, prepend=-1))
+        cost += sequences.sizes[lower[rows]] + is_new * days[upper[rows]] * sequences.steps_a_day
+        opens = np.flatnonzero(changes(np.cumsum(cost) // _STEPS_PER_TASK))
         tasks += np.split(rows, opens)[1:]
     thread_map(measure, tasks, progress)
     kept = found[0] >= MIN_OVERLAP

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
 from math import ceil
+from typing import Any
 
 import numpy as np
-from numba import int64
 from numba.extending import register_jitable
 
 from mobviz.core.checks import as_duration, as_positive
@@ -80,16 +80,16 @@ def _fuse(runs: Runs, at: Positions, split_m: float, steps: int, found: Ints) ->
     """Grow each close run both ways, and keep the stretches with `steps` close instants."""
     first_a, first_b, length, _ = runs
     count, run = 0, 0
-    onward, back = int64(1), int64(-1)  # as literals, each would have `_follow` compiled anew
+    way: Any = np.int64(1)  # as literals, 1 and -1 would each have `_follow` compiled
     while run < len(length):
         a, b, earlier, close = first_a[run], first_b[run], count, 0
         resumes = (a, b)
         while resumes[0] >= 0:
-            (a, b), _, resumes = _follow(resumes, back, at, split_m, steps)
+            (a, b), _, resumes = _follow(resumes, -way, at, split_m, steps)
         resumes = (a, b)
         while resumes[0] >= 0:
-            (a, b), before, _ = _follow(resumes, back, at, split_m, steps)
-            (last, _), after, resumes = _follow((a, b), onward, at, split_m, steps)
+            (a, b), before, _ = _follow(resumes, -way, at, split_m, steps)
+            (last, _), after, resumes = _follow((a, b), way, at, split_m, steps)
             if count < len(found):
                 values = (a, b, at.tick[last], *before, *after)
                 for column in range(9):
