@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy.spatial import KDTree
+import scipy  # it loads `spatial` on first use, which reading a file need not wait for
 
 from mobviz.core.geodesy import EARTH_RADIUS_M
 from mobviz.core.tables import Floats, Ints, empty_table, id_type
@@ -53,7 +53,7 @@ def _mean_by(group: Ints, points: Floats) -> Floats:
 
 
 def _group_around_peaks(spots: Floats, stay_counts: Ints, radius_m: float) -> Ints:
-    tree = KDTree(spots)
+    tree = scipy.spatial.KDTree(spots)
     near = tree.sparse_distance_matrix(tree, radius_m, output_type="coo_matrix")
     near.data = 1.001 - (near.data / radius_m) ** 2  # a kernel that is never quite zero
     near = near.tocsr()
@@ -63,4 +63,4 @@ def _group_around_peaks(spots: Floats, stay_counts: Ints, radius_m: float) -> In
         if not taken[spot]:
             peaks.append(spot)
             taken[near.indices[near.indptr[spot] : near.indptr[spot + 1]]] = True
-    return KDTree(spots[peaks]).query(spots)[1]
+    return scipy.spatial.KDTree(spots[peaks]).query(spots)[1]

@@ -75,7 +75,7 @@ class Comparison:
         has_page = s.has_day[distinct]
         page = np.cumsum(has_page, dtype=np.uint32).reshape(has_page.shape) * has_page
         sheets = np.zeros((page.max(initial=0) + 1, s.steps_a_day), np.uint32)
-        self._pages = page[sheet[self.pair], self.day]
+        self._pages = np.append(0, page[sheet[pair], day])
         most = s.sizes[[first, second]].max() + 1
         log = np.log(np.maximum(np.arange(2 * most), 1))
         room = np.zeros(most, np.uint32), np.empty((most, 3), np.uint32)
@@ -179,7 +179,7 @@ def _tally(layout: _Layout, b: Small, counts: Ints, margin: Ints, sums: Floats) 
 def _pair_days(
     pair: Ints,
     day: Ints,
-    pages: Small,
+    pages: Ints,
     wanted: Bools,
     calendar: Ints,
     steps_a_day: int,

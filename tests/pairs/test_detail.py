@@ -7,7 +7,7 @@ import pytest
 from mobviz import Dataset, InputError, lagged_mutual_information, rank_pairs, synthetic, tie_auc
 from mobviz.pairs import description, ties
 from mobviz.plots.pairs import clustered_matrix
-from tests.pairs.people import dataset
+from tests.pairs.people import commuter, dataset
 from tests.tables import table
 
 
@@ -79,3 +79,11 @@ def test_the_auc_is_the_chance_that_a_tie_outranks_another_pair():
     assert tie_auc(ranked, known, "mi") == ties.TieRecovery(auc=0.75, ties=2, in_top=1, pairs=4)
     with pytest.raises(InputError, match="No ranked pair"):
         tie_auc(ranked, known.tail(1), "mi")
+
+
+def test_no_lag_is_found_where_every_interval_is_a_gap():
+    rng = np.random.default_rng(0)
+    data = dataset({user: commuter(9, rng) for user in "ab"})
+    found = lagged_mutual_information(data, "a", "b", step=timedelta(minutes=1))
+    assert found.table.empty
+    assert found.lead is None
