@@ -32,8 +32,8 @@ class Forecast:
     last_seen, time : Timestamp
         The last fix that was used, and the moment that is forecast.
     lat, lon : float
-        The position with the least expected distance to the truth. Between two likely places it
-        may lie in neither, so read `parts` too.
+        The forecast position. Between two likely places it may lie in neither, and "auto" holds
+        it back from moves that may lose to stay-put, so read `parts` too.
     radius_m : float
         The circle around that position that holds the truth 80% of the time.
     move_m, bearing_deg : float

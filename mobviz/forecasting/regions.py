@@ -38,7 +38,8 @@ class Polygon:
 
     @property
     def area_m2(self) -> float:
-        return sum(float((ring[:-1].conj() * ring[1:]).imag.sum()) for ring in self.rings) / 2
+        rings = (ring - self.center for ring in self.rings)  # exact also far from the origin
+        return sum(float((ring[:-1].conj() * ring[1:]).imag.sum()) for ring in rings) / 2
 
 
 def circle(center: complex, radius_m: float) -> list[Polygon]:

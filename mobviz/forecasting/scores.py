@@ -67,7 +67,7 @@ def _rms(errors: Floats) -> float:
 
 def running_error(errors_m: pd.Series) -> pd.Series:
     """Eq. 7: the root mean square of the errors up to each lead time."""
-    return np.sqrt((errors_m**2).expanding().mean()).where(errors_m.notna())
+    return np.sqrt((errors_m**2).cumsum() / errors_m.notna().cumsum())
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,17 @@
+from dataclasses import replace
 from datetime import timedelta
 
 import numpy as np
 import pytest
 
+import mobviz
 from mobviz.forecasting.experiment import ModelSpec
 from mobviz.forecasting.models import MODELS
 from mobviz.plots import theme
 from mobviz.plots.forecast import TRUTH, color_of
 from mobviz.views import controls as c
 from mobviz.views import sections as s
-from mobviz.views.forecast import Settings
+from mobviz.views.forecast import Settings, sentences
 from mobviz.views.settings import Choices, Subject
 from tests.forecasting.journeys import STEP, dataset, errands, noise, wander, with_gaps
 from tests.views.answers import Shown
@@ -107,3 +109,15 @@ def test_models_that_share_a_figure_differ_clearly_in_colour():
     colors = np.array([theme.rgb(each) for each in (TRUTH, *map(color_of, specs))])
     apart = np.linalg.norm(colors[:, None] - colors, axis=2)
     assert apart[np.triu_indices(len(colors), 1)].min() > 60
+
+
+def test_the_answer_names_the_likeliest_place_when_the_position_is_held_back():
+    data = dataset({"a": np.arange(300) // 5 % 2 * 3_000.0})
+    found = mobviz.forecast(data, "a", 2 * STEP)
+    assert "3.0 km west" in sentences.answer(data, found).text
+    assert "likeliest 3.0 km west" in sentences.answer(data, replace(found, move_m=0)).text
+    nowhere = replace(found, move_m=0, parts=found.parts[:0])
+    assert (
+        "where last seen. The 80% region covers an unknown area"
+        in sentences.answer(data, nowhere).text
+    )

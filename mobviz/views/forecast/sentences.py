@@ -37,20 +37,20 @@ _EFFECTS = {
 
 def answer(data: Dataset, found: Forecast) -> Answer:
     when = data.format_time(found.time, "%a %d %b %Y at %H:%M")
-    likeliest: Any = found.parts.iloc[0]
+    likeliest: Any = found.parts.iloc[0] if len(found.parts) else None
     place = _place(found.move_m, found.bearing_deg)
     claim = f"is expected {place}"
     if len(found.parts) > 1 and likeliest.probability < _DOMINANT:
         # Between several likely places, the position with the least error may lie in none of them.
         place = _place(likeliest.move_m * (not _is_around_start(likeliest)), likeliest.bearing_deg)
         claim = f"could be in several places, the likeliest {place} ({likeliest.probability:.0%})"
-    elif not _is_around_start(likeliest) and likeliest.move_m > 2 * max(found.move_m, _JITTER_M):
+    elif likeliest is not None and _is_beyond(likeliest, found.move_m):
         place = _place(likeliest.move_m, likeliest.bearing_deg)
         claim = (
             f"is likeliest {place}, going by past moments. The forecast position stays nearer, "
             "since too little shows that such a move would beat stay-put"
         )
-    covers = area(found.area_m2)
+    covers = "an unknown area" if likeliest is None else area(found.area_m2)
     pieces = f", in {len(found.parts)} parts" * (len(found.parts) > 1)
     return Answer(
         f"On {when}, {phrases.duration(found.time - found.last_seen)} after the last fix, "
@@ -71,6 +71,8 @@ def parts(region: pd.DataFrame) -> str:
 
 
 def area(square_m: float) -> str:
+    if square_m < 1:
+        return "under 1 m²"
     if square_m < 100_000:
         return f"{float(f'{square_m:.2g}'):,.0f} m²"
     return f"{square_m / 1e6:,.{2 if square_m < 1e6 else 1 if square_m < 1e8 else 0}f} km²"
@@ -171,6 +173,10 @@ def _partner_ranks(data: Dataset, design: Design, is_chosen: bool) -> str:
 
 def _is_around_start(part: Any) -> bool:
     return pi * part.move_m**2 <= part.area_m2
+
+
+def _is_beyond(part: Any, move_m: float) -> bool:
+    return not _is_around_start(part) and part.move_m > 2 * max(move_m, _JITTER_M)
 
 
 def _place(move_m: float, bearing_deg: float) -> str:

@@ -1,7 +1,7 @@
 """Correct each forecast by how the earlier ones have fared.
 
-The move is held to a loss budget, as in conservative bandits (Wu et al. 2016). The circle and the
-region are sized by quantile tracking (Angelopoulos et al. 2023).
+The move is held to a loss budget, as in conservative bandits. The circle and the region are sized
+by quantile tracking, as in online conformal prediction.
 """
 
 from math import exp, isnan

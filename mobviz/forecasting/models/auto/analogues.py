@@ -1,7 +1,6 @@
 """Find past moments like the present one, and say what each suggests and how alike it is."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -20,25 +19,14 @@ _SHORTEST_EPISODE = 6  # ticks
 _DOUBT_PER_OVERSTAY = 0.3
 
 
-@dataclass(frozen=True)
 class Scales:
-    """The person's own units, which let one set of defaults serve taxis and buffalo."""
+    """The individual's own units, which let one set of defaults serve taxis and buffalo."""
 
-    reach_m: float  # usual displacement over the horizon
-    pace_m: float  # half the usual displacement over a step
-    step_days: float
-    horizon: int
-    split: int
-
-    @classmethod
-    def of(cls, task: Task, own: AnalogueLibrary) -> "Scales":
-        return cls(
-            task.reach_m,
-            usual_m(own.moments.recent_velocity[task.track.rows_of(task.examples)]) / 2,
-            task.step.total_seconds() / DAY_S,
-            task.horizon,
-            task.split,
-        )
+    def __init__(self, task: Task, own: AnalogueLibrary) -> None:
+        self.reach_m, self.horizon, self.split = task.reach_m, task.horizon, task.split
+        # Half the usual displacement over a step.
+        self.pace_m = usual_m(own.moments.recent_velocity[task.track.rows_of(task.examples)]) / 2
+        self.step_days = task.step.total_seconds() / DAY_S
 
     def apart(self, offset: np.ndarray) -> np.ndarray:
         """A distance on a log scale that starts at a tenth of the reach."""

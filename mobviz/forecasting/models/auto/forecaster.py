@@ -161,8 +161,8 @@ class EnsembleForecaster(Forecaster):
 
 class AnalogueForecaster(EnsembleForecaster):
     def __init__(self, task: Task) -> None:
-        super().__init__(task, AnalogueLibrary.of([task.track], is_own=True))
-        self.scales = scales = Scales.of(task, self.own)
+        super().__init__(task, AnalogueLibrary([task.track], is_own=True))
+        self.scales = scales = Scales(task, self.own)
         own = partial(Search, self.own, self.own, scales)
         plans = [
             partial(own, analogues.place_and_hour),

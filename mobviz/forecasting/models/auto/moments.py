@@ -1,6 +1,6 @@
 """What is known about a person at each tick, for comparing one moment with another."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -48,22 +48,17 @@ class Moments:
         return np.add(self.latest_velocity, self.recent_velocity / 2) + 1e-3
 
 
-@dataclass(frozen=True, eq=False)
 class AnalogueLibrary:
-    """Moments of one or more people, sorted by person and tick."""
+    """Moments of one or more individuals, sorted by individual and tick.
 
-    users: tuple[str, ...]
-    moments: Moments
-    keys: Ints
-    is_own: bool  # the forecast person's, which grows with each origin
+    One that `is_own` belongs to whoever is forecast, and grows with each origin.
+    """
 
-    @classmethod
-    def of(cls, tracks: list[Track], *, is_own: bool = False) -> "AnalogueLibrary":
-        each = thread_map(lambda numbered: _moments_of(*numbered), enumerate(tracks))
-        columns = [np.concatenate([getattr(m, f.name) for m in each]) for f in fields(Moments)]
-        moments = Moments(*columns)
-        keys = moments.person * _TICKS_PER_PERSON + moments.tick
-        return cls(tuple(track.trace.user for track in tracks), moments, keys, is_own)
+    def __init__(self, tracks: list[Track], *, is_own: bool = False) -> None:
+        self.users, self.is_own = tuple(track.trace.user for track in tracks), is_own
+        each = thread_map(lambda numbered: vars(_moments_of(*numbered)), enumerate(tracks))
+        self.moments = Moments(*(np.concatenate([m[name] for m in each]) for name in each[0]))
+        self.keys = self.moments.person * _TICKS_PER_PERSON + self.moments.tick
 
     def table(self, rows: Ints) -> pd.DataFrame:
         moments = self.moments[rows]
@@ -101,7 +96,7 @@ def _pool(task: Task) -> AnalogueLibrary | None:
         if ticks >= wanted or len(traces) == POOL_PEOPLE:
             break
     tracks = thread_map(lambda trace: Track.of(trace, task.step, task.plane), traces)
-    return AnalogueLibrary.of(tracks) if tracks else None
+    return AnalogueLibrary(tracks) if tracks else None
 
 
 def _moments_of(person: int, track: Track) -> Moments:

@@ -117,7 +117,7 @@ class _PartnerSource:
     ) -> None:
         self._track, self._partner, self._live = task.track, partner, task.live
         self._scales = alone.scales
-        self._library = AnalogueLibrary.of([partner])
+        self._library = AnalogueLibrary([partner])
         self._search = Search(alone.own, alone.own, alone.scales, partial(_with_partner, partner))
         self._record = _lag_record(task, partner, training)
 
