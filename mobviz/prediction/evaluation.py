@@ -12,7 +12,7 @@ import pandas as pd
 
 from mobviz.core.clock import DAY_S
 from mobviz.core.errors import InputError, InsufficientData
-from mobviz.core.tables import Floats, Ints, ranges
+from mobviz.core.tables import Bools, Floats, Ints, ranges
 from mobviz.encounters.index import NO_PLACE, EncounterIndex
 from mobviz.prediction.models import MODELS, model_named
 from mobviz.prediction.models.base import SLOT, Model, ModelOptions
@@ -159,7 +159,7 @@ def _named_models(models: Iterable[Any] | Mapping[str, Any]) -> dict[str, ModelM
 def _batches(zones: list[str], sizes: list[int]) -> list[Ints]:
     """Positions of individuals who share a zone, and whose tables are of like size."""
     zone = np.unique(zones, return_inverse=True)[1]
-    order = np.lexsort((sizes, zone))
+    order = np.lexsort((np.array(sizes), zone))
     batch = keyed(zone[order], np.take(sizes, order).cumsum() // _RECORDS_AT_ONCE)
     return [order[rows] for rows in slices_of_equals(batch)]
 
@@ -197,7 +197,7 @@ def _calibrated(records: Records) -> int:
 
 def _predict(
     records: Records, split: _Split, makers: list[ModelMaker], options: ModelOptions
-) -> tuple[Ints, Floats, Floats]:
+) -> tuple[np.ndarray, Floats, Floats]:
     """By model and asked row: the top codes, (models, targets, TOP, rows); the probability of
     the top place or, without places, contact; and the seconds."""
     wall = records.wall[split.asked]
@@ -228,7 +228,7 @@ def _in_pieces(split: _Split, wall: Floats) -> list[slice]:
 
 
 def _score(
-    records: Records, asked: Ints, top: Ints, confidence: Floats, seconds: Floats
+    records: Records, asked: Ints, top: np.ndarray, confidence: Floats, seconds: Floats
 ) -> tuple[Floats, Floats]:
     """By history, model and unit, the questions and `METRICS`; and the calibration's sums."""
     metrics = np.zeros((len(records.bounds) - 1, len(top), len(UNITS), 1 + len(METRICS)))
@@ -247,33 +247,35 @@ def _score(
             came = np.sort(keyed(gathering, records.contact.values))
             named = keyed(gathering[asked[rows]], top[:, -1][..., rows])
             right[:, -1] = came.take(came.searchsorted(named), mode="clip") == named
-        for rank in range(1, TOP):
-            right[:, :, rank] |= right[:, :, rank - 1]
-        right[:, 0] &= is_placed[rows]
-        owners, starts, sizes = np.unique(records.owner[asked[rows]], True, False, True)
-        placed = np.add.reduceat(is_placed[rows], starts, dtype=float)
-        scored = np.array([np.where(placed, placed, np.nan), sizes, sizes])[:, None]
-        shares = np.add.reduceat(right, starts, axis=-1, dtype=np.int32) / scored
-        error = errors.take(rows, axis=1)
-        metrics[owners, :, unit, 0] = sizes[:, None]
-        metrics[owners, :, unit, 1:-2] = shares.reshape(len(top), -1, len(owners)).transpose(
-            2, 0, 1
-        )
-        metrics[owners, :, unit, -1] = (np.add.reduceat(error, starts, axis=1) / sizes).T
-        for own in slices_of_equals(records.owner[asked[rows]]):
-            error[:, own].sort()
-        middles = error[:, starts + sizes // 2] + error[:, starts + (sizes - 1) // 2]
-        metrics[owners, :, unit, -2] = middles.T / 2
+        owner, error = records.owner[asked[rows]], errors.take(rows, axis=1)
+        metrics[np.unique(owner), :, unit] = _metrics(owner, right, error, is_placed[rows]).T
     return metrics, bins
 
 
-def _by_tenth(stated: Floats, is_right: np.ndarray) -> Floats:
+def _metrics(owner: Ints, right: Bools, error: Floats, is_placed: Bools) -> Floats:
+    """(questions and `METRICS`, models, owners), from the answers at each rank and the errors."""
+    for rank in range(1, TOP):
+        right[:, :, rank] |= right[:, :, rank - 1]
+    right[:, 0] &= is_placed
+    _, starts, sizes = np.unique(owner, return_index=True, return_counts=True)
+    placed = np.add.reduceat(is_placed, starts, dtype=float)
+    scored = np.array([np.where(placed, placed, np.nan), sizes, sizes])[:, None]
+    shares = np.add.reduceat(right, starts, axis=-1, dtype=np.int32) / scored
+    shares = shares.reshape(len(right), -1, len(starts)).swapaxes(0, 1)
+    for own in slices_of_equals(owner):
+        error[:, own].sort()
+    median = (error[:, starts + sizes // 2] + error[:, starts + (sizes - 1) // 2]) / 2
+    mean = np.add.reduceat(error, starts, axis=1) / sizes
+    return np.array([np.broadcast_to(sizes, mean.shape), *shares, median, mean])
+
+
+def _by_tenth(stated: Floats, is_right: Bools) -> Floats:
     """(models, tenths, 3) sums: of questions, of the probabilities stated, and of right answers."""
     tenth = np.minimum(stated * CALIBRATION_BINS, CALIBRATION_BINS - 1).astype(np.int64)
     cell = (tenth + CALIBRATION_BINS * np.arange(len(stated))[:, None]).ravel()
     size = len(stated) * CALIBRATION_BINS
     sums = [np.bincount(cell, each, size) for each in (None, stated.ravel(), is_right.ravel())]
-    return np.transpose(sums).reshape(len(stated), CALIBRATION_BINS, 3)
+    return np.array(sums, dtype=float).T.reshape(len(stated), CALIBRATION_BINS, 3)
 
 
 def _tabulate(values: Floats, columns: list[str], **axes: Sequence) -> pd.DataFrame:

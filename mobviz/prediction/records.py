@@ -96,10 +96,10 @@ class Records:
         (a, b, place, start, end), code, visit = index.sides_of(codes)
         owner, contact = _runs(code), np.where(a == code, b, a)
         order = np.lexsort((place, keyed(owner + _runs(start), contact)))
-        start, length = start / MICROS_PER_SECOND, (end - start)[order] / MICROS_PER_SECOND
+        began, length = start / MICROS_PER_SECOND, (end - start)[order] / MICROS_PER_SECOND
         labels = Labels.of(place[order], owner), Labels.of(contact[order], owner)
         visit = None if visit is None else visit[order]
-        return cls(index, zone, owner, start, length, wall_seconds(start, zone), *labels, visit)
+        return cls(index, zone, owner, began, length, wall_seconds(began, zone), *labels, visit)
 
     def __len__(self) -> int:
         return len(self.start)
@@ -170,9 +170,9 @@ def arrivals_of(index: EncounterIndex, zone: str, people: list[int]) -> list[Flo
     unseen = np.array([*{code for code in people if code not in kept}], dtype=np.int64)
     for some in slices_of_equals(index.counts[unseen].cumsum() // _LISTED_AT_ONCE):
         (_, _, place, start, end), code, _ = index.sides_of(missing := unseen[some])
-        owner, start, end = _runs(code), start / MICROS_PER_SECOND, end / MICROS_PER_SECOND
-        _, first, _ = _join_runs(start, end - start, owner, place.astype(np.int64))
-        rows = np.column_stack([wall_seconds(start[first], zone), place[first]])
+        owner, began = _runs(code), start / MICROS_PER_SECOND
+        _, first, _ = _join_runs(began, (end - start) / MICROS_PER_SECOND, owner, place)
+        rows = np.column_stack([wall_seconds(began[first], zone), place[first]])
         bounds = owner[first].searchsorted(np.arange(len(missing) + 1)).tolist()
         kept.update(zip(missing.tolist(), (rows[a:b] for a, b in pairwise(bounds)), strict=True))
     return [kept[code] for code in people]
@@ -184,26 +184,19 @@ def _runs(values: np.ndarray) -> Ints:
 
 
 def _join_runs(
-    start: Floats, length: Floats, owner: Ints, place: Ints
+    start: Floats, length: Floats, owner: Ints, place: np.ndarray
 ) -> tuple[Ints, Ints, Floats]:
     """As `Records.spans`, for rows in order of owner, then start."""
     (run, first), reach = np.empty((2, len(start)), dtype=np.int64), np.empty(len(start))
+    place = place.astype(np.int64)
     latest = np.full(place.max() + 1, -1)
-    runs = _join(start, start + length, owner, place, latest, run, first, reach)
+    runs = _join((start, start + length, owner, place), latest, (run, first, reach))
     return run, first[:runs], reach[:runs] - start[first[:runs]]
 
 
 @kernel
-def _join(
-    start: Floats,
-    end: Floats,
-    owner: Ints,
-    place: Ints,
-    latest: Ints,
-    run: Ints,
-    first: Ints,
-    reach: Floats,
-) -> int:
+def _join(rows: tuple, latest: Ints, out: tuple) -> int:
+    (start, end, owner, place), (run, first, reach) = rows, out
     runs = 0
     for row in range(len(start)):
         current = latest[place[row]]

@@ -38,7 +38,7 @@ class Moments:
 
     @classmethod
     def of(
-        cls, wall: Floats, calendar: Calendar, width_s: float, weight: Floats | float = 1.0
+        cls, wall: Floats, calendar: Calendar, width_s: float, weight: np.ndarray | float = 1.0
     ) -> "Moments":
         date = date_of(wall)
         rise = np.exp((time := wall - DAY_S * date) * (1 / width_s))
@@ -99,10 +99,10 @@ def _sweep(
                     at = min(max(at, first), stop)
                     while at < stop and asked[np.uint64(at)] < time[moment]:
                         at += 1
-                    row, label = np.uint64(at - first), np.uint64(labels[moment] + group * stride)
-                    before[row, label] += weight * rise[moment]
-                    after[row, label] += weight * fall[moment]
-                    behind[label] += wrap * weight * rise[moment]  # round midnight
+                    gap, own = np.uint64(at - first), np.uint64(labels[moment] + group * stride)
+                    before[gap, own] += weight * rise[moment]
+                    after[gap, own] += weight * fall[moment]
+                    behind[own] += wrap * weight * rise[moment]  # round midnight
         for row in range(stop - first, 0, -1):
             up, query = asked_rise[first + row - 1], first + row - 1 - skipped
             for label in range(len(ahead)):

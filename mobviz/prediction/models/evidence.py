@@ -159,12 +159,13 @@ class Evidence:
         codes = np.unique(records.place.classes)
         position = np.full(len(records.index.places.categories) + 1, len(codes))
         position[codes] = np.arange(len(codes))
-        label = np.full((len(wanted), len(codes) + 1), -1)
+        label = np.full((len(wanted), len(codes) + 1), -1, dtype=np.int32)
         label[records.owner, position[records.place.values]] = records.place.of_row
         place = label.take((owner * label.shape[1]).repeat(sizes) + position[code.astype(np.int64)])
         kept = np.flatnonzero(place >= 0)
         sizes = np.diff(kept.searchsorted(sizes.cumsum()), prepend=0)
-        return wall[kept], place[kept], self._of_closest(is_regular, owner, contact, sizes)
+        groups = self._of_closest(is_regular, owner, contact, sizes)
+        return wall[kept], place[kept].astype(np.int64), groups
 
     def _weekday_likeness(self) -> Floats:
         """(days, date % 7) squared cosines between weekdays' profiles of place by hour."""
