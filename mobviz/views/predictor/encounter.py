@@ -223,13 +223,11 @@ def _reasons(question: Question, settings: Settings) -> s.Sections:
     place, label = None if target == "place" else question.place, partial(question.label, target)
     why = explanation.reasons(question.predictor, question.wall, target, place)
     if why.factors is not None:
-        against = "Odds against one with no evidence"
         factors = why.factors.head(_EXPLAINED).rename(label)
         if "place" not in targets:
-            factors.columns = factors.columns.str.replace(" there", "").str.replace(
-                "Arrives", "Meets others"
-            )
-        figure = plots.factors_figure(factors, against)
+            names = factors.columns.str.replace(" there", "")
+            factors.columns = names.str.replace("Arrives", "Meets others")
+        figure = plots.factors_figure(factors, "Odds relative to one with no evidence")
         yield s.Figure(figure, "Auto's evidence", _FACTORS_HELP, of=question.of)
 
     day = "day of a 7-day cycle" if data.relative_time else "weekday"
