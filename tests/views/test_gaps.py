@@ -37,6 +37,7 @@ def test_a_record_without_gaps_opens_on_a_hidden_stretch():
     assert "Hidden stretch" in titles(page)
     assert "Nobody is seen to move with loner" in page.text
     assert page.figure("From companions") == "0%"
+    assert int(page.figure("From the ends")[:-1]) > 50
 
 
 @pytest.mark.slow

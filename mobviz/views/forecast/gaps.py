@@ -35,8 +35,8 @@ _HIDE_HELP = "Its fixes are left out, filled in and compared: 2024-05-14 08:00 t
 _TEST_HELP = "A sixth of the record is hidden in stretches of this length, to test the filling."
 _HELP = {
     "Error of the line": "From the fix before the gap to the fix after it, at constant speed.",
-    "From habit": "The weight of the individual's own paths at other times. What neither habit "
-    "nor companions supply comes from the fixes at the ends.",
+    "From habit": "The weight of the individual's own paths at other times.",
+    "From the ends": "The weight of the fixes at the ends, and of the speed and heading there.",
     "Widest circle": "The distance from the fill that holds the truth 80% of the time.",
 }
 _PARTS = {"gaps": "Real gaps", "hidden": "Hide a stretch", "after": "After the last fix"}
@@ -201,9 +201,11 @@ def _beside_map(
     data: Dataset, user: str, rows: pd.DataFrame, title: str, beside: s.Sections
 ) -> s.Columns:
     """The map of one gap and, after the sections `beside` it, what its fill rests on."""
+    company, habit = rows[["companion_weight", "habit_weight"]].mean()
     grounds = {
-        "From companions": f"{rows['companion_weight'].mean():.0%}",
-        "From habit": f"{rows['habit_weight'].mean():.0%}",
+        "From companions": f"{company:.0%}",
+        "From habit": f"{habit:.0%}",
+        "From the ends": f"{abs(1 - company - habit):.0%}",
         "Widest circle": phrases.distance(rows["radius_m"].max()),
     }
     of = f"{user}, from {data.format_time(rows['gap_start'].iloc[0])}"

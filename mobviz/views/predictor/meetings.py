@@ -37,7 +37,7 @@ _REASONS_HELP = (
     "days. Kinds of evidence overlap, so one can pull back what another already says."
 )
 _COLUMNS: dict[str, s.Column | str] = {
-    "probability": s.Column("Probability", ".0%", bar=1),
+    "probability": s.Column("Probability", ".1%", bar=1),
     "frequency": s.Column("Past frequency", ".0%", "The share of earlier days they met then."),
     "place": "Usual place",
     "minutes": s.Column("Usual minutes", ",.0f", "Their time together then, if they meet."),
@@ -80,7 +80,7 @@ def sections(data: Dataset, settings: Settings, person: str) -> s.Sections:
     reasons = top[list(REASONS)]
     if not settings.rules.index(data).has_places:
         reasons.columns = reasons.columns.str.replace("Same places", "Both met others")
-    factors = plots.factors_figure(reasons, "Odds against a typical pair")
+    factors = plots.factors_figure(reasons, "Odds relative to a typical pair")
     yield s.Columns([[chances], [s.Figure(factors, "Why", _REASONS_HELP, of=of)]])
     columns = {"who": "Contact" if user else "Pair"} | _COLUMNS
     if pairs["place"].isna().all():
@@ -160,8 +160,8 @@ def _answer(
     if expected < _HARDLY_ANY:
         who = f"{user} is unlikely to meet anyone" if user else "no meeting is likely"
         text = f"{who}: among {among}, the highest probability is {highest}."
-        figures = {"Highest": highest, "Possible": f"{len(pairs):,}"}
-        return s.Text(text, figures), prints | {"Possible": "{len(pairs):,}"}
+        prints["Possible"] = "{len(pairs):,} " + among.split(" ", 1)[1]
+        return s.Text(text, {"Highest": highest, "Possible": among}), prints
     digits = ",.0f" if expected >= 9.95 else ".1f"
     count = f"{user} can expect to meet {expected:{digits}} of {among}"
     if user is None:
