@@ -50,6 +50,8 @@ def test_the_view_fits_the_bulk_and_not_a_far_trip():
     shown = scene(Map(lat, lat, coverage=0.95))
     assert np.ravel(shown["bulk"]) == pytest.approx([0, 0, 0.1, 0.1], abs=1e-9)
     assert "17% lies far outside" in shown["legend"]
+    assert "Under 1% lies far" in scene(Map(lat[:502], lat[:502], coverage=0.95))["legend"]
+    assert "outside" not in scene(Map(lat[:500], lat[:500], coverage=0.95))["legend"]
 
 
 def test_a_path_takes_the_short_way_over_the_antimeridian_and_is_cut_there_in_geojson():

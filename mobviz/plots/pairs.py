@@ -66,9 +66,8 @@ def matrix_figure(pairs: pd.DataFrame, by: str) -> go.Figure:
     axis = {"type": "category", "showgrid": False, "showticklabels": len(names) <= _MOST_LABELS}
     if len(names) > 20:
         axis |= {"tickfont_size": 8, "dtick": 1}
-    return chart(
-        [cells], height=440, xaxis=axis, yaxis=axis, yaxis_autorange="reversed", margin_t=0
-    )
+    columns, rows = axis | {"autotickangles": [0, 90]}, axis | {"autorange": "reversed"}
+    return chart([cells], height=440, xaxis=columns, yaxis=rows, margin_t=0)
 
 
 def partners_figure(partners: pd.DataFrame, by: str, color: str) -> go.Figure:

@@ -94,7 +94,7 @@ def sections(data: Dataset, settings: Settings) -> s.Sections:
     yield s.Note(_scope(data, settings, found))
     if len(found.events):
         row = _chosen(found.events, settings.event)
-        yield s.Columns([_events(data, found, row), _playback(data, found, row)], (6, 5))
+        yield s.Columns([_events(data, found, row), _playback(data, found, row)], (4, 3))
 
     asked = settings.rules | {"min_speed_m_s": settings.speed_m_s}
     leaders = compute(find_leaders, data, **asked, label="Finding who is in front")

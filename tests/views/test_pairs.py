@@ -125,3 +125,10 @@ def test_a_pair_that_met_briefly_ranks_above_those_that_never_met():
     visitor = apart[0].head(4).assign(user="d", lat=10.0001)
     shown = Shown("pairs", tracks(*apart, visitor)).assert_snippet_matches()
     assert shown.answer.startswith("a and d rank first")
+
+
+def test_the_row_of_the_best_partner_is_ticked_until_one_is_chosen():
+    shown = Shown("pairs", person="T22")
+    table = shown.all(s.Table)[0]
+    pair = table.rows.loc[table.picked, ["user_a", "user_b"]]
+    assert set(pair) == {"T22", shown.control("partner").value}

@@ -111,8 +111,9 @@ class Map:
             for own in (self.layers, layers)
         )
         key = sorted(self.key, key=lambda entry: entry.mark == "note")
-        if is_opening and (far := self.frame.far_share) >= 0.05:
-            key.append(Entry("note", f"{far:.0%} lies far outside the opening view."))
+        if is_opening and (far := self.frame.far_share):
+            share = f"{far:.0%}" if far >= 0.01 else "Under 1%"
+            key.append(Entry("note", f"{share} lies far outside the opening view."))
         if shown < held:
             key.append(Entry("note", f"Thinned: {shown:,} of {held:,} positions are drawn."))
         return layers, key

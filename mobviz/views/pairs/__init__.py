@@ -180,7 +180,8 @@ def _ranking(data: Dataset, settings: Settings, table: pd.DataFrame) -> s.Sectio
         return {"person": table["user_a"][row], "partner": table["user_b"][row]}
 
     two = [settings.person, settings.partner] if settings.person else table.loc[0, ranking.PAIR]
-    ticked = np.flatnonzero(table["user_a"].isin(two) & table["user_b"].isin(two)).tolist()
+    held = table["user_a"].isin(two).to_numpy(int) + table["user_b"].isin(two).to_numpy(int)
+    ticked = np.flatnonzero(held == len({*two} - {None})).tolist()  # or the best partner's row
     yield s.Heading("Ranking", "Tick a row to look at that pair below, and on the other pages.")
     yield ranking.ranking_table(table, f"Pairs in {data.name}", pick, next(iter(ticked), None))
 
