@@ -143,6 +143,16 @@ def test_a_usual_pause_is_not_taken_for_the_end_of_a_record():
     assert by_pair(forecast_meetings(sessions(rows)))["probability"]["ab"] > 0.6
 
 
+def test_a_first_day_off_is_no_end_where_most_take_days_off():
+    def after_a_day_off(others_days):
+        rows = daily("ab", "hall", range(20)) + daily("cdef", "gym", others_days)
+        pairs = forecast_meetings(sessions(rows + daily("z", "bar", range(21))))
+        return by_pair(pairs)["probability"]["ab"]
+
+    assert after_a_day_off([*range(9), *range(10, 21)]) > 0.7
+    assert after_a_day_off(range(21)) < 0.5
+
+
 def test_the_last_day_counts_although_its_evening_was_quiet():
     rows = daily("ab", "hall", range(3)) + daily("c", "gym", range(2)) + daily("c", "hall", [2])
     rows += daily("d", "pool", range(3))

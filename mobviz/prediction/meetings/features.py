@@ -76,14 +76,16 @@ class Presence:
 def _still_recording(is_active: Bools) -> Floats:
     """(people, days) by Bayes' rule: is the silence up to each day a pause, or the record's end?
 
-    A silence like one that they came back from, such as a weekend, tells nothing. The further days
-    of a pause are silent as often as past days were. An end has prior odds of one to the length.
+    A silence like one that they or half of the others came back from, such as a weekend, tells
+    nothing. The further days of a pause are silent as often as past days were. An end has prior
+    odds of one to the record's length.
     """
     day = np.arange(is_active.shape[1])
     last = np.maximum.accumulate(np.where(is_active, day, -1), axis=1)
     length, active = (last + 1 - is_active.argmax(axis=1)[:, None]).clip(0), is_active.cumsum(1)
     longest = np.maximum.accumulate((day - last) * (last >= 0), axis=1)
     usual = np.take_along_axis(longest, last.clip(0), axis=1).clip(max=_LONGEST_USUAL_PAUSE)
+    usual = np.maximum(usual, np.ma.median(np.ma.masked_where(last < 0, usual), axis=0).filled(0))
     further, idle = (day - last - usual).clip(0), length - active + 1
     pause = np.exp(betaln(active + 0.5, idle + further) - betaln(active + 0.5, idle))
     is_pause = pause / (pause + (1 - pause) / (length + 10))
