@@ -124,3 +124,12 @@ def test_roamers_are_judged_by_their_contacts_since_no_place_recurs():
     text = Shown("predictor", data, person="a").assert_snippet_matches().text
     assert "Auto names a right contact 100% of the time" in text
     assert "No model foresees the place." in text
+
+
+def test_encounters_of_one_length_have_no_error_and_no_chart_of_bands():
+    data = together(*[("ab", "X", day * DAY + 600) for day in range(3, 31)])
+    shown = Shown("predictor", data, person="a")
+    assert "(4 of 4)" in shown.answer  # though they touch five calendar weeks
+    scores = next(each for each in shown.all(s.Table) if each.name.startswith("Scores of a"))
+    assert (scores.rows["mean_error_min"] == 0).all()
+    assert "duration" not in scores.rows

@@ -57,7 +57,7 @@ class Durations:
         """(quantiles, queries) seconds: the mean length in the bin that holds each."""
         below, rows = self._mass.cumsum(axis=1), np.arange(len(self._mass))
         bins = (below >= np.reshape(quantiles, (-1, 1, 1)) * below[:, -1:]).argmax(axis=2)
-        return self._moment[rows, bins] / self._mass[rows, bins]
+        return (self._moment[rows, bins] / self._mass[rows, bins]).round(3)
 
 
 def _bin(seconds: Floats) -> Floats:

@@ -63,9 +63,9 @@ def sections(data: Dataset, settings: Settings, user: str) -> s.Sections:
     else:
         yield from _slots(question, colors)
     yield s.Download("All the answers", f"Answers for {question.of}", partial(_answers, question))
+    yield python(question, settings, sentence)
     details = {WHY: _reasons(question, settings), HOW_WELL: scores.sections(data, settings, user)}
     yield s.Tabs("detail", details, settings.detail)
-    yield python(question, settings, sentence)
 
 
 def _ask(data: Dataset, settings: Settings, user: str) -> Generator[s.Section, None, Question]:

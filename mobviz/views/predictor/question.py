@@ -87,7 +87,8 @@ def answer(question: Question) -> s.Answer:
     user, predictor = question.user, question.predictor
     met, observed = predictor.attended(question.wall)
     slots, counted = _slots(question), f"{met} of {observed}"
-    if observed < predictor.attendance.cycles and not question.data.relative_time:
+    # A record that begins midweek touches one calendar week more than it has such slots.
+    if observed < predictor.attendance.cycles - 1 and not question.data.relative_time:
         counted += f", in {predictor.attendance.cycles} weeks"
     if not observed:
         text = f"{user} was never observed on {slots}, so the records cannot say whether they meet."

@@ -175,7 +175,9 @@ def _test(whose: str, scheme: str, per: str) -> str:
 
 
 def _targets(scores: pd.DataFrame) -> list[Any]:
-    return [target for target in TARGET_NAMES if scores[f"{target}_top1"].notna().any()]
+    """Those that were scored, less the length where one band holds nearly all encounters."""
+    scored = [target for target in TARGET_NAMES if scores[f"{target}_top1"].notna().any()]
+    return [each for each in scored if each != "duration" or scores["duration_top1"].mean() < 0.995]
 
 
 def _led_by(scores: pd.DataFrame) -> str:
