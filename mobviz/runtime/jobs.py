@@ -55,7 +55,7 @@ class Queue:
 
 
 # A job starts in the short queue and moves to the long one, so a click never waits for a survey.
-_SHORT, _LONG = Queue(at_once=3), Queue(at_once=1)
+_SHORT, _LONG = Queue(at_once=8), Queue(at_once=1)
 _watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
 _running: ContextVar["_Job | None"] = ContextVar("running", default=None)
 _clicks: set[Watcher] = set()  # the page runs that wait for no long job
@@ -74,10 +74,11 @@ def watched_by(watch: Watcher) -> Iterator[None]:
 
 
 @contextmanager
-def job(label: str, task: Hashable = None) -> Iterator[Progress | None]:
+def job(label: str, task: Hashable = None, *, is_long: bool = False) -> Iterator[Progress | None]:
     """Run the block in its turn, once nobody else is on the same `task`.
 
-    A job within a job is part of it.
+    Any job becomes long by running, unless it `is_long` from the start. A job within a job is part
+    of it.
     """
     watch, outer = _watcher.get(), _running.get()
     if watch is None or outer:
@@ -91,7 +92,7 @@ def job(label: str, task: Hashable = None) -> Iterator[Progress | None]:
         other.follow(watch)
     tokens = _running.set(this), checkpoint.set(this.checkpoint)
     try:
-        this.queue_in(_SHORT)
+        this.queue_in(_LONG if is_long else _SHORT)
         yield this.report
     finally:
         _running.reset(tokens[0])
@@ -115,6 +116,8 @@ class _Job:
     def queue_in(self, queue: Queue) -> None:
         self.queue.leave(self)
         self.queue = queue
+        if queue is _LONG:
+            _clicks.discard(self._watch)
         queue.wait(self, lambda ahead: self._say(f": number {ahead + 1} in the queue"))
         self._turn_began = monotonic()
         self._say()
@@ -123,10 +126,11 @@ class _Job:
         """On the job's own thread, where it may have to queue again."""
         self.done = min(max(float(fraction), 0.0), 1.0)
         self.checkpoint()
-        if self.queue is _SHORT and sum(self._cpu_s.values()) - self._cpu_before_s >= _LONG_CPU_S:
-            _clicks.discard(self._watch)
-            self.queue_in(_LONG)
-        elif self.queue is _LONG and _LONG.is_crowded and self._turn_s >= _TURN_S:
+        if self.queue is _SHORT:
+            is_over = sum(self._cpu_s.values()) - self._cpu_before_s >= _LONG_CPU_S
+        else:
+            is_over = _LONG.is_crowded and self._turn_s >= _TURN_S
+        if is_over:
             self.queue_in(_LONG)
         elif monotonic() >= self._next_report:
             self._say()
@@ -135,7 +139,7 @@ class _Job:
         """On any of its threads. Clicks go first, but leave a long job a part of each turn."""
         self._cpu_s[current_thread()] = thread_time()
         cycle_s = _GIVE_WAY_S + _POLL_S
-        while self.queue is _LONG and _clicks and self._turn_s % cycle_s < _GIVE_WAY_S:
+        while _clicks and self._watch not in _clicks and self._turn_s % cycle_s < _GIVE_WAY_S:
             sleep(0.02)
         if self._is_left:
             raise CancelledError

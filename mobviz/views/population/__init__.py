@@ -96,7 +96,8 @@ def _study_more(data: Dataset, options: StudyOptions, users: list[str], more: in
     kept = _finished[data]
     dynamics = kept.setdefault(options.as_published, {})  # the same at any horizon
     first = len(kept[options])
-    with job(f"Studying {phrases.people(len(users))}", (id(data), options)) as progress:
+    label = f"Studying {phrases.people(len(users))}"
+    with job(label, (id(data), options), is_long=True) as progress:
         for at, user in enumerate(users[first : first + more], first):
             report = part_of(progress, at / len(users), (at + 1) / len(users))
             if user not in dynamics:
