@@ -12,12 +12,12 @@ from mobviz.views.sections import Column, Download, Table
 
 _MOST_ROWS = 1_000
 _ROW_PX = 33
+_P_VALUE = ".2g"  # the format of a p or q, for which a browser mixes 5.8e-7 with 0.0000028
 
 
 def draw_table(table: Table, key: str, on_pick: Callable[[int], None] | None) -> None:
     rows, columns = table.shown(_MOST_ROWS)
-    percents = [name for name, column in columns.items() if (column.format or "").endswith("%")]
-    rows = rows.assign(**{name: 100 * rows[name] for name in percents})
+    rows = rows.assign(**{name: _cells(rows[name], each) for name, each in columns.items()})
     with st.container(gap=None, horizontal_alignment="right"):
         st.dataframe(
             # The table has its own download and copy; an invisible mark keeps ids inert there too.
@@ -42,7 +42,8 @@ def _picking(key: str, picked: int | None, on_pick: Callable[[int], None]) -> di
 
     def report() -> None:
         for row in st.session_state[key]["selection"]["rows"]:
-            on_pick(row)
+            if row != picked:  # the browser also reports a tick that the page has set
+                on_pick(row)
 
     default = {"selection": {"rows": ticked}}
     return {
@@ -53,12 +54,20 @@ def _picking(key: str, picked: int | None, on_pick: Callable[[int], None]) -> di
     }
 
 
+def _cells(values: pd.Series, column: Column) -> pd.Series:
+    if column.format == _P_VALUE:
+        return values.map(lambda p: "< 0.001" if p < 0.001 else f"{p:.3f}", na_action="ignore")
+    return 100 * values if (column.format or "").endswith("%") else values
+
+
 def _config(values: pd.Series, column: Column) -> Any:
     kinds, explanation = st.column_config, column.help and show.plain(column.help)
     if pd.api.types.is_datetime64_dtype(values):
         return kinds.DatetimeColumn(column.label, help=explanation, format="ddd D MMM YYYY, HH:mm")
     if not column.format:
         return kinds.Column(column.label, help=explanation)
+    if column.format == _P_VALUE:
+        return kinds.TextColumn(column.label, help=explanation, alignment="right")
     printf = "%" + column.format.replace("%", "f%%")
     if column.bar is None:
         return kinds.NumberColumn(column.label, help=explanation, format=printf)

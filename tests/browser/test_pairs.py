@@ -42,6 +42,12 @@ def test_choosing_someone_else_clears_the_tick(dashboard):
     assert picked(dashboard.settle(), "Individual") == ticked
 
 
+def test_a_tick_that_the_page_sets_does_not_swap_the_pair(dashboard):
+    dashboard.open("Pairs").select("Individual", "T22")
+    for tab in ("Where they spend time", "Who leads"):
+        assert picked(dashboard.click(tab), "Individual") == "T22"
+
+
 def test_symbolic_places_work_with_and_without_coordinates(dashboard):
     assert "Time together, day by day" in dashboard.open("Pairs", "Campus").text
     assert dashboard.open("Pairs", "City calls").click("Where they spend time").maps == 2

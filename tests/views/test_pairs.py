@@ -15,7 +15,7 @@ from mobviz.views.pairs.ranking import share_format
 from tests.pairs.habits import herd, strangers
 from tests.pairs.people import commuter, dataset
 from tests.tables import table
-from tests.views.answers import Shown, sample
+from tests.views.answers import Shown, open_app, sample
 
 
 def tracks(*frames):
@@ -132,3 +132,10 @@ def test_the_row_of_the_best_partner_is_ticked_until_one_is_chosen():
     table = shown.all(s.Table)[0]
     pair = table.rows.loc[table.picked, ["user_a", "user_b"]]
     assert set(pair) == {"T22", shown.control("partner").value}
+
+
+@pytest.mark.slow
+def test_the_page_writes_every_q_to_three_decimals():
+    written = open_app("pairs").dataframe[0].value["q_value"].dropna()
+    assert written.iloc[0] == "< 0.001"
+    assert written.str.fullmatch(r"< 0\.001|[01]\.\d{3}").all()
