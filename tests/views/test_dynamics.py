@@ -25,6 +25,7 @@ def test_a_random_walk_is_not_called_nonlinear():
     assert shown.answer.startswith("The movement of a shows no clear nonlinearity")
     assert float(shown.figure("p")) > 0.05
     assert not shown.all(s.Caution)
+    assert "close to 0.05" not in shown.text
 
 
 def test_chaos_is_and_its_dimension_is_the_tables():
@@ -35,6 +36,7 @@ def test_chaos_is_and_its_dimension_is_the_tables():
         "At a delay of 5 min, false neighbours fall below 5% in 2 dimensions."
     )
     assert list(shown.all(s.Table)[0].rows["false_fraction"][:2] < 0.05) == [False, True]
+    assert "p is close to 0.05. More surrogates" in shown.text
 
 
 def test_the_published_procedure_claims_less_and_hides_no_gap():

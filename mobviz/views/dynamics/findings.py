@@ -95,6 +95,8 @@ def surrogates(study: DynamicsStudy, test: SurrogateTest, color: str, on_ranks: 
     if test.rejected and on_ranks:
         kind += " No other kind came closer."
     yield s.Note(f"{kind} {_MEANING[test.rejected]}" if on_ranks else kind)
+    if LEVEL / 2 < test.p_value <= 2 * LEVEL:
+        yield s.Note(f"p is close to {LEVEL}. More surrogates (in Settings) may turn the verdict.")
     if np.isfinite(test.sigma).sum() == 1:
         yield s.Note("Only one dimension had enough points to compare, so the evidence is thin.")
 
