@@ -180,10 +180,12 @@ def _rows(data: Dataset, settings: Settings) -> s.Sections:
         counted = {"reason": s.Column("Set aside because"), "rows": s.Column("Rows", ",.0f")}
         tables = (
             s.Table(reasons, f"{name}, by reason", counted),
-            s.Table(examples, name, full=report.set_aside, visible_rows=6),
+            s.Table(
+                examples.rename(columns=str.capitalize), name, full=report.set_aside, visible_rows=6
+            ),
         )
         yield s.Columns([[table] for table in tables], (2, 3))
-    title = f"How {phrases.count(len(report.files), 'file was', 'files were')} read"
+    title = f"How the {'file was' if len(report.files) == 1 else 'files were'} read"
     yield s.Expander("files", title, _files(report, data.name), settings.files)
 
 

@@ -120,7 +120,7 @@ def _ask_zone() -> None:
         placeholder="Choose one, or UTC",
         key=files.fresh_key("asked_zone"),
     )
-    show.note("The files name no zone and give no position, so hours and weekdays are now UTC's.")
+    show.note("The files give no zone or position. Until you choose, hours and days are in UTC.")
     if zone:
         files.amend(FileList.in_zone, zone)
 

@@ -25,7 +25,7 @@ _ABOUT = {
     "high_mi": "adds the past of the best-ranked partner who could be tested (High MI)",
     "low_mi": "adds that of someone drawn from outside the individual's top 5% (Low MI)",
     "stay": MODELS["stay"].help,
-    "auto": f"{MODELS['auto'].help}, without the others' past that Auto also draws on",
+    "auto": f"{MODELS['auto'].help}; here it learns from nobody else",
 }
 _RESERVATIONS = {
     "no better than the control": ", but no more than a control does",
@@ -97,7 +97,7 @@ def answer(population: Population, among: int) -> s.Answer:
         figures["Nonlinear movement"] = share = f"{rejected:,} of {tested:,}"
         clauses.append(f"the movement of {share} shows nonlinearity")
         if rejected and bdtrc(rejected - 1, tested, LEVEL) > LEVEL:
-            clauses[-1] += ", which chance alone could give"
+            clauses[-1] += ", a count that chance alone could give"
     first, *more = clauses or ["nobody moves enough, for long enough, to study"]
     sentences = [f"{who}, {first}.", *(f"{each[0].upper()}{each[1:]}." for each in more)]
     return s.Answer(" ".join(sentences), figures)
