@@ -33,17 +33,19 @@ class Coverage:
     intervals: Ints
 
 
-def record_times(data: Dataset) -> dict[str, Floats]:
-    """Each person's sorted record times, from the first table that they appear in."""
-    met = data.encounters.melt("start", ["user_a", "user_b"], value_name="user")
+def record_spans(data: Dataset) -> dict[str, tuple[Floats, Floats]]:
+    """When each person's records start, in order, and end; from the first table that has them."""
+    met = data.encounters.melt(["start", "end"], ["user_a", "user_b"], value_name="user")
     met = met.astype({"user": "category"}).sort_values(["user", "start"])
-    times: dict[str, Floats] = {}
-    tables = ((data.fixes, "time"), (data.events, "time"), (data.sessions, "start"), (met, "start"))
-    for table, column in tables:
-        seconds = to_seconds(table[column])
+    spans: dict[str, tuple[Floats, Floats]] = {}
+    for table in (data.fixes, data.events, data.sessions, met):
+        if "time" in table:
+            starts = ends = to_seconds(table["time"])
+        else:
+            starts, ends = to_seconds(table["start"]), to_seconds(table["end"])
         for user, rows in rows_by_id(table["user"]).items():
-            times.setdefault(user, seconds[rows])
-    return dict(sorted(times.items()))
+            spans.setdefault(user, (starts[rows], ends[rows]))
+    return dict(sorted(spans.items()))
 
 
 def calendar_span(data: Dataset) -> tuple[date, date]:
@@ -62,7 +64,8 @@ def time_span(data: Dataset) -> tuple[pd.Timestamp, pd.Timestamp]:
 
 
 def measure_coverage(data: Dataset) -> Coverage:
-    times = record_times(data)
+    spans = record_spans(data)
+    times = {user: starts for user, (starts, _) in spans.items()}
     days = _local_days(data, times)
     active = [pd.unique(each) for each in days]
     columns, days_per_column = _day_columns(np.unique(np.concatenate(active)))
@@ -71,7 +74,7 @@ def measure_coverage(data: Dataset) -> Coverage:
         for each in days
     ]
     intervals = [np.diff(seconds) for seconds in times.values()]
-    usual, gaps, longest = np.array([_sampling(each) for each in intervals]).T
+    usual, gaps, longest = np.array([_sampling(*each) for each in spans.values()]).T
     people = pd.DataFrame(
         {
             "user": list(times),
@@ -105,13 +108,14 @@ def _local_days(data: Dataset, times: dict[str, Floats]) -> list[Ints]:
     return [days[user] for user in times]
 
 
-def _sampling(intervals_s: Floats) -> tuple[float, int, float]:
-    """The median interval, the number of gaps and the longest interval."""
-    if not len(intervals_s):
+def _sampling(starts: Floats, ends: Floats) -> tuple[float, int, float]:
+    """The median interval, the number of gaps and the longest silence, which no record covers."""
+    if len(starts) < 2:
         return np.nan, 0, np.nan
-    usual = np.median(intervals_s)
-    gaps = np.count_nonzero(intervals_s > gap_limit_s(usual))
-    return usual, int(gaps), intervals_s.max()
+    usual = np.median(np.diff(starts))
+    silences_s = starts[1:] - np.maximum.accumulate(ends[:-1])
+    gaps = np.count_nonzero(silences_s > gap_limit_s(usual))
+    return usual, int(gaps), silences_s.max(initial=0)
 
 
 def _day_columns(active_days: Ints) -> tuple[Ints, int]:

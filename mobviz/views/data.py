@@ -107,7 +107,7 @@ def _where(data: Dataset, settings: Settings) -> s.Sections:
 
 def _when(data: Dataset, coverage: Coverage) -> s.Sections:
     days = "count from the start" if data.relative_time else "are local"
-    about = f"Blank cells have no record. Days {days}."
+    about = f"A record counts on the day that it begins, and blank cells have none. Days {days}."
     figure = plots.coverage_figure(data, coverage)
     yield s.Figure(figure, "Who was recorded when", about, of=data.name)
     if len(coverage.people) > plots.MOST_COVERAGE_ROWS:

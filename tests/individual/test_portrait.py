@@ -62,3 +62,10 @@ def test_time_on_the_move_is_not_time_at_the_same_place():
     rows = [("a", at, 0 if at % DAY <= DAY / 4 else 500 * (at % 70)) for at in minutes]
     same_place = portray(Dataset(fixes=fixes(rows)), "a").same_place
     assert same_place[1] == pytest.approx(0.25, abs=0.03)
+
+
+def test_time_within_a_visit_is_no_silence():
+    stays = [(0, 600), (1, 2), (601, 602), (602, 603), (603, 604), (634, 640)]
+    sessions = table([("a", "home", *stay) for stay in stays], "user place start end")
+    sampling = measure_coverage(Dataset(sessions=sessions)).people.iloc[0]
+    assert (sampling["gaps"], sampling["longest_gap"].total_seconds()) == (1, 30 * 60)
