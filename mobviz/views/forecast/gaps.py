@@ -103,7 +103,7 @@ def _verdict(user: str, length: timedelta, test: GapBacktest, prints: dict[str, 
         figures,
     )
     company = (
-        f"{user} is seen to move with {phrases.listed(test.companions, 6)}, who count when near."
+        f"{user} is seen to move with {phrases.listed(test.companions, 6)}, which helps when near."
         if test.companions
         else f"Nobody is seen to move with {user}, so the fill rests on the two ends and on habit."
     )
@@ -123,15 +123,16 @@ def _real(
         yield s.Missing(f"{user} has no gap to fill. Hide a stretch to see how it is done.")
         return
     gaps = fills.drop_duplicates("gap_start")
-    lengths = (gaps["gap_end"] - gaps["gap_start"]).nlargest(_MOST_LISTED)
+    lengths = gaps["gap_end"] - gaps["gap_start"]
+    count, shortest = phrases.count(len(gaps), "gap"), phrases.duration(lengths.min())
     names = {
         int(row): f"{phrases.duration(length)} from {data.format_time(gaps['gap_start'][row])}"
-        for row, length in lengths.items()
+        for row, length in lengths.nlargest(_MOST_LISTED).items()
     }
     chosen = c.choose(settings.gap, list(names), next(iter(names)))
     rows = fills[fills["gap_start"] == gaps["gap_start"][chosen]]
     beside = [
-        s.Text(f"{user} has {phrases.count(len(gaps), 'gap')} that can be filled."),
+        s.Text(f"{user} has {count} that can be filled, of {shortest} or more."),
         c.Select("gap", "Gap, longest first", chosen, list(names), format=names.__getitem__),
         s.Download("All filled positions", f"{user} filled gaps", lambda: data.format_times(fills)),
     ]

@@ -131,7 +131,7 @@ def _ask(
 
 def _stopped_early(data: Dataset) -> dict[str | None, pd.Timestamp]:
     """The last record of each one whose records end long before everyone's, as a collar's may."""
-    last = pd.Series({user: starts[-1] for user, (starts, _) in record_spans(data).items()})
+    last = pd.Series({user: ends.max() for user, (_, ends) in record_spans(data).items()})
     early = last[last.max() - last > _ENOUGH_HISTORY.total_seconds()]
     return dict(zip(early.index, from_seconds(early.to_numpy(), data.timezone), strict=True))
 
