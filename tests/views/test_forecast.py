@@ -40,6 +40,18 @@ def test_the_sentences_agree_with_the_table_and_the_python(data):
     assert all(" for a, " in table.name for table in page.all(s.Table))
 
 
+def test_the_list_and_the_note_give_a_partner_the_same_rank():
+    leader = errands(LENGTH + 1, 1)
+    early = np.concatenate([leader[1:500], errands(LENGTH - 499, 7)])
+    late = np.concatenate([errands(500, 8), leader[501:]])
+    paths = {"a": leader[:-1], "late": late, "early": early, "leaver": leader[1:601]}
+    data = dataset(paths | {"b": errands(LENGTH, 3)})
+    for partner in ("leaver", "late"):
+        page = shown(data, partner=partner)
+        rank = page.control("partner").in_words.split()[-1]
+        assert f"{partner} ranks {rank} of" in page.text
+
+
 def test_expert_settings_reach_the_python(data):
     expert = {"embedding": "manual", "hour_dimension": 1, "step": STEP, "second_partner": "b"}
     times = {"tested": "2024-01-18 to 2024-01-22", "at": "2024-01-20 08:10"}

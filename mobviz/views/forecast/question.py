@@ -1,6 +1,7 @@
 """The settings of the Location forecast page, and its controls."""
 
 from collections.abc import Generator, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Any, Literal
@@ -21,6 +22,7 @@ from mobviz.views import sections as s
 from mobviz.views.settings import Subject, setting
 
 _DELAYS, _DIMENSIONS = (1, nonlinear.MAX_DELAY), (0, nonlinear.MAX_DIMENSION)
+_RANKING = "Ranking partners"
 _EMBEDDINGS = {
     "validated": "By validation error",
     "paper": "By mutual information and false neighbours",
@@ -85,13 +87,17 @@ def ask(data: Dataset, settings: Settings) -> Generator[s.Section, None, Questio
     horizon = c.choose(settings.horizon, offered, horizons.usual_horizon(offered))
     try:
         period = _limits(settings.tested)
-        design = compute(design_experiment, data, user, label="Ranking partners", **period)
+        design = compute(design_experiment, data, user, label=_RANKING, **period)
     except InputError:
         yield _tested(settings)  # so that it can be put right
         raise
-    others = compute(_candidates, data, design)
     first = settings.partner or next(iter(design.partners), None)
     second = settings.second_partner if first and settings.second_partner != first else None
+    partners, is_optional = tuple(filter(None, (first, second))), not design.partners
+    if partners != design.partners:  # they may move the test period, and so the ranks
+        with suppress(InputError):  # which the verdict explains
+            design = compute(design_experiment, data, user, partners, label=_RANKING, **period)
+    others = compute(_candidates, data, design)
 
     def ranked(name: str) -> str:
         return f"{name} · rank {rank}" if (rank := design.rank_of(name)) else f"{name} · not ranked"
@@ -102,7 +108,7 @@ def ask(data: Dataset, settings: Settings) -> Generator[s.Section, None, Questio
         return c.Select(name, label, value, options, format=ranked, placeholder=hint, width=240)
 
     if first or others:
-        yield picker("partner", "Partner", first, others, empty=not design.partners)
+        yield picker("partner", "Partner", first, others, empty=is_optional)
     yield c.Select("horizon", "Horizon", horizon, offered, help="How far ahead.", width=120)
     about = " ".join(f"{MODELS[name].label} {MODELS[name].help}." for name in learners())
     yield c.Segments(
@@ -124,7 +130,6 @@ def ask(data: Dataset, settings: Settings) -> Generator[s.Section, None, Questio
             *_embedding_controls(settings),
         ]
     )
-    partners = tuple(filter(None, (first, second)))
     embedding = _embedding(settings)
     return Question(user, partners, horizon, (*offered,), settings.model, step, embedding, period)
 
