@@ -7,6 +7,7 @@ import pytest
 from mobviz.core import phrases
 from mobviz.plots.downloads import to_csv
 from mobviz.plots.theme import label
+from mobviz.ui import show
 
 
 @pytest.mark.parametrize("dtype", ["str", "category", object])
@@ -30,3 +31,10 @@ def test_quantities_read_naturally():
     ]
     spoken = [phrases.duration(timedelta(seconds=each)) for each in (59.9, 3_599, 5_400, 259_200)]
     assert spoken == ["1 min", "1 h", "1.5 h", "3 days"]
+
+
+def test_a_figure_is_bold_where_it_stands_alone(monkeypatch):
+    written = []
+    monkeypatch.setattr(show.st, "markdown", lambda text, **_: written.append(text))
+    show.answer("In 2024 T20 met 20 others", "20", "others", "absent")
+    assert written[0].replace("\u2060", "").startswith("##### In 2024 T20 met **20** ")

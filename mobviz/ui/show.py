@@ -31,15 +31,14 @@ def plain(text: object) -> str:
 
 
 def answer(sentence: str, *emphasis: str) -> None:
-    """The page's lead. The first occurrence of each `emphasis` is set in bold."""
-    text = ""
-    for phrase in sorted(
-        (each for each in emphasis if each and each in sentence), key=sentence.find
-    ):
-        before, found, after = sentence.partition(phrase)
-        if found:
-            text, sentence = f"{text}{_spaced(before)}**\u2060{plain(phrase)}\u2060**", after
-    st.markdown(f"##### {text}{_spaced(sentence)}", anchors=False)
+    """The page's lead. Where each `emphasis` first stands as words of its own, it is bold."""
+    found = (re.search(rf"(?<!\w){re.escape(each)}(?!\w)", sentence) for each in emphasis if each)
+    text, done = "", 0
+    for start, end in sorted(each.span() for each in found if each):
+        if start >= done:
+            text += f"{_spaced(sentence[done:start])}**\u2060{plain(sentence[start:end])}\u2060**"
+            done = end
+    st.markdown(f"##### {text}{_spaced(sentence[done:])}", anchors=False)
 
 
 def _spaced(text: str) -> str:
