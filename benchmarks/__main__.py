@@ -22,7 +22,7 @@ from tests.browser.dashboard import CHROMIUM
 
 USUAL = (
     *("pages", "commands", "reading", "stays", "individual", "dynamics", "pairs", "forecasting"),
-    *("groups", "encounters", "predictor", "population", "maps"),
+    *("groups", "encounters", "predictor", "population", "maps", "compiling"),
 )
 ON_REQUEST = ("load", "batch")
 
