@@ -57,13 +57,18 @@ def test_expert_settings_reach_the_python(data):
     times = {"tested": "2024-01-18 to 2024-01-22", "at": "2024-01-20 08:10"}
     page = shown(data, model="nonlinear", partner="leader", moments=True, **expert, **times)
     assert "On Sat 20 Jan 2024 at 08:40, 40 min after" in page.assert_snippet_matches().answer
-    assert "240 origins from 18 Jan 2024, 00:00 to 23 Jan 2024, 00:00" in page.text
+    assert "240 forecasts from 18 Jan 2024, 00:00 to 23 Jan 2024, 00:00" in page.text
     assert "in hour, north × 2" in page.text
 
 
 def test_an_unused_partner_who_still_lends_examples_is_named_as_such(data):
     text = shown(data, partner="b").text
     assert "so they are not used. Like others nearby, b still lends examples" in text
+
+
+def test_the_test_period_is_told_as_ending_at_the_last_fix(data):
+    last_fix = data.format_time(data.trace("a").times[-1])
+    assert f"to {last_fix}, and fitted" in shown(data, partner="b").text
 
 
 def test_a_pinned_period_keeps_the_score_alone_for_another_partner(data):

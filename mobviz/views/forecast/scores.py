@@ -86,7 +86,7 @@ def by_horizon(data: Dataset, experiment: Experiment, question: Question) -> s.S
 
 def _whose(data: Dataset, experiment: Experiment) -> str:
     design = experiment.design
-    return f"{design.user}, {sentences.span(data, design.test_from, design.test_until)}"
+    return f"{design.user}, {sentences.tested(data, design)}"
 
 
 def _scores(_: Dataset, experiment: Experiment, progress: Progress | None) -> pd.DataFrame:

@@ -29,10 +29,11 @@ _EFFECTS = {
     "helps": "helps",
     "hurts": "hurts",
     UNCLEAR: "makes no clear difference",
-    FEW_ORIGINS: "makes a difference that rests on a few origins",
+    FEW_ORIGINS: "makes a difference that is due to a few of the forecasts",
     "no better than the control": "does no better than the control",
     "no control": "lowers the error, but there is no control to check that against",
 }
+_CAVEATS = {UNCLEAR: " (which could be chance)", FEW_ORIGINS: " (due to a few of the forecasts)"}
 
 
 def answer(data: Dataset, found: Forecast) -> Answer:
@@ -83,6 +84,11 @@ def span(data: Dataset, start: pd.Timestamp, end: pd.Timestamp) -> str:
     return f"{data.format_time(start)} to {data.format_time(end, pattern)}"
 
 
+def tested(data: Dataset, design: Design) -> str:
+    """The test period, cut at the individual's last fix."""
+    return span(data, design.test_from, min(design.test_until, data.trace(design.user).times[-1]))
+
+
 def verdict(_: Dataset, experiment: Experiment, model: str) -> Text:
     told = {"Against stay-put": accuracy(experiment, model)}
     if experiment.design.partners:
@@ -112,7 +118,7 @@ def accuracy(experiment: Experiment, model: str) -> Sentence:
     )
     text += f" Its 80% region held {forecasts['in_region'].mean():.0%} of the outcomes."
     if answered < _NEARLY_ALL:
-        text += f" It had a forecast at {answered:.0%} of the origins; the rest count as stay-put."
+        text += f" It had a forecast {answered:.0%} of the time; the rest counts as stay-put."
     if forecasts["stay_error_m"].mean() < _JITTER_M:
         text += f" {task.user} barely moves then, so this is mostly position noise."
     return text, against
@@ -123,7 +129,7 @@ def partner_effect(experiment: Experiment, model: str) -> Sentence:
     run, names = experiment.run(spec), " and ".join(design.partners)
     used = run.forecasts["used_partners"].mean()
     if not used:
-        why = run.model.why_unused or "were known at too few of the test origins"
+        why = run.model.why_unused or "were known too seldom in the test period"
         text = f"The latest positions of {names} {why}, so they are not used."
         if pooled := [each for each in design.partners if each in run.model.pooled_users]:
             text += (
@@ -140,7 +146,7 @@ def partner_effect(experiment: Experiment, model: str) -> Sentence:
         detail += f", against {_signed(control)} with the control, {design.control}"
     text = f"Adding the past of {names} {effect}: {detail}."
     if used < _NEARLY_ALL:
-        text += f" It could be used at {used:.0%} of the origins."
+        text += f" It could be used in {used:.0%} of the forecasts."
     return text, effect
 
 
@@ -148,8 +154,8 @@ def circumstances(data: Dataset, experiment: Experiment, *, is_chosen: bool) -> 
     """`is_chosen`: whether the analyst picked the partner."""
     design, origins = experiment.design, f"{len(experiment.origins):,}"
     text = (
-        f"Tested on {phrases.count(len(experiment.origins), 'origin')} from "
-        f"{span(data, design.test_from, design.test_until)}, and fitted on the time before."
+        f"Tested on {phrases.count(len(experiment.origins), 'forecast')} from "
+        f"{tested(data, design)}, and fitted on the time before."
     )
     if design.follows_partners:
         text += f" That is the last fifth of the time tracked with {' and '.join(design.partners)}."
@@ -195,8 +201,7 @@ def _against_staying(change: ErrorChange) -> tuple[str, str]:
     against = f"{abs(change.change):.0%} {'less' if change.change < 0 else 'more'} than"
     if isnan(change.low):
         return against, " (from too short a test period to judge)"
-    caveats = {UNCLEAR: " (which could be chance)", FEW_ORIGINS: " (which rests on a few origins)"}
-    return against, caveats.get(change.outcome, "")
+    return against, _CAVEATS.get(change.outcome, "")
 
 
 def _error_change(change: ErrorChange) -> str:
