@@ -132,6 +132,12 @@ def test_coverage_recovers_when_the_pace_changes(factor):
     assert 0.74 < result.region_coverage < 0.86
 
 
+@pytest.mark.parametrize(("stay", "steps", "most"), [(5, 2, 0.7), (7, 4, 0.45)])
+def test_a_shuttle_with_a_short_record_keeps_its_gains(stay, steps, most):
+    path = np.where(np.arange(300) // stay % 2, 5_000, 0) + noise(300, 10, 0)
+    assert mobviz.backtest(dataset({"a": path}), "a", steps * STEP).ratio < most
+
+
 def test_a_ferry_that_is_laid_up_is_soon_expected_to_stay():
     crossings = np.where(np.arange(1_000) // 4 % 2, 5_000, 0) + noise(1_000, 10, 0)
     data = dataset({"a": np.concatenate([crossings, noise(200, 10, 1)])})

@@ -29,6 +29,7 @@ FORECAST = np.dtype(
 """The share of the move that is kept, and the sizes. `region_m` is NaN if it is the circle."""
 
 TOLERANCE = 0.02  # of stay-put's error
+_UNSURE_SHARE, _SHARE_PER_GAIN = 0.2, 4  # of the budget: unsure moves must leave some to sure ones
 
 # As shares of the circle's radius: the largest region, which leaves room for error in measuring
 # areas, and the wanted size from which the density is taken to be a worse guide than the circle.
@@ -51,22 +52,16 @@ class Adaptation:
         # Entry k holds once k forecasts are due: the budget, the worst error, and the log
         # widenings of the circle and the region.
         self._states: list[tuple[float, ...]] = [(0.0, 0.0, 0.0, 0.0)]
-        self.forecasts = self._run(proposals, learn=True)
+        self.forecasts = self.forecast(proposals, learn=True)
 
-    def forecast(self, proposals: np.ndarray) -> np.ndarray:
-        """`FORECAST`s at further origins, which leave the series as it is."""
-        return self._run(proposals, learn=False)
-
-    def _run(self, proposals: np.ndarray, learn: bool) -> np.ndarray:
-        origins = proposals["origin"]
-        dues = np.searchsorted(self._origins + self._horizon, origins, "right").tolist()
-        mades, found = np.searchsorted(self._origins, origins).tolist(), []
+    def forecast(self, proposals: np.ndarray, *, learn: bool = False) -> np.ndarray:
+        """`FORECAST`s. Those at further origins leave the series as it is."""
+        dues = np.searchsorted(self._origins + self._horizon, proposals["origin"], "right").tolist()
+        mades, found = np.searchsorted(self._origins, proposals["origin"]).tolist(), []
         for due, made, row in zip(dues, mades, proposals.tolist(), strict=True):
             _, start, move, outcome, gain_m, radius_m, extra_m, region_m, miss_m = row
             budget_m, worst_m, circle, region = self._states[due]
-            # It may be overdrawn by a horizon of safe gains, or no journey could be the first.
-            budget_m += self._delay * gain_m
-            share = self._affordable(budget_m, slice(due, made), start, abs(move))
+            share = self._affordable(budget_m, gain_m, slice(due, made), start, abs(move))
             radius_m += (1 - share) * extra_m
             # What narrow ensembles needed must not blow a broad one up past every error seen.
             radius_m = min(exp(circle) * radius_m, max(radius_m, worst_m))
@@ -84,17 +79,22 @@ class Adaptation:
                 self._learn(abs(outcome), error_m, in_circle, in_region)
         return np.array(found, FORECAST)
 
-    def _affordable(self, budget_m: float, pending: slice, here: complex, move_m: float) -> float:
+    def _affordable(
+        self, budget_m: float, gain_m: float, pending: slice, here: complex, move_m: float
+    ) -> float:
         """The share of a move that can be paid for even if the individual stays here from now on.
 
         Outcomes come a horizon late, so the forecasts still pending are charged on those terms too.
         """
         if not move_m > 0:
             return 1.0
-        if budget_m < move_m + sum(self._stakes_m[pending]):  # else even the worst is paid for
+        # It may be overdrawn by a horizon of safe gains, or no journey could be the first.
+        budget_m += self._delay * gain_m
+        cost_m = move_m / min(_UNSURE_SHARE + _SHARE_PER_GAIN * gain_m / move_m, 1)
+        if budget_m < cost_m + sum(self._stakes_m[pending]):  # else even the worst is paid for
             starts, ends = self._starts[pending], self._ends[pending]
             budget_m += (1 + TOLERANCE) * np.abs(starts - here).sum() - np.abs(ends - here).sum()
-        return min(max(float(budget_m) / move_m, 0.0), 1.0)
+        return min(max(float(budget_m) / cost_m, 0.0), 1.0)
 
     def _learn(self, stay_m: float, error_m: float, *hits: bool) -> None:
         """Widen after a miss and narrow after a hit, by steps that balance at `COVERAGE`."""

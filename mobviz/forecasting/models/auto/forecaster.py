@@ -42,6 +42,7 @@ class EnsembleForecaster(Forecaster):
     def __init__(self, task: Task, own: AnalogueLibrary) -> None:
         super().__init__(task)
         self.own = own
+        self._skill = 0.0  # the share of stay-put's error saved in training, which lessens doubt
         # Which forecasts it adapts to is settled in training, and not by the origins asked for.
         self._stride = len(task.training_ticks) // _TRAINING_TICKS_PER_STRIDE + 1
         self._watched = task.origins[task.origins % self._stride == 0]
@@ -91,12 +92,14 @@ class EnsembleForecaster(Forecaster):
         return table.assign(end=ends, weight=ensemble.weights[0].astype(float)).query("weight > 0")
 
     def _fit(self, sources: list[Candidates], training: TrainingSample) -> None:
-        """Learn the weights, then how far the ensemble's scatter understates the errors."""
+        """Learn the weights, then their skill and how far their scatter understates the errors."""
         self._coefficients = learn(sources, training, self.task.reach_m)
         self._long_move_m = np.quantile(np.abs(training.true_moves), _LONG_MOVE)
         rows = spread_evenly(np.arange(len(training)), _CALIBRATION_ORIGINS)
         found = self._read(training.origins[rows], [each.of_origins(rows) for each in sources])
         counts, errors_m = training.counts[rows], np.abs(found["move"] - found["outcome"])
+        stay_m = counts @ np.abs(found["outcome"])
+        self._skill = max(1 - training[rows].losses(found["move"]).sum() / max(stay_m, 1), 0)
         circle = _calibration(found["radius_m"], errors_m, counts)
         region = _calibration(found["region_m"], found["region_miss_m"], counts)
         self._calibrations = {"radius_m": circle, "region_m": region}
@@ -117,10 +120,8 @@ class EnsembleForecaster(Forecaster):
         return proposals, Adaptation(proposals, self.task.horizon, self._stride)
 
     def _propose(self, origins: Ints) -> np.ndarray:
-        parts = thread_map(
-            lambda part: self._read(part, self.candidates(part, self.task.horizon)),
-            _batches(origins),
-        )
+        horizon, batches = self.task.horizon, _batches(origins)
+        parts = thread_map(lambda part: self._read(part, self.candidates(part, horizon)), batches)
         found = np.concatenate([np.empty(0, PROPOSAL), *parts])
         for size, (widening, margin_m) in self._calibrations.items():
             found[size] = widening * found[size] + margin_m
@@ -134,7 +135,7 @@ class EnsembleForecaster(Forecaster):
         outcomes = track.at(origins + horizon) - starts
         doubt = analogues.doubt(self.moments_at(origins), sources, ensemble.weights, horizon)
         length_m = np.minimum(np.abs(moves), self._long_move_m)
-        gain_m = np.fmax((ensemble.expected_gain(moves) - doubt) * length_m, 0)
+        gain_m = np.fmax((ensemble.expected_gain(moves) - (1 - self._skill) * doubt) * length_m, 0)
         radius_m = ensemble.spread_m(moves)
         extra_m = np.maximum(ensemble.spread_m(0 * moves) - radius_m, 0)
         answered, regions_m = np.isfinite(moves), np.full((2, len(origins)), np.nan)
@@ -145,11 +146,10 @@ class EnsembleForecaster(Forecaster):
 
     def _altitude(self, origins: Ints, points: Points) -> Floats:
         """The median altitude of the person's nearest past positions."""
-        track = self.task.track
         if not self.task.has_altitude:
             return np.full(len(origins), np.nan)
         altitude, index = self._altitudes
-        rows = index.nearest(as_columns(points), origins, track.ticks, 3)
+        rows = index.nearest(as_columns(points), origins, self.task.track.ticks, 3)
         return np.where(rows[:, -1] >= 0, np.median(altitude[rows], axis=1), np.nan)
 
     @cached_property
