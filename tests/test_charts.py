@@ -1,11 +1,14 @@
 import json
 
+import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 import pytest
 
 from mobviz.plots import charts
 from mobviz.plots.maps import Map, still_figure
+from mobviz.plots.maps.frame import from_world
+from mobviz.plots.pairs import density_maps
 from mobviz.plots.theme import BLUE
 from mobviz.views import sections as s
 from tests.views.answers import Shown
@@ -58,3 +61,12 @@ def test_plotly_accepts_every_figure_of_a_page(page, sample, settings):
     assert figures
     for figure in figures:
         assert_plotly_accepts(still_figure(figure) if isinstance(figure, Map) else figure)
+
+
+def test_the_maps_of_a_pair_frame_a_home_that_is_one_spot_among_many():
+    town = pd.DataFrame({"lat": np.linspace(40, 40.01, 60), "lon": -72.0, "share": 0.3 / 60})
+    home = pd.DataFrame({"lat": [40.3], "lon": [-72.0], "share": [0.7]})
+    shares = {"a": pd.concat([home, town]), "b": town.assign(share=1 / 60)}
+    frame = density_maps(shares, [BLUE, BLUE])[0].frame
+    north, south = from_world(frame.corners)[0]
+    assert south < 40.005 < 40.29 < north

@@ -111,8 +111,9 @@ def density_maps(shares: dict[str, pd.DataFrame], colors: Sequence[str]) -> list
     spots = [each.dropna(subset=["lat", "lon"]) for each in shares.values()]
     if any(each.empty for each in spots):
         return []
-    usual = pd.concat([each[each["share"].cumsum().shift(fill_value=0) < 0.9] for each in spots])
-    largest, views = usual["share"].max(), []
+    both = pd.concat(spots, ignore_index=True)
+    usual = both.sample(2_000, replace=True, weights="share", random_state=0)  # moments, not spots
+    largest, views = both["share"].max(), []
     for each, user, color in zip(spots, shares, colors, strict=True):
         view = Map(usual["lat"], usual["lon"], coverage=0.9, height_px=360, width_px=400)
         names = each["place"] + ": " if "place" in each else ""

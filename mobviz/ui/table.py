@@ -8,11 +8,10 @@ import streamlit as st
 
 from mobviz.plots.downloads import without_formulas
 from mobviz.ui import show
-from mobviz.views.sections import Column, Download, Table
+from mobviz.views.sections import P_VALUE, Column, Download, Table
 
 _MOST_ROWS = 1_000
 _ROW_PX = 33
-_P_VALUE = ".2g"  # the format of a p or q, for which a browser mixes 5.8e-7 with 0.0000028
 
 
 def draw_table(table: Table, key: str, on_pick: Callable[[int], None] | None) -> None:
@@ -55,7 +54,7 @@ def _picking(key: str, picked: int | None, on_pick: Callable[[int], None]) -> di
 
 
 def _cells(values: pd.Series, column: Column) -> pd.Series:
-    if column.format == _P_VALUE:
+    if column.format == P_VALUE:  # a browser would mix 5.8e-7 with 0.0000028
         return values.map(lambda p: "< 0.001" if p < 0.001 else f"{p:.3f}", na_action="ignore")
     return 100 * values if (column.format or "").endswith("%") else values
 
@@ -66,7 +65,7 @@ def _config(values: pd.Series, column: Column) -> Any:
         return kinds.DatetimeColumn(column.label, help=explanation, format="ddd D MMM YYYY, HH:mm")
     if not column.format:
         return kinds.Column(column.label, help=explanation)
-    if column.format == _P_VALUE:
+    if column.format == P_VALUE:
         return kinds.TextColumn(column.label, help=explanation, alignment="right")
     printf = "%" + column.format.replace("%", "f%%")
     if column.bar is None:

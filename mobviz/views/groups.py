@@ -53,7 +53,7 @@ _LEADER_COLUMNS: dict[str, s.Column | str] = {
     "ahead_m": s.Column("Ahead (m)", ",.1f"),
     "in_front": s.Column("In front", ".0%", "The share of its companions that it is ahead of."),
     "days": s.Column("Days", ",.0f", "Days on which it travelled in company."),
-    "q_value": s.Column("q", ".2g", "The false discovery rate, for being ahead or behind."),
+    "q_value": s.Column("q", s.P_VALUE, "The false discovery rate, for being ahead or behind."),
 }
 
 

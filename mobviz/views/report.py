@@ -169,7 +169,7 @@ def _cell(value: Any, spec: str | None) -> str:
         return "yes" if value else "no"
     if isinstance(value, float) and not spec:
         spec = ",.0f" if abs(value) >= 100 else ".3g"
-    return format(value, spec or "")
+    return format(value, f"z{spec}" if isinstance(value, float) else spec or "")  # z: no -0.0
 
 
 def _table(table: s.Table) -> str:

@@ -9,6 +9,8 @@ import plotly.graph_objects as go
 
 from mobviz.plots.maps import Map
 
+P_VALUE = ".2g"  # the format of a column of p or q
+
 
 class Section:
     """One part of an answer, or one control."""
@@ -107,7 +109,7 @@ class Figure(Section):
 
 @dataclass(frozen=True)
 class Column:
-    """`format` is Python's, such as ",.0f", ".2g" or ".0%". A `bar` runs from 0 to that value."""
+    """`format` is Python's, such as ",.0f" or ".0%". A `bar` runs from 0 to that value."""
 
     label: str
     format: str | None = None

@@ -37,7 +37,7 @@ _CURVE_COLUMNS: dict[str, s.Column | str] = {
     "test_fraction": s.Column("False, in the test", ".1%"),
     "surrogate_mean": s.Column("False, in surrogates", ".1%"),
     "sigma": s.Column("Σ", ".2f"),
-    "p": s.Column("p of Σ", ".2g", "For this dimension alone. The verdict allows for all."),
+    "p": s.Column("p of Σ", s.P_VALUE, "For this dimension alone. The verdict allows for all."),
 }
 _HELP = {
     "step": "Rounded to a whole number of this individual's sampling intervals.",

@@ -86,7 +86,7 @@ def nameable_places(
         chosen,
         offered,
         format=names.__getitem__,
-        placeholder="None",
+        placeholder="No place",
         width=200,
     )
     if chosen:

@@ -20,7 +20,7 @@ COLUMNS: dict[str, s.Column | str] = {
     "share": s.Column("Together", ".1%", "Of the time that both were observed.", bar=1),
     "days": s.Column("Days", ",.1f", "Days' worth of time at which both were observed."),
     "excess_mi": s.Column("Excess MI", ".3f", "In nats: what habit leaves unexplained."),
-    "q_value": s.Column("q", ".2g", "The expected share of false pairs up to this q."),
+    "q_value": s.Column("q", s.P_VALUE, "The expected share of false pairs up to this q."),
     "mi": s.Column("Raw MI", ".3f", "In nats."),
     "high_mi": s.Column("Top 5%", help="The “high MI” pairs of De Domenico et al."),
 }

@@ -138,14 +138,15 @@ def _where(
             chosen,
             places,
             format=data.place_label,
-            placeholder="Click one on the map" if has_map else "Choose one",
-            help="The diary has a row for each day. Blank time is travel, or was not recorded.",
+            placeholder="No place",
+            help="Or click one on the map. " * has_map
+            + "The diary has a row for each day. Blank time is travel, or was not recorded.",
         )
         if own.diary.empty:
             yield s.Missing("No visits in this period. Settings says what counts as one.")
         else:
             figure = plots.diary_figure(own, maps.place_colors(own, colors), chosen)
-            yield s.Figure(figure, "Day by day", of=of, headed=False)
+            yield s.Figure(figure, "Day by day", of=own.user, headed=False)
 
     def unmapped() -> s.Sections:
         yield from _visits(data, own, chosen or places[0], visible_rows=9)
