@@ -20,7 +20,7 @@ Watcher = Callable[[str | None, float], None]
 _POLL_S = 0.2
 _LONG_CPU_S = 1.0  # not by the clock, or a busy server would call every job long
 _TURN_S = 2.0
-_GIVE_WAY_S = 1.0
+_GIVE_WAY_S = 2.0
 
 
 class Queue:

@@ -12,7 +12,7 @@ import pyarrow as pa
 _GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 _MALLOC_OPTIONS = {_M_TRIM_THRESHOLD: 2**23, _M_MMAP_THRESHOLD: 2**23, _M_ARENA_MAX: 2}
-_COLLECT_S = 15
+_COLLECT_S = 30
 _worked = Event()
 
 

@@ -1,5 +1,6 @@
 """Navigation, and the frame around every page."""
 
+import sys
 from collections.abc import Callable
 from contextvars import ContextVar
 from pathlib import Path
@@ -196,5 +197,6 @@ def _explain(lack: InsufficientData, page: Page) -> None:
 def _start_housekeeping() -> None:
     """Once per server, and only after its first page is drawn."""
     if st.context.url:  # a script under test has no browser waiting
+        sys.setswitchinterval(0.001)  # after each numpy call, a page waits this long for the GIL
         for chore in (warm_up_in_background, memory.sweep, visitors.expire_forever):
             Thread(target=chore, daemon=True).start()
