@@ -37,6 +37,7 @@ class Visitor:
         self.errors: list[str] = []
         self.was_queued = self.met_long_job = False
         self.trail = [sample]
+        self._awaited = ""  # a download that was given up on may still arrive
         self._rng, self._page, self._query = rng, "", urlencode({"dataset": sample})
         self._values: dict[str, WidgetState] = {}
         self._tabs: dict[tuple[int, ...], list[str]] = {}
@@ -82,6 +83,7 @@ class Visitor:
         message = BackMsg()
         request = message.backend_operation_request
         request.request_id, request.session_id = file_id, self._session
+        self._awaited = file_id
         request.deferred_file.file_id = file_id
         self.trail.append(self.downloads[file_id])
         self.met_long_job = "report" in self.downloads[file_id]  # which runs every page
@@ -99,7 +101,7 @@ class Visitor:
         return False
 
     def _rerun(self, fragment: str = "", once: Sequence[WidgetState] = ()) -> None:
-        self.met_long_job = False
+        self.met_long_job, self._awaited = False, ""
         message, self._fragment = BackMsg(), fragment
         state = message.rerun_script
         state.page_script_hash, state.query_string = self._page, self._query
@@ -132,7 +134,7 @@ class Visitor:
             case "backend_operation_response":
                 if failure := message.backend_operation_response.error_msg:
                     self._fail(failure)
-                return True
+                return message.backend_operation_response.request_id == self._awaited
             case "script_finished":
                 return message.script_finished != ForwardMsg.FINISHED_EARLY_FOR_RERUN
         return False
