@@ -102,9 +102,14 @@ class Visits:
 
     def index_of_concurrent(self) -> EncounterIndex:
         """The encounters between visits during which their owner is also logged elsewhere."""
-        left = pd.Series(self.end, copy=False).groupby(self.user).cummax().to_numpy()
-        overlaps = (self.start[1:] < left[:-1]) & (self.user[1:] == self.user[:-1])
-        return self._index(np.flatnonzero(np.append(False, overlaps) | np.append(overlaps, False)))
+        users = pd.Series(pd.Categorical.from_codes(self.user, dtype=self.people, validate=False))
+        is_concurrent = np.zeros(len(users), dtype=bool)
+        for rows in blocks_of_ids(users, _BLOCK_ROWS):  # all at once would take gigabytes
+            user, start = self.user[rows], self.start[rows]
+            left = pd.Series(self.end[rows]).groupby(user).cummax().to_numpy()
+            overlaps = (start[1:] < left[:-1]) & (user[1:] == user[:-1])
+            is_concurrent[rows] = np.append(False, overlaps) | np.append(overlaps, False)
+        return self._index(np.flatnonzero(is_concurrent))
 
     @cached_property
     def _whole_index(self) -> EncounterIndex:
